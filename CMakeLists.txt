@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(onnxlens LANGUAGES C CXX)
+
+# `npm run build` fetches these and passes them in.
+set(ONNXLENS_PROTOBUF_SOURCE "" CACHE PATH "The source of protobuf 3.21.12")
+set(ONNXLENS_TOOLS "" CACHE PATH "A prefix with bin/protoc 3.21.12 and the headers of doctest and SIMDe")
+set(ONNXLENS_ONNX_PACKAGE "" CACHE PATH "The folder that holds onnx-ml.proto")
+option(ONNXLENS_QUICK_LINK "Link without wasm-opt and keep function names, for debugging and profiling" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# No result may depend on whether the compiler chose to fuse a multiply and an add.
+add_compile_options(-Os -ffp-contract=off -DNDEBUG "-ffile-prefix-map=${ONNXLENS_PROTOBUF_SOURCE}=protobuf")
+if(EMSCRIPTEN)
+  # Objects built with atomics also link without threads, so all four builds share them.
+  add_compile_options(-msimd128 -fwasm-exceptions -matomics -mbulk-memory -Wno-version-check)
+  add_link_options(-fwasm-exceptions -Wno-version-check -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB)
+endif()
+
+# Only these headers are taken from the tools' prefix: the rest of it is built for the host.
+file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/include/tools")
+foreach(library doctest simde)
+  file(CREATE_LINK "${ONNXLENS_TOOLS}/include/${library}" "${CMAKE_BINARY_DIR}/include/tools/${library}" SYMBOLIC)
+endforeach()
+set(ONNXLENS_TOOL_HEADERS "${CMAKE_BINARY_DIR}/include/tools")
+set(ONNXLENS_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-missing-designated-field-initializers)
+
+add_subdirectory(core)
+add_subdirectory(tests/core)

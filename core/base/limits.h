@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+namespace onnxlens {
+
+/// Bounds on what a model may ask for, all well above what real models need.
+struct Limits {
+  /// Bytes in the model file, not counting external data. Protobuf allows no more.
+  int64_t model_bytes = INT32_MAX;
+  /// Nodes in a model, subgraphs included.
+  int64_t nodes = 1'000'000;
+  int64_t rank = 32;
+  /// Depth of subgraphs and function calls inside one another.
+  int64_t nesting = 32;
+  /// Nodes that calls of model-local functions may expand to.
+  int64_t function_expansion = 1'000'000;
+  /// Bytes by which folding a node may grow its constant operands. A larger result is computed by each run.
+  int64_t folded_bytes = int64_t{64} << 20;
+  /// Bytes held by all tensors at once.
+  int64_t memory_bytes = int64_t{4} << 30;
+};
+
+/// The limits in force for the whole engine.
+inline Limits& limits() {
+  static Limits current;
+  return current;
+}
+
+}  // namespace onnxlens

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/function_ref.h"
+
+/// The threads behind `parallel_for`. This is the one part that differs in a build with ONNXLENS_THREADS.
+namespace onnxlens::thread_pool {
+
+/// The most threads that `run` can use, the caller included.
+size_t capacity();
+
+void run(size_t threads, size_t count, FunctionRef<void(size_t index, size_t thread)> task);
+
+}  // namespace onnxlens::thread_pool

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+
+// Names for arithmetic, shared by the operators that ask for it and the kernels that do it.
+namespace onnxlens {
+
+enum class UnaryFunction : uint8_t {
+  Identity,
+  Clip,         ///< min(max(x, alpha), beta)
+  Relu,
+  LeakyRelu,    ///< x < 0 ? alpha * x : x
+  Sigmoid,
+  Tanh,
+  HardSigmoid,  ///< clip(alpha * x + beta, 0, 1)
+  HardSwish,
+  Swish,        ///< x * sigmoid(alpha * x)
+  Gelu,
+  GeluTanh,
+  Softplus,
+  Abs,
+  Neg,
+  Sign,
+  Floor,
+  Ceil,
+  Round,  ///< halves go to the even neighbour
+  Reciprocal,
+  Sqrt,
+  Exp,
+  Expm1,
+  Log,
+  Erf,
+  Sin,
+  Cos,
+  Tan,
+  Asin,
+  Acos,
+  Atan,
+  Sinh,
+  Cosh,
+  Asinh,
+  Acosh,
+  Atanh,
+};
+
+/// A function of one float with its parameters: an operator of its own, or the last step of a fused one.
+struct Activation {
+  UnaryFunction function = UnaryFunction::Identity;
+  float alpha = 0;
+  float beta = 0;
+
+  bool operator==(const Activation&) const = default;
+};
+
+enum class BinaryFunction : uint8_t {
+  Add,
+  Sub,
+  Mul,
+  Div,    ///< integers truncate toward zero
+  Min,    ///< NaN if either operand is, as for Max
+  Max,
+  Pow,
+  PRelu,  ///< a < 0 ? a * b : a
+  Mod,    ///< with the divisor's sign
+  Fmod,   ///< with the dividend's sign
+  BitwiseAnd,
+  BitwiseOr,
+  BitwiseXor,
+  ShiftLeft,
+  ShiftRight,
+  // From here on the result is bool.
+  And,
+  Or,
+  Xor,
+  Equal,
+  Less,
+  LessOrEqual,
+  Greater,
+  GreaterOrEqual,
+};
+
+enum class ReduceFunction : uint8_t { Sum, Mean, Prod, Min, Max };
+
+}  // namespace onnxlens

@@ -1,0 +1,172 @@
+// The data that crosses the public API. Classes and functions are exported from index.ts.
+
+/** ONNX's name in lower case, except `float32` and `float64`. */
+export type ElementType =
+  | 'float32' | 'float64' | 'float16' | 'bfloat16'
+  | 'float8e4m3fn' | 'float8e4m3fnuz' | 'float8e5m2' | 'float8e5m2fnuz' | 'float8e8m0' | 'float4e2m1'
+  | 'int64' | 'int32' | 'int16' | 'int8' | 'int4' | 'int2'
+  | 'uint64' | 'uint32' | 'uint16' | 'uint8' | 'uint4' | 'uint2'
+  | 'bool' | 'string' | 'complex64' | 'complex128';
+
+/**
+ * The typed array that matches the type: `Uint8Array` for bool, `Uint16Array` bits for float16 and bfloat16, ONNX's
+ * packed bytes in a `Uint8Array` for 8-bit floats and narrower types, real and imaginary parts in turn for complex.
+ */
+export type TensorData =
+  | Float32Array | Float64Array
+  | BigInt64Array | Int32Array | Int16Array | Int8Array
+  | BigUint64Array | Uint32Array | Uint16Array | Uint8Array
+  | string[];
+
+export interface Tensor {
+  type: ElementType;
+  dims: readonly number[];
+  data: TensorData;
+}
+
+/** A tensor, a sequence, a map or an empty optional. The values of a map are numbers, bigints, strings or values. */
+export type Value = Tensor | Value[] | Map<string | bigint, number | bigint | string | Value> | null;
+
+/** A number, a symbol's name, or null where nothing is known. */
+export type Dim = number | string | null;
+
+export interface TypeInfo {
+  /** An element type for a tensor, else `sequence<float32>`, `map<int64, float32>`, `optional<...>` or `unknown`. */
+  type: string;
+  /** Null when the rank is unknown or the value is not a tensor. */
+  dims: Dim[] | null;
+}
+
+export interface ValueInfo extends TypeInfo {
+  name: string;
+}
+
+export interface UnsupportedOperator {
+  op: string;
+  /** Empty for the default domain. */
+  domain: string;
+  version: number;
+  /** The ids of the nodes that use it. */
+  nodes: string[];
+  reason: string;
+}
+
+export interface ModelMetadata {
+  irVersion: number;
+  producer: string;
+  graphName: string;
+  doc: string;
+  /** By domain; the default one is the empty string. */
+  opsets: Record<string, number>;
+  properties: Record<string, string>;
+  nodeCount: number;
+  parameterCount: number;
+  weightBytes: number;
+}
+
+/** One form for the ONNX graph, the imported IR and the optimised IR. */
+export interface Graph {
+  /** Ids in `values`, as are a node's inputs and outputs. */
+  inputs: string[];
+  outputs: string[];
+  /** In the order they run. */
+  nodes: GraphNode[];
+  /** What this graph defines. A region also reads values of the graphs around it. */
+  values: GraphValue[];
+}
+
+export interface GraphNode {
+  /** Unique in the whole model. In the ONNX graph it is the node's name, or a stable id if that is missing or taken. */
+  id: string;
+  op: string;
+  /** In the ONNX graph only. */
+  domain?: string;
+  /** The ids of the ONNX nodes behind this one. */
+  sources: string[];
+  /** Null where an optional one is left out. */
+  inputs: (string | null)[];
+  outputs: (string | null)[];
+  /** As text to show; long ones are cut short. */
+  attributes: Record<string, string>;
+  /** The branches of an If or the body of a Loop. */
+  regions: (Graph & { name: string })[];
+  /** In the IR only: this node's line in `program.ir()`, counted from 0. */
+  line?: number;
+}
+
+export interface GraphValue extends TypeInfo {
+  /** The ONNX name in the ONNX graph; in the IR, the name in its text, without the `%`. */
+  id: string;
+  /** The ONNX name to give to `trace.value`, or null for a value that only the IR has. */
+  name: string | null;
+  /** A weight or a folded constant. */
+  constant: boolean;
+}
+
+export interface ValueStatistics {
+  name: string;
+  type: string;
+  /** For a sequence or a map, its length. */
+  dims: number[];
+  /** Over the finite elements; null if there are none. */
+  min: number | null;
+  max: number | null;
+  mean: number | null;
+  /** Counts of elements. */
+  nan: number;
+  inf: number;
+  zeros: number;
+}
+
+export interface TraceStep {
+  /** The ONNX operator's type; in a fused trace, the IR operator's. */
+  op: string;
+  /** The ids of the ONNX nodes behind this step. */
+  sources: string[];
+  ms: number;
+  outputs: ValueStatistics[];
+  /** Inside a Loop or Scan: how many times this node had run before. `trace.value` takes it. */
+  iteration?: number;
+}
+
+/** Anything that holds a model. A string is a URL in a browser and a path or URL in Node. */
+export type ModelSource = Uint8Array | ArrayBuffer | Blob | Response | URL | string;
+
+export interface LoadOptions {
+  /** External weights by their `location`. From a path or URL they are found beside the model without this. */
+  externalData?: Record<string, Uint8Array | ArrayBuffer | Blob>;
+  /** Bytes fetched so far; `total` is null when the server does not say. */
+  onProgress?: (progress: { loaded: number; total: number | null }) => void;
+  signal?: AbortSignal;
+}
+
+export interface ConvertOptions {
+  /** Per input. */
+  shapes?: Record<string, readonly Dim[]>;
+  /** Per symbol. */
+  dims?: Record<string, number>;
+  /** Per input, or one type for all; later types are inferred afresh. */
+  dtypes?: Record<string, ElementType> | ElementType;
+  /** Overrides the model's opset for the default domain. */
+  opset?: number;
+  /** Initializers become inputs that can be fed, with their stored values as defaults. */
+  keepParamsAsInputs?: boolean;
+  optimize?: boolean;
+  threads?: number;
+}
+
+/** By ONNX name, or in the order of `model.inputs`. */
+export type Feeds = Record<string, Value> | readonly Value[];
+
+export interface RunOptions {
+  /** Any ONNX value names of the main graph, in place of the model's outputs. */
+  outputs?: readonly string[];
+  signal?: AbortSignal;
+  /** Operators of the main graph finished so far. */
+  onProgress?: (progress: { done: number; total: number }) => void;
+}
+
+export interface TraceOptions extends Omit<RunOptions, 'outputs'> {
+  /** Time what `run` executes, in place of one step for each ONNX node. */
+  fused?: boolean;
+}

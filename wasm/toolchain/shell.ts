@@ -1,0 +1,35 @@
+import { spawnSync, type SpawnSyncOptions } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { projectRoot } from './paths.ts';
+
+/** A failure that its message explains, so it is shown without a stack. */
+export class SetupError extends Error {}
+
+export function announce(step: string): void {
+  console.error(`==> ${step}`);
+}
+
+export function findOnPath(program: string): string | undefined {
+  return (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => join(folder, program))
+    .find((path) => existsSync(path));
+}
+
+/** Runs a program in the project's folder with its output on show. */
+export function run(program: string, args: string[], options: SpawnSyncOptions = {}): void {
+  const { status, signal, error } = spawnSync(program, args, { cwd: projectRoot, stdio: 'inherit', ...options });
+  if (status !== 0) {
+    throw new SetupError(`${program} failed: ${error?.message ?? signal ?? `exit status ${String(status)}`}`);
+  }
+}
+
+export async function runScript(main: () => void | Promise<void>): Promise<void> {
+  try {
+    await main();
+  } catch (error) {
+    console.error(error instanceof SetupError ? error.message : error);
+    process.exitCode = 1;
+  }
+}
