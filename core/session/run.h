@@ -1,0 +1,44 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tensor/datum.h"
+
+namespace onnxlens {
+
+struct Progress {
+  size_t done = 0;
+  size_t total = 0;
+};
+
+/// One execution, which can pause between operators. Several may be under way at once; destroy one to cancel it.
+class Run {
+ public:
+  virtual ~Run() = default;
+
+  /// Runs operators for about `ms`, and returns whether the run has finished. After an error it cannot go on.
+  virtual bool advance(double ms) = 0;
+  /// In operators of the main graph.
+  virtual Progress progress() const = 0;
+  /// Of a finished run. They hold their own memory, and can be fed to any program.
+  virtual const std::vector<NamedDatum>& outputs() const = 0;
+
+  const std::vector<NamedDatum>& finish() {
+    advance(std::numeric_limits<double>::infinity());
+    return outputs();
+  }
+};
+
+/// A run that records each step.
+class Trace : public Run {
+ public:
+  /// JSON, of a finished trace: `{ steps, firstNaN, truncated }`. `firstNaN` is an index into `steps`, or null.
+  virtual std::string describe() const = 0;
+  /// A run whose one output is that ONNX value. It has nothing to do if the trace kept the value.
+  virtual std::unique_ptr<Run> value(const std::string& name, size_t iteration) = 0;
+};
+
+}  // namespace onnxlens

@@ -1,0 +1,83 @@
+#include "tensor/datum.h"
+
+#include <array>
+
+#include "base/error.h"
+
+namespace onnxlens {
+
+const char* to_text(DatumKind kind) {
+  static constexpr std::array kNames = {"an empty optional", "a tensor", "a sequence", "a map"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+Datum::Datum() = default;
+Datum::Datum(Tensor tensor) : tensor_(std::move(tensor)), kind_(DatumKind::Tensor) {}
+Datum::Datum(const Datum& other) = default;
+Datum::Datum(Datum&& other) noexcept = default;
+Datum& Datum::operator=(const Datum& other) = default;
+Datum& Datum::operator=(Datum&& other) noexcept = default;
+Datum::~Datum() = default;
+
+Datum Datum::sequence(std::vector<Datum> items) {
+  for (Datum& item : items) {
+    if (item.kind_ == DatumKind::Tensor && !item.tensor_.owner()) item = item.retained();
+  }
+  Datum datum;
+  datum.kind_ = DatumKind::Sequence;
+  datum.items_ = std::make_shared<const std::vector<Datum>>(std::move(items));
+  return datum;
+}
+
+Datum Datum::map(const Tensor& keys, const Datum& values) {
+  const size_t count = values.kind_ == DatumKind::Sequence ? values.items().size() : values.tensor().size();
+  if (keys.size() != count) reject("a map has {} keys but {} values", keys.size(), count);
+  Datum datum = sequence({values});
+  datum.kind_ = DatumKind::Map;
+  datum.tensor_ = keys.retained();
+  return datum;
+}
+
+void Datum::expect(DatumKind kind) const {
+  if (kind_ != kind) reject("expected {} but got {}", kind, kind_);
+}
+
+const Tensor& Datum::tensor() const {
+  expect(DatumKind::Tensor);
+  return tensor_;
+}
+
+Tensor& Datum::tensor() {
+  expect(DatumKind::Tensor);
+  return tensor_;
+}
+
+std::span<const Datum> Datum::items() const {
+  expect(DatumKind::Sequence);
+  return *items_;
+}
+
+const Tensor& Datum::keys() const {
+  expect(DatumKind::Map);
+  return tensor_;
+}
+
+const Datum& Datum::values() const {
+  expect(DatumKind::Map);
+  return items_->front();
+}
+
+Datum Datum::retained() const { return kind_ == DatumKind::Tensor ? Datum(tensor_.retained()) : *this; }
+
+Datum Datum::detached() const {
+  Datum copy = *this;
+  copy.tensor_ = tensor_.detached();
+  if (items_) {
+    std::vector<Datum> items = *items_;
+    for (Datum& item : items) item = item.detached();
+    copy.items_ = sequence(std::move(items)).items_;
+  }
+  return copy;
+}
+
+}  // namespace onnxlens

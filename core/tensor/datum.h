@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "tensor/tensor.h"
+
+namespace onnxlens {
+
+/// `None` is an empty optional; one that holds something is just that thing.
+enum class DatumKind : uint8_t { None, Tensor, Sequence, Map };
+
+const char* to_text(DatumKind kind);
+
+/// What flows between operators during a run. Copies share their contents, which never change.
+class Datum {
+ public:
+  Datum();
+  Datum(Tensor tensor);
+  /// Retains the items.
+  static Datum sequence(std::vector<Datum> items);
+  /// `keys` is a one-dimensional tensor of integers or strings. `values` has an entry for each: it is a
+  /// one-dimensional tensor or a sequence.
+  static Datum map(const Tensor& keys, const Datum& values);
+
+  Datum(const Datum& other);
+  Datum(Datum&& other) noexcept;
+  Datum& operator=(const Datum& other);
+  Datum& operator=(Datum&& other) noexcept;
+  ~Datum();
+
+  DatumKind kind() const { return kind_; }
+  /// These reject a datum of another kind.
+  const Tensor& tensor() const;
+  Tensor& tensor();
+  std::span<const Datum> items() const;
+  const Tensor& keys() const;
+  const Datum& values() const;
+
+  /// As for Tensor.
+  Datum retained() const;
+  Datum detached() const;
+
+ private:
+  void expect(DatumKind kind) const;
+
+  Tensor tensor_;
+  std::shared_ptr<const std::vector<Datum>> items_;
+  DatumKind kind_ = DatumKind::None;
+};
+
+struct NamedDatum {
+  std::string name;
+  Datum datum;
+};
+
+}  // namespace onnxlens
