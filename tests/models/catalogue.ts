@@ -1,0 +1,65 @@
+export interface Entry {
+  /** The function in zoo/ that fills the folder, then its arguments. */
+  recipe: [string, ...string[]];
+  /** Another model, whose folder is the recipe's last argument. */
+  from?: string;
+  /** Needs no training framework. */
+  light?: true;
+  /** Has 8-bit or 4-bit arithmetic, in which one flipped rounding spreads. */
+  quantised?: true;
+}
+
+export const catalogue: Record<string, Entry> = {
+  resnet18: { recipe: ['resnet18.build'], light: true },
+  minilm: { recipe: ['published.minilm'], light: true },
+  'minilm-int8': { recipe: ['published.minilm_int8'], from: 'minilm', light: true, quantised: true },
+  resnet50: { recipe: ['vision.from_timm', 'resnet50.a1_in1k', 'torchscript'] },
+  mobilenetv2: { recipe: ['vision.from_timm', 'mobilenetv2_100.ra_in1k', 'torchscript'] },
+
+  'resnet18-dynamo': { recipe: ['vision.from_timm', 'resnet18.a1_in1k', 'dynamo'] },
+  mobilenetv3: { recipe: ['vision.from_timm', 'mobilenetv3_small_100.lamb_in1k', 'torchscript'] },
+  'efficientnet-b0': { recipe: ['vision.from_timm', 'efficientnet_b0.ra_in1k', 'dynamo'] },
+  'convnext-atto': { recipe: ['vision.from_timm', 'convnext_atto.d2_in1k', 'torchscript'] },
+  shufflenetv2: { recipe: ['vision.shufflenet'] },
+  detector: { recipe: ['vision.detector'] },
+  'dinov2-small': { recipe: ['vision.from_transformers', 'facebook/dinov2-small', 'torchscript'] },
+  'vit-base': { recipe: ['vision.from_transformers', 'google/vit-base-patch16-224', 'dynamo'] },
+  detr: { recipe: ['vision.from_transformers', 'facebook/detr-resnet-50', 'torchscript'] },
+  'ocr-detect': { recipe: ['published.paddle_ocr', 'det'], light: true },
+  'ocr-read': { recipe: ['published.paddle_ocr', 'rec'], light: true },
+  'resnet18-qdq': { recipe: ['derived.static_qdq'], from: 'resnet18', quantised: true },
+
+  piper: { recipe: ['published.piper'], light: true },
+  'silero-vad': { recipe: ['published.silero_vad'], from: 'piper', light: true },
+  'whisper-tiny': { recipe: ['language.whisper'], from: 'piper' },
+  'whisper-tiny-decoder': { recipe: ['language.merged_decoder'], from: 'whisper-tiny' },
+
+  'minilm-dynamo': { recipe: ['language.minilm_dynamo'], from: 'minilm' },
+  'minilm-contrib': { recipe: ['derived.contrib_encoder'], from: 'minilm' },
+  't5-small': { recipe: ['language.t5'] },
+  't5-small-decoder': { recipe: ['language.merged_decoder'], from: 't5-small' },
+  distilgpt2: { recipe: ['language.causal', 'distilbert/distilgpt2'] },
+  'distilgpt2-int8': { recipe: ['derived.dynamic_int8'], from: 'distilgpt2', quantised: true },
+  'distilgpt2-int4': { recipe: ['derived.blocks_of_4_bits'], from: 'distilgpt2', quantised: true },
+  smollm2: { recipe: ['language.causal', 'HuggingFaceTB/SmolLM2-135M-Instruct'] },
+  'smollm2-int4': { recipe: ['derived.blocks_of_4_bits'], from: 'smollm2', quantised: true },
+
+  'sklearn-forest': { recipe: ['classic.forest'] },
+  'sklearn-svm': { recipe: ['classic.support_vectors'] },
+  'sklearn-neighbours': { recipe: ['classic.neighbours'] },
+  'sklearn-regression': { recipe: ['classic.boosted_regression'] },
+  'sklearn-text': { recipe: ['classic.text'] },
+  xgboost: { recipe: ['classic.boosted_trees', 'xgboost'] },
+  lightgbm: { recipe: ['classic.boosted_trees', 'lightgbm'] },
+};
+
+export function entryOf(name: string): Entry {
+  const entry = catalogue[name];
+  if (!entry) throw new Error(`No model is called "${name}". There are: ${Object.keys(catalogue).join(', ')}`);
+  return entry;
+}
+
+/** The error allowed against native onnxruntime, as a share of an output's largest value. */
+export function toleranceOf(name: string): number {
+  return entryOf(name).quantised ? 0.05 : 1e-3;
+}

@@ -1,0 +1,24 @@
+import { cachedFolder } from '../../wasm/toolchain/cache.ts';
+import { run } from '../../wasm/toolchain/shell.ts';
+import { entryOf } from './catalogue.ts';
+import { heavyPython, lightPython } from './environments.ts';
+
+/** Raise it when a recipe changes what it writes, so that cached folders are made again. */
+const REVISION = '1';
+
+/**
+ * The folder of a model in the cache, downloaded or exported on first use. It holds `model.onnx` and
+ * `test_data_set_N/`, whose outputs are native onnxruntime's.
+ */
+export function ensureModel(name: string): string {
+  const { recipe: [recipe, ...args], from, light } = entryOf(name);
+  const original = from ? [ensureModel(from)] : [];
+  return cachedFolder(`models/${name}`, [REVISION, recipe, ...args], (folder) => {
+    const quiet = { PYTHONWARNINGS: 'ignore', HF_HUB_DISABLE_PROGRESS_BARS: '1', TRANSFORMERS_VERBOSITY: 'error' };
+    run(light ? lightPython() : heavyPython(), ['-m', 'zoo', recipe, folder, ...args, ...original], {
+      cwd: new URL('.', import.meta.url),
+      env: { ...process.env, ...quiet, OMP_NUM_THREADS: '1' },
+      stdio: ['ignore', process.stderr, process.stderr],
+    });
+  });
+}

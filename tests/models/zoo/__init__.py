@@ -1,0 +1,1 @@
+"""Recipes that download or export a model and record what native onnxruntime makes of it."""
