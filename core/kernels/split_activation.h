@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cmath>
+
+#include "kernels/unary.h"
+
+namespace onnxlens::kernels {
+
+/// An activation in two parts: bounds that a kernel applies in registers, and a rest that runs over the stored row.
+struct SplitActivation {
+  explicit SplitActivation(const Activation& activation) {
+    if (activation.function == UnaryFunction::Relu) {
+      low = 0;
+    } else if (activation.function == UnaryFunction::Clip) {
+      low = activation.alpha;
+      high = activation.beta;
+    } else {
+      rest = activation;
+    }
+  }
+
+  void finish(float* row, size_t count) const {
+    if (rest.function != UnaryFunction::Identity) unary(rest, row, row, count);
+  }
+
+  float low = -INFINITY;
+  float high = INFINITY;
+  Activation rest;
+};
+
+}  // namespace onnxlens::kernels

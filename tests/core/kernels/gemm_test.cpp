@@ -1,0 +1,63 @@
+#include "kernels/gemm.h"
+
+#include "float_support.h"
+#include "kernels/transpose.h"
+
+namespace onnxlens::kernels {
+
+TEST_CASE("gemm equals a plain product at odd sizes, strides and epilogues") {
+  const Activation activations[] = {{}, {UnaryFunction::Relu}, {UnaryFunction::Clip, -1, 1}, {UnaryFunction::Gelu}};
+  uint32_t round = 0;
+  for (const size_t rows : {1, 2, 3, 4, 9, 15}) {
+    for (const size_t columns : {1, 7, 8, 21, 70}) {
+      for (const size_t depth : {0, 1, 3, 4, 18, 1101}) {
+        ++round;
+        const size_t strides[][2] = {{columns + 1, 1}, {1, depth + 2}, {2 * columns, 2}};
+        const auto [depth_stride, column_stride] = strides[round / 7 % 3];
+        const auto a = random_floats(rows * (depth + 3), round);
+        const auto b = random_floats(2 * (depth + 2) * (columns + 1), round + 1);
+        const auto bias = random_floats(columns, round + 2);
+        auto c = random_floats(rows * (columns + 2), round + 3);
+        const Epilogue epilogue{round % 5 == 0 ? 0.5F : 1, round % 7 < 4 ? bias.data() : nullptr,
+                                round % 11 < 5 ? c.data() : nullptr, activations[round / 5 % 4]};
+
+        std::vector<double> expected(c.begin(), c.end());
+        for (size_t i = 0; i < rows * columns; ++i) {
+          const size_t m = i / columns;
+          const size_t n = i % columns;
+          double sum = 0;
+          for (size_t k = 0; k < depth; ++k) sum += a[m * (depth + 3) + k] * b[k * depth_stride + n * column_stride];
+          expected[m * (columns + 2) + n] = plain_epilogue(epilogue, sum, n, m * (columns + 2) + n);
+        }
+        std::vector<float> packed(packed_size(depth, columns), NAN);
+        pack_matrix(b.data(), depth_stride, column_stride, depth, columns, packed.data());
+        gemm({rows, columns, depth, a.data(), depth + 3, packed.data(), c.data(), columns + 2, epilogue});
+        INFO(rows, " x ", columns, " x ", depth);
+        CHECK(largest_difference(c, expected) < 1e-4);
+      }
+    }
+  }
+}
+
+TEST_CASE("transpose_2d moves every element size and touches nothing else") {
+  for (const size_t size : {1, 2, 4, 8, 16}) {
+    for (const size_t rows : {0, 1, 3, 8, 45, 300}) {
+      for (const size_t columns : {1, 4, 19, 261}) {
+        std::vector<uint8_t> in(rows * (columns + 1) * size);
+        for (size_t i = 0; i < in.size(); ++i) in[i] = i % 251;
+        std::vector<uint8_t> out(columns * (rows + 2) * size, 255);
+        auto expected = out;
+        for (size_t i = 0; i < rows * columns * size; ++i) {
+          const size_t row = i / size / columns;
+          const size_t column = i / size % columns;
+          expected[(column * (rows + 2) + row) * size + i % size] =
+              in[(row * (columns + 1) + column) * size + i % size];
+        }
+        transpose_2d(in.data(), columns + 1, out.data(), rows + 2, rows, columns, size);
+        CHECK(out == expected);
+      }
+    }
+  }
+}
+
+}  // namespace onnxlens::kernels

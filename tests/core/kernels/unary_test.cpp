@@ -1,0 +1,81 @@
+#include "float_support.h"
+#include "kernels/softmax.h"
+
+namespace onnxlens::kernels {
+
+TEST_CASE("vector functions stay within their stated error of libm") {
+  using enum UnaryFunction;
+  const struct {
+    Activation activation;
+    double relative;
+    double absolute = 2e-38;
+  } rows[] = {
+      {{Identity}, 0, 0},
+      {{Clip, -1, 6}, 0, 0},
+      {{Relu}, 0, 0},
+      {{LeakyRelu, 0.1F}, 1e-7},
+      {{Sigmoid}, 4e-7},
+      {{Tanh}, 5e-7},
+      {{HardSigmoid, 0.2F, 0.5F}, 0, 1e-7},
+      {{HardSwish}, 2e-7, 2e-7},
+      {{Swish, 1}, 4e-7, 1e-36},
+      {{Gelu}, 6e-7, 2e-7},
+      {{GeluTanh}, 6e-7, 1e-7},
+      {{Softplus}, 6e-7},
+      {{Abs}, 0, 0},
+      {{Neg}, 0, 0},
+      {{Floor}, 0, 0},
+      {{Ceil}, 0, 0},
+      {{Round}, 0, 0},
+      {{Reciprocal}, 1e-7},
+      {{Sqrt}, 1e-7},
+      {{Exp}, 2e-7, 2e-45},
+      {{Expm1}, 5e-7},
+      {{Erf}, 6e-7},
+      {{Log}, 1e-7},
+  };
+  std::vector<float> in = {0, NAN, INFINITY, 2.5, 88.7F, 3e38F, -3e38F};
+  for (float x = 1e-20F; x < 200; x *= x < 0.01F ? 1.5F : 1.001F) in.insert(in.end(), {x, -x});
+  in.push_back(-INFINITY);
+  for (const auto& row : rows) {
+    // The limit of x * gate(x) at minus infinity is not defined by ONNX's formula.
+    const size_t count = in.size() - (row.activation.function == Gelu ? 1 : 0);
+    std::vector<float> out = in;
+    std::vector<double> exact(in.begin(), in.end());
+    unary(row.activation, out.data(), out.data(), count);
+    unary(row.activation, exact.data(), exact.data(), count);
+    for (size_t i = 0; i < count; ++i) {
+      const bool same = out[i] == static_cast<float>(exact[i]) || (std::isnan(out[i]) && std::isnan(exact[i]));
+      if (same || std::abs(out[i] - exact[i]) <= row.absolute + row.relative * std::abs(exact[i])) continue;
+      FAIL_CHECK("function ", static_cast<int>(row.activation.function), " of ", in[i], " is off by ",
+                 out[i] - exact[i]);
+      break;
+    }
+  }
+}
+
+TEST_CASE("softmax and log-softmax equal the plain formula, also far from zero and with masks") {
+  for (const size_t length : {1, 3, 4, 7, 13, 300}) {
+    auto in = random_floats(2 * length, length);
+    for (float& x : in) x = x * 10 + 10000;
+    if (length > 1) in[1] = -1e30F;
+    std::vector<double> expected(in.size());
+    std::vector<double> logarithms(in.size());
+    for (size_t i = 0; i < in.size(); ++i) {
+      double sum = 0;
+      for (size_t j = 0; j < length; ++j) sum += std::exp(in[i / length * length + j] - 10000.0);
+      logarithms[i] = static_cast<float>(in[i] - 10000.0 - std::log(sum));
+      expected[i] = std::exp(in[i] - 10000.0) / sum;
+    }
+    auto out = in;
+    softmax(in.data(), out.data(), 2, length);
+    CHECK(largest_difference(out, expected) < 1e-6);
+    log_softmax(in.data(), out.data(), 2, length);
+    CHECK(largest_difference(out, logarithms) < 1e-5);
+    in[0] = NAN;
+    softmax_row(in.data(), out.data(), length);
+    CHECK(std::isnan(out[length - 1]));
+  }
+}
+
+}  // namespace onnxlens::kernels
