@@ -1,0 +1,46 @@
+#pragma once
+
+#include "kernels/block_gemm.h"
+#include "kernels/integer_simd.h"
+
+// The inner loops of `block_gemm`, and the layouts that they read.
+namespace onnxlens::kernels {
+
+inline constexpr size_t kBlockColumns = 16;
+inline constexpr size_t kBlockTileRows = 4;
+
+/// Starts one block of a panel. Its codes follow, a 32-bit word of each column in turn.
+struct BlockHeader {
+  float scales[kBlockColumns];
+  uint8_t zero_points[kBlockColumns];
+};
+
+/// Starts one run of a prepared row: the part of a block that is summed before it is scaled. Its values follow.
+struct RunHeader {
+  float scale;
+  float negated_sum;
+};
+
+struct alignas(16) BlockTotals {
+  float rows[kBlockTileRows][kBlockColumns];
+};
+
+/// How many fields of a word the float product masks out where they lie, before it shifts the word.
+constexpr size_t fields_in_place(size_t bits) { return bits == 8 ? 2 : 4; }
+
+struct BlockTiles {
+  BlockTiles(const BlockShape& shape, bool rounds_rows);
+
+  /// Multiplies `count` consecutive prepared rows, at most a tile of them, by a panel.
+  void multiply(const std::byte* rows, size_t count, const std::byte* panel, BlockTotals& totals) const;
+
+  size_t bits;
+  /// The width of a prepared value: 32 for a float, otherwise that of an integer.
+  size_t row_bits;
+  size_t run_depth;
+  size_t runs_per_block;
+  size_t runs;
+  size_t run_bytes;
+};
+
+}  // namespace onnxlens::kernels

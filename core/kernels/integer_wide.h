@@ -1,0 +1,14 @@
+#pragma once
+
+#include "kernels/integer_panels.h"
+
+// The product that suits any operands: rows are widened to 16 bits once, and weights as they are loaded.
+namespace onnxlens::kernels {
+
+/// Writes a padded row less its zero point, and returns the sum of that.
+int32_t widen_row(const uint8_t* codes, size_t padded, const CodeOrigin& origin, int16_t* row);
+
+/// `rows` holds `count` rows, at most a tile of them, `stride` apart.
+void multiply_wide(const int16_t* rows, size_t count, size_t stride, const Strip& strip, TileSums& sums);
+
+}  // namespace onnxlens::kernels
