@@ -8,6 +8,12 @@ namespace onnxlens::kernels {
 
 /// What happens to a sum before it leaves the cache: activation(sum * scale + bias + residual).
 struct Epilogue {
+  /// The same for the part of the output that starts at this column and element.
+  Epilogue from(size_t column, size_t element) const {
+    return {scale, bias != nullptr ? bias + column : nullptr, residual != nullptr ? residual + element : nullptr,
+            activation};
+  }
+
   float scale = 1;
   /// One per column or output channel, or null.
   const float* bias = nullptr;

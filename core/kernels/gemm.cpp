@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "kernels/gemm_tile.h"
 #include "kernels/split_activation.h"
 #include "kernels/transpose.h"
 #include "kernels/vector_math.h"
@@ -11,9 +12,6 @@
 namespace onnxlens::kernels {
 namespace {
 
-// With the operands that an engine keeps beside them, more accumulators spill from x86's sixteen registers.
-constexpr size_t kTileRows = 4;
-constexpr size_t kUnroll = 4;
 constexpr size_t kRowPanels = 4;
 // The part of B that all rows pass over, sized for the second-level cache.
 constexpr size_t kBlockFloats = 32 * 1024;
@@ -44,39 +42,9 @@ struct Strip {
   }
 };
 
-/// The epilogue for a row's sums from `column` on, of any count.
-[[gnu::noinline]] void finish_sums(const Strip& strip, const float* sums, float* row, size_t column, size_t count) {
-  for (size_t i = 0; i < count; i += 4) {
-    float* const out = row + column + i;
-    const v128_t bias = strip.bias != nullptr ? load_partial(strip.bias + column + i, count - i) : splat(0);
-    v128_t x = multiply_add(wasm_v128_load(sums + i), splat(strip.scale), bias);
-    if (strip.has_residual) x = wasm_f32x4_add(x, load_partial(strip.residual_of(out), count - i));
-    store_partial(out, clamp(x, splat(strip.activation.low), splat(strip.activation.high)), count - i);
-  }
-}
-
-using Tile = v128_t[kTileRows][2];
-
-// The test after each step is what keeps a step's loads beside its arithmetic: without a branch between them, both
-// LLVM and V8 gather the loads of all the unrolled steps first, and spill.
-[[gnu::always_inline]] inline void accumulate(Tile& sums, const Strip& strip, size_t offset, const float* b) {
-  const float* a[kTileRows];
-  for (size_t row = 0; row < kTileRows; ++row) a[row] = strip.a[row] + offset;
-  for (size_t left = strip.tap_depth;; left -= kUnroll) {
-#pragma clang loop unroll(full)
-    for (size_t step = 0; step < kUnroll; ++step) {
-      const v128_t low = wasm_v128_load(b + step * kPanelWidth);
-      const v128_t high = wasm_v128_load(b + step * kPanelWidth + 4);
-      for (size_t row = 0; row < kTileRows; ++row) {
-        const v128_t x = wasm_v128_load32_splat(a[row] + step);
-        sums[row][0] = multiply_add(x, low, sums[row][0]);
-        sums[row][1] = multiply_add(x, high, sums[row][1]);
-      }
-      if (left == step + 1) return;
-    }
-    b += kUnroll * kPanelWidth;
-    for (const float*& row : a) row += kUnroll;
-  }
+void finish_sums(const Strip& strip, const float* sums, float* row, size_t column, size_t count) {
+  const Epilogue whole{strip.scale, strip.bias, strip.has_residual ? strip.residual_of(row) : nullptr};
+  strip.activation.store(sums, whole.from(column, column), row + column, count);
 }
 
 [[gnu::always_inline]] inline void finish_tile(Tile& sums, const Strip& strip, size_t column) {
@@ -108,7 +76,9 @@ using Tile = v128_t[kTileRows][2];
     Tile sums = {};
     size_t tap = 0;
     do {
-      accumulate(sums, strip, strip.taps[tap], b);
+      const float* a[kTileRows];
+      for (size_t row = 0; row < kTileRows; ++row) a[row] = strip.a[row] + strip.taps[tap];
+      accumulate(sums, a, b, strip.tap_depth);
       b += strip.tap_depth * kPanelWidth;
     } while (++tap < strip.tap_count);
     if (column + kPanelWidth > strip.columns) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/epilogue.h"
 #include "kernels/unary.h"
 
 namespace onnxlens::kernels {
@@ -18,6 +19,9 @@ struct SplitActivation {
       rest = activation;
     }
   }
+
+  /// Stores sums after the epilogue's scale, bias and residual, and these bounds. `sums` may be `out`.
+  void store(const float* sums, const Epilogue& epilogue, float* out, size_t count) const;
 
   void finish(float* row, size_t count) const {
     if (rest.function != UnaryFunction::Identity) unary(rest, row, row, count);

@@ -99,7 +99,8 @@ auto mover_for(size_t element_size) {
     case 2: return move_elements<2>;
     case 4: return move_squares<4, 4, move_4x4_words>;
     case 8: return move_elements<8>;
-    default: return move_elements<16>;
+    case 16: return move_elements<16>;
+    default: return move_elements<32>;
   }
 }
 

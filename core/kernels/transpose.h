@@ -4,7 +4,7 @@
 
 namespace onnxlens::kernels {
 
-/// out[column][row] = in[row][column]. Serial. Strides count elements, whose size is 1, 2, 4, 8 or 16.
+/// out[column][row] = in[row][column]. Serial. Strides count elements, whose size is a power of two up to 32.
 void transpose_2d(const void* in, size_t in_stride, void* out, size_t out_stride, size_t rows, size_t columns,
                   size_t element_size);
 

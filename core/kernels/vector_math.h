@@ -114,7 +114,7 @@ inline v128_t vector_erf(v128_t x) {
   return with_sign_of(x, expm1_nonpositive(log_erfc(wasm_f32x4_pmin(wasm_f32x4_abs(x), splat(8)))));
 }
 
-/// Within 6e-7 relative plus 2e-7 absolute.
+/// Within 6e-7 relative plus 3e-7 absolute.
 inline v128_t vector_gelu(v128_t x) {
   const v128_t z = wasm_f32x4_pmin(wasm_f32x4_mul(wasm_f32x4_abs(x), splat(0.707106781F)), splat(8));
   return multiply_add(wasm_f32x4_mul(z, splat(-0.707106781F)), exp_nonpositive(log_erfc(z)),

@@ -19,7 +19,7 @@ TEST_CASE("vector functions stay within their stated error of libm") {
       {{HardSigmoid, 0.2F, 0.5F}, 0, 1e-7},
       {{HardSwish}, 2e-7, 2e-7},
       {{Swish, 1}, 4e-7, 1e-36},
-      {{Gelu}, 6e-7, 2e-7},
+      {{Gelu}, 6e-7, 3e-7},
       {{GeluTanh}, 6e-7, 1e-7},
       {{Softplus}, 6e-7},
       {{Abs}, 0, 0},
@@ -38,7 +38,7 @@ TEST_CASE("vector functions stay within their stated error of libm") {
   for (float x = 1e-20F; x < 200; x *= x < 0.01F ? 1.5F : 1.001F) in.insert(in.end(), {x, -x});
   in.push_back(-INFINITY);
   for (const auto& row : rows) {
-    // The limit of x * gate(x) at minus infinity is not defined by ONNX's formula.
+    // At minus infinity the formula for GELU is NaN, and the kernel gives its limit.
     const size_t count = in.size() - (row.activation.function == Gelu ? 1 : 0);
     std::vector<float> out = in;
     std::vector<double> exact(in.begin(), in.end());

@@ -1,0 +1,139 @@
+// Each line of the result is the sum of a few input lines, each multiplied by all the taps along the line at once.
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/scratch.h"
+#include "kernels/conv.h"
+#include "kernels/gemm.h"
+#include "kernels/split_activation.h"
+#include "kernels/transpose.h"
+#include "kernels/vector_math.h"
+
+namespace onnxlens::kernels {
+namespace {
+
+/// Input pixels a product.
+constexpr int32_t kPixels = 64;
+
+[[gnu::noinline]] void add_to(float* sums, const float* terms, size_t count) {
+  for (; count >= 4; count -= 4, sums += 4, terms += 4) {
+    wasm_v128_store(sums, wasm_f32x4_add(wasm_v128_load(sums), wasm_v128_load(terms)));
+  }
+  if (count > 0) store_partial(sums, wasm_f32x4_add(load_partial(sums, count), load_partial(terms, count)), count);
+}
+
+/// The line of the input that outer tap `tap` carries to `line` of the result, or -1.
+int64_t source_line(const Window& window, size_t line, size_t tap) {
+  int64_t source = 0;
+  int64_t step = 1;
+  for (size_t i = window.axes.size() - 1; i-- > 0;) {
+    const WindowAxis& axis = window.axes[i];
+    const int64_t distance =
+        static_cast<int64_t>(line % axis.input) - axis.position(0, static_cast<int32_t>(tap % axis.kernel));
+    if (distance < 0 || distance % axis.stride != 0 || distance / axis.stride >= axis.output) return -1;
+    source += distance / axis.stride * step;
+    step *= axis.output;
+    line /= axis.input;
+    tap /= axis.kernel;
+  }
+  return source + static_cast<int64_t>(line) * step;
+}
+
+/// Positions [begin, end) of a line of the result.
+struct Segment {
+  float* line;
+  int32_t begin;
+  int32_t end;
+};
+
+[[gnu::noinline]] void add_line(const Convolution& convolution, const float* input, const float* weights,
+                                const Segment& segment, float* products) {
+  const Filter& filter = convolution.filter;
+  const WindowAxis& axis = convolution.window.axes.back();
+  const size_t columns = axis.kernel * filter.group_outputs;
+  const auto pixels_before = [&](int64_t position) {
+    return static_cast<int32_t>(std::clamp<int64_t>((position + axis.stride - 1) / axis.stride, 0, axis.output));
+  };
+  const int32_t end = pixels_before(int64_t{segment.end} + axis.pad_begin);
+  int32_t first = pixels_before(int64_t{segment.begin} - axis.position(0, axis.kernel - 1));
+  for (; first < end; first += kPixels) {
+    const int32_t pixels = std::min(kPixels, end - first);
+    for (size_t group = 0; group < filter.groups; ++group) {
+      gemm_serial({static_cast<size_t>(pixels), columns, filter.group_inputs,
+                   input + first * filter.input_channels() + group * filter.group_inputs, filter.input_channels(),
+                   weights + group * filter.group_inputs * round_up(columns, kPanelWidth), products, columns});
+      const float* terms = products;
+      for (int32_t pixel = first; pixel < first + pixels; ++pixel) {
+        for (int32_t tap = 0; tap < axis.kernel; ++tap, terms += filter.group_outputs) {
+          const int32_t x = axis.position(pixel, tap);
+          if (x < segment.begin || x >= segment.end) continue;
+          add_to(segment.line + x * filter.output_channels() + group * filter.group_outputs, terms,
+                 filter.group_outputs);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+size_t transposed_packed_size(const Filter& filter, size_t line_taps) {
+  const size_t matrix = packed_size(filter.group_inputs, line_taps * filter.group_outputs);
+  return checked_size(checked_mul(filter.taps / line_taps * filter.groups, matrix));
+}
+
+void pack_transposed_filter(const Filter& filter, size_t line_taps, const float* weights, float* packed) {
+  const size_t outputs = filter.group_outputs;
+  const size_t columns = line_taps * outputs;
+  Scratch scratch;
+  auto* const matrix = scratch.take<float>(filter.group_inputs * columns);
+  for (size_t tap = 0; tap < filter.taps; tap += line_taps) {
+    for (size_t group = 0; group < filter.groups; ++group) {
+      for (size_t input = 0; input < filter.group_inputs; ++input) {
+        transpose_2d(weights + (group * filter.group_inputs + input) * outputs * filter.taps + tap, filter.taps,
+                     matrix + input * columns, outputs, outputs, line_taps, sizeof(float));
+      }
+      pack_matrix(matrix, columns, 1, filter.group_inputs, columns, packed);
+      packed += packed_size(filter.group_inputs, columns);
+    }
+  }
+}
+
+void convolve_transposed(const Convolution& convolution) {
+  const Filter& filter = convolution.filter;
+  const WindowAxis& axis = convolution.window.axes.back();
+  const size_t outputs = filter.output_channels();
+  const size_t outer_taps = filter.taps / axis.kernel;
+  const size_t tap_floats = transposed_packed_size(filter, axis.kernel) / outer_taps;
+  const int64_t product_floats = checked_mul(kPixels, axis.kernel * filter.group_outputs);
+  Scratch scratch;
+  auto* const products = scratch.take<float>(checked_mul(product_floats, thread_count()));
+  const SplitActivation activation(convolution.epilogue.activation);
+
+  const size_t width = axis.input;
+  parallel_ranges(
+      convolution.batch * convolution.window.input_pixels(), 64, [&](size_t pixel, size_t end, size_t thread) {
+        while (pixel < end) {
+          const size_t line = pixel / width;
+          const size_t stop = std::min(end, (line + 1) * width);
+          const Segment segment{convolution.output + line * width * outputs, static_cast<int32_t>(pixel - line * width),
+                                static_cast<int32_t>(stop - line * width)};
+          float* const first = convolution.output + pixel * outputs;
+          const size_t count = (stop - pixel) * outputs;
+          std::fill_n(first, count, 0.0F);
+          for (size_t tap = 0; tap < outer_taps; ++tap) {
+            const int64_t source = source_line(convolution.window, line, tap);
+            if (source < 0) continue;
+            add_line(convolution, convolution.input + source * axis.output * filter.input_channels(),
+                     convolution.packed_weights + tap * tap_floats, segment, products + thread * product_floats);
+          }
+          for (; pixel < stop; ++pixel) {
+            float* const out = convolution.output + pixel * outputs;
+            activation.store(out, convolution.epilogue.from(0, pixel * outputs), out, outputs);
+          }
+          activation.finish(first, count);
+        }
+      });
+}
+
+}  // namespace onnxlens::kernels

@@ -1,0 +1,313 @@
+// Winograd's F(4x4, 3x3) at the points 0, 1, -1, 2, -2 and infinity: 36 products a tile in place of 144.
+// The weights are transformed at every call, a cache-sized piece at a time. Stored, they would take four times the
+// memory, and reading them back would take about as long.
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/scratch.h"
+#include "kernels/conv.h"
+#include "kernels/gemm_tile.h"
+#include "kernels/split_activation.h"
+#include "kernels/vector_math.h"
+
+namespace onnxlens::kernels {
+namespace {
+
+constexpr size_t kSide = 6;
+constexpr size_t kPoints = kSide * kSide;
+constexpr int32_t kOutputSide = 4;
+/// The most tiles that share one transformation of the weights.
+constexpr size_t kChunkTiles = 64;
+/// Input channels a piece.
+constexpr size_t kPiece = 64;
+/// Output channels that are finished together: a cache line.
+constexpr size_t kColumns = 2 * kPanelWidth;
+/// Keeps the 36 matrices from falling into the same sets of the cache.
+constexpr size_t kSkew = 16;
+constexpr size_t kWeightStride = kPiece * kPanelWidth + kSkew;
+constexpr size_t kSumStride = kChunkTiles * kColumns + kSkew;
+constexpr size_t kWeightFloats = kColumns / kPanelWidth * kPoints * kWeightStride;
+constexpr size_t kWorkspaceFloats = kWeightFloats + kPoints * kSumStride;
+
+v128_t plus(v128_t a, float factor, v128_t b) { return multiply_add(splat(factor), b, a); }
+
+struct Corner {
+  size_t image;
+  int32_t y;
+  int32_t x;
+};
+
+/// Some tiles, with their transformed inputs as [piece][point][tile][channel of the piece].
+struct Chunk {
+  size_t padded_tiles() const { return round_up(tiles, kTileRows); }
+  size_t point_stride() const { return padded_tiles() * std::min(kPiece, round_up<size_t>(channels, 4)) + kSkew; }
+  size_t piece_width(size_t channel) const { return std::min(kPiece, round_up<size_t>(channels, 4) - channel); }
+  float* piece(size_t channel) const { return inputs + channel / kPiece * kPoints * point_stride(); }
+  size_t floats() const { return ceil_div(channels, kPiece) * kPoints * point_stride(); }
+
+  Corner corner(size_t tile) const {
+    const size_t across = ceil_div(columns.output, kOutputSide);
+    const size_t down = ceil_div(rows.output, kOutputSide);
+    tile += first_tile;
+    return {tile / across / down, static_cast<int32_t>(tile / across % down) * kOutputSide,
+            static_cast<int32_t>(tile % across) * kOutputSide};
+  }
+
+  const Convolution& convolution;
+  const WindowAxis& rows;
+  const WindowAxis& columns;
+  size_t channels;
+  size_t first_tile;
+  size_t tiles;
+  float* inputs;
+};
+
+[[gnu::always_inline]] inline void transform_input_line(const v128_t (&d)[kSide], float* out, size_t stride) {
+  const v128_t even_one = plus(d[4], -4, d[2]);
+  const v128_t odd_one = plus(d[3], -4, d[1]);
+  const v128_t even_two = wasm_f32x4_sub(d[4], d[2]);
+  const v128_t odd_two = wasm_f32x4_sub(d[3], d[1]);
+  wasm_v128_store(out, plus(even_two, 4, wasm_f32x4_sub(d[0], d[2])));
+  wasm_v128_store(out + stride, wasm_f32x4_add(even_one, odd_one));
+  wasm_v128_store(out + 2 * stride, wasm_f32x4_sub(even_one, odd_one));
+  wasm_v128_store(out + 3 * stride, plus(even_two, 2, odd_two));
+  wasm_v128_store(out + 4 * stride, plus(even_two, -2, odd_two));
+  wasm_v128_store(out + 5 * stride, plus(wasm_f32x4_sub(d[5], d[3]), -4, odd_two));
+}
+
+/// One of the two passes, over `width` channels.
+[[gnu::noinline]] void transform_input_lines(const float* const* lines, size_t width, float* out, size_t stride) {
+#pragma clang loop unroll(disable)
+  for (size_t channel = 0; channel < width; channel += 4) {
+    v128_t d[kSide];
+    for (size_t i = 0; i < kSide; ++i) d[i] = wasm_v128_load(lines[i] + channel);
+    transform_input_line(d, out + channel, stride);
+  }
+}
+
+[[gnu::noinline]] void transform_input(const Chunk& chunk, size_t tile) {
+  static constexpr float kZeros[kPiece] = {};
+  alignas(16) float half[kSide][kSide][kPiece];
+  alignas(16) float ragged[kSide][kPiece];
+  // Tiles that only fill the last strip repeat a real one.
+  const Corner corner = chunk.corner(std::min(tile, chunk.tiles - 1));
+  for (size_t channel = 0; channel < chunk.channels; channel += kPiece) {
+    const size_t width = chunk.piece_width(channel);
+    const size_t real = std::min(width, chunk.channels - channel);
+    const float* lines[kSide];
+    for (size_t j = 0; j < kSide; ++j) {
+      const int32_t x = chunk.columns.position(corner.x, static_cast<int32_t>(j));
+#pragma clang loop unroll(disable)
+      for (size_t i = 0; i < kSide; ++i) {
+        const int32_t y = chunk.rows.position(corner.y, static_cast<int32_t>(i));
+        lines[i] = kZeros;
+        if (x < 0 || x >= chunk.columns.input || y < 0 || y >= chunk.rows.input) continue;
+        const size_t pixel = (corner.image * chunk.rows.input + y) * chunk.columns.input + x;
+        lines[i] = chunk.convolution.input + pixel * chunk.channels + channel;
+        if (real == width) continue;
+        wasm_v128_store(ragged[i] + width - 4, splat(0));
+        std::copy_n(lines[i], real, ragged[i]);
+        lines[i] = ragged[i];
+      }
+      transform_input_lines(lines, width, half[0][j], kSide * kPiece);
+    }
+    const size_t stride = chunk.point_stride();
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < kSide; ++i) {
+      for (size_t j = 0; j < kSide; ++j) lines[j] = half[i][j];
+      transform_input_lines(lines, width, chunk.piece(channel) + i * kSide * stride + tile * width, stride);
+    }
+  }
+}
+
+/// The filter's values at the six points. Their usual factors are left to the output's transformation.
+[[gnu::always_inline]] inline void evaluate_filter(v128_t g0, v128_t g1, v128_t g2, float* out) {
+  const v128_t one = wasm_f32x4_add(g0, g2);
+  const v128_t two = plus(g0, 4, g2);
+  const v128_t twice = wasm_f32x4_add(g1, g1);
+  wasm_v128_store(out, g0);
+  wasm_v128_store(out + kWeightStride, wasm_f32x4_add(one, g1));
+  wasm_v128_store(out + 2 * kWeightStride, wasm_f32x4_sub(one, g1));
+  wasm_v128_store(out + 3 * kWeightStride, wasm_f32x4_add(two, twice));
+  wasm_v128_store(out + 4 * kWeightStride, wasm_f32x4_sub(two, twice));
+  wasm_v128_store(out + 5 * kWeightStride, g2);
+}
+
+/// From part of a panel, whose taps are `tap_stride` apart, to [point][channel][8].
+[[gnu::noinline]] void transform_weights(const float* panel, size_t tap_stride, size_t channels, float* out) {
+  constexpr size_t kRow = kSide * kWeightStride;
+#pragma clang loop unroll(disable)
+  for (const float* end = panel + channels * kPanelWidth; panel != end; panel += 4, out += 4) {
+    v128_t g[3][3];
+    for (size_t i = 0; i < 9; ++i) g[i / 3][i % 3] = wasm_v128_load(panel + i * tap_stride);
+    const auto evaluate_row = [&](size_t row, auto combine) {
+      evaluate_filter(combine(0), combine(1), combine(2), out + row * kRow);
+    };
+    evaluate_row(0, [&](size_t j) { return g[0][j]; });
+    evaluate_row(5, [&](size_t j) { return g[2][j]; });
+    evaluate_row(1, [&](size_t j) { return wasm_f32x4_add(wasm_f32x4_add(g[0][j], g[2][j]), g[1][j]); });
+    evaluate_row(2, [&](size_t j) { return wasm_f32x4_sub(wasm_f32x4_add(g[0][j], g[2][j]), g[1][j]); });
+    evaluate_row(3, [&](size_t j) { return plus(plus(g[0][j], 4, g[2][j]), 2, g[1][j]); });
+    evaluate_row(4, [&](size_t j) { return plus(plus(g[0][j], 4, g[2][j]), -2, g[1][j]); });
+  }
+}
+
+/// One point's sums for a panel: [tiles, depth] times [depth, 8], into rows `kColumns` apart.
+[[gnu::noinline]] void multiply_point(const float* inputs, size_t width, size_t depth, size_t tiles,
+                                      const float* weights, float* out, bool first_piece) {
+  for (; tiles > 0; tiles -= kTileRows, inputs += kTileRows * width, out += kTileRows * kColumns) {
+    Tile sums = {};
+    if (!first_piece) {
+      for (size_t i = 0; i < 2 * kTileRows; ++i)
+        sums[i / 2][i % 2] = wasm_v128_load(out + i / 2 * kColumns + i % 2 * 4);
+    }
+    const float* a[kTileRows];
+    for (size_t row = 0; row < kTileRows; ++row) a[row] = inputs + row * width;
+    accumulate(sums, a, weights, depth);
+    for (size_t i = 0; i < 2 * kTileRows; ++i) wasm_v128_store(out + i / 2 * kColumns + i % 2 * 4, sums[i / 2][i % 2]);
+  }
+}
+
+/// One of the two passes, over `kColumns` channels.
+template <size_t kInStride, size_t kOutStride>
+[[gnu::always_inline]] inline void transform_output_lines(const float* in, float* out) {
+#pragma clang loop unroll(disable)
+  for (const float* end = in + kColumns; in != end; in += 4, out += 4) {
+    v128_t m[kSide];
+    for (size_t i = 0; i < kSide; ++i) m[i] = wasm_v128_load(in + i * kInStride);
+    const v128_t even_one = wasm_f32x4_mul(wasm_f32x4_add(m[1], m[2]), splat(-1.F / 6));
+    const v128_t odd_one = wasm_f32x4_mul(wasm_f32x4_sub(m[1], m[2]), splat(-1.F / 6));
+    const v128_t even_two = wasm_f32x4_add(m[3], m[4]);
+    const v128_t odd_two = wasm_f32x4_sub(m[3], m[4]);
+    wasm_v128_store(out, plus(plus(even_one, 1.F / 24, even_two), 0.25F, m[0]));
+    wasm_v128_store(out + kOutStride, plus(odd_one, 1.F / 12, odd_two));
+    wasm_v128_store(out + 2 * kOutStride, plus(even_one, 1.F / 6, even_two));
+    wasm_v128_store(out + 3 * kOutStride, wasm_f32x4_add(plus(odd_one, 1.F / 3, odd_two), m[5]));
+  }
+}
+
+[[gnu::noinline]] void transform_output(const float* sums, float* pixels) {
+  alignas(16) float half[kOutputSide][kSide][kColumns];
+#pragma clang loop unroll(disable)
+  for (size_t j = 0; j < kSide; ++j) {
+    transform_output_lines<kSide * kSumStride, kSide * kColumns>(sums + j * kSumStride, half[0][j]);
+  }
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < kOutputSide; ++i) {
+    transform_output_lines<kColumns, kColumns>(half[i][0], pixels + i * kOutputSide * kColumns);
+  }
+}
+
+[[gnu::noinline]] void store_tile(const Chunk& chunk, size_t tile, size_t column, const float* pixels) {
+  const Convolution& convolution = chunk.convolution;
+  const size_t outputs = convolution.filter.group_outputs;
+  const size_t count = std::min(kColumns, outputs - column);
+  const SplitActivation activation(convolution.epilogue.activation);
+  const Corner corner = chunk.corner(tile);
+  const int32_t height = std::min(kOutputSide, chunk.rows.output - corner.y);
+  const int32_t width = std::min(kOutputSide, chunk.columns.output - corner.x);
+  for (int32_t y = 0; y < height; ++y) {
+    size_t start =
+        ((corner.image * chunk.rows.output + corner.y + y) * chunk.columns.output + corner.x) * outputs + column;
+    for (int32_t x = 0; x < width; ++x, start += outputs) {
+      const Epilogue epilogue = convolution.epilogue.from(column, start);
+      activation.store(pixels + (y * kOutputSide + x) * kColumns, epilogue, convolution.output + start, count);
+      activation.finish(convolution.output + start, count);
+    }
+  }
+}
+
+[[gnu::noinline]] void compute_columns(const Chunk& chunk, size_t column, float* workspace) {
+  float* const sums = workspace + kWeightFloats;
+  const size_t panels = ceil_div(std::min(kColumns, chunk.convolution.filter.group_outputs - column), kPanelWidth);
+  const size_t tap_stride = chunk.channels * kPanelWidth;
+  const size_t point_stride = chunk.point_stride();
+  const size_t tiles = chunk.padded_tiles();
+  for (size_t channel = 0; channel < chunk.channels; channel += kPiece) {
+    const size_t depth = std::min(kPiece, chunk.channels - channel);
+    const size_t width = chunk.piece_width(channel);
+    for (size_t panel = 0; panel < panels; ++panel) {
+      const float* weights = chunk.convolution.packed_weights + (column / kPanelWidth + panel) * 9 * tap_stride;
+      transform_weights(weights + channel * kPanelWidth, tap_stride, depth,
+                        workspace + panel * kPoints * kWeightStride);
+    }
+    const float* inputs = chunk.piece(channel);
+    for (size_t point = 0; point < kPoints; ++point, inputs += point_stride) {
+      for (size_t panel = 0; panel < panels; ++panel) {
+        multiply_point(inputs, width, depth, tiles, workspace + (panel * kPoints + point) * kWeightStride,
+                       sums + point * kSumStride + panel * kPanelWidth, channel == 0);
+      }
+    }
+  }
+  for (size_t tile = 0; tile < chunk.tiles; ++tile) {
+    alignas(16) float pixels[kColumns * kOutputSide * kOutputSide];
+    transform_output(sums + tile * kColumns, pixels);
+    store_tile(chunk, tile, column, pixels);
+  }
+}
+
+size_t tile_count(const Convolution& convolution) {
+  const auto axes = convolution.window.axes;
+  return convolution.batch * ceil_div(axes[0].output, kOutputSide) * ceil_div(axes[1].output, kOutputSide);
+}
+
+}  // namespace
+
+bool suits_winograd(const Convolution& convolution) {
+  const Filter& filter = convolution.filter;
+  if (convolution.window.axes.size() != 2 || filter.groups != 1) return false;
+  for (const WindowAxis& axis : convolution.window.axes) {
+    if (axis.kernel != 3 || axis.stride != 1 || axis.dilation != 1) return false;
+  }
+  // In multiply-adds a pair of channels. Transforming the weights costs about three tiles, and transforming a tile's
+  // inputs or outputs about twenty channels.
+  const auto tiles = static_cast<float>(round_up(tile_count(convolution), kTileRows) + 3);
+  const float transforms =
+      20.F / static_cast<float>(filter.group_inputs) + 20.F / static_cast<float>(filter.group_outputs);
+  const auto direct = 9 * static_cast<float>(convolution.batch * convolution.window.output_pixels());
+  return kPoints * tiles * (1 + transforms) < direct;
+}
+
+void convolve_winograd(const Convolution& convolution) {
+  const size_t tiles = tile_count(convolution);
+  const size_t threads = thread_count();
+  const size_t outputs = convolution.filter.group_outputs;
+  // With enough chunks each thread has its own, and nothing passes between cores.
+  size_t chunks = ceil_div(tiles, kChunkTiles);
+  const bool by_chunk = chunks >= threads;
+  if (by_chunk) chunks = round_up(chunks, threads);
+  const size_t chunk_tiles = round_up(ceil_div(tiles, chunks), kTileRows);
+  chunks = ceil_div(tiles, chunk_tiles);
+
+  const auto axes = convolution.window.axes;
+  const Chunk largest{convolution, axes[0], axes[1], convolution.filter.group_inputs, 0, chunk_tiles};
+  Scratch scratch;
+  auto* const inputs = scratch.take<float>(checked_mul(largest.floats(), by_chunk ? threads : 1));
+  auto* const workspaces = scratch.take<float>(kWorkspaceFloats * threads);
+  const auto chunk_at = [&](size_t index, size_t thread) {
+    Chunk chunk = largest;
+    chunk.first_tile = index * chunk_tiles;
+    chunk.tiles = std::min(chunk_tiles, tiles - chunk.first_tile);
+    chunk.inputs = inputs + thread * largest.floats();
+    return chunk;
+  };
+
+  if (by_chunk) {
+    return parallel_for(chunks, [&](size_t index, size_t thread) {
+      const Chunk chunk = chunk_at(index, thread);
+      for (size_t tile = 0; tile < chunk.padded_tiles(); ++tile) transform_input(chunk, tile);
+      for (size_t column = 0; column < outputs; column += kColumns) {
+        compute_columns(chunk, column, workspaces + thread * kWorkspaceFloats);
+      }
+    });
+  }
+  for (size_t index = 0; index < chunks; ++index) {
+    const Chunk chunk = chunk_at(index, 0);
+    parallel_for(chunk.padded_tiles(), [&](size_t tile, size_t) { transform_input(chunk, tile); });
+    parallel_for(ceil_div(outputs, kColumns), [&](size_t task, size_t thread) {
+      compute_columns(chunk, task * kColumns, workspaces + thread * kWorkspaceFloats);
+    });
+  }
+}
+
+}  // namespace onnxlens::kernels
