@@ -31,3 +31,6 @@ set(ONNXLENS_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno
 
 add_subdirectory(core)
 add_subdirectory(tests/core)
+if(EMSCRIPTEN)
+  add_subdirectory(wasm)
+endif()

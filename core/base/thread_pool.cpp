@@ -19,8 +19,9 @@ constexpr int kSpinsBeforeSleep = 400'000;
 struct Pool {
   std::atomic<uint32_t> generation = 0;
   std::atomic<uint32_t> sleepers = 0;
-  std::atomic<size_t> threads = 0;
-  std::atomic<size_t> unclaimed = 0;
+  // The job's thread count in the high half and its unclaimed tasks in the low one. They share a word so that a
+  // thread that stalled during one job cannot claim a task of a later job with fewer threads.
+  std::atomic<uint64_t> claims = 0;
   std::atomic<size_t> unfinished = 0;
   size_t count = 0;
   const FunctionRef<void(size_t, size_t)>* task = nullptr;
@@ -30,40 +31,59 @@ struct Pool {
 Pool pool;
 
 void take_tasks(size_t thread) {
-  size_t left = pool.unclaimed.load();
-  while (left > 0 && thread < pool.threads.load()) {
-    if (!pool.unclaimed.compare_exchange_weak(left, left - 1)) continue;
-    (*pool.task)(pool.count - left, thread);
+  uint64_t claims = pool.claims.load();
+  while (static_cast<uint32_t>(claims) > 0 && thread < claims >> 32) {
+    if (!pool.claims.compare_exchange_weak(claims, claims - 1)) continue;
+    (*pool.task)(pool.count - static_cast<uint32_t>(claims), thread);
     pool.unfinished.fetch_sub(1);
-    left = pool.unclaimed.load();
+    claims = pool.claims.load();
   }
 }
 
-[[noreturn]] void serve(size_t thread) {
+#ifdef __wasm__
+// libc++ polls in `atomic::wait` here, which would keep an idle pool busy.
+int* generation_word() { return reinterpret_cast<int*>(&pool.generation); }
+void sleep_during(uint32_t generation) {
+  __builtin_wasm_memory_atomic_wait32(generation_word(), static_cast<int>(generation), -1);
+}
+void wake_all() { __builtin_wasm_memory_atomic_notify(generation_word(), UINT32_MAX); }
+bool start_own_thread(size_t /*thread*/) { return false; }
+#else
+void sleep_during(uint32_t generation) { pool.generation.wait(generation); }
+void wake_all() { pool.generation.notify_all(); }
+bool start_own_thread(size_t thread) {
+  std::thread(serve, thread).detach();
+  return true;
+}
+#endif
+
+}  // namespace
+
+bool (*start_thread)(size_t) = start_own_thread;
+
+void serve(size_t thread) {
   for (;;) {
     const uint32_t seen = pool.generation.load();
     take_tasks(thread);
     for (int spin = 0; spin < kSpinsBeforeSleep && pool.generation.load() == seen; ++spin) {
     }
+    if (pool.generation.load() != seen) continue;
     pool.sleepers.fetch_add(1);
-    pool.generation.wait(seen);
+    sleep_during(seen);
     pool.sleepers.fetch_sub(1);
   }
 }
 
-}  // namespace
-
 size_t capacity() { return 64; }
 
 void run(size_t threads, size_t count, FunctionRef<void(size_t, size_t)> task) {
-  for (; pool.started < threads; ++pool.started) std::thread(serve, pool.started).detach();
+  while (pool.started < threads && start_thread(pool.started)) ++pool.started;
   pool.task = &task;
   pool.count = count;
-  pool.threads = threads;
   pool.unfinished = count;
-  pool.unclaimed = count;
+  pool.claims = uint64_t{threads} << 32 | count;
   pool.generation.fetch_add(1);
-  if (pool.sleepers.load() > 0) pool.generation.notify_all();
+  if (pool.sleepers.load() > 0) wake_all();
   take_tasks(0);
   // A browser's main thread may not sleep, and the wait is at most one task long.
   while (pool.unfinished.load() > 0) {

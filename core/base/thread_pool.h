@@ -12,4 +12,9 @@ size_t capacity();
 
 void run(size_t threads, size_t count, FunctionRef<void(size_t index, size_t thread)> task);
 
+/// With threads: arranges for a new thread to call `serve(thread)` sooner or later, or returns false. In wasm the
+/// host must set it; elsewhere it starts a std::thread.
+extern bool (*start_thread)(size_t thread);
+[[noreturn]] void serve(size_t thread);
+
 }  // namespace onnxlens::thread_pool

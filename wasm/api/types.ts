@@ -1,4 +1,5 @@
 // The data that crosses the public API. Classes and functions are exported from index.ts.
+/// <reference lib="esnext.disposable" preserve="true" />
 
 /** ONNX's name in lower case, except `float32` and `float64`. */
 export type ElementType =
@@ -138,6 +139,8 @@ export interface LoadOptions {
   /** Bytes fetched so far; `total` is null when the server does not say. */
   onProgress?: (progress: { loaded: number; total: number | null }) => void;
   signal?: AbortSignal;
+  /** In a browser, keeps what is downloaded in the Cache API and looks there first. */
+  cache?: boolean;
 }
 
 export interface ConvertOptions {
@@ -151,22 +154,86 @@ export interface ConvertOptions {
   opset?: number;
   /** Initializers become inputs that can be fed, with their stored values as defaults. */
   keepParamsAsInputs?: boolean;
+  /** False runs the IR as imported, without fusion or changes of layout. */
   optimize?: boolean;
+  /** At most `maxThreads`, or else the number of cores. */
   threads?: number;
 }
 
+/** An output that was left inside the engine by `keep`. Feed it to any program, and dispose of it when done. */
+export interface KeptValue extends Disposable {
+  /** An element type, or `sequence`, `map` or `optional`. */
+  readonly type: string;
+  /** Empty if it is not a tensor. */
+  readonly dims: readonly number[];
+  /** Copies it out. */
+  read<Result extends Value = Tensor>(): Promise<Result>;
+  dispose(): void;
+}
+
 /** By ONNX name, or in the order of `model.inputs`. */
-export type Feeds = Record<string, Value> | readonly Value[];
+export type Feeds = Readonly<Record<string, Value | KeptValue>> | readonly (Value | KeptValue)[];
 
 export interface RunOptions {
   /** Any ONNX value names of the main graph, in place of the model's outputs. */
   outputs?: readonly string[];
+  /** Outputs to return as a `KeptValue`, without copying them out. */
+  keep?: readonly string[];
+  /** Stops the run between two operators, also inside a Loop. */
   signal?: AbortSignal;
   /** Operators of the main graph finished so far. */
   onProgress?: (progress: { done: number; total: number }) => void;
 }
 
-export interface TraceOptions extends Omit<RunOptions, 'outputs'> {
+export interface TraceOptions extends Omit<RunOptions, 'outputs' | 'keep'> {
   /** Time what `run` executes, in place of one step for each ONNX node. */
   fused?: boolean;
+}
+
+export interface StageOptions {
+  /** The IR before any pass, or as it runs (the default). */
+  stage?: 'imported' | 'optimized';
+}
+
+/** Past one of these comes a `limit` error. The defaults are well above what real models need. */
+export interface Limits {
+  /** Bytes in the model file, not counting external data. */
+  modelBytes: number;
+  /** Nodes in a model, subgraphs included. */
+  nodes: number;
+  rank: number;
+  /** Depth of subgraphs and function calls inside one another. */
+  nesting: number;
+  /** Nodes that calls of model-local functions may expand to. */
+  functionExpansion: number;
+  /** Bytes by which folding a node may grow its constant operands. A larger result is computed by each run. */
+  foldedBytes: number;
+  /** Bytes held by all tensors at once. */
+  memoryBytes: number;
+}
+
+export interface Configuration {
+  /** `plain` gives the same results on every machine. `auto`, the default, takes relaxed SIMD where there is any. */
+  simd?: 'auto' | 'plain' | 'relaxed';
+  /** The most threads that a program may use. With 1, no shared memory is used either. */
+  maxThreads?: number;
+  /** One `.wasm` file or, ending in a slash, a folder with the package's `.wasm` files and its worker. */
+  wasmUrl?: string | URL;
+  /** Runs the engine off the calling thread. */
+  worker?: boolean;
+  /** The only setting that may change after the first load. */
+  limits?: Partial<Limits>;
+}
+
+export interface EngineInfo {
+  simd: 'plain' | 'relaxed';
+  /** Whether this build can use threads. */
+  threaded: boolean;
+  /** What a program uses unless `convert` is told otherwise. */
+  threads: number;
+  worker: boolean;
+  /** The size of the wasm memory, which never shrinks. */
+  heapBytes: number;
+  /** The bytes held by weights, activations and kept values. */
+  allocatedBytes: number;
 }

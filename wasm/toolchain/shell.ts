@@ -17,9 +17,9 @@ export function findOnPath(program: string): string | undefined {
     .find((path) => existsSync(path));
 }
 
-/** Runs a program in the project's folder with its output on show. */
+/** Runs a program in the project's folder. Its output goes to stderr, since `npm pack` has a use for stdout. */
 export function run(program: string, args: string[], options: SpawnSyncOptions = {}): void {
-  const { status, signal, error } = spawnSync(program, args, { cwd: projectRoot, stdio: 'inherit', ...options });
+  const { status, signal, error } = spawnSync(program, args, { cwd: projectRoot, stdio: ['ignore', 2, 2], ...options });
   if (status !== 0) {
     throw new SetupError(`${program} failed: ${error?.message ?? signal ?? `exit status ${String(status)}`}`);
   }

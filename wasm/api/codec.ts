@@ -1,0 +1,30 @@
+import { checkText } from './checks.ts';
+import { getBackend } from './configuration.ts';
+import { checkElementType } from './elements.ts';
+import { checkBytes } from './loading/sources.ts';
+import type { ElementType, Tensor, Value } from './types.ts';
+import { checkTensor, pack } from './values.ts';
+
+/**
+ * Reads a `.pb` file as in ONNX's backend tests. It holds a TensorProto unless `type`, as in `model.inputs`, names a
+ * sequence, a map or an optional.
+ */
+export async function decodeValue<Result extends Value = Tensor>(
+  bytes: Uint8Array | ArrayBuffer,
+  type = 'unknown',
+): Promise<Result> {
+  const request = { bytes: checkBytes('bytes', bytes), type: checkText('type', type) };
+  return (await (await getBackend()).call('decode', request)) as Result;
+}
+
+/** The bytes of a `.pb` file that `decodeValue` reads. */
+export async function encodeValue(value: Value, name = ''): Promise<Uint8Array> {
+  const request = { value: pack('value', value), name: checkText('name', name) };
+  return (await getBackend()).call('encode', request);
+}
+
+/** As ONNX's Cast with its default attributes. */
+export async function cast(tensor: Tensor, type: ElementType): Promise<Tensor> {
+  const request = { tensor: checkTensor('tensor', tensor), type: checkElementType('type', type) };
+  return (await getBackend()).call('cast', request);
+}

@@ -1,0 +1,26 @@
+import { compileEngine, type Settings } from './builds.ts';
+import { instantiate } from './instantiate.ts';
+import { startRemote } from './remote.ts';
+import { type Control, Service } from './service.ts';
+
+export type Method = keyof Service;
+
+/** The engine as the public classes see it, on this thread or in a worker. A request is read before `call` returns. */
+export interface Backend {
+  call<Name extends Method>(
+    method: Name,
+    request: Parameters<Service[Name]>[0],
+    control?: Control,
+  ): Promise<Awaited<ReturnType<Service[Name]>>>;
+}
+
+export async function callService(service: Service, method: Method, request: unknown, control: Control = {}): Promise<never> {
+  return await (service[method] as (request: unknown, control: Control) => Promise<never>)(request, control);
+}
+
+export async function startBackend(settings: Settings): Promise<Backend> {
+  const compiled = await compileEngine(settings);
+  if (settings.worker) return startRemote(compiled);
+  const service = new Service(await instantiate(compiled));
+  return { call: (method, request, control) => callService(service, method, request, control) };
+}

@@ -1,0 +1,111 @@
+// What wasm/bindings exports. A Uint8Array that comes back is a view of wasm memory, good until the next call.
+import type { Dim } from '../types.ts';
+
+export interface Native {
+  delete(): void;
+}
+
+/** Its methods are called from wasm, so they never throw. */
+export interface NativeSource {
+  readonly size: number;
+  /** Returns what went wrong, if anything did. */
+  read(offset: number, destination: Uint8Array): string | undefined;
+  retain(): void;
+  release(): void;
+}
+
+/** `type` is ONNX's number, or 0 for none. */
+export interface Boundary {
+  name: string;
+  type: number;
+  dims: Dim[];
+}
+
+export interface ConvertRequest {
+  shapes: Boundary[];
+  /** A symbol's size is its one dimension. */
+  dims: Boundary[];
+  /** An empty name stands for every input. */
+  dtypes: Boundary[];
+  opset: number | undefined;
+  keepParamsAsInputs: boolean;
+  optimize: boolean;
+  threads: number | undefined;
+}
+
+export interface NativeModel extends Native {
+  externalFiles(): Uint8Array;
+  attach(location: string, source: NativeSource): void;
+  describe(): Uint8Array;
+  graph(): Uint8Array;
+  pushWeight(name: string): void;
+  extract(nodes: string[], inputs: Boundary[], outputs: Boundary[]): Uint8Array;
+  convert(options: ConvertRequest): NativeProgram;
+}
+
+export interface NativeProgram extends Native {
+  describe(): Uint8Array;
+  ir(optimized: boolean): Uint8Array;
+  graph(optimized: boolean): Uint8Array;
+  /** These take their feeds from the value stack. */
+  startRun(outputs: string[] | undefined): NativeRun;
+  startTrace(fused: boolean): NativeRun;
+}
+
+export interface NativeRun extends Native {
+  advance(ms: number): boolean;
+  done(): number;
+  total(): number;
+  pushOutputs(): void;
+  /** Of a trace only. */
+  describe(): Uint8Array;
+  startValue(name: string, iteration: number): NativeRun;
+}
+
+/** What wasm calls. None of these may throw. */
+export interface EngineHost {
+  fail(code: Uint8Array, message: Uint8Array, node: Uint8Array): void;
+  startThread(thread: number, stackTop: number): void;
+}
+
+export interface Bindings {
+  connect(host: EngineHost): void;
+  setLimit(name: string, value: number): void;
+  heapBytes(): number;
+  allocatedBytes(): number;
+  usesRelaxedSimd(): boolean;
+  openModel(source: NativeSource): NativeModel;
+
+  // The value stack.
+  clear(): void;
+  stageDim(size: number): void;
+  stageBytes(size: number): Uint8Array;
+  pushTensor(type: number): Uint8Array;
+  normalize(): void;
+  pushNone(): void;
+  pushKept(kept: Native): void;
+  joinSequence(count: number): void;
+  joinMap(): void;
+  setName(name: string): void;
+  depth(): number;
+  topName(): Uint8Array;
+  topKind(): number;
+  topType(): number;
+  topRank(): number;
+  topDim(axis: number): number;
+  topText(index: number): Uint8Array;
+  topBytes(): Uint8Array;
+  split(): number;
+  drop(): void;
+  keep(): Native;
+  decode(type: string): void;
+  encode(): Uint8Array;
+  cast(type: number): void;
+}
+
+const decoder = /* @__PURE__ */ new TextDecoder('utf-8', { ignoreBOM: true });
+
+export function textOf(view: Uint8Array): string {
+  // Browsers refuse to decode shared memory.
+  return decoder.decode(view.slice());
+}

@@ -1,0 +1,68 @@
+import { createBindings } from '#glue';
+import { type ErrorCode, messageOf, OnnxLensError } from '../errors.ts';
+import { type Bindings, textOf } from './bindings.ts';
+import type { CompiledEngine } from './builds.ts';
+import { ThreadStarter } from './threads.ts';
+
+export interface Engine {
+  bindings: Bindings;
+  threads: ThreadStarter;
+}
+
+type Method = (this: unknown, ...args: unknown[]) => unknown;
+
+/** In pages of 64 KiB; wasm/CMakeLists.txt links for this. */
+const initialPages = 256;
+
+function createMemory(shared: boolean): WebAssembly.Memory {
+  // A phone may refuse to reserve the address space for 4 GB.
+  for (let maximum = 65536; ; maximum /= 2) {
+    try {
+      return new WebAssembly.Memory({ initial: initialPages, maximum, shared });
+    } catch (cause) {
+      if (maximum === initialPages) throw new OnnxLensError('out-of-memory', `no memory for the engine: ${messageOf(cause)}`, { cause });
+    }
+  }
+}
+
+export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
+  const wasmMemory = createMemory(compiled.threaded);
+  const exported = await new Promise<Record<string, unknown>>((resolve, reject) => {
+    const unfit = (cause: unknown) => {
+      reject(new OnnxLensError('io', `the wasm file is not of this version of onnxlens: ${messageOf(cause)}`, { cause }));
+    };
+    createBindings({
+      wasmMemory,
+      instantiateWasm: (imports, done) => void WebAssembly.instantiate(compiled.module, imports).then(done).catch(unfit),
+    }).then(resolve, unfit);
+  });
+
+  // A JavaScript exception must not unwind through wasm, so an error waits here until the call has returned.
+  let pending: OnnxLensError | undefined;
+  const throwPendingAfter = (owner: Record<string, unknown>) => {
+    for (const [name, method] of Object.entries(owner)) {
+      if (typeof method !== 'function') continue;
+      if (/^[A-Z]/.test(name)) throwPendingAfter(method.prototype as Record<string, unknown>);
+      else {
+        owner[name] = function (this: unknown, ...args: unknown[]) {
+          const result = (method as Method).apply(this, args);
+          if (!pending) return result;
+          const error = pending;
+          pending = undefined;
+          throw error;
+        };
+      }
+    }
+  };
+  throwPendingAfter(exported);
+
+  const bindings = exported as unknown as Bindings;
+  const threads = new ThreadStarter(compiled, wasmMemory);
+  bindings.connect({
+    fail(code, message, node) {
+      pending = new OnnxLensError(textOf(code) as ErrorCode, textOf(message), { node: textOf(node) });
+    },
+    startThread: (thread, stackTop) => { threads.start(thread, stackTop); },
+  });
+  return { bindings, threads };
+}

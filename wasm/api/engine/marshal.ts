@@ -1,0 +1,90 @@
+// Moves values on and off the engine's value stack.
+import { arrayType, elementBits, elementCount, typeNumber, typeNumbered } from '../elements.ts';
+import { OnnxLensError } from '../errors.ts';
+import type { Tensor, Value } from '../types.ts';
+import { type Bindings, type Native, textOf } from './bindings.ts';
+
+/** A checked value on its way in. It survives structured cloning. */
+export type Parcel = Tensor | Parcel[] | { keys: Tensor; values: Parcel } | { kept: number } | null;
+
+export interface KeptDescription {
+  kept: number;
+  type: string;
+  dims: number[];
+}
+
+/** In the order of DatumKind. */
+const kinds = ['optional', 'tensor', 'sequence', 'map'] as const;
+
+export function copyOut(view: Uint8Array): Uint8Array<ArrayBuffer> {
+  try {
+    return view.slice();
+  } catch (cause) {
+    throw new OnnxLensError('out-of-memory', `JavaScript has no room for a result of ${String(view.length)} bytes`, { cause });
+  }
+}
+
+export function stage(bindings: Bindings, bytes: Uint8Array): void {
+  bindings.stageBytes(bytes.length).set(bytes);
+}
+
+function pushTensor(bindings: Bindings, { type, dims, data }: Tensor): void {
+  for (const dim of dims) bindings.stageDim(dim);
+  if (Array.isArray(data)) {
+    const encoder = new TextEncoder();
+    for (const text of data) stage(bindings, encoder.encode(text));
+  }
+  const elements = bindings.pushTensor(typeNumber(type));
+  if (Array.isArray(data) || data.length === 0) return;
+  elements.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  if (type === 'bool' || elementBits(type) < 8) bindings.normalize();
+}
+
+export function push(bindings: Bindings, parcel: Parcel, findKept: (id: number) => Native): void {
+  if (parcel === null) bindings.pushNone();
+  else if (Array.isArray(parcel)) {
+    for (const item of parcel) push(bindings, item, findKept);
+    bindings.joinSequence(parcel.length);
+  } else if ('data' in parcel) pushTensor(bindings, parcel);
+  else if ('kept' in parcel) bindings.pushKept(findKept(parcel.kept));
+  else {
+    pushTensor(bindings, parcel.keys);
+    push(bindings, parcel.values, findKept);
+    bindings.joinMap();
+  }
+}
+
+function topDims(bindings: Bindings): number[] {
+  const dims = [];
+  for (let axis = 0, rank = bindings.topRank(); axis < rank; axis++) dims.push(bindings.topDim(axis));
+  return dims;
+}
+
+export function describeTop(bindings: Bindings): { type: string; dims: number[] } {
+  const kind = kinds[bindings.topKind()];
+  return kind === 'tensor' ? { type: typeNumbered(bindings.topType()), dims: topDims(bindings) } : { type: kind, dims: [] };
+}
+
+export function popTensor(bindings: Bindings): Tensor {
+  const type = typeNumbered(bindings.topType());
+  const dims = topDims(bindings);
+  const data = type === 'string'
+    ? Array.from({ length: elementCount(dims) }, (_, index) => textOf(bindings.topText(index)))
+    : new (arrayType(type))(copyOut(bindings.topBytes()).buffer);
+  bindings.drop();
+  return { type, dims, data };
+}
+
+export function pop(bindings: Bindings): Value {
+  const kind = kinds[bindings.topKind()];
+  if (kind === 'tensor') return popTensor(bindings);
+  if (kind === 'optional') {
+    bindings.drop();
+    return null;
+  }
+  const parts = Array.from({ length: bindings.split() }, () => pop(bindings));
+  if (kind === 'sequence') return parts;
+  const [keys, values] = parts as [Tensor, Tensor | Value[]];
+  const entries = Array.isArray(values) ? values : values.data;
+  return new Map(Array.from<string | number | bigint>(keys.data).map((key, index) => [typeof key === 'string' ? key : BigInt(key), entries[index]]));
+}

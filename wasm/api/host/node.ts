@@ -1,0 +1,97 @@
+import { createRequire } from 'node:module';
+import { messageOf, OnnxLensError, quote } from '../errors.ts';
+import type { FileLocation, Host, HostFile } from './host.ts';
+
+// Importing a built-in as a module runs all its lazy getters, which would be a tenth of the time to a first result.
+const builtin = /* @__PURE__ */ createRequire(process.execPath) as {
+  (name: 'fs'): typeof import('node:fs');
+  (name: 'os'): typeof import('node:os');
+  (name: 'path'): typeof import('node:path');
+  (name: 'url'): typeof import('node:url');
+  (name: 'worker_threads'): typeof import('node:worker_threads');
+};
+
+function resolveFile({ path, beside }: FileLocation): string {
+  if (beside === undefined) return path;
+  const { realpathSync } = builtin('fs');
+  const { dirname, join, sep } = builtin('path');
+  const file = realpathSync(join(dirname(path), beside));
+  // In a model hub's cache the model is a link too, and both point into one other folder.
+  const folders = [realpathSync(dirname(path)), dirname(realpathSync(path))];
+  if (folders.some((folder) => file.startsWith(join(folder, sep)))) return file;
+  throw new OnnxLensError('invalid-model', `external data ${quote(beside)} is a link to a file outside the model's folder`);
+}
+
+function explainFailure<Result>({ path, beside }: FileLocation, action: () => Result): Result {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof OnnxLensError) throw error;
+    const name = beside === undefined ? quote(path) : `external data ${quote(beside)} beside ${quote(path)}`;
+    const reason = (error as NodeJS.ErrnoException).code === 'ENOENT' ? 'there is no such file' : messageOf(error);
+    throw new OnnxLensError('io', `cannot read ${name}: ${reason}`);
+  }
+}
+
+function openFile(location: FileLocation): HostFile {
+  const fs = builtin('fs');
+  const path = resolveFile(location);
+  // Looked at before it is opened, as opening a pipe would block.
+  const opened = fs.statSync(path);
+  if (!opened.isFile()) throw new Error(opened.isDirectory() ? 'it is a folder' : 'it is not a regular file');
+  const descriptor = fs.openSync(path, 'r');
+  return {
+    size: opened.size,
+    read: (offset, destination) => {
+      explainFailure(location, () => {
+        const now = fs.fstatSync(descriptor);
+        let unchanged = now.size === opened.size && now.mtimeMs === opened.mtimeMs;
+        for (let done = 0; unchanged && done < destination.length; ) {
+          const count = fs.readSync(descriptor, destination, done, Math.min(destination.length - done, 1 << 30), offset + done);
+          unchanged = count > 0;
+          done += count;
+        }
+        if (!unchanged) throw new Error('it has changed since it was loaded');
+      });
+    },
+    close: () => { fs.closeSync(descriptor); },
+  };
+}
+
+export const host: Host = {
+  pathOf(address) {
+    if (/^file:/i.test(address)) return builtin('url').fileURLToPath(address);
+    return /^(https?|data|blob):/i.test(address) ? undefined : builtin('path').resolve(address);
+  },
+  baseUrl: () => undefined,
+  fileSize: (location) => explainFailure(location, () => builtin('fs').statSync(resolveFile(location)).size),
+  openFile: (location) => explainFailure(location, () => openFile(location)),
+  cores: () => builtin('os').availableParallelism(),
+  canShareMemory: () => true,
+  yieldTurn: () => new Promise((resolve) => setImmediate(resolve)),
+
+  workerName: 'onnxlens-worker.node.cjs',
+  packagedWorker: () => new URL('./onnxlens-worker.node.cjs', import.meta.url),
+
+  spawn(script) {
+    // The caller's loaders and flags are not meant for this script, and --input-type would stop it.
+    const worker = new (builtin('worker_threads').Worker)(script.startsWith('file:') ? new URL(script) : script, { execArgv: [] });
+    worker.unref();
+    return {
+      post: (message, transfer) => { worker.postMessage(message, transfer); },
+      onMessage(listener) {
+        // Listening would keep the process alive again.
+        worker.on('message', listener as (message: unknown) => void).unref();
+      },
+      onFailure: (listener) => worker.on('error', (error) => { listener(messageOf(error)); }),
+      keepAlive: (alive) => { worker[alive ? 'ref' : 'unref'](); },
+    };
+  },
+  parentPort() {
+    const port = builtin('worker_threads').parentPort;
+    return {
+      post: (message, transfer) => port?.postMessage(message, transfer),
+      onMessage: (listener) => port?.on('message', listener as (message: unknown) => void),
+    };
+  },
+};

@@ -1,0 +1,10 @@
+export { cast, decodeValue, encodeValue } from './codec.ts';
+export { configure, engineInfo } from './configuration.ts';
+export { type ErrorCode, OnnxLensError } from './errors.ts';
+export { clearModelCache } from './loading/download.ts';
+export { load } from './loading/load.ts';
+export { Model } from './model.ts';
+export { Program } from './program.ts';
+export { type ImageOptions, type NestedArray, tensor, tensorFromImage, toFloat32 } from './tensors.ts';
+export { Trace } from './trace.ts';
+export type * from './types.ts';

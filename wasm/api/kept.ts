@@ -1,0 +1,19 @@
+import type { Backend } from './engine/backend.ts';
+import type { KeptDescription } from './engine/marshal.ts';
+import { Handle } from './handle.ts';
+import type { KeptValue, Tensor, Value } from './types.ts';
+
+export class Kept extends Handle implements KeptValue {
+  readonly type: string;
+  readonly dims: readonly number[];
+
+  constructor(backend: Backend, { kept, type, dims }: KeptDescription) {
+    super('kept value', backend, kept);
+    this.type = type;
+    this.dims = dims;
+  }
+
+  async read<Result extends Value = Tensor>(): Promise<Result> {
+    return (await this.backend.call('readKept', this.id())) as Result;
+  }
+}

@@ -1,0 +1,105 @@
+import { throwIfAborted } from '../abort.ts';
+import type { Contents } from '../engine/byte-source.ts';
+import { messageOf, OnnxLensError } from '../errors.ts';
+import type { LoadOptions } from '../types.ts';
+import type { Located } from './sources.ts';
+import { host } from '#host';
+
+const cacheName = 'onnxlens-models';
+
+/** Undefined in Node, on an insecure origin and where the user has turned storage off. */
+async function openCache(): Promise<Cache | undefined> {
+  return 'caches' in globalThis ? caches.open(cacheName).catch(() => undefined) : undefined;
+}
+
+/** Forgets every file that `load` stored with `cache: true`. */
+export async function clearModelCache(): Promise<void> {
+  if (await openCache()) await caches.delete(cacheName);
+}
+
+function failure(name: string, reason: string, cause?: unknown): OnnxLensError {
+  // A query may hold a token, and a data URL the whole file.
+  return new OnnxLensError('io', `cannot read ${name.replace(/^(data:).*|\?.*/s, '$1')}: ${reason}`, { cause });
+}
+
+function checkStatus(name: string, response: Response): Response {
+  if (!response.ok) throw failure(name, `HTTP ${String(response.status)} ${response.statusText}`.trim());
+  return response;
+}
+
+export async function fetchOk(url: URL, signal?: AbortSignal): Promise<Response> {
+  const response = await fetch(url, { signal }).catch((error: unknown) => {
+    throw failure(url.href, messageOf(error), error);
+  });
+  return checkStatus(url.href, response);
+}
+
+/** Gets the files of one `load`, and counts their bytes together. */
+export class Downloader {
+  readonly #options: LoadOptions;
+  readonly #toStore = new Map<URL, Blob>();
+  #loaded = 0;
+
+  constructor(options: LoadOptions) {
+    this.#options = options;
+  }
+
+  async read(source: Located): Promise<Contents> {
+    if ('url' in source) return this.#download(source.url);
+    if ('response' in source) return this.#receive(source.response.url || 'the response', source.response);
+    if ('blob' in source) return this.#drain('the Blob', () => source.blob.stream(), source.blob.size);
+    if (this.#options.onProgress) {
+      this.#loaded += 'bytes' in source ? source.bytes.length : host.fileSize(source.file);
+      this.#options.onProgress({ loaded: this.#loaded, total: this.#loaded });
+    }
+    return source;
+  }
+
+  /** Called once the files have proved to be a model, so that an error page is never stored. */
+  async storeInCache(): Promise<void> {
+    for (const [url, blob] of this.#toStore) {
+      const response = new Response(blob, { headers: { 'content-length': String(blob.size) } });
+      // A full disk costs only the next download.
+      await (await openCache())?.put(url, response).catch(() => undefined);
+    }
+  }
+
+  async #download(url: URL): Promise<Contents> {
+    const cache = this.#options.cache ? await openCache() : undefined;
+    const stored = await cache?.match(url);
+    const contents = await this.#receive(url.href, stored ?? (await fetchOk(url, this.#options.signal)));
+    if (cache && !stored) this.#toStore.set(url, new Blob(contents.chunks));
+    return contents;
+  }
+
+  #receive(name: string, response: Response) {
+    const { headers } = checkStatus(name, response);
+    // Under compression the length counts other bytes than those that arrive.
+    const size = headers.has('content-encoding') ? 0 : Number(headers.get('content-length'));
+    return this.#drain(name, () => response.body ?? new Blob().stream(), size);
+  }
+
+  /** The chunks are never joined: that would take the memory twice, and one array cannot hold every model. */
+  async #drain(name: string, open: () => ReadableStream<Uint8Array<ArrayBuffer>>, size: number) {
+    const { onProgress, signal } = this.#options;
+    const expected = this.#loaded + size;
+    const chunks: Uint8Array<ArrayBuffer>[] = [];
+    const fail = (error: unknown): never => { throw failure(name, messageOf(error), error); };
+    const reader = await Promise.resolve().then(() => open().getReader()).catch(fail);
+    const cancel = () => void reader.cancel().catch(() => undefined);
+    signal?.addEventListener('abort', cancel);
+    try {
+      for (;;) {
+        const { done, value } = await reader.read().catch(fail);
+        throwIfAborted(signal);
+        if (done) return { chunks };
+        chunks.push(value);
+        this.#loaded += value.length;
+        onProgress?.({ loaded: this.#loaded, total: this.#loaded <= expected ? expected : null });
+      }
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+      cancel();
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import { host } from '#host';
+import { refuse, tagOf } from '../checks.ts';
+import { invalidInput, quote } from '../errors.ts';
+import type { FileLocation } from '../host/host.ts';
+
+export type Located = { bytes: Uint8Array } | { blob: Blob } | { response: Response } | { url: URL } | { file: FileLocation };
+
+export function checkBytes(what: string, value: unknown, expected = 'a Uint8Array or an ArrayBuffer'): Uint8Array {
+  const isView = ArrayBuffer.isView(value);
+  if (!isView && !tagOf(value).endsWith('ArrayBuffer')) refuse(what, expected, value);
+  // No view can be made of a detached buffer.
+  if ((value as ArrayBuffer).byteLength === 0) return new Uint8Array();
+  return isView ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array(value as ArrayBuffer);
+}
+
+export function locateAddress(address: string): { url: URL } | { file: FileLocation } {
+  try {
+    const path = host.pathOf(address);
+    return path === undefined ? { url: new URL(address, host.baseUrl()) } : { file: { path } };
+  } catch {
+    throw invalidInput(`${quote(address)} is not a valid URL`);
+  }
+}
+
+export function locate(what: string, source: unknown): Located {
+  const tag = tagOf(source);
+  if (tag === 'String' || tag === 'URL') return locateAddress(String(source));
+  if (tag === 'Blob' || tag === 'File') return { blob: source as Blob };
+  if (tag === 'Response') return { response: source as Response };
+  return { bytes: checkBytes(what, source, 'bytes, a Blob, a Response, a URL or a path') };
+}
+
+/** Where external data lies. The engine has checked that `location` is relative and does not climb out. */
+export function findBeside(model: Located, location: string): Located | undefined {
+  if ('file' in model) return { file: { path: model.file.path, beside: location } };
+  const base = 'url' in model ? model.url.href : 'response' in model ? model.response.url : '';
+  if (base === '' || /^(blob|data):/.test(base)) return undefined;
+  // Escaped, a location cannot hold a scheme, a host, a query or an encoded "..".
+  return { url: new URL(location.split('/').map(encodeURIComponent).join('/'), base) };
+}

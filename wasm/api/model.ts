@@ -1,0 +1,87 @@
+import { checkEntries, checkFlag, checkInteger, checkList, checkOptions, checkText } from './checks.ts';
+import { checkElementType, typeNumber } from './elements.ts';
+import type { Backend } from './engine/backend.ts';
+import type { Boundary, ConvertRequest } from './engine/bindings.ts';
+import type { ModelDescription } from './engine/service.ts';
+import { quote } from './errors.ts';
+import { Handle } from './handle.ts';
+import { Program } from './program.ts';
+import type { ConvertOptions, Dim, Graph, ModelMetadata, Tensor, UnsupportedOperator, ValueInfo } from './types.ts';
+
+function checkDims(what: string, dims: unknown): Dim[] {
+  return checkList(what, dims, (item, dim) => (dim === null || typeof dim === 'string' ? dim : checkInteger(item, dim)));
+}
+
+function checkBoundary(what: string, value: unknown): Boundary {
+  const { name, type, dims } = Object(value) as ValueInfo;
+  return {
+    name: checkText(`${what}.name`, name),
+    type: typeNumber(checkElementType(`${what}.type`, type)),
+    dims: checkDims(`${what}.dims`, dims),
+  };
+}
+
+function convertRequest(options: ConvertOptions): ConvertRequest {
+  checkOptions('convert', options, ['shapes', 'dims', 'dtypes', 'opset', 'keepParamsAsInputs', 'optimize', 'threads']);
+  const { shapes = {}, dims = {}, dtypes = {}, opset, threads } = options;
+  const each = (option: string, record: unknown, part: (what: string, value: unknown) => Partial<Boundary>) =>
+    checkEntries(option, record).map(([name, value]) => (
+      { name, type: 0, dims: [], ...part(name ? `${option}[${quote(name)}]` : option, value) }
+    ));
+  return {
+    shapes: each('shapes', shapes, (what, shape) => ({ dims: checkDims(what, shape) })),
+    dims: each('dims', dims, (what, size) => ({ dims: [checkInteger(what, size)] })),
+    dtypes: each('dtypes', typeof dtypes === 'string' ? { '': dtypes } : dtypes, (what, type) => (
+      { type: typeNumber(checkElementType(what, type)) }
+    )),
+    opset: opset === undefined ? undefined : checkInteger('opset', opset, 1),
+    keepParamsAsInputs: checkFlag('keepParamsAsInputs', options.keepParamsAsInputs),
+    optimize: checkFlag('optimize', options.optimize, true),
+    threads: threads === undefined ? undefined : checkInteger('threads', threads, 1),
+  };
+}
+
+/** A parsed ONNX file, from `load`. */
+export class Model extends Handle {
+  /** Without those that have an initializer. */
+  readonly inputs: ValueInfo[];
+  readonly outputs: ValueInfo[];
+  /** An entry for each operator that `convert` would refuse. */
+  readonly unsupported: UnsupportedOperator[];
+  readonly metadata: ModelMetadata;
+
+  /** @internal */
+  constructor(backend: Backend, id: number, description: ModelDescription) {
+    super('model', backend, id);
+    this.inputs = description.inputs;
+    this.outputs = description.outputs;
+    this.unsupported = description.unsupported;
+    this.metadata = description.metadata;
+  }
+
+  /** Imports and optimises the graph and packs its weights. The program outlives the model. */
+  async convert(options: ConvertOptions = {}): Promise<Program> {
+    const { id, description } = await this.backend.call('convert', { model: this.id(), options: convertRequest(options) });
+    return new Program(this.backend, id, description);
+  }
+
+  /** The ONNX graph as the file has it. */
+  async graph(): Promise<Graph> {
+    return this.backend.call('modelGraph', this.id());
+  }
+
+  /** A copy of an initializer. */
+  async weight(name: string): Promise<Tensor> {
+    return this.backend.call('weight', { model: this.id(), name: checkText('name', name) });
+  }
+
+  /** An ONNX file of these nodes of the main graph, with the initializers that they read. */
+  async extract(nodeIds: readonly string[], inputs: readonly ValueInfo[], outputs: readonly ValueInfo[]): Promise<Uint8Array> {
+    return this.backend.call('extract', {
+      model: this.id(),
+      nodes: checkList('nodeIds', nodeIds, checkText),
+      inputs: checkList('inputs', inputs, checkBoundary),
+      outputs: checkList('outputs', outputs, checkBoundary),
+    });
+  }
+}

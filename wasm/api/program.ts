@@ -1,0 +1,86 @@
+import { checkChoice, checkFlag, checkList, checkOptions, checkText } from './checks.ts';
+import type { Backend } from './engine/backend.ts';
+import type { ProgramDescription } from './engine/service.ts';
+import { invalidInput, quote } from './errors.ts';
+import { Handle } from './handle.ts';
+import { Kept } from './kept.ts';
+import { Trace } from './trace.ts';
+import type { Feeds, Graph, KeptValue, RunOptions, StageOptions, Tensor, TraceOptions, Value, ValueInfo } from './types.ts';
+import { packFeeds } from './values.ts';
+
+function isOptimized(options: StageOptions): boolean {
+  checkOptions('ir or graph', options, ['stage']);
+  return checkChoice('stage', options.stage ?? 'optimized', ['imported', 'optimized']) === 'optimized';
+}
+
+/** A converted model, ready to run. Calls that overlap take their turns in order. */
+export class Program extends Handle {
+  /** In the order of positional feeds. */
+  readonly inputs: ValueInfo[];
+  readonly outputs: ValueInfo[];
+  readonly warnings: string[];
+  /** ONNX names that the IR text had to respell. */
+  readonly renames: Record<string, string>;
+  /** Takes a name as ONNX or the IR text spells it. */
+  readonly #onnxName: (what: string, name: unknown) => string;
+
+  /** @internal */
+  constructor(backend: Backend, id: number, description: ProgramDescription) {
+    super('program', backend, id);
+    this.inputs = description.inputs;
+    this.outputs = description.outputs;
+    this.warnings = description.warnings;
+    this.renames = description.renames;
+    this.#onnxName = nameResolver(description.renames);
+  }
+
+  /** The IR as text: one operator a line, with types and shapes. */
+  async ir(options: StageOptions = {}): Promise<string> {
+    return this.backend.call('ir', { program: this.id(), optimized: isOptimized(options) });
+  }
+
+  /** The IR as plain JSON. */
+  async graph(options: StageOptions = {}): Promise<Graph> {
+    return this.backend.call('programGraph', { program: this.id(), optimized: isOptimized(options) });
+  }
+
+  /**
+   * Resolves to the outputs by ONNX name, as copies that the caller owns. The feeds are read before it returns.
+   * For a model with sequences or maps among its outputs, call `run<Value>`.
+   */
+  run<Output extends Value = Tensor>(feeds: Feeds, options?: RunOptions & { keep?: undefined }): Promise<Record<string, Output>>;
+  run<Output extends Value = Tensor>(feeds: Feeds, options: RunOptions): Promise<Record<string, Output | KeptValue>>;
+  async run(feeds: Feeds = {}, options: RunOptions = {}): Promise<Record<string, Value | KeptValue>> {
+    const program = this.id();
+    checkOptions('run', options, ['outputs', 'keep', 'signal', 'onProgress']);
+    const outputs = options.outputs && [...new Set(checkList('outputs', options.outputs, this.#onnxName))];
+    if (outputs?.length === 0) throw invalidInput("outputs is empty; leave it out to get the model's outputs");
+    const keep = checkList('keep', options.keep ?? [], this.#onnxName);
+    if (keep.length > 0) {
+      const names = outputs ?? this.outputs.map(({ name }) => name);
+      const stray = keep.find((name) => !names.includes(name));
+      if (stray !== undefined) throw invalidInput(`cannot keep ${quote(stray)}; the outputs are ${names.map(quote).join(', ')}`);
+    }
+    const results = await this.backend.call('run', { program, feeds: packFeeds(feeds, this.inputs), outputs, keep }, options);
+    return Object.fromEntries(
+      results.map(([name, result]) => [name, result && 'kept' in result ? new Kept(this.backend, result) : result]),
+    );
+  }
+
+  /** Runs once and records the time and statistics of every step. */
+  async trace(feeds: Feeds = {}, options: TraceOptions = {}): Promise<Trace> {
+    const program = this.id();
+    checkOptions('trace', options, ['fused', 'signal', 'onProgress']);
+    const request = { program, feeds: packFeeds(feeds, this.inputs), fused: checkFlag('fused', options.fused) };
+    const { id, description } = await this.backend.call('trace', request, options);
+    return new Trace(this.backend, id, description, this.#onnxName);
+  }
+}
+
+function nameResolver(renames: Record<string, string>): (what: string, name: unknown) => string {
+  let originals: Map<unknown, string> | undefined;
+  return (what, name) => {
+    originals ??= new Map(Object.entries(renames).map(([original, respelled]) => [respelled, original]));
+    return originals.get(name) ?? checkText(what, name);
+  };
+}

@@ -1,0 +1,70 @@
+import { checkInteger, checkList, checkText, refuse, tagOf } from './checks.ts';
+import { arrayType, checkElementType, dataLength, type NumericData } from './elements.ts';
+import type { Parcel } from './engine/marshal.ts';
+import { invalidInput, quote } from './errors.ts';
+import { Kept } from './kept.ts';
+import { tensor } from './tensors.ts';
+import type { ElementType, Tensor } from './types.ts';
+
+const otherArrays: Partial<Record<ElementType, string>> = { uint8: 'Uint8ClampedArray', float16: 'Float16Array' };
+
+// Far above any real sequence of maps; it stops an array that holds itself.
+const deepestNesting = 32;
+
+export function checkTensor(what: string, value: unknown): Tensor {
+  if (Object(value) !== value || ArrayBuffer.isView(value)) refuse(what, 'a tensor, { type, dims, data }', value);
+  const given = value as Record<keyof Tensor, unknown>;
+  const type = checkElementType(`${what}: type`, given.type);
+  const dims = checkList(`${what}: dims`, given.dims, checkInteger);
+  const data = type === 'string' ? checkList(`${what}: data`, given.data, checkText) : (given.data as NumericData);
+  if (type !== 'string') {
+    const tag = tagOf(data);
+    const expected = arrayType(type).name;
+    if (tag !== expected && tag !== otherArrays[type]) refuse(`${what}: ${type} data`, `of class ${expected}`, data);
+  }
+  const length = dataLength(type, dims);
+  if (data.length !== length) {
+    throw invalidInput(`${what}: ${type}[${dims.join(', ')}] needs data of length ${String(length)}, not ${String(data.length)}`);
+  }
+  return { type, dims, data };
+}
+
+function packMap(what: string, map: Map<unknown, unknown>, declared: string, depth: number): Parcel {
+  const [keys, values] = [[...map.keys()], [...map.values()]];
+  const [, declaredKey, declaredValue] = /map<(\w+), (\w+)>/.exec(declared) ?? ([] as (string | undefined)[]);
+  const column = (part: string, items: unknown[], type: string): Tensor => {
+    const expected = type === 'string' ? ['string'] : ['number', 'bigint'];
+    for (const item of items) if (!expected.includes(typeof item)) refuse(`${what}: each ${part}`, type, item);
+    return tensor(items as number[], { type: checkElementType(`${what}: the type of a ${part}`, type) });
+  };
+  const valueType = { string: 'string', bigint: 'int64' }[typeof values[0] as string] ?? 'float32';
+  return {
+    keys: column('key', keys, declaredKey ?? (typeof keys[0] === 'string' ? 'string' : 'int64')),
+    values: typeof values[0] === 'object' ? pack(what, values, '', depth) : column('value', values, declaredValue ?? valueType),
+  };
+}
+
+/** Checks a caller's value and gives it the form that the engine takes. `declared` is the type that a model gives it. */
+export function pack(what: string, value: unknown, declared = '', depth = 0): Parcel {
+  if (depth > deepestNesting) throw invalidInput(`${what} is nested too deeply`);
+  if (value === null) return null;
+  if (value instanceof Kept) return { kept: value.id() };
+  if (value instanceof Map) return packMap(what, value, declared, depth + 1);
+  if (Array.isArray(value)) return checkList(what, value, (item, each) => pack(item, each, declared, depth + 1));
+  return checkTensor(what, value);
+}
+
+export function packFeeds(feeds: unknown, inputs: readonly { name: string; type: string }[]): [string, Parcel][] {
+  if (Array.isArray(feeds) && feeds.length > inputs.length) {
+    const names = inputs.map(({ name }) => quote(name)).join(', ') || 'none';
+    throw invalidInput(`${String(feeds.length)} feeds were given, but the inputs are: ${names}`);
+  }
+  if (Object(feeds) !== feeds) refuse('feeds', 'a record by input name or an array', feeds);
+  const entries: [string, unknown][] = Array.isArray(feeds)
+    ? Array.from(feeds, (value: unknown, index) => [inputs[index].name, value])
+    : feeds instanceof Map ? [...(feeds as Map<string, unknown>)] : Object.entries(feeds as object);
+  return entries.map(([name, value]) => {
+    const what = `input ${quote(checkText('the name of a feed', name))}`;
+    return [name, pack(what, value, inputs.find((input) => input.name === name)?.type)];
+  });
+}

@@ -1,0 +1,84 @@
+#include "boundary.h"
+
+#include <emscripten/heap.h>
+
+#include <new>
+#include <stdexcept>
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/scratch.h"
+#include "kernels/build_features.h"
+
+namespace onnxlens::bindings {
+namespace {
+
+void report(ErrorCode code, std::string_view message, std::string_view node = {}) {
+  host().call<void>("fail", view(to_text(code)), view(message), view(node));
+}
+
+void connect(val object) { host() = std::move(object); }
+
+void set_limit(std::string_view name, double value) {
+  static constexpr std::pair<std::string_view, int64_t Limits::*> kFields[] = {
+      {"modelBytes", &Limits::model_bytes},
+      {"nodes", &Limits::nodes},
+      {"rank", &Limits::rank},
+      {"nesting", &Limits::nesting},
+      {"functionExpansion", &Limits::function_expansion},
+      {"foldedBytes", &Limits::folded_bytes},
+      {"memoryBytes", &Limits::memory_bytes},
+  };
+  for (const auto& [field_name, field] : kFields) {
+    if (field_name == name) limits().*field = static_cast<int64_t>(value);
+  }
+}
+
+double heap_bytes() { return static_cast<double>(emscripten_get_heap_size()); }
+
+double tensor_bytes() {
+  Scratch::release_idle();
+  return static_cast<double>(allocated_bytes());
+}
+
+}  // namespace
+
+val& host() {
+  static val object;
+  return object;
+}
+
+val view(const void* bytes, size_t size) {
+  return val(emscripten::typed_memory_view(size, static_cast<const uint8_t*>(bytes)));
+}
+
+val reply(std::string bytes) {
+  static std::string kept;
+  kept.swap(bytes);
+  return view(kept);
+}
+
+void report_exception() noexcept {
+  try {
+    throw;
+  } catch (const Error& error) {
+    report(error.code, error.message, error.node);
+  } catch (const std::bad_alloc&) {
+    report(ErrorCode::OutOfMemory, "the engine's memory is full; dispose of programs and traces that are not in use");
+  } catch (const std::length_error&) {
+    report(ErrorCode::Limit, "a list or a string is too long for 32-bit memory");
+  } catch (const std::exception& error) {
+    report(ErrorCode::InvalidModel, error.what());
+  }
+}
+
+EMSCRIPTEN_BINDINGS(boundary) {
+  using emscripten::function;
+  function("connect", connect);
+  function("setLimit", set_limit);
+  function("heapBytes", heap_bytes);
+  function("allocatedBytes", tensor_bytes);
+  function("usesRelaxedSimd", kernels::uses_relaxed_simd);
+}
+
+}  // namespace onnxlens::bindings

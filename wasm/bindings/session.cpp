@@ -1,0 +1,175 @@
+// Model, Program and Run for JavaScript. Values go through the value stack; wasm/api/engine/bindings.ts has the types.
+#include "boundary.h"
+#include "session/model.h"
+#include "value_stack.h"
+
+namespace onnxlens::bindings {
+namespace {
+
+/// Bytes that JavaScript holds: a file, a Blob or buffers.
+class HostSource final : public ByteSource {
+ public:
+  explicit HostSource(val source) : source_(std::move(source)), size_(source_["size"].as<double>()) {
+    source_.call<void>("retain");
+  }
+  ~HostSource() override { source_.call<void>("release"); }
+  HostSource(const HostSource&) = delete;
+  HostSource& operator=(const HostSource&) = delete;
+
+  int64_t size() const override { return static_cast<int64_t>(size_); }
+  void read(int64_t offset, std::span<std::byte> destination) const override {
+    const val problem =
+        source_.call<val>("read", static_cast<double>(offset), view(destination.data(), destination.size()));
+    if (!problem.isUndefined()) fail(ErrorCode::Io, "{}", problem.as<std::string>());
+  }
+
+ private:
+  val source_;
+  double size_;
+};
+
+struct ProgramHandle {
+  std::shared_ptr<Program> program;
+};
+
+struct RunHandle {
+  std::unique_ptr<Run> run;
+  /// The same object, if it is a trace.
+  Trace* trace = nullptr;
+};
+
+std::string text_of(const val& text) { return text.as<std::string>(); }
+int64_t integer_of(const val& number) { return static_cast<int64_t>(number.as<double>()); }
+
+template <class Item>
+std::vector<Item> list_of(const val& array, Item (*item_of)(const val&)) {
+  std::vector<Item> items(array["length"].as<size_t>());
+  for (size_t index = 0; index < items.size(); ++index) items[index] = item_of(array[index]);
+  return items;
+}
+
+DimOption dim_of(const val& dim) {
+  if (dim.isNumber()) return {integer_of(dim)};
+  return {-1, dim.isNull() ? std::string() : text_of(dim)};
+}
+
+/// From `{ name, type, dims }`, in which the type is a number and 0 stands for none.
+BoundaryValue boundary_of(const val& value) {
+  const int type = value["type"].as<int>();
+  return {text_of(value["name"]), type == 0 ? ElementType::Unknown : element_type_from(type),
+          list_of(value["dims"], dim_of)};
+}
+
+ConvertOptions options_of(const val& given) {
+  ConvertOptions options;
+  for (const BoundaryValue& shape : list_of(given["shapes"], boundary_of))
+    options.shapes.push_back({shape.name, shape.dims});
+  for (const BoundaryValue& symbol : list_of(given["dims"], boundary_of))
+    options.dims.push_back({symbol.name, symbol.dims[0].size});
+  for (const BoundaryValue& dtype : list_of(given["dtypes"], boundary_of))
+    options.dtypes.push_back({dtype.name, dtype.type});
+  if (given["opset"].isNumber()) options.opset = integer_of(given["opset"]);
+  options.keep_params_as_inputs = given["keepParamsAsInputs"].isTrue();
+  options.optimize = given["optimize"].isTrue();
+  options.threads = given["threads"].as<size_t>();
+  return options;
+}
+
+Model* open_model(val source) { return new Model(std::make_shared<HostSource>(std::move(source))); }
+
+val external_files(const Model& model) {
+  std::string json;
+  for (const std::string& location : model.external_files()) json += (json.empty() ? "" : ",") + quote(location);
+  return reply("[" + json + "]");
+}
+
+void attach(Model& model, std::string_view location, val source) {
+  model.attach(std::string(location), std::make_shared<HostSource>(std::move(source)));
+}
+
+val describe_model(const Model& model) { return reply(model.describe()); }
+val model_graph(const Model& model) { return reply(model.graph()); }
+void push_weight(const Model& model, std::string_view name) { push_value(model.weight(std::string(name))); }
+
+val extract(const Model& model, const val& nodes, const val& inputs, const val& outputs) {
+  return reply(model.extract(list_of(nodes, text_of), list_of(inputs, boundary_of), list_of(outputs, boundary_of)));
+}
+
+ProgramHandle* convert(const Model& model, const val& options) {
+  return new ProgramHandle{model.convert(options_of(options))};
+}
+
+Stage stage_of(bool optimized) { return optimized ? Stage::Optimized : Stage::Imported; }
+val describe_program(const ProgramHandle& handle) { return reply(handle.program->describe()); }
+val program_ir(const ProgramHandle& handle, bool optimized) { return reply(handle.program->ir(stage_of(optimized))); }
+val program_graph(const ProgramHandle& handle, bool optimized) {
+  return reply(handle.program->graph(stage_of(optimized)));
+}
+
+/// The whole stack is the feeds.
+RunHandle* start_run(const ProgramHandle& handle, const val& outputs) {
+  return new RunHandle{handle.program->start(
+      value_stack(), outputs.isUndefined() ? std::vector<std::string>() : list_of(outputs, text_of))};
+}
+
+RunHandle* start_trace(const ProgramHandle& handle, bool fused) {
+  std::unique_ptr<Trace> trace = handle.program->trace(value_stack(), fused);
+  Trace* const same = trace.get();
+  return new RunHandle{std::move(trace), same};
+}
+
+bool advance(const RunHandle& handle, double ms) { return handle.run->advance(ms); }
+size_t steps_done(const RunHandle& handle) { return handle.run->progress().done; }
+size_t steps_total(const RunHandle& handle) { return handle.run->progress().total; }
+
+/// Leaves the first output on top.
+void push_outputs(const RunHandle& handle) {
+  const std::vector<NamedDatum>& outputs = handle.run->outputs();
+  for (size_t index = outputs.size(); index > 0; --index) value_stack().push_back(outputs[index - 1]);
+}
+
+val describe_trace(const RunHandle& handle) { return reply(handle.trace->describe()); }
+
+RunHandle* start_value(const RunHandle& handle, std::string_view name, size_t iteration) {
+  return new RunHandle{handle.trace->value(std::string(name), iteration)};
+}
+
+void decode(std::string_view type) { push_value(decode_value(staged_bytes(), type).datum); }
+val encode() { return reply(encode_value(pop_value())); }
+void cast(int type) { push_value(cast_tensor(pop_value().datum.tensor(), element_type_from(type))); }
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(session) {
+  using emscripten::class_;
+  using emscripten::function;
+  const emscripten::allow_raw_pointers owned;
+
+  function("openModel", guarded<open_model>, owned);
+  class_<Model>("Model")
+      .function("externalFiles", guarded<external_files>)
+      .function("attach", guarded<attach>)
+      .function("describe", guarded<describe_model>)
+      .function("graph", guarded<model_graph>)
+      .function("pushWeight", guarded<push_weight>)
+      .function("extract", guarded<extract>)
+      .function("convert", guarded<convert>, owned);
+  class_<ProgramHandle>("Program")
+      .function("describe", guarded<describe_program>)
+      .function("ir", guarded<program_ir>)
+      .function("graph", guarded<program_graph>)
+      .function("startRun", guarded<start_run>, owned)
+      .function("startTrace", guarded<start_trace>, owned);
+  class_<RunHandle>("Run")
+      .function("advance", guarded<advance>)
+      .function("done", steps_done)
+      .function("total", steps_total)
+      .function("pushOutputs", guarded<push_outputs>)
+      .function("describe", guarded<describe_trace>)
+      .function("startValue", guarded<start_value>, owned);
+  function("decode", guarded<decode>);
+  function("encode", guarded<encode>);
+  function("cast", guarded<cast>);
+}
+
+}  // namespace onnxlens::bindings

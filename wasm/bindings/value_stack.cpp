@@ -1,0 +1,148 @@
+#include "value_stack.h"
+
+#include "base/checked.h"
+#include "boundary.h"
+
+namespace onnxlens::bindings {
+namespace {
+
+/// What JavaScript has given so far for the next tensor.
+struct Staged {
+  Dims dims;
+  std::vector<std::string> texts;
+};
+
+Staged staged;
+
+Datum& top() { return value_stack().back().datum; }
+
+bool is_packed(ElementType type) { return traits(type).bits < 8; }
+size_t packed_size(const Tensor& tensor) { return ceil_div<size_t>(tensor.size(), 8 / traits(tensor.type()).bits); }
+
+void clear() {
+  value_stack().clear();
+  staged = {};
+}
+
+void stage_dim(double size) { staged.dims.push_back(static_cast<int64_t>(size)); }
+
+val stage_bytes(double size) { return view(staged.texts.emplace_back(checked_size(static_cast<int64_t>(size)), '\0')); }
+
+/// Returns the bytes to fill. A packed or bool tensor needs `normalize` after that.
+val push_tensor(int type_number) {
+  const ElementType type = element_type_from(type_number);
+  const Staged parts = std::exchange(staged, {});
+  push_value(type == ElementType::String ? Tensor::of_strings(parts.dims, parts.texts) : Tensor(type, parts.dims));
+  const Tensor& tensor = top().tensor();
+  return view(tensor.bytes(), tensor.byte_size());
+}
+
+void normalize() {
+  Tensor& tensor = top().tensor();
+  auto* elements = tensor.data<uint8_t>();
+  if (is_packed(tensor.type())) {
+    const std::vector<uint8_t> packed(elements, elements + packed_size(tensor));
+    unpack_narrow(tensor.type(), packed.data(), tensor.size(), elements);
+  } else {
+    for (uint8_t& element : std::span(elements, tensor.size())) element = element != 0 ? 1 : 0;
+  }
+}
+
+void push_none() { push_value({}); }
+void push_kept(const Datum& kept) { push_value(kept); }
+
+void join_sequence(size_t count) {
+  std::vector<Datum> items(count);
+  while (count > 0) items[--count] = pop_value().datum;
+  push_value(Datum::sequence(std::move(items)));
+}
+
+void join_map() {
+  const Datum values = pop_value().datum;
+  push_value(Datum::map(pop_value().datum.tensor(), values));
+}
+
+void set_name(std::string_view name) { value_stack().back().name = name; }
+
+size_t depth() { return value_stack().size(); }
+val top_name() { return view(value_stack().back().name); }
+int top_kind() { return static_cast<int>(top().kind()); }
+int top_type() { return static_cast<int>(top().tensor().type()); }
+size_t top_rank() { return top().tensor().rank(); }
+double top_dim(size_t axis) { return static_cast<double>(top().tensor().dims()[axis]); }
+val top_text(size_t index) { return view(top().tensor().data<Text>()[index].view()); }
+
+val top_bytes() {
+  const Tensor& tensor = top().tensor();
+  if (!is_packed(tensor.type())) return view(tensor.bytes(), tensor.byte_size());
+  std::string packed(packed_size(tensor), '\0');
+  pack_narrow(tensor.type(), tensor.data<uint8_t>(), tensor.size(), reinterpret_cast<uint8_t*>(packed.data()));
+  return reply(std::move(packed));
+}
+
+/// Replaces a sequence by its items, or a map by its values and keys, the first on top. Returns how many.
+size_t split() {
+  const Datum whole = pop_value().datum;
+  if (whole.kind() == DatumKind::Map) {
+    push_value(whole.values());
+    push_value(whole.keys());
+    return 2;
+  }
+  const std::span<const Datum> items = whole.items();
+  for (size_t index = items.size(); index > 0; --index) push_value(items[index - 1]);
+  return items.size();
+}
+
+void drop() { value_stack().pop_back(); }
+Datum* keep() { return new Datum(pop_value().datum); }
+
+}  // namespace
+
+std::vector<NamedDatum>& value_stack() {
+  static std::vector<NamedDatum> stack;
+  return stack;
+}
+
+NamedDatum pop_value() {
+  NamedDatum value = std::move(value_stack().back());
+  drop();
+  return value;
+}
+
+void push_value(Datum datum) { value_stack().push_back({{}, std::move(datum)}); }
+
+const std::string& staged_bytes() { return staged.texts.back(); }
+
+ElementType element_type_from(int number) {
+  const std::optional<ElementType> type = element_type_numbered(number);
+  if (!type) fail(ErrorCode::InvalidInput, "{} is not the number of an element type", number);
+  return *type;
+}
+
+EMSCRIPTEN_BINDINGS(value_stack) {
+  using emscripten::function;
+  const emscripten::class_<Datum> kept("Kept");
+  function("clear", clear);
+  function("stageDim", guarded<stage_dim>);
+  function("stageBytes", guarded<stage_bytes>);
+  function("pushTensor", guarded<push_tensor>);
+  function("normalize", guarded<normalize>);
+  function("pushNone", guarded<push_none>);
+  function("pushKept", guarded<push_kept>);
+  function("joinSequence", guarded<join_sequence>);
+  function("joinMap", guarded<join_map>);
+  function("setName", guarded<set_name>);
+  function("depth", depth);
+  function("topName", top_name);
+  function("topKind", top_kind);
+  function("topType", guarded<top_type>);
+  function("topRank", guarded<top_rank>);
+  function("topDim", guarded<top_dim>);
+  function("topText", guarded<top_text>);
+  function("topBytes", guarded<top_bytes>);
+  function("split", guarded<split>);
+  function("drop", drop);
+  function("keep", guarded<keep>, emscripten::allow_raw_pointers());
+}
+
+}  // namespace onnxlens::bindings

@@ -1,0 +1,26 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { OnnxLensError } from '../api/index.ts';
+import { printable } from './terminal.ts';
+import { addTestCommand } from './test/command.ts';
+
+// This file is bundled into dist/.
+const manifest = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as Record<string, string>;
+const program = new Command('onnxlens').description(manifest.description).version(manifest.version);
+addTestCommand(program);
+
+// `onnxlens ir model.onnx | head` closes the pipe early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') process.exit();
+  throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const fromSystem = error instanceof Error && 'syscall' in error;
+  if (!(error instanceof OnnxLensError) && !fromSystem) throw error;
+  console.error(`onnxlens: ${printable(error.message)}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,70 @@
+// Bundles the API, the worker and the command line. dist/ is flat, so every script finds the wasm beside itself.
+import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build, type BuildOptions, type Metafile } from 'esbuild';
+import { distRoot, projectRoot } from './paths.ts';
+
+const api = join(projectRoot, 'wasm/api');
+const entries = Object.fromEntries(
+  Object.entries({ index: 'index.ts', inspect: 'inspect/index.ts', ort: 'ort/index.ts' })
+    .map(([name, file]) => [name, join(api, file)])
+    .filter(([, file]) => existsSync(file)),
+) as Record<string, string>;
+
+function optionsFor(host: 'browser' | 'node', glue: string, minify: boolean): BuildOptions {
+  const { dependencies } = JSON.parse(readFileSync(join(projectRoot, 'package.json'), 'utf8')) as { dependencies: object };
+  return {
+    absWorkingDir: projectRoot,
+    outdir: distRoot,
+    bundle: true,
+    minify,
+    metafile: true,
+    format: 'esm',
+    platform: host,
+    target: host === 'node' ? 'node20' : 'es2022',
+    external: host === 'node' ? Object.keys(dependencies) : [],
+    logLevel: 'warning',
+    plugins: [{
+      name: 'engine',
+      setup(bundler) {
+        bundler.onResolve({ filter: /^#host$/ }, () => ({ path: join(api, `host/${host}.ts`) }));
+        bundler.onResolve({ filter: /^#glue$/ }, () => ({ path: 'glue', namespace: 'emscripten' }));
+        bundler.onLoad({ filter: /^glue$/, namespace: 'emscripten' }, () => ({ contents: glue }));
+      },
+    }],
+  };
+}
+
+const commonJs: BuildOptions = {
+  format: 'cjs',
+  define: { 'import.meta.url': 'moduleUrl' },
+  banner: { js: '"use strict";const moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
+  outExtension: { '.js': '.cjs' },
+};
+
+/** CommonJS cannot be split into chunks, so one file holds every entry and they share its engine. */
+function commonJsEntries(): BuildOptions {
+  const names = Object.keys(entries);
+  for (const name of names) writeFileSync(join(distRoot, `${name}.node.cjs`), `module.exports = require('./all.node.cjs').${name};\n`);
+  const contents = names.map((name) => `export * as ${name} from ${JSON.stringify(entries[name])};`).join('\n');
+  return { ...commonJs, stdin: { contents, resolveDir: api }, outdir: undefined, outfile: join(distRoot, 'all.node.cjs') };
+}
+
+export async function bundle(glue: string, { minify }: { minify: boolean }): Promise<Metafile[]> {
+  const [browser, node] = [optionsFor('browser', glue, minify), optionsFor('node', glue, minify)];
+  const worker = join(api, 'worker.ts');
+  const results = await Promise.all([
+    build({ ...browser, entryPoints: entries, splitting: true }),
+    build({ ...browser, entryPoints: { 'onnxlens-worker': worker } }),
+    build({
+      ...node,
+      entryPoints: { ...entries, cli: join(projectRoot, 'wasm/cli/main.ts') },
+      splitting: true,
+      outExtension: { '.js': '.node.js' },
+    }),
+    build({ ...node, ...commonJsEntries() }),
+    build({ ...node, ...commonJs, entryPoints: { 'onnxlens-worker.node': worker } }),
+  ]);
+  chmodSync(join(distRoot, 'cli.node.js'), 0o755);
+  return results.flatMap(({ metafile }) => metafile ?? []);
+}
