@@ -10,7 +10,7 @@ FormatArg::FormatArg(std::string_view text)
     : write_([](const FormatArg& arg) { return std::string(arg.view_); }), view_(text) {}
 FormatArg::FormatArg(const std::string& text) : FormatArg(std::string_view(text)) {}
 FormatArg::FormatArg(const char* text) : FormatArg(std::string_view(text)) {}
-FormatArg::FormatArg(double number) : write_([](const FormatArg& arg) { return decimal(arg.real_); }), real_(number) {}
+FormatArg::FormatArg(double number) : write_([](const FormatArg& arg) { return decimal(arg.real_, static_cast<float>(arg.real_) == arg.real_); }), real_(number) {}
 
 std::string FormatArg::write_signed(const FormatArg& arg) { return std::to_string(arg.signed_); }
 std::string FormatArg::write_unsigned(const FormatArg& arg) { return std::to_string(arg.unsigned_); }
@@ -49,9 +49,8 @@ std::string quote(std::string_view text) {
   return quoted + '"';
 }
 
-std::string decimal(double number) {
+std::string decimal(double number, bool is_float) {
   // std::to_chars would add over 100 KB of tables to the wasm.
-  const bool is_float = static_cast<float>(number) == number;
   std::array<char, 32> text{};
   for (int digits = 6; digits <= 17; ++digits) {
     std::snprintf(text.data(), text.size(), "%.*g", digits, number);

@@ -54,8 +54,8 @@ std::string format(const char* pattern, const Args&... args) {
 /// `text` as a JSON string.
 std::string quote(std::string_view text);
 
-/// The shortest decimal that reads back as `number`, or as the same float when `number` is one.
-std::string decimal(double number);
+/// The shortest decimal that reads back as `number`, or with `is_float`, as the same float32.
+std::string decimal(double number, bool is_float);
 
 std::string join(std::span<const std::string> parts, std::string_view separator = ", ");
 

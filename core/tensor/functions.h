@@ -81,4 +81,13 @@ enum class BinaryFunction : uint8_t {
 
 enum class ReduceFunction : uint8_t { Sum, Mean, Prod, Min, Max };
 
+struct CastOptions {
+  enum class Rounding : uint8_t { Up, Down, Nearest };
+
+  /// Whether a value too large for an 8-bit float becomes its largest, not infinity or NaN.
+  bool saturate = true;
+  /// For float8e8m0, which holds only powers of two.
+  Rounding rounding = Rounding::Up;
+};
+
 }  // namespace onnxlens

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "ir/evaluation.h"
+#include "ir/inference.h"
+#include "ir/preparation.h"
+
+namespace onnxlens {
+
+/// An operator's attributes as text, for the printer.
+class Attributes {
+ public:
+  Attributes& add(const char* name, const FormatArg& value);
+  /// Adds `name=true`, or nothing.
+  Attributes& flag(const char* name, bool set);
+
+  std::vector<std::pair<const char*, std::string>> entries;
+};
+
+class Op;
+using OpPtr = std::shared_ptr<const Op>;
+
+/// An IR operator with its attributes. It never changes, so graphs share it.
+class Op {
+ public:
+  enum Trait : uint16_t {
+    /// The one result is operand 0 under other dims. The runtime makes the view, so `eval` has nothing to do.
+    kView = 1 << 0,
+    /// Result 0 may share memory with an operand of the same type and dims.
+    kInPlace = 1 << 1,
+    /// Each element of the result depends only on the same element of the operands, once they are broadcast.
+    kElementwise = 1 << 2,
+    /// `eval` is given float32 in place of every narrower float, both as operand and as result.
+    kWidensFloats = 1 << 3,
+    /// Every element of the results is a copy of one of operand 0, or for the second, of any operand. This is how
+    /// symbols travel through arithmetic on shapes.
+    kMovesFirst = 1 << 4,
+    kMovesAll = 1 << 5,
+    /// Not a function of its operands, so never folded.
+    kRandom = 1 << 6,
+    /// `eval` always calls `set_output`, so nothing is allocated for it.
+    kSetsOutputs = 1 << 7,
+    /// It is a ControlOp.
+    kControl = 1 << 8,
+  };
+
+  explicit Op(const char* name, unsigned traits = 0) : name_(name), traits_(traits) {}
+  virtual ~Op();
+
+  const char* name() const { return name_; }
+  bool has(Trait trait) const { return (traits_ & trait) != 0; }
+
+  /// Gives the results' types and rejects operands that do not fit. It has always run with the real types and shapes
+  /// before `eval`, which may rely on its checks of them.
+  virtual void infer(Inference& c) const = 0;
+  /// Not called when every result is empty.
+  virtual void eval(Evaluation& c) const = 0;
+  virtual void describe(Attributes& attributes) const;
+  /// May return a copy of the operator that holds its constant operands packed. `eval` must also work without.
+  virtual OpPtr prepare(Preparation& c) const;
+
+ private:
+  const char* name_;
+  unsigned traits_;
+};
+
+/// Takes ownership. Unlike `make_shared` it adds no code for each class.
+OpPtr own_op(const Op* op);
+
+template <class T, class... Args>
+OpPtr make_op(Args&&... args) {
+  return own_op(new T(std::forward<Args>(args)...));
+}
+
+}  // namespace onnxlens

@@ -1,0 +1,52 @@
+#include "onnx/converters/expression.h"
+
+#include "ops/cast.h"
+#include "ops/elementwise.h"
+#include "ops/transpose.h"
+#include "ops/view.h"
+
+namespace onnxlens::onnx {
+namespace {
+
+ElementType element_of(const Value* value) {
+  return value->type.kind == TypeKind::Tensor ? value->type.element : ElementType::Unknown;
+}
+
+}  // namespace
+
+Expr Expr::number(double value) const {
+  const ElementType type = element_of(value_);
+  if (is_float(type) || is_integer(type)) return {*node_, node_->builder().scalar(type, value)};
+  return Expr(*node_, node_->builder().scalar(ElementType::Float64, value)).cast_like(value_);
+}
+
+Expr Expr::then(const OpPtr& op, std::initializer_list<Value*> others) const {
+  Values inputs = {value_};
+  for (Value* other : others) inputs.push_back(other);
+  return {*node_, node_->builder().emit_node(op, std::move(inputs))->output()};
+}
+
+Expr Expr::apply(UnaryFunction function, float alpha, float beta) const { return then(unary_op(function, alpha, beta)); }
+Expr Expr::apply(BinaryFunction function, Value* other) const { return then(binary_op(function), {other}); }
+Expr Expr::apply(BinaryFunction function, double other) const { return apply(function, number(other)); }
+Expr Expr::select(Value* if_true, Value* if_false) const { return then(where_op(), {if_true, if_false}); }
+
+Expr Expr::cast(ElementType type, CastOptions options) const {
+  return element_of(value_) == type ? *this : then(cast_op(type, options));
+}
+
+Expr Expr::cast_like(Value* other, CastOptions options) const {
+  const ElementType type = element_of(other);
+  return type == ElementType::Unknown ? then(cast_op(type, options), {other}) : cast(type, options);
+}
+
+Expr Expr::widened() const { return is_narrow_float(element_of(value_)) ? cast(ElementType::Float32) : *this; }
+
+Expr Expr::reshape(Value* shape, bool allow_zero) const { return then(reshape_op(allow_zero), {shape}); }
+Expr Expr::reshape(const Dims& shape) const { return reshape(node_->builder().ints(shape), false); }
+Expr Expr::transpose(const Dims& order) const { return then(transpose_op(order)); }
+Expr Expr::squeeze(const Dims& axes) const { return then(squeeze_op(), {node_->builder().ints(axes)}); }
+Expr Expr::unsqueeze(const Dims& axes) const { return then(unsqueeze_op(), {node_->builder().ints(axes)}); }
+Expr Expr::shape(int64_t start, int64_t end) const { return then(shape_op(start, end)); }
+
+}  // namespace onnxlens::onnx

@@ -1,0 +1,4 @@
+ONNXLENS_FAMILY(activation)
+ONNXLENS_FAMILY(arithmetic)
+ONNXLENS_FAMILY(cast)
+ONNXLENS_FAMILY(shape)

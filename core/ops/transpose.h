@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "ir/op.h"
+
+namespace onnxlens {
+
+class Transpose final : public Op {
+ public:
+  /// Axis i of the result is axis `order[i]` of the operand. Without an order, the axes are reversed.
+  explicit Transpose(std::optional<Dims> order) : Op("Transpose", kMovesFirst), order_(std::move(order)) {}
+  void infer(Inference& c) const override;
+  void eval(Evaluation& c) const override;
+  void describe(Attributes& attributes) const override;
+
+  /// Rejects an order that is not a permutation of this rank.
+  Dims order(size_t rank) const;
+
+ private:
+  std::optional<Dims> order_;
+};
+
+OpPtr transpose_op(std::optional<Dims> order);
+Tensor transposed(const Tensor& tensor, const Dims& order);
+Dims inverse_order(const Dims& order);
+
+/// The order that moves axis 1 to the end: NCHW to NHWC.
+Dims channels_last_order(size_t rank);
+
+/// Convolution and pooling are written once, for channels-last data. This runs such an operator on ONNX's layout, by
+/// transposing operand 0 and every result. The layout pass replaces it with the inner operator and explicit transposes.
+class ChannelsFirst final : public Op {
+ public:
+  explicit ChannelsFirst(OpPtr inner) : Op(inner->name()), inner(std::move(inner)) {}
+  void infer(Inference& c) const override;
+  void eval(Evaluation& c) const override;
+  void describe(Attributes& attributes) const override;
+  OpPtr prepare(Preparation& c) const override;
+
+  const OpPtr inner;
+};
+
+OpPtr channels_first(OpPtr inner);
+
+}  // namespace onnxlens

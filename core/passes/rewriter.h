@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "ir/builder.h"
+
+namespace onnxlens {
+
+/// Applies small patches to a graph. A rule is shown each node in order and matches backwards from it, through
+/// producers. It emits what should replace the node, which lands just before it, and calls `replace`.
+///
+/// Nodes that lose their last use are removed at once, and the nodes emitted take over their sources. A value that the
+/// caller asked for is an output of the graph and so has a use: match inner values with `only_user`, and none is lost.
+class Rewriter : public Builder {
+ public:
+  /// Returns whether it changed anything.
+  using Rule = bool (*)(Rewriter& rewriter, Node& node);
+
+  /// Sweeps the graph and its regions until no rule applies. For each node the first rule that applies wins.
+  static void run(Graph& graph, SymbolTable& symbols, std::span<const Rule> rules);
+
+  /// `replacement` must be defined before every use of `value`. If it has no ONNX name it takes that of `value`.
+  /// Returns true, for the rule to return.
+  bool replace(Value* value, Value* replacement);
+
+ private:
+  Rewriter(Graph& graph, SymbolTable& symbols) : Builder(graph, symbols) {}
+  bool sweep(std::span<const Rule> rules);
+  bool visit(Node& node, std::span<const Rule> rules);
+  void remove_if_dead(Node* node);
+
+  Values replaced_;
+  std::vector<const Source*> orphaned_sources_;
+};
+
+/// Removes the nodes that no output needs, in regions too.
+void remove_dead_code(Graph& graph);
+
+/// The producer of `value`, if its operator is a T and nothing else uses the value.
+template <class T>
+Node* sole_producer(const Value* value) {
+  return value && value->only_user() && value->producer && value->producer->as<T>() ? value->producer : nullptr;
+}
+
+}  // namespace onnxlens
