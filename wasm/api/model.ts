@@ -49,14 +49,17 @@ export class Model extends Handle {
   /** An entry for each operator that `convert` would refuse. */
   readonly unsupported: UnsupportedOperator[];
   readonly metadata: ModelMetadata;
+  /** The locations of its external data. */
+  readonly externalFiles: string[];
 
   /** @internal */
-  constructor(backend: Backend, id: number, description: ModelDescription) {
+  constructor(backend: Backend, id: number, description: ModelDescription, externalFiles: string[]) {
     super('model', backend, id);
     this.inputs = description.inputs;
     this.outputs = description.outputs;
     this.unsupported = description.unsupported;
     this.metadata = description.metadata;
+    this.externalFiles = externalFiles;
   }
 
   /** Imports and optimises the graph and packs its weights. The program outlives the model. */

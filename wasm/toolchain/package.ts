@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { bundle } from './bundle.ts';
 import { allBuilds, buildEngines } from './engines.ts';
+import { buildPage } from './page.ts';
 import { distRoot } from './paths.ts';
 import { announce } from './shell.ts';
 
@@ -12,11 +13,12 @@ export interface PackageOptions {
 }
 
 /** Makes dist/, which is all that the npm package holds besides its docs. */
-export async function buildPackage({ builds = allBuilds, quick = false }: PackageOptions = {}): Promise<void> {
+export async function buildPackage({ builds = allBuilds, quick = false, page = true }: PackageOptions = {}): Promise<void> {
   const glue = buildEngines(builds, quick, () => {
     rmSync(distRoot, { recursive: true, force: true });
     mkdirSync(distRoot);
   });
   announce('Bundling');
   await bundle(glue, { minify: !quick });
+  if (page) await buildPage();
 }

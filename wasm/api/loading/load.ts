@@ -35,7 +35,7 @@ export async function load(source: ModelSource, options: LoadOptions = {}): Prom
     const description = await backend.call('describeModel', id);
     throwIfAborted(signal);
     await downloader.storeInCache();
-    return new Model(backend, id, description);
+    return new Model(backend, id, description, externalFiles);
   } catch (error) {
     await backend.call('release', id);
     throw error;

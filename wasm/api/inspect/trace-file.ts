@@ -1,0 +1,183 @@
+// The saved trace, as docs/trace-format.md specifies it. Every version ever written must stay readable.
+import { invalidInput, OnnxLensError } from '../errors.ts';
+import type { Model, Program, Trace } from '../index.ts';
+import type { Graph, ModelMetadata, TraceStep, Value } from '../types.ts';
+import type { TraceValues } from './compare.ts';
+import { elementCount } from './values.ts';
+import { graphsIn, nodesIn } from './graphs.ts';
+import { pace } from './pace.ts';
+import { readStored, ValueWriter, type StoredValue } from './stored-values.ts';
+
+export const TRACE_EXTENSION = '.onnxtrace';
+export const DEFAULT_TENSOR_BUDGET = 256e6;
+const MAGIC = 'ONNXTRCE';
+const VERSION = 1;
+const PREFIX_BYTES = 16;
+
+export type Stage = 'imported' | 'optimized';
+
+/** What a trace file says besides its tensors. */
+export interface TraceDescription {
+  modelName: string;
+  metadata: ModelMetadata;
+  graphs: Record<'onnx' | Stage, Graph>;
+  ir: Record<Stage, string>;
+  fused: boolean;
+  truncated: boolean;
+  steps: TraceStep[];
+}
+
+interface Header extends TraceDescription {
+  /** An index into `steps`. */
+  firstNaN: number | null;
+  inputs: string[];
+  outputs: string[];
+  values: { name: string; iteration?: number; value: StoredValue }[];
+  dataBytes: number;
+}
+
+export interface SavedTrace extends TraceDescription, TraceValues {
+  steps: TraceStep[];
+  firstNaN: TraceStep | null;
+  inputs: Record<string, Value>;
+  outputs: Record<string, Value>;
+  has(name: string, options?: { iteration?: number }): boolean;
+}
+
+export interface TracedRun {
+  modelName: string;
+  model: Model;
+  program: Program;
+  inputs: Record<string, Value>;
+  trace: Trace;
+  fused?: boolean;
+}
+
+export interface SaveOptions {
+  /** Bytes of intermediate values and weights to keep. Inputs, outputs and statistics are always kept. */
+  tensorBudget?: number;
+  signal?: AbortSignal;
+  onProgress?: (progress: { done: number; total: number }) => void;
+}
+
+function keyOf(name: string, iteration = 0): string {
+  return `${String(iteration)}:${name}`;
+}
+
+function estimateBytes(type: string, dims: readonly unknown[] | null): number {
+  const bits = Number(/\d+/.exec(type)?.[0] ?? 8);
+  return (elementCount((dims ?? []).map(Number)) * bits) / 8 || 0;
+}
+
+/** Most useful first: what the first NaN was made from, then values as they were computed, then weights. */
+function valuesToKeep(graph: Graph, { steps, firstNaN }: Trace) {
+  const computed = steps.flatMap(({ outputs, iteration }) =>
+    outputs.map(({ name, type, dims }) => ({ name, iteration, bytes: estimateBytes(type, dims) })),
+  );
+  const weights = graphsIn(graph)
+    .flatMap(({ values }) => values.filter(({ constant }) => constant))
+    .map(({ id, type, dims }) => ({ name: id, iteration: undefined, bytes: estimateBytes(type, dims) }));
+  const suspects = new Set(
+    nodesIn(graph).flatMap((node) => (firstNaN?.sources.includes(node.id) ? [...node.inputs, ...node.outputs] : [])),
+  );
+  const all = [...computed, ...weights].filter(({ name }) => name);
+  const isSuspect = ({ name, iteration }: (typeof all)[number]) =>
+    suspects.has(name) && (iteration === undefined || iteration === firstNaN?.iteration);
+  return [...all.filter(isSuspect), ...all.filter((value) => !isSuspect(value))];
+}
+
+/** The file, and how many values the budget left out of it. */
+export async function saveTrace(
+  { modelName, model, program, inputs, trace, fused = false }: TracedRun,
+  { tensorBudget = DEFAULT_TENSOR_BUDGET, signal, onProgress }: SaveOptions = {},
+): Promise<{ blob: Blob; omitted: number }> {
+  const onnx = await model.graph();
+  const writer = new ValueWriter();
+  const values = new Map<string, Header['values'][number]>();
+  for (const [name, value] of Object.entries<Value>({ ...inputs, ...trace.outputs })) {
+    values.set(keyOf(name), { name, value: writer.write(value) });
+  }
+  const limit = writer.size + tensorBudget;
+  const candidates = valuesToKeep(onnx, trace);
+  let omitted = 0;
+  for (const [done, { name, iteration, bytes }] of candidates.entries()) {
+    if (values.has(keyOf(name, iteration))) continue;
+    if (writer.size + bytes > limit) omitted++;
+    else values.set(keyOf(name, iteration), { name, iteration, value: writer.write(await trace.value(name, { iteration })) });
+    onProgress?.({ done, total: candidates.length });
+    await pace(signal);
+  }
+
+  const header: Header = {
+    modelName,
+    metadata: model.metadata,
+    graphs: { onnx, imported: await program.graph({ stage: 'imported' }), optimized: await program.graph() },
+    ir: { imported: await program.ir({ stage: 'imported' }), optimized: await program.ir() },
+    fused,
+    truncated: trace.truncated,
+    steps: [...trace.steps],
+    firstNaN: trace.firstNaN && trace.steps.indexOf(trace.firstNaN),
+    inputs: Object.keys(inputs),
+    outputs: Object.keys(trace.outputs),
+    values: [...values.values()],
+    dataBytes: writer.size,
+  };
+  const json = new Blob([JSON.stringify(header)]);
+  return { blob: new Blob([MAGIC, Uint32Array.of(VERSION, json.size), json, ...writer.parts]), omitted };
+}
+
+function damaged(cause: string): OnnxLensError {
+  return invalidInput(`The trace file is damaged: ${cause}`);
+}
+
+async function readHeader(file: Blob): Promise<{ header: Header; data: Blob }> {
+  if (file.size < PREFIX_BYTES || (await file.slice(0, MAGIC.length).text()) !== MAGIC) {
+    throw invalidInput('This is not a trace saved by onnxlens');
+  }
+  const [version, jsonBytes] = new Uint32Array(await file.slice(MAGIC.length, PREFIX_BYTES).arrayBuffer());
+  if (version > VERSION) {
+    throw new OnnxLensError('unsupported', `This trace has format version ${String(version)}; a newer onnxlens is needed to open it`);
+  }
+  const dataStart = PREFIX_BYTES + jsonBytes;
+  if (dataStart > file.size) throw damaged('it is cut short');
+  let header: Header;
+  try {
+    header = JSON.parse(await file.slice(PREFIX_BYTES, dataStart).text()) as Header;
+    const { onnx, imported, optimized } = header.graphs;
+    const lists = [header.steps, header.values, header.inputs, header.outputs, onnx.nodes, imported.nodes, optimized.nodes];
+    if (!lists.every(Array.isArray)) throw new TypeError('a list is missing');
+  } catch {
+    throw damaged('its description cannot be read');
+  }
+  if (dataStart + header.dataBytes > file.size) throw damaged('it is cut short');
+  return { header, data: file.slice(dataStart) };
+}
+
+/** Needs no engine. Tensors are read from the file when they are asked for. */
+export async function openTrace(source: Blob | Uint8Array): Promise<SavedTrace> {
+  const { header, data } = await readHeader(source instanceof Blob ? source : new Blob([source as Uint8Array<ArrayBuffer>]));
+  const stored = new Map(header.values.map(({ name, iteration, value }) => [keyOf(name, iteration), value]));
+
+  async function value(name: string, { iteration }: { iteration?: number } = {}): Promise<Value> {
+    const entry = stored.get(keyOf(name, iteration));
+    if (entry === undefined) {
+      throw invalidInput(`"${name}" was not kept in this trace file. To compute it, open the model and give it this file as input`);
+    }
+    try {
+      return (await readStored(entry, data)) as Value;
+    } catch {
+      throw damaged(`"${name}" cannot be read`);
+    }
+  }
+  const record = async (names: string[]) =>
+    Object.fromEntries(await Promise.all(names.map(async (name) => [name, await value(name)] as const)));
+
+  const { modelName, metadata, graphs, ir, fused, truncated, steps, firstNaN } = header;
+  return {
+    modelName, metadata, graphs, ir, fused, truncated, steps, value,
+    firstNaN: firstNaN === null ? null : (steps.at(firstNaN) ?? null),
+    inputs: await record(header.inputs),
+    outputs: await record(header.outputs),
+    has: (name, { iteration } = {}) => stored.has(keyOf(name, iteration)),
+  };
+}

@@ -1,0 +1,97 @@
+// Values as people type or paste them: separated by commas, spaces or lines, or printed by Python.
+import { invalidInput } from '../errors.ts';
+import type { Tensor } from '../types.ts';
+import { elementCount, sameDims } from './values.ts';
+
+const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const WORDS = new Map([['nan', NaN], ['inf', Infinity], ['infinity', Infinity], ['∞', Infinity], ['true', 1], ['false', 0]]);
+
+/** Leaves the list of `array([1, 2], dtype=float32)` or `tensor([1., 2.])`. */
+function withoutPythonWrapper(text: string): string {
+  return /^\s*[\w.]*(?:array|tensor)\((\[[^]*\]|[^,]*)(?:,\s*\w+=[^]*)?\)\s*$/i.exec(text)?.[1] ?? text;
+}
+
+/** A comma between digits separates numbers only where nothing else on its line does. */
+function rejectAmbiguousCommas(line: string, where: string): void {
+  for (const list of line.split(/[[\]()]/)) {
+    const tight = /[^\s;,]*\d,\d[^\s;]*/.exec(list)?.[0];
+    const otherSeparator = /[;\t]/.test(list.trim()) || /[^\s,] +[^\s,]/.test(list) || /"[^",]*\d,\d[^"]*"/.test(list);
+    const isGrouped = tight !== undefined && /^"?[+-]?\d{1,3}(,\d{3})+(\.\d+)?[",]*$/.test(tight);
+    const mayBeOneNumber = tight?.replace(/,$/, '').split(',').length === 2 || isGrouped;
+    if ((otherSeparator && mayBeOneNumber) || (isGrouped && (/,0\d\d/.test(tight) || /,\s/.test(list)))) {
+      throw invalidInput(
+        `${where}"${tight}" could be one number or several. Write decimals with a point, leave out thousands ` +
+          'separators, and put a space after a comma that separates numbers',
+      );
+    }
+  }
+}
+
+function rowsOf(text: string): { tokens: string[]; where: string }[] {
+  const lines = text.split(/\r\n|\r|\n/);
+  return lines.flatMap((written, index) => {
+    const line = written.replace(/(^|\s)#.*/, '').replace(/[\s,;]+$/, '');
+    const where = lines.length > 1 ? `line ${String(index + 1)}: ` : '';
+    rejectAmbiguousCommas(line, where);
+    if (/[,;]\s*[,;]/.test(line)) throw invalidInput(`${where}a value is missing between two separators`);
+    const tokens = line.split(/[\s,;[\]()"']+/).filter(Boolean);
+    return tokens.length ? [{ tokens, where }] : [];
+  });
+}
+
+function parseNumber(token: string, where: string): number {
+  if (DECIMAL.test(token)) return Number(token);
+  const word = WORDS.get(token.replace(/^[+-]/, '').toLowerCase());
+  if (word !== undefined) return token.startsWith('-') ? -word : word;
+  if (token === '...' || token === '…') throw invalidInput(`${where}"..." stands for values that were left out; print the whole array`);
+  throw invalidInput(`${where}"${token.slice(0, 40)}" is not a number`);
+}
+
+/** The shape that nested brackets spell out. */
+function bracketShape(text: string): number[] {
+  const open: number[][][] = [[]];
+  for (const [token] of text.matchAll(/[[\]()]|[^\s,;[\]()"']+/g)) {
+    if ('[('.includes(token)) {
+      open.push([]);
+      continue;
+    }
+    const items = '])'.includes(token) ? open.pop() : undefined;
+    if (open.length === 0) throw invalidInput('a bracket is closed that was never opened');
+    if (items?.some((item) => !sameDims(item, items[0]))) throw invalidInput('the lists in brackets differ in length');
+    open[open.length - 1].push(items ? [items.length, ...(items[0] ?? [])] : []);
+  }
+  if (open.length > 1) throw invalidInput('a bracket is opened and never closed');
+  const [lists] = open;
+  if (lists.some((item) => !sameDims(item, lists[0]))) throw invalidInput('the lists in brackets differ in length');
+  return lists.length === 1 ? lists[0] : [lists.length, ...lists[0]];
+}
+
+/**
+ * Gives int64 or uint64 if every value is written as a whole number, so that none is rounded, and otherwise float64.
+ * The shape is that of the brackets, or rows by columns, or flat.
+ */
+export function parseNumbers(written: string): Tensor {
+  const text = withoutPythonWrapper(written.normalize('NFKC').replace(/[\u2212\u2013]/g, '-').replace(/[\u200b\ufeff]/g, ''));
+  const rows = rowsOf(text);
+  const tokens = rows.flatMap((row) => row.tokens);
+  const numbers = rows.flatMap((row) => row.tokens.map((token) => parseNumber(token, row.where)));
+  const code = text.replace(/(^|\s)#.*/g, '');
+  const isTable = rows.length > 1 && rows.every((row) => row.tokens.length === rows[0].tokens.length && row.tokens.length > 1);
+  let dims = isTable ? [rows.length, rows[0].tokens.length] : [tokens.length];
+  if (/[[\]()]/.test(code)) dims = bracketShape(code);
+  else if (tokens.length === 0) throw invalidInput('there are no numbers');
+  if (elementCount(dims) !== tokens.length) throw invalidInput('the lists in brackets differ in length');
+
+  if (tokens.every((token) => /^[+-]?\d+$/.test(token) && !/^-0+$/.test(token))) {
+    const integers = tokens.map(BigInt);
+    if (integers.every((n) => BigInt.asIntN(64, n) === n)) return { type: 'int64', dims, data: BigInt64Array.from(integers) };
+    if (integers.every((n) => BigInt.asUintN(64, n) === n)) return { type: 'uint64', dims, data: BigUint64Array.from(integers) };
+  }
+  return { type: 'float64', dims, data: Float64Array.from(numbers) };
+}
+
+/** One string a line. */
+export function parseStrings(text: string): Tensor {
+  const data = text.replace(/(\r\n|\r|\n)$/, '').split(/\r\n|\r|\n/);
+  return { type: 'string', dims: [data.length], data };
+}

@@ -1,0 +1,102 @@
+import { basename, join } from 'node:path';
+import { Option, type Command } from 'commander';
+import { OnnxLensError, type TraceStep } from 'onnxlens';
+import {
+  cutNodes, DEFAULT_TENSOR_BUDGET, extensionOf, formatCount, formatDims, formatNumber, formatShare, formatTime, openTrace, saveTrace,
+  stepStatistics, timeByOperator, totalTime, TRACE_EXTENSION, traceToChromeJson, traceToCsv, type SavedTrace, type TracedRun,
+} from 'onnxlens/inspect';
+import { filesAt, save } from './files.ts';
+import { addCommand, addRunOptions, collect, modelPath, prepare, wholeNumber, type ModelOptions } from './model-options.ts';
+import { note, print, printJson, table, withProgress } from './terminal.ts';
+
+interface TraceCommandOptions extends ModelOptions {
+  fused?: boolean;
+  sort?: 'order' | 'time';
+  top?: number;
+  save?: string;
+  budget?: number;
+  csv?: string;
+  chrome?: string;
+  cut?: string[];
+  cutTo?: string;
+  failOnNan?: boolean;
+}
+
+/** A saved trace as it is, or a model traced now. */
+export async function obtainTrace(path: string, options: ModelOptions & { fused?: boolean }): Promise<TracedRun | { trace: SavedTrace; inputs: SavedTrace['inputs'] }> {
+  if (extensionOf(path) === TRACE_EXTENSION) {
+    const trace = await openTrace((await filesAt(path))[0].blob);
+    return { trace, inputs: trace.inputs };
+  }
+  const { model, program, inputs } = await prepare(path, options);
+  const { fused } = options;
+  const trace = await withProgress('Tracing', (onProgress) => program.trace(inputs, { fused, onProgress }));
+  return { modelName: basename(modelPath(path)), model, program, inputs, trace, fused };
+}
+
+export function stepName({ sources, iteration }: Pick<TraceStep, 'sources' | 'iteration'>): string {
+  const more = sources.length > 1 ? ` and ${String(sources.length - 1)} more` : '';
+  return `${sources.at(0) ?? ''}${more}${iteration === undefined ? '' : ` #${String(iteration)}`}`;
+}
+
+function printSteps(shown: TraceStep[], { steps, firstNaN, truncated }: Pick<SavedTrace, 'steps' | 'firstNaN' | 'truncated'>): void {
+  const total = totalTime(steps);
+  const rows = shown.map((step) => {
+    const { min, max, mean, nan, inf, zeros } = stepStatistics(step);
+    const shapes = step.outputs.slice(0, 3).map(({ dims }) => formatDims(dims)).join(', ');
+    const figures = [min, max, mean, nan, inf, zeros].map((figure) => formatNumber(figure, 3));
+    return [step.op, formatTime(step.ms), formatShare(step.ms, total), shapes, ...figures, stepName(step)];
+  });
+  const header = ['Operator', 'Time', 'Share', 'Shape', 'Min', 'Max', 'Mean', 'NaN', 'Inf', 'Zeros', 'Node'];
+  for (const line of table('lrrlrrrrrrl', [header, ...rows])) print(line);
+  const shares = timeByOperator(steps).slice(0, 4).map(({ op, ms }) => `${op} ${formatShare(ms, total)}`);
+  print('', `${formatTime(total)} in ${truncated ? 'the first ' : ''}${formatCount(steps.length, 'step')}: ${shares.join(', ')}`);
+  if (firstNaN) print(`First NaN: ${firstNaN.op} ${stepName(firstNaN)}`);
+}
+
+async function writeFromModel(run: TracedRun, { save: path, budget, cut, cutTo = 'cut' }: TraceCommandOptions): Promise<void> {
+  if (cut) {
+    for (const [name, bytes] of Object.entries(await cutNodes(run.model, run.trace, cut))) await save(join(cutTo, name), bytes);
+    note(`Wrote ${cutTo}`);
+  }
+  if (path === undefined) return;
+  const tensorBudget = budget === undefined ? undefined : budget * 1e6;
+  const { blob, omitted } = await withProgress('Saving', (onProgress) => saveTrace(run, { tensorBudget, onProgress }));
+  const named = extensionOf(path) === TRACE_EXTENSION ? path : path + TRACE_EXTENSION;
+  await save(named, blob);
+  note(`Wrote ${named}${omitted ? `, without ${formatCount(omitted, 'tensor')} that a larger --budget would keep` : ''}`);
+}
+
+async function trace(path: string, options: TraceCommandOptions): Promise<void> {
+  const run = await obtainTrace(path, options);
+  const { steps, firstNaN, truncated } = run.trace;
+  if ('model' in run) await writeFromModel(run, options);
+  else if (options.save ?? options.cut ?? options.input ?? options.fused) {
+    throw new OnnxLensError('invalid-input', '--input, --fused, --save and --cut need a model, not a saved trace');
+  }
+  if (options.csv !== undefined) await save(options.csv, traceToCsv(steps));
+  if (options.chrome !== undefined) await save(options.chrome, traceToChromeJson(steps));
+
+  const byTime = (options.sort ?? (options.top ? 'time' : 'order')) === 'time';
+  const shown = (byTime ? steps.toSorted((a, b) => b.ms - a.ms) : steps).slice(0, options.top);
+  if (options.json) printJson({ totalMs: totalTime(steps), truncated, firstNaN, steps: shown });
+  else printSteps(shown, run.trace);
+  if (firstNaN && options.failOnNan) process.exitCode = 1;
+}
+
+export function addTraceCommand(parent: Command): void {
+  const examples = ['model.onnx -i inputs.npz --top 10', 'model.onnx --save run.onnxtrace --cut /layer1/Conv --cut-to report'];
+  addRunOptions(addCommand(parent, 'trace', "show each operator's time, shape and range of values, and the first NaN", ...examples))
+    .argument('<model>', 'an .onnx file or URL, a backend-test folder or a saved trace')
+    .option('--fused', 'time the optimised program, in place of each ONNX node alone')
+    .addOption(new Option('--sort <key>', 'the order of the steps').choices(['order', 'time']))
+    .option('--top <count>', 'only the slowest steps', wholeNumber(1))
+    .option('--save <file>', `write a ${TRACE_EXTENSION} file, which the page opens too`)
+    .option('--budget <megabytes>', `how much of the tensors --save keeps (default: ${String(DEFAULT_TENSOR_BUDGET / 1e6)})`, wholeNumber(0))
+    .option('--csv <file>', 'write the steps as CSV')
+    .option('--chrome <file>', "write the steps in Chrome's trace format")
+    .option('--cut <node>', 'cut this node out as a backend-test folder; may be repeated', collect)
+    .option('--cut-to <folder>', 'where --cut writes (default: cut)')
+    .option('--fail-on-nan', 'exit with 1 if any step makes a NaN')
+    .action(trace);
+}

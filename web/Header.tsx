@@ -1,0 +1,74 @@
+import { useState } from 'preact/hooks';
+import { exportChromeTrace, exportCsv, exportTrace } from './state/export.ts';
+import { openFiles } from './state/files.ts';
+import { opened, program } from './state/model.ts';
+import { results } from './state/results.ts';
+import { run } from './state/run.ts';
+import { activity, cancelTask, isBusy, message } from './state/tasks.ts';
+import { FileButton, Icon, IconButton } from './ui/controls.tsx';
+import { isDark, setDark } from './ui/theme.ts';
+
+function SaveMenu() {
+  const [isOpen, setOpen] = useState(false);
+  const closeOnLeaving = ({ currentTarget, relatedTarget }: FocusEvent & { currentTarget: HTMLElement }) => {
+    if (!currentTarget.contains(relatedTarget as Node | null)) setOpen(false);
+  };
+  return (
+    <div class="menu" onFocusOut={closeOnLeaving} onKeyDown={({ key }) => { if (key === 'Escape') setOpen(false); }}>
+      <button type="button" aria-expanded={isOpen} disabled={!results.value || isBusy.value} onClick={() => { setOpen(!isOpen); }}>Save</button>
+      {isOpen && (
+        <div class="popup" onMouseDown={(event) => { event.preventDefault(); }} onClick={() => { setOpen(false); }}>
+          <button type="button" disabled={results.value?.isSaved} onClick={exportTrace}>Trace file <small>opens again here</small></button>
+          <button type="button" onClick={exportCsv}>CSV <small>times and statistics</small></button>
+          <button type="button" onClick={exportChromeTrace}>Chrome trace <small>for Perfetto</small></button>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Activity() {
+  if (!activity.value) return null;
+  const { label, fraction } = activity.value;
+  return (
+    <div class="activity">
+      <span class="clip" role="status">{label}…</span>
+      <progress key={fraction === null} aria-label="Progress" {...(fraction !== null && { value: fraction })} />
+      <button type="button" onClick={cancelTask}>Cancel</button>
+    </div>
+  );
+}
+
+export function Message() {
+  if (!message.value) return null;
+  const { kind, text } = message.value;
+  return (
+    <div class={`message ${kind}`} role={kind === 'error' ? 'alert' : 'status'}>
+      <p>{text}</p>
+      <IconButton icon="close" label="Dismiss" onClick={() => (message.value = null)} />
+    </div>
+  );
+}
+
+export function Header() {
+  return (
+    <header>
+      <h1><img src="icon.svg" alt="" width={24} height={24} />onnxlens</h1>
+      <p class="file clip">
+        <b>{opened.value?.name}</b>{' '}
+        <span class="muted">
+          {opened.value?.isExample && 'An example. Drop your own model here: it never leaves this machine.'}
+          {opened.value?.model === null && 'Saved trace'}
+        </span>
+      </p>
+      <Activity />
+      <div class="actions">
+        <FileButton label="Open a model, inputs or a saved trace" onFiles={openFiles}>Open…</FileButton>
+        <FileButton label="Open a folder" takes="folder" onFiles={openFiles}>Folder…</FileButton>
+        <SaveMenu />
+        <IconButton icon="theme" label={isDark.value ? 'Light theme' : 'Dark theme'} onClick={() => { setDark(!isDark.value); }} />
+      </div>
+      <button type="button" class="primary" disabled={!program.value || isBusy.value} onClick={run}><Icon name="play" />Run</button>
+    </header>
+  );
+}

@@ -1,0 +1,93 @@
+import { useSignal } from '@preact/signals';
+import { useEffect, useRef } from 'preact/hooks';
+import { comparison } from '../state/comparison.ts';
+import { graphs, opened } from '../state/model.ts';
+import { results } from '../state/results.ts';
+import { selection } from '../state/selection.ts';
+import { colouring, grouped, showText, view, VIEW_NAMES, type Colouring } from '../state/view.ts';
+import { Checkbox, Choice, IconButton, Segments } from '../ui/controls.tsx';
+import { GraphController } from './controller.ts';
+import { IrText } from './IrText.tsx';
+import { Search } from './Search.tsx';
+
+const LEGENDS: Record<Colouring, string | null> = {
+  operator: null,
+  time: 'more time',
+  range: 'larger values',
+  error: 'larger error',
+};
+
+function Toolbar() {
+  const colourings = {
+    operator: 'Operator',
+    ...(results.value && { time: 'Time', range: 'Range' }),
+    ...(comparison.value && { error: 'Error' }),
+  };
+  return (
+    <div class="toolbar">
+      <Segments label="View" options={VIEW_NAMES} value={view.value} onChange={(next) => (view.value = next)} isDisabled={(option) => !graphs.value[option]} />
+      <Search />
+      <Choice<Colouring> label="Colour" options={colourings} value={colouring.value} onChange={(next) => (colouring.value = next)} />
+      <Checkbox label="Groups" state={grouped} />
+      <Checkbox label="IR text" state={showText} />
+    </div>
+  );
+}
+
+function Canvas() {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const controller = useSignal<GraphController | null>(null);
+  useEffect(() => {
+    const created = canvas.current && new GraphController(canvas.current);
+    controller.value = created;
+    return () => created?.dispose();
+  }, [controller]);
+
+  const graph = controller.value;
+  const shown = graph?.shown.value;
+  const hasGroups = shown?.scene.hierarchy.items.some(({ parent, children }) => parent && children.length);
+  const legend = LEGENDS[colouring.value];
+  const hover = (event: MouseEvent) => {
+    const item = event.buttons ? undefined : graph?.itemAt(event);
+    if (!canvas.current) return;
+    canvas.current.title = item?.node?.sources.join('\n') ?? item?.title ?? '';
+    canvas.current.style.cursor = item ? 'pointer' : '';
+  };
+  return (
+    <div class="graph" aria-busy={shown?.graph !== graphs.value[view.value]}>
+      <canvas
+        ref={canvas}
+        tabIndex={0}
+        hidden={!opened.value}
+        aria-label="Model graph. Arrow keys move between nodes, Enter opens a group, Backspace closes it, plus and minus zoom."
+        onClick={(event) => graph?.click(event)}
+        onKeyDown={(event) => graph?.press(event)}
+        onMouseMove={hover}
+      />
+      {!opened.value && <p class="empty">Drop an ONNX model anywhere on this page. It stays on your machine.</p>}
+      <p class="visually-hidden" aria-live="polite">
+        {selection.value?.nodes.slice(0, 3).map(({ op, sources }) => `${op} ${sources.join(' ')}`).join(', ')}
+      </p>
+      {legend && <p class="legend"><span />{legend}</p>}
+      <div class="graph-buttons">
+        {hasGroups && <IconButton icon="expand" label="Expand all groups" onClick={() => graph?.setAllOpen(true)} />}
+        {hasGroups && <IconButton icon="collapse" label="Collapse all groups" onClick={() => graph?.setAllOpen(false)} />}
+        <IconButton icon="plus" label="Zoom in" onClick={() => graph?.camera.zoomBy(1.4)} />
+        <IconButton icon="minus" label="Zoom out" onClick={() => graph?.camera.zoomBy(1 / 1.4)} />
+        <IconButton icon="fit" label="Fit the graph" onClick={() => graph?.fit()} />
+      </div>
+    </div>
+  );
+}
+
+export function GraphPanel() {
+  return (
+    <section class="graph-panel" aria-label="Graph">
+      <Toolbar />
+      <div class="graph-and-text">
+        <Canvas />
+        {showText.value && <IrText />}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,169 @@
+// Keeps the canvas in step with the page's state, and turns clicks and keys into selections.
+import { computed, effect, signal, untracked } from '@preact/signals';
+import { pace } from 'onnxlens/inspect';
+import { graphs, type IndexedGraph } from '../state/model.ts';
+import { inspected, inspectValue, nodesSelectedIn, reveals, selection, selectNodes } from '../state/selection.ts';
+import { report } from '../state/tasks.ts';
+import { colouring, grouped, view } from '../state/view.ts';
+import { palette } from '../ui/theme.ts';
+import { Camera } from './camera.ts';
+import { alarmsOf, describeValue, heatOf, sizesOf } from './decorate.ts';
+import { drawScene } from './draw.ts';
+import { buildHierarchy, nodesUnder, pathTo, visibleItem, type Hierarchy, type Item } from './hierarchy.ts';
+import { neighbour, type Direction } from './navigate.ts';
+import { boxAt, buildScene, type Scene } from './scene.ts';
+
+/** Kept, so that each view remembers which groups are open. */
+const hierarchies = [new WeakMap<IndexedGraph, Hierarchy>(), new WeakMap<IndexedGraph, Hierarchy>()];
+
+export class GraphController {
+  readonly shown = signal<{ scene: Scene; graph: IndexedGraph } | null>(null);
+  readonly camera: Camera;
+  /** Where the keyboard is. */
+  private cursor: Item | undefined;
+  private layingOut = new AbortController();
+  private readonly stops: (() => void)[];
+
+  constructor(canvas: HTMLCanvasElement) {
+    this.camera = new Camera(canvas);
+    const graph = computed(() => graphs.value[view.value]);
+    const hierarchy = computed(() => this.shown.value?.scene.hierarchy);
+    const sizes = computed(() => (hierarchy.value ? sizesOf(hierarchy.value) : new Map<Item, number>()));
+    const alarms = computed(() => (hierarchy.value ? alarmsOf(hierarchy.value) : new Map<Item, string>()));
+    const heat = computed(() => this.shown.value && heatOf(this.shown.value.scene, this.shown.value.graph, colouring.value));
+    const selected = computed(() => this.selectedItems());
+    this.camera.paint = (context, viewport) => {
+      if (!this.shown.value || !heat.value) return;
+      drawScene(context, this.shown.value.scene, viewport, {
+        palette: palette.value, selected: selected.value, sizes: sizes.value, alarms: alarms.value, heat: heat.value,
+        describe: describeValue,
+      });
+    };
+    this.stops = [
+      effect(() => { this.display(graph.value, grouped.value, reveals.value).catch(report); }),
+      effect(() => {
+        for (const source of [palette, selected, alarms, heat, graphs]) source.valueOf();
+        this.camera.redraw();
+      }),
+    ];
+  }
+
+  dispose(): void {
+    for (const stop of this.stops) stop();
+    this.layingOut.abort();
+    this.camera.dispose();
+  }
+
+  fit(): void {
+    if (this.shown.value) this.camera.fit(this.shown.value.scene);
+  }
+
+  setAllOpen(isOpen: boolean): void {
+    if (!this.shown.value) return;
+    const { scene: { hierarchy }, graph } = this.shown.value;
+    for (const item of hierarchy.items) {
+      if (isOpen && item.children.length) hierarchy.open.add(item);
+      else if (item.parent && item.kind !== 'region') hierarchy.open.delete(item);
+    }
+    this.layOut(hierarchy, graph).then((scene) => { this.start(scene); }, report);
+  }
+
+  itemAt(event: MouseEvent): Item | undefined {
+    return this.shown.value ? boxAt(this.shown.value.scene, ...this.camera.locate(event))?.item : undefined;
+  }
+
+  click(event: MouseEvent): void {
+    const item = this.itemAt(event);
+    const box = item && this.shown.value?.scene.boxes.get(item);
+    const isOnSign = box && this.camera.locate(event)[0] < box.left + 32;
+    if (item?.children.length && (isOnSign || event.detail === 2)) this.toggle(item);
+    else this.select(item, event.shiftKey || event.ctrlKey || event.metaKey);
+  }
+
+  press(event: KeyboardEvent): void {
+    const scene = this.shown.value?.scene;
+    if (!scene || event.ctrlKey || event.metaKey || event.altKey) return;
+    const at = this.cursor && scene.boxes.get(visibleItem(this.cursor, scene.hierarchy.open));
+    if (event.key.startsWith('Arrow')) {
+      const next = neighbour(scene, at, event.key as Direction);
+      if (next) {
+        this.select(next.item, event.shiftKey);
+        this.camera.show(next);
+      }
+    } else if (event.key === 'Enter' && at?.item.children.length) this.toggle(at.item);
+    else if (event.key === 'Backspace' && at?.item.parent?.parent) this.toggle(at.item.parent);
+    else if (event.key === 'Escape') this.select(undefined, false);
+    else if (event.key === '+' || event.key === '=') this.camera.zoomBy(1.3);
+    else if (event.key === '-') this.camera.zoomBy(1 / 1.3);
+    else if (event.key === '0') this.fit();
+    else return;
+    event.preventDefault();
+  }
+
+  private select(item: Item | undefined, extend: boolean): void {
+    this.cursor = item;
+    if (item?.value) inspectValue(item.value.name);
+    else selectNodes(view.value, item ? nodesUnder(item) : [], { extend, reveal: false });
+  }
+
+  /** The item stays where it is on the screen. */
+  private toggle(item: Item): void {
+    if (!this.shown.value) return;
+    const { scene: before, graph } = this.shown.value;
+    const { open } = before.hierarchy;
+    if (!open.delete(item)) open.add(item);
+    this.cursor = item;
+    this.layOut(before.hierarchy, graph).then((after) => {
+      const [from, to] = [before.boxes.get(item), after.boxes.get(item)];
+      const { k } = this.camera.viewport;
+      if (from && to) this.camera.panBy((k * (from.left + from.right - to.left - to.right)) / 2, k * (from.top - to.top));
+    }, report);
+  }
+
+  private itemsOfSelection(hierarchy: Hierarchy, graph: IndexedGraph): Item[] {
+    if (selection.value) return nodesSelectedIn(graph).flatMap((node) => hierarchy.itemOf.get(node) ?? []);
+    const name = inspected.value?.name;
+    return name === undefined ? [] : hierarchy.items.filter(({ value }) => value?.name === name);
+  }
+
+  private selectedItems(): Set<Item> {
+    if (!this.shown.value) return new Set();
+    const { scene: { hierarchy }, graph } = this.shown.value;
+    return new Set(this.itemsOfSelection(hierarchy, graph).map((item) => visibleItem(item, hierarchy.open)));
+  }
+
+  private async layOut(hierarchy: Hierarchy, graph: IndexedGraph): Promise<Scene> {
+    this.layingOut.abort();
+    this.layingOut = new AbortController();
+    const { signal: stale } = this.layingOut;
+    const scene = await buildScene(hierarchy, stale);
+    await pace(stale);
+    this.shown.value = { scene, graph };
+    return scene;
+  }
+
+  private start(scene: Scene): void {
+    this.camera.start(scene, neighbour(scene, undefined, 'ArrowDown') ?? scene);
+  }
+
+  /** Shows a graph with the selection in view. Called again whenever `reveals` changes. */
+  private async display(graph: IndexedGraph | undefined, byScope: boolean, _reveals: number): Promise<void> {
+    if (!graph) return;
+    await pace();
+    const cache = hierarchies[Number(byScope)];
+    const hierarchy = cache.get(graph) ?? buildHierarchy(graph.graph, byScope);
+    cache.set(graph, hierarchy);
+    const items = untracked(() => this.itemsOfSelection(hierarchy, graph));
+    const target = items.at(0);
+    const closed = target ? pathTo(target).slice(0, -1).filter((item) => !hierarchy.open.has(item)) : [];
+    for (const item of closed) hierarchy.open.add(item);
+
+    let scene = this.shown.peek()?.scene;
+    const isNew = scene?.hierarchy !== hierarchy;
+    if (!scene || isNew || closed.length) scene = await this.layOut(hierarchy, graph);
+    if (isNew) this.start(scene);
+    this.cursor = target;
+    const box = target && scene.boxes.get(target);
+    if (box) this.camera.show(box);
+  }
+}

@@ -1,0 +1,156 @@
+// Paints the part of a scene that is in view, with less detail from further away.
+import type { GraphValue } from 'onnxlens';
+import { formatCount } from 'onnxlens/inspect';
+import type { Palette } from '../ui/theme.ts';
+import type { Item } from './hierarchy.ts';
+import { operatorColour } from './operator-colours.ts';
+import { BOX_HEIGHT, BOX_WIDTH, type Box, type Rectangle, type Scene, type Wire } from './scene.ts';
+
+export interface Decoration {
+  palette: Palette;
+  selected: ReadonlySet<Item>;
+  /** Nodes in each item. */
+  sizes: ReadonlyMap<Item, number>;
+  /** Items with a NaN or an unsupported operator in them, and the word for it. */
+  alarms: ReadonlyMap<Item, string>;
+  /** From 0 to 1, with the figure it stands for. */
+  heat: ReadonlyMap<Item, { level: number; text: string }>;
+  describe: (value: GraphValue) => string;
+}
+
+export interface Viewport {
+  x: number;
+  y: number;
+  k: number;
+  width: number;
+  height: number;
+}
+
+const TEXT_SCALE = 0.4;
+const SHAPE_SCALE = 0.15;
+const WIRE_SCALE = 0.04;
+const FONT = 'system-ui, sans-serif';
+
+function overlaps(a: Rectangle, b: Rectangle): boolean {
+  return a.left <= b.right && a.right >= b.left && a.top <= b.bottom && a.bottom >= b.top;
+}
+
+/** A name is told apart by its end, an operator by its start. */
+function shorten(text: string, length: number, keep: 'start' | 'end'): string {
+  if (text.length <= length) return text;
+  return keep === 'start' ? `${text.slice(0, length - 1)}…` : `…${text.slice(1 - length)}`;
+}
+
+function write(context: CanvasRenderingContext2D, text: string, x: number, y: number, font: string, colour: string, room?: number) {
+  context.font = `${font} ${FONT}`;
+  context.fillStyle = colour;
+  context.fillText(text, x, y, room);
+}
+
+function strokeWires(context: CanvasRenderingContext2D, wires: Wire[], view: Rectangle, colour: string, scale: number) {
+  context.strokeStyle = context.fillStyle = colour;
+  // One path for each wire: a rasteriser slows down badly on a single path of hundreds of curves.
+  for (const { points, arrow } of wires) {
+    context.beginPath();
+    for (let i = 2; i < points.length; i += 2) {
+      const [x0, y0, x1, y1] = [points[i - 2], points[i - 1], points[i], points[i + 1]];
+      if (Math.abs(x1 - x0) < 0.5) {
+        context.moveTo(x0, Math.max(y0, view.top));
+        context.lineTo(x1, Math.min(y1, Math.max(y0, view.bottom)));
+        continue;
+      }
+      const bend = y1 > y0 ? (y1 - y0) * 0.6 : 80;
+      context.moveTo(x0, y0);
+      if (scale < SHAPE_SCALE) context.lineTo(x1, y1);
+      else context.bezierCurveTo(x0, y0 + bend, x1, y1 - bend, x1, y1);
+    }
+    context.stroke();
+    if (!arrow || scale < TEXT_SCALE) continue;
+    const [x, y] = points.slice(-2);
+    context.beginPath();
+    context.moveTo(x, y);
+    context.lineTo(x - 3.5, y - 6);
+    context.lineTo(x + 3.5, y - 6);
+    context.fill();
+  }
+}
+
+function drawShape(context: CanvasRenderingContext2D, box: Box, { palette, selected, alarms, heat }: Decoration, scale: number) {
+  const { item, left, top, open } = box;
+  const [width, height] = [box.right - left, box.bottom - top];
+  const level = open ? undefined : heat.get(item)?.level;
+  const outline = selected.has(item) ? palette.accent : alarms.has(item) && !open ? palette.danger : undefined;
+  const stripe = item.node ? operatorColour(item.title) : palette.wire;
+  if (scale < SHAPE_SCALE && !open) {
+    context.fillStyle = outline ?? (level === undefined ? stripe : level > 0.3 ? palette.heat : palette.border);
+    context.fillRect(left, top, Math.max(width, 2 / scale), Math.max(height, 0.5 / scale));
+    return;
+  }
+  context.beginPath();
+  context.roundRect(left, top, width, height, item.value ? height / 2 : 7);
+  context.fillStyle = open ? palette.frame : item.node ? palette.surface : palette.raised;
+  context.fill();
+  if (level) {
+    context.globalAlpha = 0.62 * level;
+    context.fillStyle = palette.heat;
+    context.fill();
+    context.globalAlpha = 1;
+  }
+  context.lineWidth = outline ? 2.5 : 1;
+  context.strokeStyle = outline ?? (open ? palette.border : palette.wire);
+  context.stroke();
+  if (item.node && !open) {
+    context.fillStyle = stripe;
+    context.fillRect(left + 7, top + 9, 3, height - 18);
+  }
+}
+
+function drawText(context: CanvasRenderingContext2D, box: Box, { palette, sizes, alarms, heat, describe }: Decoration) {
+  const { item, left, top, right, bottom, open, values } = box;
+  const centre = (left + right) / 2;
+  context.textAlign = 'left';
+  for (const [line, value] of values.slice(0, 2).entries()) {
+    const more = line === 1 && values.length > 2 ? ` and ${String(values.length - 2)} more` : '';
+    write(context, shorten(describe(value), 36, 'start') + more, centre + 7, bottom + 14 + 12 * line, '10.5px', palette.muted, BOX_WIDTH);
+  }
+  const title = item.children.length ? `${open ? '−' : '+'}  ${shorten(item.title, 20, 'end')}` : shorten(item.title, 24, 'start');
+  if (open) {
+    write(context, title, left + 10, top + 18, '600 11.5px', palette.muted, right - left - 20);
+  } else if (item.value) {
+    context.textAlign = 'center';
+    write(context, shorten(item.title, 24, 'end'), centre, top + 18, '600 12px', palette.text, BOX_WIDTH - 20);
+  } else {
+    const alarm = alarms.get(item);
+    const figure = alarm ?? heat.get(item)?.text ?? '';
+    const name = item.node ? (item.node.sources.at(0) ?? '') : formatCount(sizes.get(item) ?? 0, 'node');
+    const quiet = heat.has(item) ? palette.text : palette.muted;
+    write(context, title, left + 17, top + 18, '600 12.5px', palette.text, BOX_WIDTH - 26);
+    write(context, shorten(name, 28 - Math.ceil(figure.length * 1.4), 'end'), left + 17, top + 33, '10.5px', quiet, BOX_WIDTH - 26 - 7 * figure.length);
+    context.textAlign = 'right';
+    write(context, figure, right - 8, top + 33, '600 10.5px', alarm && !heat.has(item) ? palette.danger : palette.text);
+  }
+}
+
+export function drawScene(context: CanvasRenderingContext2D, scene: Scene, { x, y, k, width, height }: Viewport, decoration: Decoration) {
+  const { palette, selected } = decoration;
+  const ratio = context.canvas.width / width;
+  context.resetTransform();
+  context.fillStyle = palette.canvas;
+  context.fillRect(0, 0, context.canvas.width, context.canvas.height);
+  context.setTransform(ratio * k, 0, 0, ratio * k, ratio * x, ratio * y);
+
+  // Widened for the labels, which stand outside their boxes.
+  const view = { left: -x / k - BOX_WIDTH, top: -y / k - BOX_HEIGHT, right: (width - x) / k, bottom: (height - y) / k + BOX_HEIGHT };
+  const boxes = [...scene.boxes.values()].filter((box) => overlaps(box, view));
+  if (k >= WIRE_SCALE) {
+    for (const box of boxes) if (box.open) drawShape(context, box, decoration, k);
+    const wires = scene.wires.filter((wire) => overlaps(wire, view));
+    context.lineWidth = 1 / Math.min(1, k * ratio);
+    strokeWires(context, wires, view, palette.wire, k);
+    context.lineWidth *= 1.8;
+    const touched = wires.filter(({ flow }) => selected.has(flow.producer) || flow.consumers.some((item) => selected.has(item)));
+    strokeWires(context, touched, view, palette.accent, k);
+  }
+  for (const box of boxes) if (!box.open) drawShape(context, box, decoration, k);
+  if (k >= TEXT_SCALE) for (const box of boxes) drawText(context, box, decoration);
+}

@@ -1,0 +1,154 @@
+// A graph as a tree of what can be drawn: nodes inside name scopes and regions, joined by flows of values.
+import type { Graph, GraphNode, GraphValue } from 'onnxlens';
+
+export interface Item {
+  kind: 'group' | 'region' | 'node' | 'input' | 'output';
+  title: string;
+  parent: Item | null;
+  children: Item[];
+  node?: GraphNode;
+  value?: GraphValue;
+}
+
+export interface Flow {
+  value: GraphValue;
+  producer: Item;
+  consumers: Item[];
+}
+
+export interface Hierarchy {
+  root: Item;
+  /** Parents before their children. */
+  items: Item[];
+  flows: Flow[];
+  /** A Constant is not drawn, like any weight; it maps to its first reader. */
+  itemOf: Map<GraphNode, Item>;
+  open: Set<Item>;
+}
+
+/** How many boxes a model shows before anything is opened by hand, if its scopes allow. */
+const FIRST_VIEW_BOXES = 120;
+
+function addItem(parent: Item | null, kind: Item['kind'], title: string, node?: GraphNode, value?: GraphValue): Item {
+  const item = { kind, title, parent, children: [], node, value };
+  parent?.children.push(item);
+  return item;
+}
+
+/** A scope around a single thing adds a frame and no information. */
+function dissolveThinGroups(item: Item): Item {
+  item.children = item.children.map(dissolveThinGroups);
+  for (const child of item.children) child.parent = item;
+  if (item.kind !== 'group' || !item.parent || item.children.length > 1) return item;
+  const [only] = item.children;
+  if (only.kind === 'group') only.title = `${item.title}/${only.title}`;
+  return only;
+}
+
+function openByLevel(root: Item): Set<Item> {
+  const open = new Set([root]);
+  let level = root.children;
+  for (let shown = level.length; ; ) {
+    const groups = level.filter(({ kind }) => kind === 'group');
+    const small = groups.filter(({ children }) => children.length <= FIRST_VIEW_BOXES);
+    level = small.flatMap(({ children }) => children);
+    shown += level.length;
+    if (level.length === 0 || shown > FIRST_VIEW_BOXES) return open;
+    for (const group of small) open.add(group);
+  }
+}
+
+export function buildHierarchy(graph: Graph, byScope: boolean): Hierarchy {
+  const root = addItem(null, 'group', '');
+  const flows: Flow[] = [];
+  const itemOf = new Map<GraphNode, Item>();
+
+  function addGraph({ inputs, outputs, nodes, values }: Graph, container: Item, outer: (id: string) => Flow | undefined) {
+    const known = new Map(values.map((value) => [value.id, value]));
+    const valueOf = (id: string) => known.get(id) ?? { id, name: id, type: 'unknown', dims: null, constant: false };
+    const defined = new Map<string, Flow>();
+    const constants = new Map<string | null, GraphNode>();
+    const scopes = new Map<string, Item>();
+    const find = (id: string) => defined.get(id) ?? outer(id);
+    const define = (id: string, producer: Item) => {
+      const flow = { value: valueOf(id), producer, consumers: [] };
+      defined.set(id, flow);
+      flows.push(flow);
+    };
+    const scopeOf = (name: string): Item => {
+      const path = name.slice(0, Math.max(0, name.lastIndexOf('/')));
+      if (!byScope || !path) return container;
+      const scope = scopes.get(path) ?? addItem(scopeOf(path), 'group', path.slice(path.lastIndexOf('/') + 1));
+      scopes.set(path, scope);
+      return scope;
+    };
+
+    const read = new Set(nodes.flatMap((node) => node.inputs));
+    for (const id of inputs) define(id, addItem(container, 'input', valueOf(id).name ?? id, undefined, valueOf(id)));
+    for (const node of nodes) {
+      if (node.op === 'Constant' && read.has(node.outputs[0]) && !outputs.includes(node.outputs[0] ?? '')) {
+        constants.set(node.outputs[0], node);
+        continue;
+      }
+      const item = addItem(scopeOf(node.sources.at(0) ?? node.id), 'node', node.op, node);
+      itemOf.set(node, item);
+      for (const id of node.inputs) {
+        const constant = constants.get(id);
+        if (constant && !itemOf.has(constant)) itemOf.set(constant, item);
+        if (id !== null) find(id)?.consumers.push(item);
+      }
+      for (const region of node.regions) addGraph(region, addItem(item, 'region', region.name), find);
+      for (const id of node.outputs) if (id !== null) define(id, item);
+    }
+    for (const id of outputs) {
+      const value = find(id)?.value ?? valueOf(id);
+      const item = addItem(container, 'output', value.name ?? id, undefined, value);
+      find(id)?.consumers.push(item);
+    }
+  }
+
+  addGraph(graph, root, () => undefined);
+  dissolveThinGroups(root);
+  const items = [root];
+  for (const item of items) for (const child of item.children) items.push(child);
+  const open = openByLevel(root);
+  for (const item of items) if (item.kind === 'region') open.add(item);
+  return { root, items, flows, itemOf, open };
+}
+
+export function nodesUnder(item: Item): GraphNode[] {
+  return item.node ? [item.node] : item.children.flatMap(nodesUnder);
+}
+
+/** Outermost first, from below the root down to the item itself. */
+export function pathTo(item: Item): Item[] {
+  const path = [];
+  for (let at = item; at.parent; at = at.parent) path.push(at);
+  return path.reverse();
+}
+
+/** The item, or the closed group that hides it. */
+export function visibleItem(item: Item, open: ReadonlySet<Item>): Item {
+  let visible = item;
+  for (let at = item.parent; at; at = at.parent) if (!open.has(at)) visible = at;
+  return visible;
+}
+
+/** A figure for each item from the figures of the nodes in it. */
+export function rollUp(
+  { items }: Hierarchy,
+  ofNode: (node: GraphNode) => number | undefined,
+  combine: (a: number, b: number) => number,
+): Map<Item, number> {
+  const figures = new Map<Item, number>();
+  const add = (item: Item | null, figure: number | undefined) => {
+    if (!item || figure === undefined) return;
+    const before = figures.get(item);
+    figures.set(item, before === undefined ? figure : combine(before, figure));
+  };
+  for (const item of items.toReversed()) {
+    if (item.node) add(item, ofNode(item.node));
+    add(item.parent, figures.get(item));
+  }
+  return figures;
+}

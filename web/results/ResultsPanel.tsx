@@ -1,0 +1,45 @@
+import { formatCount, formatTime, totalTime } from 'onnxlens/inspect';
+import { comparison } from '../state/comparison.ts';
+import { program } from '../state/model.ts';
+import { results } from '../state/results.ts';
+import { run, timeFused } from '../state/run.ts';
+import { resultsTab } from '../state/view.ts';
+import { Checkbox, Segments } from '../ui/controls.tsx';
+import { Compare, CompareControls } from './Compare.tsx';
+import { Operators, selectStep, TimeSplit } from './Operators.tsx';
+
+function Summary() {
+  if (!results.value) return null;
+  const { steps, firstNaN, truncated } = results.value.trace;
+  return (
+    <>
+      <span role="status">
+        <b>{formatTime(totalTime(steps))}</b> <span class="muted">in {truncated && 'the first '}{formatCount(steps.length, 'step')}</span>
+      </span>
+      {firstNaN && <button type="button" class="alarm" onClick={() => { selectStep(firstNaN); }}>First NaN: {firstNaN.op}</button>}
+      <TimeSplit steps={steps} />
+      {program.value && (
+        <span onChange={run}>
+          <Checkbox label="Fused" state={timeFused} hint="Time the optimised program, in place of each ONNX node alone" />
+        </span>
+      )}
+    </>
+  );
+}
+
+export function ResultsPanel() {
+  const isComparing = resultsTab.value === 'compare';
+  const tabs = { operators: 'Operators', compare: comparison.value?.first ? 'Compare: differs' : 'Compare' };
+  const operators = results.value
+    ? <Operators steps={results.value.trace.steps} />
+    : <p class="empty">{program.value ? 'Press Run to see each operator’s time, shape and range of values.' : 'No results.'}</p>;
+  return (
+    <section class={results.value || isComparing ? 'results' : 'results idle'} aria-label="Results">
+      <div class="toolbar">
+        <Segments label="Results" options={tabs} value={resultsTab.value} onChange={(tab) => (resultsTab.value = tab)} />
+        {isComparing ? <CompareControls /> : <Summary />}
+      </div>
+      {isComparing ? <Compare /> : operators}
+    </section>
+  );
+}

@@ -1,0 +1,56 @@
+// The one long job that the page is doing, and what went wrong with the last one.
+import { signal } from '@preact/signals';
+import { OnnxLensError } from 'onnxlens';
+
+export interface Task {
+  signal: AbortSignal;
+  /** Names the stage that the task has reached, and returns the callback for its progress. */
+  stage: (label: string) => (progress: { done: number; total: number | null }) => void;
+}
+
+export const activity = signal<{ label: string; fraction: number | null } | null>(null);
+export const isBusy = signal(false);
+export const message = signal<{ kind: 'error' | 'note'; text: string } | null>(null);
+
+let current = new AbortController();
+let queue = Promise.resolve();
+
+export function explain(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function report(error: unknown): void {
+  if (error instanceof OnnxLensError && error.code === 'aborted') return;
+  message.value = { kind: 'error', text: explain(error) };
+}
+
+export function cancelTask(): void {
+  current.abort();
+  message.value = { kind: 'note', text: 'Cancelled.' };
+}
+
+/** Cancels the task before it, and starts once that has stopped. */
+export function startTask(label: string, work: (task: Task) => Promise<void>): void {
+  current.abort();
+  const controller = (current = new AbortController());
+  const stage: Task['stage'] = (name) => {
+    const show = (fraction: number | null) => {
+      if (controller === current) activity.value = { label: name, fraction };
+    };
+    show(null);
+    return ({ done, total }) => { show(total ? Math.min(1, done / total) : null); };
+  };
+  stage(label);
+  isBusy.value = true;
+  message.value = null;
+  queue = queue
+    .then(() => (controller.signal.aborted ? undefined : work({ signal: controller.signal, stage })))
+    .catch((error: unknown) => {
+      if (!controller.signal.aborted) report(error);
+    })
+    .finally(() => {
+      if (controller !== current) return;
+      activity.value = null;
+      isBusy.value = false;
+    });
+}
