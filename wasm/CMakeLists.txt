@@ -9,7 +9,7 @@ endforeach()
 set(link_options
   -lembind --no-entry -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0
   -sIMPORTED_MEMORY -sINITIAL_MEMORY=16MB -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory -sASSERTIONS=0
-  -sSUPPORT_LONGJMP=0 -sAUTO_JS_LIBRARIES=0 -sPOLYFILL=0 -sTEXTDECODER=0
+  -sAUTO_JS_LIBRARIES=0 -sPOLYFILL=0 -sTEXTDECODER=0
   # Keeps the names of imports and exports: threads find their entry by name, and both SIMD builds share one glue.
   -lexports.js)
 if(ONNXLENS_QUICK_LINK)
@@ -30,3 +30,8 @@ foreach(simd plain relaxed)
   target_link_libraries(engine_${simd}_threads PRIVATE onnxlens_bindings_threads)
   target_link_options(engine_${simd}_threads PRIVATE -sSHARED_MEMORY -sEXPORTED_FUNCTIONS=__emscripten_stack_restore)
 endforeach()
+
+# The package takes its glue from this build. Invokers written ahead of time are faster, but slow the link down.
+if(NOT ONNXLENS_QUICK_LINK)
+  target_link_options(engine_plain_single PRIVATE -sEMBIND_AOT)
+endif()

@@ -30,7 +30,9 @@ export function checkFlag(what: string, value: unknown, fallback = false): boole
 
 export function checkList<Item>(what: string, value: unknown, check: (what: string, item: unknown) => Item): Item[] {
   if (!Array.isArray(value)) return refuse(what, 'an array', value);
-  return Array.from(value, (item: unknown, index) => check(`${what}[${String(index)}]`, item));
+  const items = [];
+  for (const item of value) items.push(check(`${what}[${String(items.length)}]`, item));
+  return items;
 }
 
 export function checkEntries(what: string, value: unknown): [string, unknown][] {

@@ -22,6 +22,11 @@ bool start_thread(size_t thread) {
   return memory != nullptr;
 }
 
+/// The runtime would do this too. Exceptions are thread-local, and cannot be caught without it.
+[[gnu::constructor(101)]] void prepare_main_thread() {
+  __wasm_init_tls(::operator new(__builtin_wasm_tls_size(), std::align_val_t{kAlignment}));
+}
+
 }  // namespace
 
 extern "C" EMSCRIPTEN_KEEPALIVE void onnxlens_serve(size_t thread, void* thread_locals) {

@@ -17,7 +17,7 @@ export function compile(targets: string[], { quickLink = false } = {}): string {
     CMAKE_CXX_COMPILER_LAUNCHER: 'ccache',
   };
   const definitions = Object.entries(settings).map(([name, value]) => `-D${name}=${value}`);
-  const configure = ['-S', '.', '-B', folder, '-G', 'Ninja', '--log-level=WARNING', '-Wno-dev', ...definitions];
+  const configure = ['-S', '.', '-B', folder, '-G', 'Ninja', '--log-level=WARNING', ...definitions];
   announce(`Compiling ${targets.join(', ')}`);
   const quietly = { env, stdio: ['ignore', 'ignore', 'inherit'] as ('ignore' | 'inherit')[] };
   if (existsSync(join(folder, 'build.ninja'))) run('cmake', configure, quietly);

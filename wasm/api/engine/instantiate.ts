@@ -2,7 +2,7 @@ import { createBindings } from '#glue';
 import { type ErrorCode, messageOf, OnnxLensError } from '../errors.ts';
 import { type Bindings, textOf } from './bindings.ts';
 import type { CompiledEngine } from './builds.ts';
-import { ThreadStarter } from './threads.ts';
+import { lockImports, ThreadStarter } from './threads.ts';
 
 export interface Engine {
   bindings: Bindings;
@@ -33,7 +33,10 @@ export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
     };
     createBindings({
       wasmMemory,
-      instantiateWasm: (imports, done) => void WebAssembly.instantiate(compiled.module, imports).then(done).catch(unfit),
+      instantiateWasm(imports, done) {
+        Object.assign(imports.env, lockImports);
+        WebAssembly.instantiate(compiled.module, imports).then(done).catch(unfit);
+      },
     }).then(resolve, unfit);
   });
 
