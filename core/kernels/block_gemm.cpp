@@ -162,13 +162,24 @@ void block_gemm(const float* input, size_t rows, const BlockProduct& product, fl
     });
     const size_t grain = kTaskWeights / kBlockColumns / (padded + 1) / count + 1;
     parallel_ranges(ceil_div(shape.columns, kBlockColumns), grain, [&](size_t begin, size_t end, size_t) {
+      const size_t tiled = count - count % kBlockTileRows;
       for (size_t panel = begin; panel < end; ++panel) {
-        for (size_t row = 0; row < count; row += kBlockTileRows) {
-          const size_t tile_rows = std::min(kBlockTileRows, count - row);
+        for (size_t row = 0; row < tiled; row += kBlockTileRows) {
           BlockTotals totals;
-          tiles.multiply(prepared + row * row_bytes, tile_rows, product.packed + panel * stride, totals);
-          for (size_t r = 0; r < tile_rows; ++r)
+          tiles.multiply(prepared + row * row_bytes, product.packed + panel * stride, totals);
+          for (size_t r = 0; r < kBlockTileRows; ++r)
             finish_row(totals.rows[r], product, first_row + row + r, panel * kBlockColumns, output);
+        }
+      }
+      const size_t gap = ceil_div(end - begin, kBlockTileRows);
+      for (size_t panel = begin; panel < begin + gap; ++panel) {
+        const size_t streams = ceil_div(end - panel, gap);
+        for (size_t row = tiled; row < count; ++row) {
+          BlockTotals totals;
+          tiles.multiply_streams(prepared + row * row_bytes, product.packed + panel * stride, streams, gap * stride,
+                                 totals);
+          for (size_t s = 0; s < streams; ++s)
+            finish_row(totals.rows[s], product, first_row + row, (panel + s * gap) * kBlockColumns, output);
         }
       }
     });

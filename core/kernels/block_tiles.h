@@ -22,7 +22,7 @@ struct RunHeader {
 };
 
 struct alignas(16) BlockTotals {
-  float rows[kBlockTileRows][kBlockColumns];
+  float rows[kBlockTileRows][kBlockColumns] = {};
 };
 
 /// How many fields of a word the float product masks out where they lie, before it shifts the word.
@@ -31,8 +31,12 @@ constexpr size_t fields_in_place(size_t bits) { return bits == 8 ? 2 : 4; }
 struct BlockTiles {
   BlockTiles(const BlockShape& shape, bool rounds_rows);
 
-  /// Multiplies `count` consecutive prepared rows, at most a tile of them, by a panel.
-  void multiply(const std::byte* rows, size_t count, const std::byte* panel, BlockTotals& totals) const;
+  /// Adds the product of a tile of consecutive prepared rows and a panel.
+  void multiply(const std::byte* rows, const std::byte* panel, BlockTotals& totals) const;
+  /// The same for one row and up to `kBlockTileRows` panels, `gap` bytes apart, each into a row of `totals`. Memory is
+  /// read fastest as a few distant streams that take turns.
+  void multiply_streams(const std::byte* row, const std::byte* panel, size_t streams, size_t gap,
+                        BlockTotals& totals) const;
 
   size_t bits;
   /// The width of a prepared value: 32 for a float, otherwise that of an integer.

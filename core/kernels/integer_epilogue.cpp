@@ -67,14 +67,14 @@ void StripEpilogue::scale_to_floats(const int32_t* sums, const float* residual, 
   }
 }
 
-void StripEpilogue::finish(TileSums& sums, size_t first_row, size_t count) const {
+void StripEpilogue::finish(int32_t* sums, size_t first_row, size_t count) const {
   const size_t stride = epilogue_.stride;
   if (epilogue_.result == IntegerResult::Codes) {
-    return store_codes(sums.rows[0], count, static_cast<uint8_t*>(epilogue_.output) + first_row * stride);
+    return store_codes(sums, count, static_cast<uint8_t*>(epilogue_.output) + first_row * stride);
   }
   for (size_t row = 0; row < count; ++row) {
     const size_t element = (first_row + row) * stride;
-    int32_t* from = sums.rows[row];
+    int32_t* from = sums + row * kStripColumns;
     if (epilogue_.result == IntegerResult::Sums) {
       for (size_t at = 0; at < columns_; at += 4) {
         wasm_v128_store(from + at, wasm_i32x4_add(wasm_v128_load(from + at), wasm_v128_load(offset_ + at)));

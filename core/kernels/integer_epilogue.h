@@ -9,8 +9,8 @@ class StripEpilogue {
  public:
   StripEpilogue(const IntegerEpilogue& epilogue, size_t first_column, size_t columns);
 
-  /// Finishes `count` rows of sums, and overwrites them.
-  void finish(TileSums& sums, size_t first_row, size_t count) const;
+  /// Finishes `count` rows of sums, `kStripColumns` apart, and overwrites them.
+  void finish(int32_t* sums, size_t first_row, size_t count) const;
 
  private:
   void store_codes(const int32_t* sums, size_t count, uint8_t* codes) const;

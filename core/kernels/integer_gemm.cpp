@@ -18,6 +18,7 @@ constexpr size_t kBlockCodes = 128 * 1024;
 constexpr size_t kFewestBlockRows = 32, kMostBlockRows = 256;
 /// With fewer rows or columns the narrow product does not repay its preparation.
 constexpr size_t kFewestNarrowRows = 4, kFewestNarrowColumns = 12;
+constexpr size_t kLoneRowColumns = 32 * kStripColumns;
 /// Multiply-adds that are worth a task of their own.
 constexpr uint64_t kTaskWork = 1 << 17;
 
@@ -41,7 +42,7 @@ class Product {
         padded_(padded_depth(weights.depth)),
         tries_narrow_(kHasNarrowProduct && rows >= kFewestNarrowRows && weights.columns >= kFewestNarrowColumns) {
     for (size_t column = 0; column < (zero_point.each ? weights.columns : 1); ++column) {
-      needs_row_sums_ |= zero_point[column] != packed_zero();
+      needs_row_sums_ |= zero_point[column] != packed_zero(weights.is_signed);
     }
   }
 
@@ -78,67 +79,76 @@ class Product {
   }
 
  private:
-  /// The weight that packing turned into zero.
-  int32_t packed_zero() const { return weights_.is_signed ? 0 : 128; }
-
   void multiply_block(size_t block, size_t first_strip, size_t end_strip, Workspace& space) const {
     const size_t first_row = block * block_rows_, count = std::min(block_rows_, rows_ - first_row);
     auto* buffers = reinterpret_cast<uint8_t*>(&space + 1);
     auto* packed = reinterpret_cast<std::byte*>(buffers + kTileRows * padded_);
     auto* wide = reinterpret_cast<int16_t*>(packed);
+    [[maybe_unused]] const auto narrow = [&] { return NarrowRows(packed, block_rows_, weights_.depth, origin_); };
     if (space.block != block) {
       space.block = block;
       const PaddedRows rows{source_, origin_, weights_.depth, buffers};
       if constexpr (kHasNarrowProduct) {
         space.is_narrow =
-            tries_narrow_ && NarrowRows(packed, block_rows_, weights_.depth, origin_)
-                                 .pack(rows, first_row, count, needs_row_sums_ ? space.row_sums : nullptr);
+            tries_narrow_ && narrow().pack(rows, first_row, count, needs_row_sums_ ? space.row_sums : nullptr);
       }
       for (size_t row = 0; !space.is_narrow && row < count; ++row) {
         space.row_sums[row] = widen_row(rows.read(first_row + row), padded_, origin_, wide + row * padded_);
       }
     }
 
-    const size_t stride = panel_bytes(weights_.depth);
-    TileSums sums = {};
-    for (size_t column = first_strip * kStripColumns; column < std::min(end_strip * kStripColumns, weights_.columns);
-         column += kStripColumns) {
-      const size_t columns = std::min(kStripColumns, weights_.columns - column);
-      const Strip strip{weights_.packed + column / kPanelColumns * stride, stride, ceil_div(columns, kPanelColumns),
-                        step_count(weights_.depth)};
+    const size_t end = std::min(end_strip * kStripColumns, weights_.columns);
+    if (rows_ == 1) return multiply_lone_row(wide, space.row_sums, first_strip * kStripColumns, end);
+    TileSums sums;
+    for (size_t column = first_strip * kStripColumns; column < end; column += kStripColumns) {
+      const size_t columns = std::min(kStripColumns, end - column);
+      const Strip strip = panels(column, columns);
       const StripEpilogue epilogue(epilogue_, column, columns);
-      alignas(16) int32_t zero_points[kStripColumns];
-      if (needs_row_sums_) spread_columns(zero_point_, column, columns, zero_points);
-      const auto finish = [&](size_t row) {
-        const size_t tile_rows = std::min(kTileRows, count - row);
-        for (size_t r = 0; needs_row_sums_ && r < tile_rows; ++r)
-          remove_zero_points(zero_points, space.row_sums[row + r], sums.rows[r]);
-        epilogue.finish(sums, first_row + row, tile_rows);
-      };
       if constexpr (kHasNarrowProduct) {
-        if (space.is_narrow) {
-          NarrowRows narrow(packed, block_rows_, weights_.depth, origin_);
-          narrow.begin_strip(strip);
-          for (size_t row = 0; row < count; row += kTileRows) {
-            narrow.multiply(row / kTileRows, strip, sums);
-            finish(row);
-          }
-          continue;
-        }
+        if (space.is_narrow) narrow().begin_strip(strip);
       }
       for (size_t row = 0; row < count; row += kTileRows) {
-        multiply_wide(wide + row * padded_, std::min(kTileRows, count - row), padded_, strip, sums);
-        finish(row);
+        const size_t tile_rows = std::min(kTileRows, count - row);
+        if constexpr (kHasNarrowProduct) {
+          if (space.is_narrow) narrow().multiply(row / kTileRows, strip, sums);
+        }
+        if (!space.is_narrow) multiply_wide(wide + row * padded_, tile_rows, padded_, strip, sums);
+        if (needs_row_sums_) remove_zero_points(column, columns, space.row_sums + row, tile_rows, sums.rows[0]);
+        epilogue.finish(sums.rows[0], first_row + row, tile_rows);
       }
     }
   }
 
-  void remove_zero_points(const int32_t* zero_points, int32_t row_sum, int32_t* sums) const {
-    const v128_t factor = wasm_i32x4_splat(row_sum), zero = wasm_i32x4_splat(packed_zero());
+  void multiply_lone_row(const int16_t* row, const int32_t* row_sum, size_t begin, size_t end) const {
+    alignas(16) int32_t sums[kLoneRowColumns];
+    for (; begin < end; begin += kLoneRowColumns) {
+      const size_t count = std::min(kLoneRowColumns, end - begin);
+      multiply_row(row, panels(begin, count), sums);
+      for (size_t at = 0; at < count; at += kStripColumns) {
+        const size_t columns = std::min(kStripColumns, count - at);
+        if (needs_row_sums_) remove_zero_points(begin + at, columns, row_sum, 1, sums + at);
+        StripEpilogue(epilogue_, begin + at, columns).finish(sums + at, 0, 1);
+      }
+    }
+  }
+
+  Strip panels(size_t column, size_t columns) const {
+    const size_t stride = panel_bytes(weights_.depth);
+    return {weights_.packed + column / kPanelColumns * stride, stride, ceil_div(columns, kPanelColumns),
+            step_count(weights_.depth)};
+  }
+
+  void remove_zero_points(size_t column, size_t columns, const int32_t* row_sums, size_t rows, int32_t* sums) const {
+    alignas(16) int32_t zero_points[kStripColumns];
+    spread_columns(zero_point_, column, columns, zero_points);
+    const v128_t zero = wasm_i32x4_splat(packed_zero(weights_.is_signed));
+    for (size_t row = 0; row < rows; ++row, sums += kStripColumns) {
+      const v128_t factor = wasm_i32x4_splat(row_sums[row]);
 #pragma clang loop unroll(disable)
-    for (size_t at = 0; at < kStripColumns; at += 4) {
-      const v128_t share = wasm_i32x4_mul(wasm_i32x4_sub(wasm_v128_load(zero_points + at), zero), factor);
-      wasm_v128_store(sums + at, wasm_i32x4_sub(wasm_v128_load(sums + at), share));
+      for (size_t at = 0; at < columns; at += 4) {
+        const v128_t share = wasm_i32x4_mul(wasm_i32x4_sub(wasm_v128_load(zero_points + at), zero), factor);
+        wasm_v128_store(sums + at, wasm_i32x4_sub(wasm_v128_load(sums + at), share));
+      }
     }
   }
 

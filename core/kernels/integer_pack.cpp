@@ -58,24 +58,29 @@ void pack_span(const Source& source, size_t k, size_t column, uint8_t* span) {
 
 void summarise(Panel& panel, size_t depth) {
   EnergyMeter meter;
+  uint32_t magnitudes[kPanelColumns];
   for (size_t half = 0; half < 2; ++half) {
     const int8_t* step = panel.steps() + half * kVectorBytes;
-    v128_t sums = wasm_i32x4_splat(0);
+    v128_t sums = wasm_i32x4_splat(0), magnitude = sums;
     for (size_t k = 0; k < depth; k += kSpanDepth) {
-      v128_t energy = wasm_i16x8_splat(0), span_sums = energy;
+      v128_t energy = wasm_i16x8_splat(0), span_sums = energy, span_magnitude = energy;
       for (size_t i = 0; i < kShortestSpan; ++i, step += kStepBytes) {
         const v128_t weights = wasm_v128_load(step);
         const v128_t even = wasm_i16x8_shr(wasm_i16x8_shl(weights, 8), 8), odd = wasm_i16x8_shr(weights, 8);
         const v128_t squares = wasm_i16x8_add(wasm_i16x8_mul(even, even), wasm_i16x8_mul(odd, odd));
         energy = wasm_i16x8_add(energy, EnergyMeter::in_units(squares));
         span_sums = wasm_i16x8_add(span_sums, wasm_i16x8_add(even, odd));
+        span_magnitude = wasm_i16x8_add(span_magnitude, wasm_u16x8_extadd_pairwise_u8x16(wasm_i8x16_abs(weights)));
       }
       meter.add_span(energy);
+      magnitude = wasm_i32x4_add(magnitude, wasm_i32x4_extadd_pairwise_i16x8(span_magnitude));
       sums = wasm_i32x4_add(sums, wasm_i32x4_extadd_pairwise_i16x8(span_sums));
     }
     wasm_v128_store(panel.column_sums + 4 * half, sums);
+    wasm_v128_store(magnitudes + 4 * half, magnitude);
     meter.restart();
   }
+  panel.largest_magnitude = std::ranges::max(magnitudes);
   panel.energies = meter.energies();
 }
 

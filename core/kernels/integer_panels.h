@@ -68,10 +68,15 @@ class EnergyMeter {
 /// Eight columns. Its steps follow it, each a word a column, signed and padded with zeros.
 struct alignas(64) Panel {
   int32_t column_sums[kPanelColumns];
+  /// The largest sum of a column's magnitudes.
+  uint32_t largest_magnitude;
   Energies energies;
 
   const int8_t* steps() const { return reinterpret_cast<const int8_t*>(this + 1); }
 };
+
+/// The weight that packing turns into zero.
+inline int32_t packed_zero(bool is_signed) { return is_signed ? 0 : 128; }
 
 inline size_t step_count(size_t depth) { return ceil_div(depth, kStepDepth); }
 /// Rows and panels are padded to whole spans, which are also whole vectors of a row.
