@@ -1,6 +1,6 @@
 import { cachedFolder } from '../../wasm/toolchain/cache.ts';
 import { run } from '../../wasm/toolchain/shell.ts';
-import { entryOf } from './catalogue.ts';
+import { type Entry, entryOf } from './catalogue.ts';
 import { heavyPython, lightPython } from './environments.ts';
 
 /** Raise it when a recipe changes what it writes, so that cached folders are made again. */
@@ -10,8 +10,8 @@ const REVISION = '1';
  * The folder of a model in the cache, downloaded or exported on first use. It holds `model.onnx` and
  * `test_data_set_N/`, whose outputs are native onnxruntime's.
  */
-export function ensureModel(name: string): string {
-  const { recipe: [recipe, ...args], from, light } = entryOf(name);
+export function ensureModel(name: string, entry: Entry = entryOf(name)): string {
+  const { recipe: [recipe, ...args], from, light } = entry;
   const original = from ? [ensureModel(from)] : [];
   return cachedFolder(`models/${name}`, [REVISION, recipe, ...args], (folder) => {
     const quiet = { PYTHONWARNINGS: 'ignore', HF_HUB_DISABLE_PROGRESS_BARS: '1', TRANSFORMERS_VERBOSITY: 'error' };

@@ -33,6 +33,16 @@ def calibrated(module: nn.Module) -> nn.Module:
     return module
 
 
+def untrained_timm(folder: Path, name: str, exporter: str) -> None:
+    torch.manual_seed(0)
+    module = timm.create_model(name)
+    # ConvNeXt starts with its blocks scaled to almost nothing, which would hide any error inside them.
+    for key, parameter in module.named_parameters():
+        if key.endswith("gamma"):
+            nn.init.uniform_(parameter, 0.5, 1.5)
+    export(folder, calibrated(module), exporter, image_batches(), ["logits"], ["batch"])
+
+
 def shufflenet(folder: Path) -> None:
     torch.manual_seed(0)
     module = calibrated(torchvision.models.shufflenet_v2_x1_0())

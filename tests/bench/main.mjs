@@ -1,0 +1,99 @@
+// Races onnxruntime-web and prints Markdown. docs/speed.md has the method.
+import { readdirSync, readFileSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
+import { basename, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { Option, program as command } from 'commander';
+import { configure } from 'onnxlens';
+import { distRoot, projectRoot } from '../../wasm/toolchain/paths.ts';
+import { toleranceOf } from '../models/catalogue.ts';
+import { ensureModel } from '../models/ensure.ts';
+import { startTable } from '../models/markdown.mjs';
+import { hosts } from './hosts.mjs';
+import { measureScaling, measureStart } from './processes.mjs';
+import { measureKernels, printProfile } from './profile.mjs';
+import { figure, geometricMean, times } from './statistics.mjs';
+
+const YARDSTICK = ['resnet18', 'resnet50', 'mobilenetv2', 'minilm'];
+const OTHER_FLOAT = ['mobilenetv3', 'efficientnet-b0', 'shufflenetv2', 'convnext-atto', 'dinov2-small', 'detector',
+  'ocr-detect', 'ocr-read', 'whisper-tiny', 'silero-vad'];
+const QUANTISED = ['minilm-int8', 'distilgpt2-int8', 'distilgpt2-int4', 'resnet18-qdq'];
+const DECODERS = ['distilgpt2', 'distilgpt2-int8', 'distilgpt2-int4', 'smollm2', 'smollm2-int4'];
+const PEER = join(projectRoot, 'node_modules/onnxruntime-web');
+
+const summary = [];
+
+function racing(title, defaultModels, { host = 'node', threads = 1, decode = false } = {}) {
+  return async ({ models = defaultModels, runs, seconds, simd }) => {
+    const racer = await hosts[host]();
+    const label = `${title}, ${racer.version}, ${threads} thread${threads > 1 ? 's' : ''}`;
+    const unit = decode ? 'tokens/s' : 'ms';
+    const printRow = startTable(label, `onnxlens, ${unit}`, `Peer, ${unit}`, 'Ratio');
+    const ratios = [];
+    for (const name of models) {
+      const job = { folder: ensureModel(name), tolerance: toleranceOf(name), threads, decode, runs, seconds, simd };
+      const { ours, peer, ratio = NaN, peerAgrees, failure } = await racer.race(job);
+      const show = (ms) => figure(decode ? 1000 / ms : ms);
+      if (failure) {
+        printRow(name, `FAILS: ${failure}`, '', '');
+        process.exitCode = 1;
+      } else {
+        printRow(name, show(ours), show(peer) + (peerAgrees ? '' : ' (outside the tolerance)'), times(ratio));
+      }
+      ratios.push(ratio);
+    }
+    await racer.close();
+    summary.push([label, ratios]);
+  };
+}
+
+function printSizes() {
+  const ours = readdirSync(distRoot, { recursive: true }).filter((file) => file.endsWith('.wasm'));
+  const printRow = startTable('File', 'KB', 'Gzipped, KB');
+  for (const path of [...ours.map((file) => join(distRoot, file)), join(PEER, 'dist/ort-wasm-simd-threaded.wasm')]) {
+    const bytes = readFileSync(path);
+    printRow(basename(path), ...[bytes, gzipSync(bytes, { level: 9 })].map(({ length }) => (length / 1000).toFixed(0)));
+  }
+}
+
+const rows = {
+  node: racing('Yardstick', YARDSTICK),
+  'node-threads': racing('Yardstick', YARDSTICK, { threads: 2 }),
+  chromium: racing('Yardstick', YARDSTICK, { host: 'chromium' }),
+  'chromium-threads': racing('Yardstick', YARDSTICK, { host: 'chromium', threads: 2 }),
+  node20: racing('Yardstick', YARDSTICK, { host: 'node20' }),
+  float: racing('Other float models', OTHER_FLOAT),
+  quantised: racing('Quantised', QUANTISED),
+  decoding: racing('Decoding', DECODERS, { decode: true }),
+  start(options) {
+    const [time, memory] = measureStart(options.models ?? YARDSTICK, options);
+    summary.push(['New process to first result', time], ['Peak memory of that process', memory]);
+  },
+  kernels: measureKernels,
+  scaling: measureScaling,
+  sizes: printSizes,
+};
+
+command
+  .name('npm run bench --')
+  .argument('[models...]', 'race only these, in the row "node" unless --rows says otherwise')
+  .addOption(new Option('--rows <names...>', 'parts of the table').choices(Object.keys(rows)))
+  .option('--seconds <number>', 'time spent racing each model', Number, 3)
+  .option('--runs <count>', 'a fixed number of pairs, in place of --seconds', Number)
+  .addOption(new Option('--simd <kind>', 'force the plain build').choices(['plain']))
+  .option('--profile', "show where the models' time goes, in place of a race")
+  .parse();
+const options = { ...command.opts(), models: command.args.length > 0 ? command.args : undefined };
+configure({ simd: options.simd, maxThreads: 1 });
+
+if (options.profile) {
+  for (const name of options.models ?? YARDSTICK) await printProfile(name, options);
+} else {
+  const { version } = JSON.parse(readFileSync(join(PEER, 'package.json'), 'utf8'));
+  console.log(`Measured on ${cpus()[0].model.trim()}, ${availableParallelism()} cores. The peer is onnxruntime-web ${version}.`);
+  for (const name of options.rows ?? (options.models ? ['node'] : Object.keys(rows))) await rows[name](options);
+  if (summary.some(([, ratios]) => ratios.length > 1)) {
+    const printRow = startTable("Summary: the peer's cost over ours", 'Geometric mean', 'Lowest');
+    for (const [label, ratios] of summary) printRow(label, times(geometricMean(ratios)), times(Math.min(...ratios)));
+  }
+}

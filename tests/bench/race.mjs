@@ -1,0 +1,94 @@
+// Times the two engines turn about on one model. Runs in Node and in a browser.
+import { worstOutput } from '../models/values.mjs';
+import { summarize } from './statistics.mjs';
+
+const WARM_UP_MS = 300;
+const SHORTEST_TURN_MS = 20;
+const FEWEST_PAIRS = 5;
+// Pool threads spin for a while after a run, which would slow the other engine's turn.
+const SPIN_DOWN_MS = 40;
+const TOKENS_A_TURN = 4;
+const DECODING_PAIRS = 15;
+
+async function millisecondsEach(step, count) {
+  const start = performance.now();
+  for (let index = 0; index < count; index++) await step();
+  return (performance.now() - start) / count;
+}
+
+async function warmUp(step) {
+  const start = performance.now();
+  let last;
+  do last = await millisecondsEach(step, 1);
+  while (performance.now() - start < WARM_UP_MS);
+  return last;
+}
+
+async function alternate(steps, count, threads, finished) {
+  const pairs = [];
+  while (!finished(pairs.length)) {
+    const pair = {};
+    for (const side of pairs.length % 2 ? ['ours', 'peer'] : ['peer', 'ours']) {
+      if (threads > 1) await new Promise((resolve) => setTimeout(resolve, SPIN_DOWN_MS));
+      pair[side] = await millisecondsEach(steps[side], count);
+    }
+    pairs.push(pair);
+  }
+  return summarize(pairs);
+}
+
+async function raceSameFeeds(sessions, feeds, { threads, seconds, runs }) {
+  const steps = { ours: () => sessions.ours.run(feeds), peer: () => sessions.peer.run(feeds) };
+  await warmUp(steps.peer);
+  const count = Math.ceil(SHORTEST_TURN_MS / Math.max(await warmUp(steps.ours), 0.01));
+  const end = performance.now() + seconds * 1000;
+  return alternate(steps, count, threads, (done) => (runs ? done >= runs : done >= FEWEST_PAIRS && performance.now() > end));
+}
+
+/** Each call decodes one more token. Both engines are fed the same tokens, and no cache length comes twice. */
+function decoder(session, feeds) {
+  const cacheNames = Object.keys(feeds).filter((name) => name.startsWith('past_key_values'));
+  const keep = cacheNames.map((name) => name.replace('past_key_values', 'present'));
+  const row = (data) => ({ type: 'int64', dims: [1, data.length], data: BigInt64Array.from(data) });
+  return async () => {
+    const outputs = await session.run(feeds, keep);
+    for (const name of cacheNames) feeds[name].dispose?.();
+    const position = feeds.position_ids.data[0] + 1n;
+    feeds = {
+      ...Object.fromEntries(cacheNames.map((name, index) => [name, outputs[keep[index]]])),
+      input_ids: row([position * 37n]),
+      position_ids: row([position]),
+      attention_mask: row(Array(Number(position) + 1).fill(1n)),
+    };
+    return { logits: outputs.logits };
+  };
+}
+
+async function raceDecoding(sessions, feeds, { threads, runs, tolerance }) {
+  const steps = { ours: decoder(sessions.ours, feeds), peer: decoder(sessions.peer, feeds) };
+  for (const step of Object.values(steps)) await millisecondsEach(step, TOKENS_A_TURN);
+  const result = await alternate(steps, TOKENS_A_TURN, threads, (done) => done >= (runs ?? DECODING_PAIRS));
+  const { error } = worstOutput(await steps.ours(), await steps.peer());
+  // Either engine may be a whole tolerance away from the truth.
+  if (error > 2 * tolerance) throw new Error(`the last token's logits differ from the peer's by ${error}`);
+  return result;
+}
+
+/** Milliseconds a run for each engine and their ratio, or `failure` if there is nothing fair to time. */
+export async function race(engines, model, { feeds, expected }, job) {
+  const sessions = {};
+  try {
+    const errors = {};
+    for (const side of ['ours', 'peer']) {
+      sessions[side] = await engines[side](model);
+      errors[side] = worstOutput(await sessions[side].run(feeds), expected);
+    }
+    if (errors.ours.error > job.tolerance) throw new Error(`${errors.ours.name} is off by ${errors.ours.error}`);
+    const timing = await (job.decode ? raceDecoding : raceSameFeeds)(sessions, feeds, job);
+    return { ...timing, peerAgrees: errors.peer.error <= job.tolerance };
+  } catch (error) {
+    return { failure: error.message ?? String(error) };
+  } finally {
+    for (const session of Object.values(sessions)) await session.close();
+  }
+}

@@ -1,0 +1,74 @@
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { load } from 'onnxlens';
+import { run } from '../../wasm/toolchain/shell.ts';
+import { readValues } from '../models/data-sets.mjs';
+import { lightPython } from '../models/environments.ts';
+import { relativeError } from '../models/values.mjs';
+
+// Shares of an output's largest value, or of the floor where everything cancels. Other types must be exact.
+const TOLERANCES = { float16: 1e-2, float32: 2e-4, float64: 1e-6 };
+const FLOOR = 0.1;
+
+function differences(actual, expected) {
+  return Object.entries(expected).flatMap(([name, value]) => {
+    const error = relativeError(actual[name], value, FLOOR);
+    return error <= (TOLERANCES[value.type] ?? 0) ? [] : [{ name, error }];
+  });
+}
+
+function show({ type, dims, data }) {
+  return `${type}[${dims}] ${data.slice(0, 12).join(' ')}`;
+}
+
+/** Where the oracles disagree with each other, either answer passes. */
+function judge(actual, dataSet) {
+  const answers = Object.entries({ onnxruntime: readValues(dataSet, 'output_'), reference: readValues(dataSet, 'reference_') })
+    .filter(([, outputs]) => Object.keys(outputs).length > 0);
+  const faults = answers.map(([, outputs]) => differences(actual, outputs));
+  if (faults.some(({ length }) => length === 0)) return;
+  const [{ name, error }] = faults[0];
+  const lines = [['onnxlens', actual], ...answers].map(([who, outputs]) => `\n    ${who}: ${show(outputs[name])}`);
+  throw new Error(`${name} is off by ${error}${lines.join('')}`);
+}
+
+async function check(folder, options) {
+  const model = await load(join(folder, 'model.onnx'));
+  let program;
+  try {
+    program = await model.convert(options);
+    for (const name of readdirSync(folder).filter((entry) => entry.startsWith('test_data_set_'))) {
+      judge(await program.run(readValues(join(folder, name), 'input_')), join(folder, name));
+    }
+  } finally {
+    program?.dispose();
+    model.dispose();
+  }
+}
+
+export function generate(folder, { seed, cases, names = [] }) {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  run(lightPython(), ['-m', 'generator', folder, String(seed), String(cases), ...names], {
+    cwd: new URL('.', import.meta.url),
+    env: { ...process.env, PYTHONPATH: fileURLToPath(new URL('../models', import.meta.url)), OPENBLAS_NUM_THREADS: '1' },
+  });
+}
+
+/** Runs each generated case optimised and unoptimised. Gives how many there are and a message for each that fails. */
+export async function runCases(folder, { threads = 1, names = [] } = {}) {
+  const cases = readdirSync(folder)
+    .filter((name) => existsSync(join(folder, name, 'model.onnx')))
+    .filter((name) => names.length === 0 || names.includes(name.split('-')[0]));
+  const failures = [];
+  for (const name of cases) {
+    for (const optimize of [false, true]) {
+      const failure = await check(join(folder, name), { optimize, threads }).catch((error) => error);
+      if (!failure) continue;
+      failures.push(`${name}, ${optimize ? 'optimised' : 'unoptimised'}: ${failure.message}`);
+      break;
+    }
+  }
+  return { count: cases.length, failures };
+}
