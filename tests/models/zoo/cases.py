@@ -16,7 +16,7 @@ Feeds = dict[str, Array]
 def native_session(model: Path | bytes, optimize: bool = True) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
-    options.log_severity_level = 3
+    options.log_severity_level = 4
     # Without this, 8-bit products saturate on x86 processors that lack VNNI.
     options.add_session_config_entry("session.x64quantprecision", "1")
     if not optimize:
