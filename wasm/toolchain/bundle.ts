@@ -5,7 +5,7 @@ import { build, type BuildOptions, type Metafile } from 'esbuild';
 import { distRoot, projectRoot } from './paths.ts';
 
 const api = join(projectRoot, 'wasm/api');
-const entries = Object.fromEntries(
+export const entries = Object.fromEntries(
   Object.entries({ index: 'index.ts', inspect: 'inspect/index.ts', ort: 'ort/index.ts' })
     .map(([name, file]) => [name, join(api, file)])
     .filter(([, file]) => existsSync(file)),

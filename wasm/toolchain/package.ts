@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { bundle } from './bundle.ts';
+import { bundle, entries } from './bundle.ts';
 import { allBuilds, buildEngines } from './engines.ts';
+import { writeNotices } from './notices.ts';
 import { buildPage } from './page.ts';
 import { distRoot } from './paths.ts';
 import { announce } from './shell.ts';
@@ -19,6 +20,10 @@ export async function buildPackage({ builds = allBuilds, quick = false, page = t
     mkdirSync(distRoot);
   });
   announce('Bundling');
-  await bundle(glue, { minify: !quick });
-  if (page) await buildPage();
+  const bundles = await bundle(glue, { minify: !quick });
+  if (page) bundles.push(await buildPage());
+  if (quick) return;
+  // Loading TypeScript takes a second, which a quick build is spared.
+  (await import('./declarations.ts')).writeDeclarations(Object.values(entries));
+  writeNotices(bundles);
 }

@@ -1,4 +1,4 @@
-import { spawnSync, type SpawnSyncOptions } from 'node:child_process';
+import { execFileSync, spawnSync, type SpawnSyncOptions } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { projectRoot } from './paths.ts';
@@ -23,6 +23,11 @@ export function run(program: string, args: string[], options: SpawnSyncOptions =
   if (status !== 0) {
     throw new SetupError(`${program} failed: ${error?.message ?? signal ?? `exit status ${String(status)}`}`);
   }
+}
+
+/** Runs a program in the project's folder and returns what it printed. */
+export function capture(program: string, args: string[], options: { env?: NodeJS.ProcessEnv } = {}): string {
+  return execFileSync(program, args, { cwd: projectRoot, encoding: 'utf8', ...options });
 }
 
 export async function runScript(main: () => void | Promise<void>): Promise<void> {

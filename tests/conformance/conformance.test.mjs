@@ -1,0 +1,35 @@
+// ONNX's own cases on each of the four builds. A new failure fails the test, and so does a listed case that passes.
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { cli, execute, importSource, projectRoot } from '../support/project.mjs';
+
+const { currentNode, onnxPackage } = await importSource('wasm/toolchain/tools.ts');
+const list = join(projectRoot, 'tests/conformance/expected-failures.txt');
+const suites = [
+  { name: 'the official cases', folder: join(onnxPackage(), 'backend/test/data'), count: 1905 },
+  { name: 'the cases in ../shared/cases', folder: join(projectRoot, '../shared/cases') },
+].filter(({ folder, count }) => count || existsSync(folder));
+
+for (const { name, folder, count } of suites) {
+  for (const [simd, node] of [['plain', process.execPath], ['relaxed', currentNode()]]) {
+    for (const threads of [1, 2]) {
+      test(`${name} with ${simd} SIMD on ${threads} thread(s)`, async (context) => {
+        const options = ['--json', '--simd', simd, '--threads', String(threads), '--expected-failures', list];
+        const { status, stdout, stderr } = await execute(node, [cli, 'test', folder, ...options]);
+        assert.equal(stderr, '');
+        const report = JSON.parse(stdout);
+        context.diagnostic(`${report.passed} of ${report.cases.length} cases pass`);
+        assert.deepEqual(report.cases.filter((each) => each.status === 'failed').map((each) => `${each.name}: ${each.reason}`), []);
+        assert.deepEqual([status, report.simd, report.threaded], [0, simd, threads > 1]);
+        if (count) assert.equal(report.cases.length, count);
+      });
+    }
+  }
+}
+
+test('each expected failure gives its reason', () => {
+  const entries = readFileSync(list, 'utf8').split('\n').filter((line) => /^[^#]/.test(line));
+  assert.deepEqual(entries.filter((line) => !/^\S+\s+# \S/.test(line)), []);
+});
