@@ -3,6 +3,8 @@
 #include <initializer_list>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "ir/type.h"
 
@@ -18,6 +20,8 @@ struct Environment {
   uint64_t seed = 0;
   /// How many random operators have run, so that one inside a Loop draws anew.
   uint64_t draws = 0;
+  /// The same for each operator that has a seed, whose values must not depend on which others run.
+  std::vector<std::pair<const Op*, uint64_t>> seeded_draws;
 };
 
 /// What `Op::eval` reads and writes. A result whose type was inferred completely is already allocated.

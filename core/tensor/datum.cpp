@@ -25,7 +25,8 @@ Datum Datum::sequence(std::vector<Datum> items) {
   }
   Datum datum;
   datum.kind_ = DatumKind::Sequence;
-  datum.items_ = std::make_shared<const std::vector<Datum>>(std::move(items));
+  datum.count_ = items.size();
+  datum.items_ = std::make_shared<std::vector<Datum>>(std::move(items));
   return datum;
 }
 
@@ -54,7 +55,20 @@ Tensor& Datum::tensor() {
 
 std::span<const Datum> Datum::items() const {
   expect(DatumKind::Sequence);
-  return *items_;
+  return {items_->data(), count_};
+}
+
+Datum Datum::appended(const Datum& item) const {
+  const std::span<const Datum> present = items();
+  Datum longer = *this;
+  if (count_ != items_->size() || count_ == items_->capacity()) {
+    longer.items_ = std::make_shared<std::vector<Datum>>();
+    longer.items_->reserve(2 * count_ + 1);
+    for (const Datum& kept : present) longer.items_->push_back(kept);
+  }
+  longer.items_->push_back(item.retained());
+  ++longer.count_;
+  return longer;
 }
 
 const Tensor& Datum::keys() const {
@@ -73,8 +87,8 @@ Datum Datum::detached() const {
   Datum copy = *this;
   copy.tensor_ = tensor_.detached();
   if (items_) {
-    std::vector<Datum> items = *items_;
-    for (Datum& item : items) item = item.detached();
+    std::vector<Datum> items(count_);
+    for (size_t i = 0; i < count_; ++i) items[i] = (*items_)[i].detached();
     copy.items_ = sequence(std::move(items)).items_;
   }
   return copy;

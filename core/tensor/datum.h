@@ -38,6 +38,9 @@ class Datum {
   const Tensor& keys() const;
   const Datum& values() const;
 
+  /// This sequence and one more item, in constant time on average, so that a loop can build a long one.
+  Datum appended(const Datum& item) const;
+
   /// As for Tensor.
   Datum retained() const;
   Datum detached() const;
@@ -46,7 +49,9 @@ class Datum {
   void expect(DatumKind kind) const;
 
   Tensor tensor_;
-  std::shared_ptr<const std::vector<Datum>> items_;
+  /// Only the first `count_` are ours: a longer sequence may share them.
+  std::shared_ptr<std::vector<Datum>> items_;
+  size_t count_ = 0;
   DatumKind kind_ = DatumKind::None;
 };
 
