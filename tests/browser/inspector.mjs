@@ -1,0 +1,46 @@
+// Serves the built page from a subfolder, with no special headers, and drives it as a user would.
+import { tsImport } from 'tsx/esm/api';
+
+const { serveFiles } = await tsImport('../../wasm/cli/serve.ts', import.meta.url);
+const { pageRoot } = await tsImport('../../wasm/toolchain/page.ts', import.meta.url);
+
+export function servePage(mounts = {}) {
+  return serveFiles({ '/some/folder/': pageRoot, ...mounts }, { headers: {} });
+}
+
+export function pageUrl(server, model) {
+  return `${server.url}some/folder/${model ? `?model=${model}` : ''}`;
+}
+
+export function controlsOf(page) {
+  const button = (name) => page.getByRole('button', { name, exact: typeof name === 'string' });
+  const idle = () => button('Cancel').waitFor({ state: 'detached' });
+  const pick = async (label, files) => {
+    await page.getByLabel(label, { exact: true }).setInputFiles(files);
+    await idle();
+  };
+  return {
+    page, button, idle, pick,
+    tensor: page.getByRole('region', { name: 'Tensor' }),
+    selection: page.getByRole('region', { name: 'Selection' }),
+    rows: page.getByRole('table', { name: 'Operators' }).locator('tbody tr'),
+    open: (files) => pick('Open a model, inputs or a saved trace', files),
+    async run() {
+      await page.getByRole('button', { name: 'Run' }).click();
+      await idle();
+    },
+    async find(query) {
+      await page.getByLabel('Search nodes').fill(query);
+      await page.keyboard.press('Enter');
+    },
+    async type(input, text) {
+      await button('Type').click();
+      await page.getByLabel(`Values of ${input}`, { exact: true }).fill(text);
+    },
+    async download(name, path) {
+      const [download] = await Promise.all([page.waitForEvent('download'), button(name).click()]);
+      await download.saveAs(path);
+      return path;
+    },
+  };
+}

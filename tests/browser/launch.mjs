@@ -1,0 +1,21 @@
+// Starts the machine's own browsers. CHROMIUM and FIREFOX name them if they are not on PATH.
+import { chromium, firefox } from 'playwright-core';
+import { tsImport } from 'tsx/esm/api';
+
+const { findOnPath } = await tsImport('../../wasm/toolchain/shell.ts', import.meta.url);
+
+function locate(setting, names) {
+  const path = process.env[setting] ?? names.map(findOnPath).find(Boolean);
+  if (!path) throw new Error(`Install ${names[0]}, or set ${setting} to its path`);
+  return path;
+}
+
+export function launchChromium() {
+  const executablePath = locate('CHROMIUM', ['chromium', 'chromium-browser', 'google-chrome']);
+  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+}
+
+/** This channel drives an unpatched Firefox, through WebDriver BiDi. */
+export function launchFirefox() {
+  return firefox.launch({ channel: 'moz-firefox', executablePath: locate('FIREFOX', ['firefox-esr', 'firefox']) });
+}

@@ -1,0 +1,74 @@
+import assert from 'node:assert/strict';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+import { fileURLToPath } from 'node:url';
+import { readNpy, writeNpy } from 'onnxlens/inspect';
+import { f32 } from '../support/onnx.mjs';
+import { scratchFolder } from './models.mjs';
+
+const cli = fileURLToPath(new URL('../../dist/cli.node.js', import.meta.url));
+const pathOf = scratchFolder({ 'x.npy': writeNpy(f32([[1, 4, 9, 16]])), 'y.npy': writeNpy(f32([[-1, -2, -3, -4]])) });
+
+function onnxlens(line, status = 0) {
+  const result = spawnSync(process.execPath, [cli, ...line.split(' ')], { cwd: pathOf(), encoding: 'utf8' });
+  assert.equal(result.status, status, result.stderr);
+  return line.includes('--json') ? JSON.parse(result.stdout) : result.stdout + result.stderr;
+}
+
+test('each command has help with an example', () => {
+  for (const command of ['info', 'ir', 'run', 'trace', 'compare', 'bench', 'view']) {
+    assert.match(onnxlens(`${command} --help`), new RegExp(`Examples?:\n  onnxlens ${command} `));
+  }
+});
+
+test('info and ir describe a model', () => {
+  assert.deepEqual(onnxlens('info sound.onnx --json').operators, { Relu: 1, Sub: 1, Sqrt: 1, Neg: 1 });
+  assert.match(onnxlens('info unsupported.onnx'), /Unsupported\n {2}Mystery/);
+  assert.match(onnxlens('ir nan.onnx --dim batch=7 --stage imported'), /\b7\D+4\b/);
+});
+
+test('run takes numbers and files, and gives any value', () => {
+  assert.deepEqual(onnxlens('run sound.onnx -i x=1,4,9,16 --json').outputs.y, { type: 'float32', dims: [1, 4], data: [-1, -2, -3, -4] });
+  assert.match(onnxlens('run sound.onnx -i x.npy -o root --save out'), /root: float32 1×4\n {2}1 2 3 4/);
+  assert.deepEqual(readNpy(readFileSync(pathOf('out/root.npy'))), f32([[1, 2, 3, 4]]));
+  assert.deepEqual(onnxlens('run sound.onnx --dim batch=3 --json').outputs.y.dims, [3, 4]);
+});
+
+test('trouble is explained and exits with 2', () => {
+  const troubles = {
+    'run missing.onnx': /missing\.onnx/, 'run sound.onnx -i z=1': /the inputs are "x"/, 'run sound.onnx -i x=lost.npy': /cannot read lost\.npy/,
+    'run sound.onnx --dim size=2': /there are "batch"/, 'run unsupported.onnx': /Mystery/, 'bench sound.onnx --runs 0': /whole number/,
+  };
+  for (const [line, message] of Object.entries(troubles)) assert.match(onnxlens(line, 2), message);
+});
+
+test('trace finds a NaN, saves itself and cuts out a case that passes', () => {
+  const printed = onnxlens('trace nan.onnx -i x.npy --fail-on-nan --save run.onnxtrace --cut /first/Sub --cut /second/Sqrt', 1);
+  assert.match(printed, /First NaN: Sqrt \/second\/Sqrt/);
+  assert.ok(!printed.includes('\u001b'));
+  assert.equal(onnxlens('trace run.onnxtrace --json').firstNaN.op, 'Sqrt');
+  assert.deepEqual(onnxlens('info cut --json').operators, { Sub: 1, Sqrt: 1 });
+  assert.match(onnxlens('test cut'), /1 passed/);
+  assert.match(onnxlens('compare nan.onnx run.onnxtrace'), /0 of 4 values/);
+});
+
+test('compare exits with 1 on a difference', () => {
+  assert.equal(onnxlens('compare nan.onnx sound.onnx -i x.npy --json', 1).first.name, 'shifted');
+  assert.match(onnxlens('compare sound.onnx y.npy -i x.npy'), /0 of 1 value past/);
+});
+
+test('bench reports ordered times', () => {
+  const { runs, minMs, medianMs, maxMs } = onnxlens('bench sound.onnx --runs 5 --json');
+  assert.ok(runs === 5 && minMs > 0 && minMs <= medianMs && medianMs <= maxMs);
+});
+
+test('view serves the page, the model and its weights, and nothing else', async (context) => {
+  const child = spawn(process.execPath, [cli, 'view', pathOf('external.onnx'), '--port', '0', '--no-open']);
+  context.after(() => child.kill());
+  const url = new URL(String((await once(child.stdout, 'data'))[0]).trim());
+  assert.equal(url.searchParams.get('model'), 'model/external.onnx');
+  const expected = { '': 200, 'model/external.onnx': 200, 'model/weights.bin': 200, 'model/sound.onnx': 404, 'model/': 404, '..%2fcli.node.js': 404 };
+  for (const [path, status] of Object.entries(expected)) assert.equal((await fetch(`${url.origin}/${path}`)).status, status, path);
+});
