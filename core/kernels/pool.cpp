@@ -49,7 +49,7 @@ void pool(Pooling pooling, const Window& window, size_t batch, size_t channels, 
   if (pooling == Pooling::Max) pool_one = channels >= 16 ? pool_pixel<true, 4> : pool_pixel<true, 1>;
   const size_t step = channels * window.axes.back().stride;
   for_each_run(window, batch, channels, [&](const PixelRun& run) {
-    const float divisor = pooling == Pooling::Average ? static_cast<float>(run.taps.size()) : run.padded_taps;
+    const float divisor = pool_divisor(pooling, run);
     for (size_t pixel = 0; pixel < run.pixels; ++pixel) {
       pool_one(run.taps, input + pixel * step, channels, divisor, output + (run.output + pixel) * channels);
     }

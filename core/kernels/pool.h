@@ -1,14 +1,14 @@
 #pragma once
 
 #include "kernels/window.h"
+#include "tensor/pooling.h"
 
 namespace onnxlens::kernels {
 
-enum class Pooling : uint8_t {
-  Max,            ///< NaN if any tap is
-  Average,        ///< over the taps inside the input
-  PaddedAverage,  ///< over the taps on the input or its padding
-};
+inline float pool_divisor(Pooling pooling, const PixelRun& run) {
+  if (pooling == Pooling::PaddedAverage) return run.padded_taps;
+  return pooling == Pooling::Average ? static_cast<float>(run.taps.size()) : 1;
+}
 
 /// Channels-last, and not empty.
 void pool(Pooling pooling, const Window& window, size_t batch, size_t channels, const float* input, float* output);

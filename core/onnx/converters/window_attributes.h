@@ -1,0 +1,14 @@
+#pragma once
+
+#include "onnx/node.h"
+#include "ops/conv.h"
+
+namespace onnxlens::onnx {
+
+/// kernel_shape, strides, dilations, pads and auto_pad.
+WindowOptions read_window(OnnxNode& node);
+
+/// Those and group.
+ConvOptions read_conv_options(OnnxNode& node);
+
+}  // namespace onnxlens::onnx

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ops/product.h"
+
+namespace onnxlens {
+
+struct MatMulOptions {
+  /// These swap an operand's last two axes.
+  bool transpose_a = false;
+  bool transpose_b = false;
+  /// Gemm's rules: both operands are matrices, and the first addend may not enlarge the product.
+  bool is_gemm = false;
+};
+
+/// As numpy's `matmul`.
+class MatMul final : public Product {
+ public:
+  explicit MatMul(MatMulOptions options) : Product("MatMul"), options(options) {}
+  void infer(Inference& c) const override;
+  void describe(Attributes& attributes) const override;
+  OpPtr prepare(Preparation& c) const override;
+  OpPtr with(float new_scale, const Activation& new_activation) const override;
+
+  const MatMulOptions options;
+
+ private:
+  Dims product_dims(const Dims& a, const Dims& b) const override;
+  void multiply(const Tensor& a, const Tensor& b, const kernels::Epilogue& epilogue, Tensor& product) const override;
+  void multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const override;
+
+  Tensor packed_;
+};
+
+OpPtr matmul_op(MatMulOptions options = {}, float scale = 1, const Activation& activation = {});
+
+}  // namespace onnxlens
