@@ -1,15 +1,14 @@
 // Places to race in. Each gives { version, race(job), close() }.
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { chromium } from 'playwright-core';
-import sirv from 'sirv';
+import { serveFiles } from '../../wasm/cli/serve.ts';
 import { condaPrefix } from '../../wasm/toolchain/cache.ts';
-import { cacheRoot, projectRoot } from '../../wasm/toolchain/paths.ts';
+import { buildRoot, cacheRoot, distRoot, projectRoot } from '../../wasm/toolchain/paths.ts';
 import { findOnPath } from '../../wasm/toolchain/shell.ts';
 
 function nodeHost(execPath) {
@@ -25,27 +24,22 @@ function nodeHost(execPath) {
   };
 }
 
-async function serveIsolated(racerSource) {
-  const [project, models] = [projectRoot, join(cacheRoot, 'models')].map((folder) => sirv(folder, { dev: true }));
-  const own = { '/': ['text/html', ''], '/racer.js': ['text/javascript', racerSource] };
-  const server = createServer((request, response) => {
-    response.setHeader('Cross-Origin-Opener-Policy', 'same-origin');
-    response.setHeader('Cross-Origin-Embedder-Policy', 'require-corp');
-    const [type, body] = own[request.url] ?? [];
-    if (type) response.setHeader('Content-Type', type).end(body);
-    else project(request, response, () => models(request, response));
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return server;
+function serveRacer() {
+  const outdir = join(buildRoot, 'bench');
+  const entryPoints = { racer: fileURLToPath(new URL('browser-racer.mjs', import.meta.url)) };
+  buildSync({ entryPoints, bundle: true, format: 'esm', outdir });
+  writeFileSync(join(outdir, 'index.html'), '<!doctype html>');
+  const peer = join(projectRoot, 'node_modules/onnxruntime-web/dist');
+  return serveFiles({ '/': outdir, '/ours/': distRoot, '/peer/': peer, '/models/': join(cacheRoot, 'models') });
 }
 
 function urlsFor({ folder }) {
-  const base = `/${folder.split(/[\\/]/).at(-1)}`;
+  const base = `/models/${basename(folder)}`;
   const files = readdirSync(join(folder, 'test_data_set_0'));
   const values = (prefix) => files.filter((file) => file.startsWith(prefix)).map((file) => `${base}/test_data_set_0/${file}`);
   return {
-    ours: '/dist/index.js',
-    peer: '/node_modules/onnxruntime-web/dist/ort.wasm.min.mjs',
+    ours: '/ours/index.js',
+    peer: '/peer/ort.wasm.min.mjs',
     model: `${base}/model.onnx`,
     inputs: values('input_'),
     outputs: values('output_'),
@@ -53,11 +47,10 @@ function urlsFor({ folder }) {
 }
 
 async function chromiumHost() {
-  const entry = fileURLToPath(new URL('browser-racer.mjs', import.meta.url));
-  const server = await serveIsolated(buildSync({ entryPoints: [entry], bundle: true, format: 'esm', write: false }).outputFiles[0].text);
+  const server = await serveRacer();
   const browser = await chromium.launch({ executablePath: findOnPath('chromium') });
   const page = await browser.newPage();
-  await page.goto(`http://127.0.0.1:${server.address().port}/`);
+  await page.goto(server.url);
   const worker = await page.evaluateHandle(() => new globalThis.Worker('/racer.js', { type: 'module' }));
   const ask = (racer, message) =>
     new Promise((resolve) => {

@@ -29,11 +29,18 @@ def run_by_name(session: ort.InferenceSession, feeds: Feeds) -> Feeds:
     return {info.name: value for info, value in zip(session.get_outputs(), session.run(None, wanted))}
 
 
+def to_map(scores: dict[Any, float]) -> onnx.MapProto:
+    values = numpy_helper.from_list([np.array(score, np.float32) for score in scores.values()])
+    if isinstance(next(iter(scores)), str):
+        return onnx.MapProto(key_type=onnx.TensorProto.STRING, string_keys=map(str.encode, scores), values=values)
+    return onnx.MapProto(key_type=onnx.TensorProto.INT64, keys=scores, values=values)
+
+
 def serialize(name: str, value: Array | list[dict[Any, float]]) -> bytes:
     if isinstance(value, np.ndarray):
         return bytes(numpy_helper.from_array(value, name).SerializeToString())
-    rows = [{key: np.array(score, np.float32) for key, score in row.items()} for row in value]
-    return bytes(numpy_helper.from_list(rows, name).SerializeToString())
+    sequence = onnx.SequenceProto(name=name, elem_type=onnx.SequenceProto.MAP, map_values=map(to_map, value))
+    return bytes(sequence.SerializeToString())
 
 
 def write_values(folder: Path, prefix: str, values: Feeds) -> None:
