@@ -29,23 +29,6 @@ void copy_elements(const std::byte* from, ptrdiff_t from_step, std::byte* to, pt
   }
 }
 
-void copy_bytes(const std::byte* from, std::byte* to, size_t count) {
-  // A call to memcpy leaves wasm, which costs more than a short copy.
-  constexpr size_t kVector = 16;
-  if (count < kVector || count > 512) {
-    std::memcpy(to, from, count);
-    return;
-  }
-#pragma clang loop unroll(disable)
-  for (size_t i = 0; i + kVector < count; i += kVector) {
-    std::array<std::byte, kVector> vector;
-    std::memcpy(vector.data(), from + i, kVector);
-    asm("" : "+r"(from));  // Or the compiler turns the loop back into that call.
-    std::memcpy(to + i, vector.data(), kVector);
-  }
-  std::memcpy(to + count - kVector, from + count - kVector, kVector);
-}
-
 void copy_row(const std::byte* from, ptrdiff_t from_step, std::byte* to, ptrdiff_t to_step, size_t count, size_t size) {
   if (from_step == 1 && to_step == 1) return copy_bytes(from, to, count * size);
   switch (size) {
@@ -80,6 +63,23 @@ bool copy_transposed(const StridedLoop& loop, const std::byte* from, std::byte* 
 
 }  // namespace
 
+void copy_bytes(const std::byte* from, std::byte* to, size_t count) {
+  // A call to memcpy leaves wasm, which costs more than a short copy.
+  constexpr size_t kVector = 16;
+  if (count < kVector || count > 512) {
+    std::memcpy(to, from, count);
+    return;
+  }
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i + kVector < count; i += kVector) {
+    std::array<std::byte, kVector> vector;
+    std::memcpy(vector.data(), from + i, kVector);
+    asm("" : "+r"(from));  // Or the compiler turns the loop back into that call.
+    std::memcpy(to + i, vector.data(), kVector);
+  }
+  std::memcpy(to + count - kVector, from + count - kVector, kVector);
+}
+
 Dims broadcast_strides(const Dims& dims, size_t rank) {
   Dims strides = Dims::filled(rank, 0);
   int64_t stride = 1;
@@ -96,7 +96,8 @@ StridedLoop::StridedLoop(const Dims& dims, std::initializer_list<const Dims*> st
   for (size_t axis = 0; axis < dims.size() && !is_empty; ++axis) {
     if (dims[axis] == 1) continue;
     bool merges = !dims_.empty();
-    for (size_t i = 0; i < operands_ && merges; ++i) merges = strides_[i].back() == (*strides.begin()[i])[axis] * dims[axis];
+    for (size_t i = 0; i < operands_ && merges; ++i)
+      merges = strides_[i].back() == (*strides.begin()[i])[axis] * dims[axis];
     if (merges) {
       dims_.back() *= dims[axis];
     } else {

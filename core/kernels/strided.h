@@ -8,6 +8,9 @@
 
 namespace onnxlens::kernels {
 
+/// As memcpy, and quicker for short runs.
+void copy_bytes(const std::byte* from, std::byte* to, size_t count);
+
 /// Strides that read a tensor of shape `dims` as if it were broadcast to `rank` axes.
 Dims broadcast_strides(const Dims& dims, size_t rank);
 

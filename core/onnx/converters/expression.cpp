@@ -2,6 +2,9 @@
 
 #include "ops/cast.h"
 #include "ops/elementwise.h"
+#include "ops/gather.h"
+#include "ops/movement.h"
+#include "ops/reduce.h"
 #include "ops/transpose.h"
 #include "ops/view.h"
 
@@ -26,7 +29,9 @@ Expr Expr::then(const OpPtr& op, std::initializer_list<Value*> others) const {
   return {*node_, node_->builder().emit_node(op, std::move(inputs))->output()};
 }
 
-Expr Expr::apply(UnaryFunction function, float alpha, float beta) const { return then(unary_op(function, alpha, beta)); }
+Expr Expr::apply(UnaryFunction function, float alpha, float beta) const {
+  return then(unary_op(function, alpha, beta));
+}
 Expr Expr::apply(BinaryFunction function, Value* other) const { return then(binary_op(function), {other}); }
 Expr Expr::apply(BinaryFunction function, double other) const { return apply(function, number(other)); }
 Expr Expr::select(Value* if_true, Value* if_false) const { return then(where_op(), {if_true, if_false}); }
@@ -48,5 +53,21 @@ Expr Expr::transpose(const Dims& order) const { return then(transpose_op(order))
 Expr Expr::squeeze(const Dims& axes) const { return then(squeeze_op(), {node_->builder().ints(axes)}); }
 Expr Expr::unsqueeze(const Dims& axes) const { return then(unsqueeze_op(), {node_->builder().ints(axes)}); }
 Expr Expr::shape(int64_t start, int64_t end) const { return then(shape_op(start, end)); }
+
+Expr Expr::slice(int64_t axis, int64_t start, int64_t end) const {
+  Builder& builder = node_->builder();
+  return then(slice_op(), {builder.ints({start}), builder.ints({end}), builder.ints({axis})});
+}
+
+Expr Expr::gather(Value* indices, int64_t axis) const { return then(gather_op(axis), {indices}); }
+Expr Expr::expand(Value* shape) const { return then(expand_op(), {shape}); }
+
+Expr Expr::reduce(ReduceFunction function, const Dims& axes, bool keep_dims) const {
+  return then(reduce_op(function, keep_dims), {node_->builder().ints(axes)});
+}
+
+Expr concat(OnnxNode& node, int64_t axis, Values parts) {
+  return {node, node.builder().emit_node(concat_op(axis), std::move(parts))->output()};
+}
 
 }  // namespace onnxlens::onnx

@@ -37,23 +37,29 @@ class Expr {
   Expr unsqueeze(const Dims& axes) const;
   Expr shape(int64_t start = 0, int64_t end = INT64_MAX) const;
 
+  Expr slice(int64_t axis, int64_t start, int64_t end) const;
+  Expr gather(Value* indices, int64_t axis = 0) const;
+  Expr expand(Value* shape) const;
+  /// Over all axes when `axes` is empty.
+  Expr reduce(ReduceFunction function, const Dims& axes, bool keep_dims = true) const;
+
  private:
   OnnxNode* node_;
   Value* value_;
 };
 
-#define ONNXLENS_EXPR_OPERATOR(symbol, function)                                                   \
-  inline Expr operator symbol(Expr a, Expr b) { return a.apply(BinaryFunction::function, b); }     \
-  inline Expr operator symbol(Expr a, Value* b) { return a.apply(BinaryFunction::function, b); }   \
-  template <class T>                                                                               \
-    requires std::is_arithmetic_v<T>                                                               \
-  Expr operator symbol(Expr a, T b) {                                                              \
-    return a.apply(BinaryFunction::function, static_cast<double>(b));                              \
-  }                                                                                                \
-  template <class T>                                                                               \
-    requires std::is_arithmetic_v<T>                                                               \
-  Expr operator symbol(T a, Expr b) {                                                              \
-    return b.number(static_cast<double>(a)).apply(BinaryFunction::function, b);                    \
+#define ONNXLENS_EXPR_OPERATOR(symbol, function)                                                 \
+  inline Expr operator symbol(Expr a, Expr b) { return a.apply(BinaryFunction::function, b); }   \
+  inline Expr operator symbol(Expr a, Value* b) { return a.apply(BinaryFunction::function, b); } \
+  template <class T>                                                                             \
+    requires std::is_arithmetic_v<T>                                                             \
+  Expr operator symbol(Expr a, T b) {                                                            \
+    return a.apply(BinaryFunction::function, static_cast<double>(b));                            \
+  }                                                                                              \
+  template <class T>                                                                             \
+    requires std::is_arithmetic_v<T>                                                             \
+  Expr operator symbol(T a, Expr b) {                                                            \
+    return b.number(static_cast<double>(a)).apply(BinaryFunction::function, b);                  \
   }
 ONNXLENS_EXPR_OPERATOR(+, Add)
 ONNXLENS_EXPR_OPERATOR(-, Sub)
@@ -62,6 +68,8 @@ ONNXLENS_EXPR_OPERATOR(/, Div)
 ONNXLENS_EXPR_OPERATOR(<, Less)
 ONNXLENS_EXPR_OPERATOR(>, Greater)
 #undef ONNXLENS_EXPR_OPERATOR
+
+Expr concat(OnnxNode& node, int64_t axis, Values parts);
 
 /// Input `index` of the node.
 inline Expr operand(OnnxNode& node, size_t index) { return {node, node.input(index)}; }

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "ir/op.h"
+
+// Operators that copy blocks of elements of any type.
+namespace onnxlens {
+
+class Concat final : public Op {
+ public:
+  explicit Concat(int64_t axis) : Op("Concat", kMovesAll), axis(axis) {}
+  void infer(Inference& c) const override;
+  void eval(Evaluation& c) const override;
+  void describe(Attributes& attributes) const override { attributes.add("axis", axis); }
+
+  const int64_t axis;
+};
+
+/// (data, starts, ends, axes?, steps?).
+class Slice final : public Op {
+ public:
+  Slice() : Op("Slice", kMovesFirst) {}
+  void infer(Inference& c) const override;
+  void eval(Evaluation& c) const override;
+};
+
+/// (data, sizes?). Without sizes, each result is an equal part; with `allow_uneven`, the last may be smaller.
+class Split final : public Op {
+ public:
+  Split(int64_t axis, bool allow_uneven) : Op("Split", kMovesFirst), axis(axis), allow_uneven(allow_uneven) {}
+  void infer(Inference& c) const override;
+  void eval(Evaluation& c) const override;
+  void describe(Attributes& attributes) const override { attributes.add("axis", axis); }
+
+  const int64_t axis;
+  const bool allow_uneven;
+};
+
+/// (data, shape): broadcasts the two against each other.
+class Expand final : public Op {
+ public:
+  Expand() : Op("Expand", kMovesFirst) {}
+  void infer(Inference& c) const override;
+  void eval(Evaluation& c) const override;
+};
+
+enum class PadMode : uint8_t { Constant, Reflect, Edge, Wrap };
+
+/// (data, pads, value?, axes?). Negative pads crop, before anything is added.
+class Pad final : public Op {
+ public:
+  explicit Pad(PadMode mode) : Op("Pad"), mode(mode) {}
+  void infer(Inference& c) const override;
+  void eval(Evaluation& c) const override;
+  void describe(Attributes& attributes) const override;
+
+  const PadMode mode;
+};
+
+OpPtr concat_op(int64_t axis);
+OpPtr slice_op();
+OpPtr split_op(int64_t axis, bool allow_uneven = false);
+OpPtr expand_op();
+/// (data, repeats).
+OpPtr tile_op();
+OpPtr pad_op(PadMode mode);
+
+}  // namespace onnxlens
