@@ -114,9 +114,9 @@ walk("ResNet's feature maps for a photograph are shown", '/resnet/model.onnx', a
   assert.match(labels[await best(page, 'logits').innerText()], /cat|tabby/);
   await find('Relu');
   await shows(tensor, '1×64×112×112');
-  await tensor.getByRole('img', { name: 'Map 31' }).waitFor();
+  await tensor.getByRole('img', { name: 'Map 15' }).waitFor();
   const shades = await tensor.locator('canvas').evaluateAll((maps) => maps.map((map) => new Set(map.getContext('2d').getImageData(0, 0, 112, 112).data).size));
-  assert.ok(shades.filter((count) => count > 100).length > 16);
+  assert.ok(shades.filter((count) => count > 100).length > 8);
   await button('Histogram').click();
   await tensor.getByRole('img', { name: /Histogram from 0 to/ }).waitFor();
 });

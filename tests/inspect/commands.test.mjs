@@ -31,7 +31,7 @@ test('info and ir describe a model', () => {
 
 test('run takes numbers and files, and gives any value', () => {
   assert.deepEqual(onnxlens('run sound.onnx -i x=1,4,9,16 --json').outputs.y, { type: 'float32', dims: [1, 4], data: [-1, -2, -3, -4] });
-  assert.match(onnxlens('run sound.onnx -i x.npy -o root --save out'), /root: float32 1×4\n {2}1 2 3 4/);
+  assert.match(onnxlens('run sound.onnx -i x.npy -o root --save out'), /root: float32\[1×4\]\n {2}1 2 3 4/);
   assert.deepEqual(readNpy(readFileSync(pathOf('out/root.npy'))), f32([[1, 2, 3, 4]]));
   assert.deepEqual(onnxlens('run sound.onnx --dim batch=3 --json').outputs.y.dims, [3, 4]);
 });

@@ -22,7 +22,8 @@ test('typed numbers read the same however they are separated', () => {
 test('doubtful numbers are refused with the cause', () => {
   const refusals = [
     ['1,5 2,5', /"1,5" could be one number or several/], ['1,5;2,5', /could be one number/], ['1,000.5, 2', /could be one number/],
-    ['1,,2', /missing/], ['1\nx', /line 2: "x" is not a number/], ['[1, ..., 3]', /left out/], ['[[1,2],[3]]', /differ in length/],
+    ['1,,2', /missing/], [',1', /missing/], ['#DIV/0!,1', /not a number/], ['1,2,3\n1,200,5,6\n7,8,9', /line 2: "1,200" could/],
+    ['1\nx', /line 2: "x" is not a number/], ['[1, ..., 3]', /left out/], ['[[1,2],[3]]', /differ in length/],
     ['[1, 2', /never closed/], ['0x10', /not a number/], [' ', /no numbers/], ['1 (2)', /brackets/],
   ];
   for (const [text, message] of refusals) assert.throws(() => parseNumbers(text), { code: 'invalid-input', message }, text);
@@ -31,6 +32,7 @@ test('doubtful numbers are refused with the cause', () => {
 test('typed values take the type and shape of their input, or say why not', async () => {
   assert.deepEqual(await parseInput(input('float32', ['batch', 2]), '1 2 3 4'), f32([[1, 2], [3, 4]]));
   assert.deepEqual(await parseInput(input('int64', ['batch', 'length']), '5, 6, 7'), i64([[5, 6, 7]]));
+  assert.deepEqual(await parseInput(input('float32', [4]), '1,2 3\n4'), f32([1, 2, 3, 4]));
   assert.deepEqual(await parseInput(input('float32', []), '2.5'), f32(2.5));
   assert.deepEqual(await parseInput(input('string', [null]), 'a b\nc\n'), str(['a b', 'c']));
   await assert.rejects(parseInput(input('float32', [1, 3]), '1 2'), /takes 3 values, not 2/);

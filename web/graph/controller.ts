@@ -7,9 +7,9 @@ import { report } from '../state/tasks.ts';
 import { colouring, grouped, view } from '../state/view.ts';
 import { palette } from '../ui/theme.ts';
 import { Camera } from './camera.ts';
-import { alarmsOf, describeValue, heatOf, sizesOf } from './decorate.ts';
+import { alarmsOf, describeValue, heatOf } from './decorate.ts';
 import { drawScene } from './draw.ts';
-import { buildHierarchy, nodesUnder, pathTo, visibleItem, type Hierarchy, type Item } from './hierarchy.ts';
+import { buildHierarchy, nodesUnder, pathTo, sizesOf, visibleItem, type Hierarchy, type Item } from './hierarchy.ts';
 import { neighbour, type Direction } from './navigate.ts';
 import { boxAt, buildScene, type Scene } from './scene.ts';
 

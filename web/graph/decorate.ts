@@ -58,10 +58,6 @@ export function alarmsOf(hierarchy: Hierarchy): Decoration['alarms'] {
   return alarms;
 }
 
-export function sizesOf(hierarchy: Hierarchy): Decoration['sizes'] {
-  return rollUp(hierarchy, () => 1, add);
-}
-
 /** The type from the last run, else the inferred one, else the declared one. */
 export function describeValue(value: GraphValue): string {
   const name = value.name ?? '';

@@ -2,7 +2,7 @@
 import type { GraphValue } from 'onnxlens';
 import { formatCount } from 'onnxlens/inspect';
 import type { Palette } from '../ui/theme.ts';
-import type { Item } from './hierarchy.ts';
+import { pathTo, type Item } from './hierarchy.ts';
 import { operatorColour } from './operator-colours.ts';
 import { BOX_HEIGHT, BOX_WIDTH, type Box, type Rectangle, type Scene, type Wire } from './scene.ts';
 
@@ -75,6 +75,11 @@ function strokeWires(context: CanvasRenderingContext2D, wires: Wire[], view: Rec
   }
 }
 
+/** Nested frames alternate between two shades. */
+function groundInside(frame: Item | null, palette: Palette): string {
+  return frame && pathTo(frame).length % 2 ? palette.frame : palette.canvas;
+}
+
 function drawShape(context: CanvasRenderingContext2D, box: Box, { palette, selected, alarms, heat }: Decoration, scale: number) {
   const { item, left, top, open } = box;
   const [width, height] = [box.right - left, box.bottom - top];
@@ -88,7 +93,7 @@ function drawShape(context: CanvasRenderingContext2D, box: Box, { palette, selec
   }
   context.beginPath();
   context.roundRect(left, top, width, height, item.value ? height / 2 : 7);
-  context.fillStyle = open ? palette.frame : item.node ? palette.surface : palette.raised;
+  context.fillStyle = open ? groundInside(item, palette) : item.node ? palette.surface : palette.raised;
   context.fill();
   if (level) {
     context.globalAlpha = 0.62 * level;
@@ -111,7 +116,12 @@ function drawText(context: CanvasRenderingContext2D, box: Box, { palette, sizes,
   context.textAlign = 'left';
   for (const [line, value] of values.slice(0, 2).entries()) {
     const more = line === 1 && values.length > 2 ? ` and ${String(values.length - 2)} more` : '';
-    write(context, shorten(describe(value), 36, 'start') + more, centre + 7, bottom + 14 + 12 * line, '10.5px', palette.muted, BOX_WIDTH);
+    const label = shorten(describe(value), 36, 'start') + more;
+    // Blanks out the wires that pass behind it.
+    context.font = `10.5px ${FONT}`;
+    context.fillStyle = groundInside(item.parent, palette);
+    context.fillRect(centre + 6, bottom + 5 + 12 * line, Math.min(BOX_WIDTH, context.measureText(label).width) + 2, 12);
+    write(context, label, centre + 7, bottom + 14 + 12 * line, '10.5px', palette.muted, BOX_WIDTH);
   }
   const title = item.children.length ? `${open ? '−' : '+'}  ${shorten(item.title, 20, 'end')}` : shorten(item.title, 24, 'start');
   if (open) {

@@ -26,8 +26,7 @@ export interface Hierarchy {
   open: Set<Item>;
 }
 
-/** How many boxes a model shows before anything is opened by hand, if its scopes allow. */
-const FIRST_VIEW_BOXES = 120;
+const SMALL_MODEL_NODES = 80;
 
 function addItem(parent: Item | null, kind: Item['kind'], title: string, node?: GraphNode, value?: GraphValue): Item {
   const item = { kind, title, parent, children: [], node, value };
@@ -45,17 +44,12 @@ function dissolveThinGroups(item: Item): Item {
   return only;
 }
 
-function openByLevel(root: Item): Set<Item> {
-  const open = new Set([root]);
-  let level = root.children;
-  for (let shown = level.length; ; ) {
-    const groups = level.filter(({ kind }) => kind === 'group');
-    const small = groups.filter(({ children }) => children.length <= FIRST_VIEW_BOXES);
-    level = small.flatMap(({ children }) => children);
-    shown += level.length;
-    if (level.length === 0 || shown > FIRST_VIEW_BOXES) return open;
-    for (const group of small) open.add(group);
-  }
+/** A small model is shown whole. Of a large one, only groups that hold most of it are open, which shows its blocks. */
+function firstOpen(hierarchy: Hierarchy): Item[] {
+  const sizes = sizesOf(hierarchy);
+  const total = sizes.get(hierarchy.root) ?? 0;
+  const isOpenGroup = (item: Item) => total <= SMALL_MODEL_NODES || (sizes.get(item) ?? 0) > total / 2;
+  return hierarchy.items.filter((item) => !item.parent || item.kind === 'region' || (item.kind === 'group' && isOpenGroup(item)));
 }
 
 export function buildHierarchy(graph: Graph, byScope: boolean): Hierarchy {
@@ -84,7 +78,9 @@ export function buildHierarchy(graph: Graph, byScope: boolean): Hierarchy {
     };
 
     const read = new Set(nodes.flatMap((node) => node.inputs));
-    for (const id of inputs) define(id, addItem(container, 'input', valueOf(id).name ?? id, undefined, valueOf(id)));
+    for (const value of inputs.map(valueOf)) {
+      if (!value.constant) define(value.id, addItem(container, 'input', value.name ?? value.id, undefined, value));
+    }
     for (const node of nodes) {
       if (node.op === 'Constant' && read.has(node.outputs[0]) && !outputs.includes(node.outputs[0] ?? '')) {
         constants.set(node.outputs[0], node);
@@ -111,9 +107,9 @@ export function buildHierarchy(graph: Graph, byScope: boolean): Hierarchy {
   dissolveThinGroups(root);
   const items = [root];
   for (const item of items) for (const child of item.children) items.push(child);
-  const open = openByLevel(root);
-  for (const item of items) if (item.kind === 'region') open.add(item);
-  return { root, items, flows, itemOf, open };
+  const hierarchy = { root, items, flows, itemOf, open: new Set<Item>() };
+  for (const item of firstOpen(hierarchy)) hierarchy.open.add(item);
+  return hierarchy;
 }
 
 export function nodesUnder(item: Item): GraphNode[] {
@@ -151,4 +147,9 @@ export function rollUp(
     add(item.parent, figures.get(item));
   }
   return figures;
+}
+
+/** How many nodes each item holds. */
+export function sizesOf(hierarchy: Hierarchy): Map<Item, number> {
+  return rollUp(hierarchy, () => 1, (a, b) => a + b);
 }

@@ -7,7 +7,7 @@ import { FileButton, IconButton, NumberField } from '../ui/controls.tsx';
 import { DataTable, type Column } from '../ui/DataTable.tsx';
 import { Plot, themedAxis, type PlotSpec } from '../ui/Plot.tsx';
 import { palette, type Palette } from '../ui/theme.ts';
-import { leadingColumns } from './cells.tsx';
+import { leadingColumns, nameColumn } from './cells.tsx';
 
 type Row = ValueComparison & { index: number };
 
@@ -17,7 +17,7 @@ function select({ sources, name, iteration }: ValueComparison): void {
 
 function columnsFor(limit: number): Column<Row>[] {
   return [
-    ...leadingColumns<Row>('Value', ({ name }) => name),
+    ...leadingColumns<Row>(),
     { title: 'Largest error', width: 100, isNumeric: true, key: (row) => row.maxError, cell: (row) => <span title={row.mismatch}>{row.mismatch ?? formatNumber(row.maxError, 3)}</span> },
     {
       title: 'Relative', width: 78, isNumeric: true,
@@ -25,6 +25,7 @@ function columnsFor(limit: number): Column<Row>[] {
       cell: (row) => <span class={row.relativeError > limit ? 'error' : ''}>{formatNumber(row.relativeError, 3)}</span>,
     },
     { title: 'Cosine', width: 84, isNumeric: true, key: (row) => row.cosine, cell: (row) => row.cosine?.toFixed(6) ?? '–' },
+    nameColumn<Row>('Value', ({ name }) => name),
   ];
 }
 

@@ -7,7 +7,7 @@ import { operatorColour } from '../graph/operator-colours.ts';
 import { inspected, selectedSources, selectSources } from '../state/selection.ts';
 import { Meter } from '../ui/controls.tsx';
 import { DataTable, type Column } from '../ui/DataTable.tsx';
-import { leadingColumns, Operator } from './cells.tsx';
+import { leadingColumns, nameColumn, Operator } from './cells.tsx';
 
 type Row = TraceStep & { index: number; figures: Statistics };
 
@@ -20,9 +20,10 @@ function columnsFor(steps: readonly TraceStep[]): Column<Row>[] {
     cell: ({ figures }) => (name === 'nan' && figures.nan ? <b class="error">{figures.nan}</b> : formatNumber(figures[name], 3)),
   });
   return [
-    ...leadingColumns<Row>('Node', ({ sources }) => sources.join(', ')),
+    ...leadingColumns<Row>(),
     { title: 'Time', width: 76, isNumeric: true, key: ({ ms }) => ms, cell: ({ ms }) => formatTime(ms) },
     { title: 'Share', width: 100, isNumeric: true, key: ({ ms }) => ms, cell: ({ ms }) => <span class="share"><Meter fraction={ms / slowest} />{formatShare(ms, total)}</span> },
+    nameColumn<Row>('Node', ({ sources }) => sources.join(', ')),
     {
       title: 'Shape', width: 124,
       key: ({ outputs }) => elementCount(outputs.at(0)?.dims ?? []),

@@ -30,18 +30,19 @@ async function refreshFeeds(): Promise<void> {
   feeds.value = await completeInputs(inputInfos.value, Object.fromEntries(values), dimSizes.value);
 }
 
+async function attempt(name: string, work: () => Promise<void> | void): Promise<void> {
+  const others = [...inputErrors.value].filter(([key]) => key !== name);
+  try {
+    await work();
+    inputErrors.value = new Map(others);
+  } catch (error) {
+    inputErrors.value = new Map([...others, [name, explain(error)]]);
+  }
+}
+
 /** Edits take effect in order. A failure is filed under `name`. */
 function edit(name: string, change: () => Promise<void> | void): Promise<void> {
-  edits = edits.then(async () => {
-    const others = [...inputErrors.value].filter(([key]) => key !== name && key !== SHAPES);
-    try {
-      await change();
-      await refreshFeeds();
-      inputErrors.value = new Map(others);
-    } catch (error) {
-      inputErrors.value = new Map([...others, [name, explain(error)]]);
-    }
-  });
+  edits = edits.then(() => attempt(name, change)).then(() => attempt(SHAPES, refreshFeeds));
   return edits;
 }
 

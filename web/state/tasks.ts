@@ -26,7 +26,6 @@ export function report(error: unknown): void {
 
 export function cancelTask(): void {
   current.abort();
-  message.value = { kind: 'note', text: 'Cancelled.' };
 }
 
 /** Cancels the task before it, and starts once that has stopped. */
@@ -47,6 +46,7 @@ export function startTask(label: string, work: (task: Task) => Promise<void>): v
     .then(() => (controller.signal.aborted ? undefined : work({ signal: controller.signal, stage })))
     .catch((error: unknown) => {
       if (!controller.signal.aborted) report(error);
+      else if (controller === current) message.value = { kind: 'note', text: 'Cancelled.' };
     })
     .finally(() => {
       if (controller !== current) return;

@@ -6,7 +6,7 @@ import { Checkbox, NumberField } from '../ui/controls.tsx';
 import { useAsync } from '../ui/use-async.ts';
 import { planeImage, planesOf, RAMPS } from './planes.ts';
 
-const PAGE = 32;
+const PAGE = 16;
 
 function Picture({ image, label }: { image: ImageData; label: string }) {
   const canvas = useRef<HTMLCanvasElement>(null);

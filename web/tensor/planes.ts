@@ -32,28 +32,49 @@ export function planesOf({ dims }: Tensor, channelsLast: boolean): Planes {
   return { count: elementCount(shape.slice(0, -2)), height, width, stride: 1, start: (plane) => plane * height * width };
 }
 
+const SHADES = 256;
+
+/** The ramp's shades as pixels, followed by the colour of what is not finite. */
+function pixelsOf(ramp: Colour[]): Uint32Array {
+  const shades = Array.from({ length: SHADES }, (_, shade) => {
+    const position = (shade / SHADES) * (ramp.length - 1);
+    const stop = Math.floor(position);
+    return ramp[stop].map((level, part) => level + (ramp[stop + 1][part] - level) * (position - stop));
+  });
+  return new Uint32Array(Uint8ClampedArray.from([...shades, NOT_FINITE].flatMap((colour) => [...colour, 255])).buffer);
+}
+
+const PIXELS = { signed: pixelsOf(RAMPS.signed), unsigned: pixelsOf(RAMPS.unsigned) };
+
+function sample(tensor: Tensor, planes: Planes, plane: number, { width, height }: ImageData): Float64Array {
+  const values = new Float64Array(width * height);
+  for (let y = 0; y < height; y++) {
+    const first = planes.start(plane) + Math.floor((y * planes.height) / height) * planes.width * planes.stride;
+    const row = toNumbers(tensor, first, first + (planes.width - 1) * planes.stride + 1);
+    for (let x = 0; x < width; x++) values[y * width + x] = row[Math.floor((x * planes.width) / width) * planes.stride];
+  }
+  return values;
+}
+
+function finiteRange(values: Float64Array): [number, number] {
+  let [min, max] = [Infinity, -Infinity];
+  for (const value of values) {
+    if (!Number.isFinite(value)) continue;
+    min = Math.min(min, value);
+    max = Math.max(max, value);
+  }
+  return [min, max];
+}
+
 /** At most `limit` pixels each way, sampled. Without a range, the plane's own is used. */
 export function planeImage(tensor: Tensor, planes: Planes, plane: number, limit: number, isSigned: boolean, range?: [number, number]): ImageData {
   const image = new ImageData(Math.min(limit, planes.width), Math.min(limit, planes.height));
-  const values = new Float64Array(image.width * image.height);
-  for (let y = 0; y < image.height; y++) {
-    const first = planes.start(plane) + Math.floor((y * planes.height) / image.height) * planes.width * planes.stride;
-    const row = toNumbers(tensor, first, first + (planes.width - 1) * planes.stride + 1);
-    for (let x = 0; x < image.width; x++) values[y * image.width + x] = row[Math.floor((x * planes.width) / image.width) * planes.stride];
-  }
-  const finite = values.filter(Number.isFinite);
-  const [min, max] = range ?? [finite.reduce((a, b) => Math.min(a, b), Infinity), finite.reduce((a, b) => Math.max(a, b), -Infinity)];
-  const [low, high] = isSigned ? [Math.min(min, -max), Math.max(max, -min)] : [min, max];
-  const ramp = RAMPS[isSigned ? 'signed' : 'unsigned'];
-  image.data.fill(255);
-  values.forEach((value, i) => {
-    const position = (high > low ? (value - low) / (high - low) : Number(isSigned) / 2) * (ramp.length - 1);
-    const stop = Math.max(0, Math.min(ramp.length - 2, Math.floor(position)));
-    for (let part = 0; part < 3; part++) {
-      image.data[4 * i + part] = Number.isFinite(value) && Number.isFinite(position)
-        ? ramp[stop][part] + (ramp[stop + 1][part] - ramp[stop][part]) * (position - stop)
-        : NOT_FINITE[part];
-    }
-  });
+  const values = sample(tensor, planes, plane, image);
+  const [min, max] = range ?? finiteRange(values);
+  const extent = Math.max(max, -min) || 1;
+  const [low, high] = isSigned ? [-extent, extent] : [min, max];
+  const scale = high > low ? (SHADES - 1) / (high - low) : 0;
+  const [pixels, shades] = [new Uint32Array(image.data.buffer), PIXELS[isSigned ? 'signed' : 'unsigned']];
+  for (let i = 0; i < values.length; i++) pixels[i] = shades[Number.isFinite(values[i]) ? Math.round((values[i] - low) * scale) : SHADES];
   return image;
 }

@@ -56,17 +56,17 @@ export async function fitToInput(input: ValueInfo, value: Value): Promise<Value>
 
 /** Typed or pasted text as the value of an input. */
 export async function parseInput(input: ValueInfo, text: string): Promise<Value> {
+  const { type, dims } = input;
+  const count = dims?.every((dim) => typeof dim === 'number') ? elementCount(dims) : undefined;
   let tensor: Tensor;
   try {
-    tensor = input.type === 'string' ? parseStrings(text) : parseNumbers(text);
+    tensor = type === 'string' ? parseStrings(text) : parseNumbers(text, count);
   } catch (error) {
     throw error instanceof OnnxLensError ? invalid(input, error.message) : error;
   }
-  // Without brackets, line breaks may be mere wrapping, unless the rows match the input's last axis.
-  const last = input.dims?.at(-1);
-  const isWrapped = !/[[(]/.test(text) && (input.dims?.length === 1 || input.dims?.slice(0, -1).every((dim) => dim === 1));
-  const isRows = typeof last === 'number' && tensor.dims.at(-1) === last && (input.dims?.length ?? 0) > 2;
-  if (input.dims && (isWrapped || (isRows && !/[[(]/.test(text)))) tensor = { ...tensor, dims: [tensor.data.length] };
+  // Without brackets, lines are only a way to lay a list out, except for a matrix, which they could transpose.
+  const isMatrix = dims?.filter((dim) => dim !== 1).length === 2;
+  if (dims && !isMatrix && !/[[(]/.test(text)) tensor = { ...tensor, dims: [tensor.data.length] };
   return fitToInput(input, tensor);
 }
 

@@ -49,7 +49,8 @@ export function formatDims(dims: readonly Dim[]): string {
 }
 
 export function formatType({ type, dims }: Pick<TypeInfo, 'type'> & { dims: readonly Dim[] | null }): string {
-  return dims ? `${type} ${formatDims(dims)}` : type;
+  if (!dims) return type;
+  return dims.length ? `${type}[${formatDims(dims)}]` : `${type} scalar`;
 }
 
 export function formatNames(names: readonly string[]): string {

@@ -11,31 +11,42 @@ function withoutPythonWrapper(text: string): string {
   return /^\s*[\w.]*(?:array|tensor)\((\[[^]*\]|[^,]*)(?:,\s*\w+=[^]*)?\)\s*$/i.exec(text)?.[1] ?? text;
 }
 
-/** A comma between digits separates numbers only where nothing else on its line does. */
-function rejectAmbiguousCommas(line: string, where: string): void {
-  for (const list of line.split(/[[\]()]/)) {
-    const tight = /[^\s;,]*\d,\d[^\s;]*/.exec(list)?.[0];
-    const otherSeparator = /[;\t]/.test(list.trim()) || /[^\s,] +[^\s,]/.test(list) || /"[^",]*\d,\d[^"]*"/.test(list);
-    const isGrouped = tight !== undefined && /^"?[+-]?\d{1,3}(,\d{3})+(\.\d+)?[",]*$/.test(tight);
-    const mayBeOneNumber = tight?.replace(/,$/, '').split(',').length === 2 || isGrouped;
-    if ((otherSeparator && mayBeOneNumber) || (isGrouped && (/,0\d\d/.test(tight) || /,\s/.test(list)))) {
-      throw invalidInput(
-        `${where}"${tight}" could be one number or several. Write decimals with a point, leave out thousands ` +
-          'separators, and put a space after a comma that separates numbers',
-      );
-    }
+interface Row {
+  line: string;
+  tokens: string[];
+  /** Starts a message about this row. */
+  where: string;
+}
+
+/** Digits around a comma that may be a decimal mark or a thousands separator. */
+function doubtfulNumber(list: string, isOddRow: boolean): string | undefined {
+  const hasOtherSeparator = /[;\t]/.test(list.trim()) || /[^\s,] +[^\s,]/.test(list) || /"[^",]*\d,\d[^"]*"/.test(list);
+  const decimal = /(?<![\d.,])\d[\d.]*,\d+(?!,?[\d.])/.exec(list)?.[0];
+  if (decimal && hasOtherSeparator) return decimal;
+  const grouped = /(?<![\d.])\d{1,3}(,\d{3})+(?!\d)(\.\d+)?/.exec(list)?.[0];
+  return grouped && (hasOtherSeparator || isOddRow || /,\s/.test(list) || /,0/.test(grouped)) ? grouped : undefined;
+}
+
+function rejectAmbiguousCommas(rows: Row[]): void {
+  const usual = rows.slice(0, -1).reduce((least, { tokens }) => Math.min(least, tokens.length), Infinity);
+  for (const { line, tokens, where } of rows) {
+    const isOddRow = tokens.length > usual && !line.endsWith(',');
+    const number = line.split(/[[\]()]/).map((list) => doubtfulNumber(list, isOddRow)).find(Boolean);
+    if (!number) continue;
+    throw invalidInput(
+      `${where}"${number}" could be one number or several. Write decimals with a point, leave out thousands ` +
+        'separators, and put a space after a comma that separates numbers',
+    );
   }
 }
 
-function rowsOf(text: string): { tokens: string[]; where: string }[] {
+function rowsOf(text: string): Row[] {
   const lines = text.split(/\r\n|\r|\n/);
   return lines.flatMap((written, index) => {
-    const line = written.replace(/(^|\s)#.*/, '').replace(/[\s,;]+$/, '');
     const where = lines.length > 1 ? `line ${String(index + 1)}: ` : '';
-    rejectAmbiguousCommas(line, where);
-    if (/[,;]\s*[,;]/.test(line)) throw invalidInput(`${where}a value is missing between two separators`);
-    const tokens = line.split(/[\s,;[\]()"']+/).filter(Boolean);
-    return tokens.length ? [{ tokens, where }] : [];
+    const tokens = written.split(/[\s,;[\]()"']+/).filter(Boolean);
+    if (/[,;]\s*[,;][\s,;]*[^\s,;]|^\s*[,;]\s*[^\s,;]/.test(written)) throw invalidInput(`${where}a value is missing before a separator`);
+    return tokens.length ? [{ line: written.trim(), tokens, where }] : [];
   });
 }
 
@@ -68,17 +79,19 @@ function bracketShape(text: string): number[] {
 
 /**
  * Gives int64 or uint64 if every value is written as a whole number, so that none is rounded, and otherwise float64.
- * The shape is that of the brackets, or rows by columns, or flat.
+ * The shape is that of the brackets, or rows by columns, or flat. The expected count, if it is met, settles what the
+ * commas mean.
  */
-export function parseNumbers(written: string): Tensor {
-  const text = withoutPythonWrapper(written.normalize('NFKC').replace(/[\u2212\u2013]/g, '-').replace(/[\u200b\ufeff]/g, ''));
+export function parseNumbers(written: string, expectedCount?: number): Tensor {
+  const plain = written.normalize('NFKC').replace(/[\u2212\u2013]/g, '-').replace(/[\u200b\ufeff]|(# |\/\/|```).*/g, '');
+  const text = withoutPythonWrapper(plain);
   const rows = rowsOf(text);
   const tokens = rows.flatMap((row) => row.tokens);
+  if (tokens.length !== expectedCount) rejectAmbiguousCommas(rows);
   const numbers = rows.flatMap((row) => row.tokens.map((token) => parseNumber(token, row.where)));
-  const code = text.replace(/(^|\s)#.*/g, '');
   const isTable = rows.length > 1 && rows.every((row) => row.tokens.length === rows[0].tokens.length && row.tokens.length > 1);
   let dims = isTable ? [rows.length, rows[0].tokens.length] : [tokens.length];
-  if (/[[\]()]/.test(code)) dims = bracketShape(code);
+  if (/[[\]()]/.test(text)) dims = bracketShape(text);
   else if (tokens.length === 0) throw invalidInput('there are no numbers');
   if (elementCount(dims) !== tokens.length) throw invalidInput('the lists in brackets differ in length');
 
