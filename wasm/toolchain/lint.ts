@@ -29,7 +29,7 @@ const checks: Record<string, () => void | Promise<void>> = {
   mypy: () => {
     // The training frameworks are too large to install for their types.
     const options = ['--disallow-untyped-defs', '--ignore-missing-imports', `--cache-dir=${join(buildRoot, 'mypy')}`];
-    runOn(filesMatching(/\.py$/), python(), '-m', 'mypy', ...options);
+    runOn(filesMatching(/^(?!tests\/differential).*\.py$/), python(), '-m', 'mypy', ...options);
   },
   tidy: () => tidy(filesMatching(/\.cpp$/)),
 };

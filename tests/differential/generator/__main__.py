@@ -9,7 +9,8 @@ import onnxruntime
 
 from zoo.cases import write_values
 
-from . import chains, elementwise, movement, reductions, sequential, spatial  # noqa: F401 (they register recipes)
+# Importing these registers their recipes.
+from . import chains, classic, contrib, elementwise, movement, reductions, sequential, spatial  # noqa: F401
 from .case import CHAINS, OPERATORS, Case
 from .oracles import ask_oracles
 

@@ -139,7 +139,8 @@ class Case(random.Random):
 
     def node(self, op, *inputs, outputs=None, **attributes):
         names = [self.name() for _ in range(outputs or 1)]
-        self.nodes.append(helper.make_node(op, inputs, names))
+        domain, _, op = op.rpartition(".")
+        self.nodes.append(helper.make_node(op, inputs, names, domain=domain))
         for key, value in attributes.items():
             if value is not None:
                 kind = onnx.AttributeProto.INTS if isinstance(value, list) and not value else None
@@ -168,4 +169,6 @@ class Case(random.Random):
         shapes = [self.node("Shape", name) for name in self.outputs if self.chance(0.4)]
         outputs = [onnx.ValueInfoProto(name=name) for name in dict.fromkeys(self.outputs + shapes)]
         graph = helper.make_graph(self.nodes, self.op, self.inputs, outputs, self.initializers)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=11)
+        opsets = {"": self.opset, "ai.onnx.ml": 3, "com.microsoft": 1}
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid(*pair) for pair in opsets.items()],
+                                 ir_version=11)

@@ -32,7 +32,8 @@ def weights(c, *dims, fan_in=1):
 
 
 def activation(c, x):
-    kind = c.choice(["Relu", "Relu", "Clip", "Sigmoid", "Tanh", "LeakyRelu", "HardSigmoid", "silu", "hardswish", "gelu"])
+    kind = c.choice(["Relu", "Relu", "Clip", "Sigmoid", "Tanh", "LeakyRelu", "HardSigmoid", "silu", "hardswish",
+                     "gelu"])
     if kind == "Clip":
         return c.apply("Clip", x, min=c.maybe(np.float32(0), np.float32(-1)), max=c.maybe(np.float32(1.5)))
     if kind == "silu":
@@ -84,10 +85,12 @@ def image_step(c, x, shape):
         return c.node("Concat", activation(c, rest), first, axis=1), shape
     if kind == "shuffle" and channels % 2 == 0:
         grouped = c.apply("Reshape", x, shape=[0, 2, channels // 2, height, width])
-        return c.apply("Reshape", c.node("Transpose", grouped, perm=[0, 2, 1, 3, 4]), shape=[0, -1, height, width]), shape
+        return c.apply("Reshape", c.node("Transpose", grouped, perm=[0, 2, 1, 3, 4]),
+                       shape=[0, -1, height, width]), shape
     if kind == "pad":
         pads = [0, c.choice([0, 0, 1]), c.randint(0, 2), c.randint(0, 2), 0, 0, c.randint(0, 1), c.randint(0, 1)]
-        padded = c.apply("Pad", x, pads=pads, mode=c.maybe("constant", "edge"), constant_value=c.maybe(*np.float32([0, 1])))
+        padded = c.apply("Pad", x, pads=pads, mode=c.maybe("constant", "edge"),
+                         constant_value=c.maybe(*np.float32([0, 1])))
         return padded, [size + pads[axis] + pads[axis + 4] for axis, size in enumerate(shape, 1)]
     if kind == "resize" and height * width < 200:
         larger = c.apply("Resize", x, roi=np.float32([]), scales=np.float32([1, 1, 2, 2]), mode=c.maybe("linear"))
@@ -205,7 +208,8 @@ def shape_arithmetic(c):
     picked = [c.apply("Unsqueeze", c.node("Gather", dims, c.constant(axis, "int64")), axes=[0]) for axis in (0, -2, 2)]
     product = c.node("Mul", *c.sample(picked, 2))
     if c.chance():
-        product = c.node("Div", c.node("Mul", product, c.constant([3], "int64")), c.constant([c.choice([3, 6])], "int64"))
+        product = c.node("Div", c.node("Mul", product, c.constant([3], "int64")),
+                         c.constant([c.choice([3, 6])], "int64"))
     target = c.node("Concat", *c.sample([product, c.constant([-1], "int64")], 2), axis=0)
     c.outputs += [c.node("Reshape", x, target), c.node("Expand", scalar(c, 1), c.node("Concat", *picked[:2], axis=0))]
 
@@ -234,7 +238,8 @@ def quantise_dequantise(c):
             y = c.node("Add", c.node("MatMul", x, weight), bias)
         y = requantised(c, c.node("Relu", y) if c.chance() else y, 1 / 16, dtype)
         if images and c.chance(0.3):
-            y = requantised(c, c.node("MaxPool", y, kernel_shape=[3, 3], pads=[1] * 4), c.choice([1 / 16, 1 / 8]), dtype)
+            y = requantised(c, c.node("MaxPool", y, kernel_shape=[3, 3], pads=[1] * 4), c.choice([1 / 16, 1 / 8]),
+                            dtype)
         x = requantised(c, c.node("Add", x, y), 1 / 16, dtype) if c.chance(0.4) else y
     c.outputs.append(x)
 
@@ -281,7 +286,8 @@ def control_flow(c):
             return c.node("Add", final, c.apply("ReduceMax", stacked, axes=[0], keepdims=0))
         if choice == "Scan":
             body = region(c, [kind, (TensorProto.FLOAT, [3])], lambda state, row: [
-                c.node("Add", step(state, depth + 1), row), c.node("Mul", row, c.apply("ReduceMax", state, keepdims=0))])
+                c.node("Add", step(state, depth + 1), row),
+                                                                                   c.node("Mul", row, c.apply("ReduceMax", state, keepdims=0))])
             return c.node("Add", *c.node("Scan", x, x, body=body, num_scan_inputs=1, outputs=2,
                                          scan_input_directions=c.maybe([1]), scan_output_directions=c.maybe([1])))
         return c.node("Tanh", either_order(c, c.choice(["Add", "Mul", "Sub"]), x, c.choice([outer, start])))

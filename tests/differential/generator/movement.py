@@ -247,7 +247,8 @@ def eye_like(c):
 
 @operator("ConstantOfShape")
 def constant_of_shape(c):
-    c.emit(c.operand(c.shape), value=c.maybe(numpy_helper.from_array(c.values([1], c.dtype(output=True), extreme=True))))
+    c.emit(c.operand(c.shape), value=c.maybe(numpy_helper.from_array(c.values([1], c.dtype(output=True),
+                                                                              extreme=True))))
 
 
 @operator("Range")

@@ -28,7 +28,8 @@ def top_k(c):
     shape, dtype = c.shape(1, empty=False), c.dtype()
     axis = c.maybe(c.axis(len(shape)))
     size = shape[-1 if axis is None else axis]
-    c.emit(c.x(shape, dtype, extreme=dtype.kind != "f"), k=c.randint(1, size), K=lambda: [c.randint(0, size)], axis=axis,
+    c.emit(c.x(shape, dtype, extreme=dtype.kind != "f"), k=c.randint(1, size), K=lambda: [c.randint(0, size)],
+           axis=axis,
            largest=c.maybe(0, 1), sorted=c.maybe(1), outputs=2)
 
 

@@ -51,6 +51,16 @@ def rotary_embedding(c):
     batch, heads, length, size = c.randint(1, 2), c.randint(1, 3), c.randint(1, 4), c.choice([4, 8, 18])
     flat, rotated, by_position = c.chance(), c.maybe(2, size), c.chance()
     table = [*([9] if by_position else [batch, length]), (rotated or size) // 2]
-    c.emit(c.x([batch, length, heads * size] if flat else [batch, heads, length, size]), c.weight(table), c.weight(table),
+    c.emit(c.x([batch, length, heads * size] if flat else [batch, heads, length, size]), c.weight(table),
+           c.weight(table),
            position_ids=c.x([batch, length], "int64", low=0, high=8) if by_position else None,
            interleaved=c.maybe(0, 1), rotary_embedding_dim=rotated, num_heads=heads if flat else None)
+
+
+@operator("CausalConvWithState")
+def causal_conv(c):
+    batch, channels, size = c.randint(1, 2), c.choice([1, 5, 8]), c.randint(1, 4)
+    c.emit(c.x([batch, channels, c.randint(1, 6)]), c.weight([channels, 1, size]), activation=c.maybe("none", "silu"),
+           bias=c.maybe(lambda: c.values([channels])), past_state=c.maybe(lambda: c.values([batch, channels,
+                                                                                            size - 1])),
+           outputs=2)

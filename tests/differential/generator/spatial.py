@@ -21,6 +21,13 @@ def window(c, pooling=False, rank=None):
                    "pads": pads if explicit else None}
 
 
+def window_places(sizes, attributes):
+    rank = len(sizes)
+    pads = np.array(attributes["pads"] or [0] * 2 * rank)
+    spans = (np.array(attributes["kernel_shape"]) - 1) * (attributes["dilations"] or 1) + 1
+    return (sizes + pads[:rank] + pads[rank:] - spans) // (attributes["strides"] or 1) + 1
+
+
 def channel_counts(c):
     """Groups, then input and output channels a group."""
     if c.chance(0.3):
@@ -53,8 +60,10 @@ def conv_integer(c):
 @operator("QLinearConv")
 def qlinear_conv(c):
     dtype, (image, weight, attributes) = c.dtype(), convolution(c)
-    c.emit(*quantised(c, image, dtype, 1 / 16, 0.2), *quantised(c, weight, c.dtype(3), 1 / 64, 0.7, weight[:c.randint(0, 1)]),
-           *quantised(c, None, dtype, 2, 0), B=c.maybe(lambda: c.values(weight[:1], "int32", -9999, 9999)), **attributes)
+    c.emit(*quantised(c, image, dtype, 1 / 16, 0.2), *quantised(c, weight, c.dtype(3), 1 / 64, 0.7,
+                                                                weight[:c.randint(0, 1)]),
+           *quantised(c, None, dtype, 2, 0), B=c.maybe(lambda: c.values(weight[:1], "int32", -9999, 9999)),
+           **attributes)
 
 
 @operator("ConvTranspose")
@@ -163,8 +172,31 @@ def non_max_suppression(c):
 @operator("Col2Im")
 def col2im(c):
     sizes, attributes = window(c, rank=c.randint(2, 3))
-    kernel, rank = np.array(attributes["kernel_shape"]), len(sizes)
-    pads, spans = np.array(attributes["pads"] or [0] * 2 * rank), (kernel - 1) * (attributes["dilations"] or 1) + 1
-    places = (sizes + pads[:rank] + pads[rank:] - spans) // (attributes["strides"] or 1) + 1
+    kernel, places = np.array(attributes["kernel_shape"]), window_places(sizes, attributes)
     c.emit(c.x([c.randint(1, 2), c.randint(1, 2) * int(kernel.prod()), int(places.prod())]), image_shape=sizes,
            block_shape=kernel, **attributes)
+
+
+@operator("DeformConv")
+def deform_conv(c):
+    sizes, attributes = window(c, rank=2)
+    kernel, groups, offset_groups = attributes["kernel_shape"], c.randint(1, 2), c.randint(1, 2)
+    places, taps = window_places(sizes, attributes), offset_groups * kernel[0] * kernel[1]
+    c.emit(c.x([2, 2 * groups, *sizes]), c.weight([3 * groups, 2, *kernel]),
+           c.x([2, 2 * taps, *places], low=-2, high=2),
+           B=c.maybe(lambda: c.values([3 * groups])), mask=c.maybe(lambda: c.values([2, taps, *places], low=0, high=1)),
+           group=groups, offset_group=offset_groups, **attributes)
+
+
+@operator("MaxUnpool")
+def max_unpool(c):
+    rank, size = c.randint(1, 3), c.randint(2, 3)
+    tiles = {"kernel_shape": [size] * rank, "strides": [size] * rank}
+    image = c.x([2, c.randint(1, 3), *(size * c.randint(1, 3) for _ in range(rank))])
+    c.emit(*c.node("MaxPool", image, outputs=2, **tiles), **tiles)
+
+
+@operator("MaxRoiPool")
+def max_roi_pool(c):
+    c.emit(c.x([2, 3, 7, 9]), c.operand(lambda: np.hstack([np.float32([[0], [1], [1]]), corners(c, 3, 6)])),
+           pooled_shape=[c.randint(1, 3), c.randint(1, 3)], spatial_scale=c.maybe(0.5))
