@@ -33,6 +33,9 @@ export function configure(configuration: Configuration): void {
   started?.call('setLimits', limits).catch(() => undefined);
 }
 
+export const isStarted = () => starting !== undefined;
+export const runsInWorker = () => settings.worker;
+
 /** The one engine, started at the first call. After a failure the next call tries again, perhaps with new settings. */
 export function getBackend(): Promise<Backend> {
   starting ??= startBackend(settings).then(

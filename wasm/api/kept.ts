@@ -16,4 +16,9 @@ export class Kept extends Handle implements KeptValue {
   async read<Result extends Value = Tensor>(): Promise<Result> {
     return (await this.backend.call('readKept', this.id())) as Result;
   }
+
+  /** For a tensor, and only with the engine on this thread. */
+  readNow(): Tensor {
+    return this.backend.local?.readKept(this.id()) as Tensor;
+  }
 }

@@ -46,7 +46,7 @@ function dataOf(type: ElementType, items: unknown[]): TensorData {
   return data as TensorData;
 }
 
-function typeOfArray(values: unknown): ElementType | undefined {
+export function typeOfArray(values: unknown): ElementType | undefined {
   const tag = tagOf(values).replace('Clamped', '');
   return tag === 'Float16Array' ? 'float16' : elementTypes.find((type) => arrayType(type).name === tag);
 }

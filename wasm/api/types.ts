@@ -135,7 +135,7 @@ export type ModelSource = Uint8Array | ArrayBuffer | Blob | Response | URL | str
 
 export interface LoadOptions {
   /** External weights by their `location`. From a path or URL they are found beside the model without this. */
-  externalData?: Record<string, Uint8Array | ArrayBuffer | Blob>;
+  externalData?: Record<string, ModelSource>;
   /** Bytes fetched so far; `total` is null when the server does not say. */
   onProgress?: (progress: { loaded: number; total: number | null }) => void;
   signal?: AbortSignal;

@@ -1,15 +1,20 @@
 // Bundles the API, the worker and the command line. dist/ is flat, so every script finds the wasm beside itself.
-import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type BuildOptions, type Metafile } from 'esbuild';
 import { distRoot, projectRoot } from './paths.ts';
 
 const api = join(projectRoot, 'wasm/api');
-export const entries = Object.fromEntries(
-  Object.entries({ index: 'index.ts', inspect: 'inspect/index.ts', ort: 'ort/index.ts' })
-    .map(([name, file]) => [name, join(api, file)])
-    .filter(([, file]) => existsSync(file)),
-) as Record<string, string>;
+export const entries: Record<string, string> = {
+  index: join(api, 'index.ts'),
+  inspect: join(api, 'inspect/index.ts'),
+  ort: join(api, 'ort/index.ts'),
+};
+export const nodeOnlyEntries = {
+  cli: join(projectRoot, 'wasm/cli/main.ts'),
+  register: join(api, 'ort/register.ts'),
+  esbuild: join(api, 'esbuild.ts'),
+};
 
 function optionsFor(host: 'browser' | 'node', glue: string, minify: boolean): BuildOptions {
   const { dependencies } = JSON.parse(readFileSync(join(projectRoot, 'package.json'), 'utf8')) as { dependencies: object };
@@ -58,7 +63,7 @@ export async function bundle(glue: string, { minify }: { minify: boolean }): Pro
     build({ ...browser, entryPoints: { 'onnxlens-worker': worker } }),
     build({
       ...node,
-      entryPoints: { ...entries, cli: join(projectRoot, 'wasm/cli/main.ts') },
+      entryPoints: { ...entries, ...nodeOnlyEntries },
       splitting: true,
       outExtension: { '.js': '.node.js' },
     }),

@@ -1,5 +1,5 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { bundle, entries } from './bundle.ts';
+import { bundle, entries, nodeOnlyEntries } from './bundle.ts';
 import { allBuilds, buildEngines } from './engines.ts';
 import { writeNotices } from './notices.ts';
 import { buildPage } from './page.ts';
@@ -24,6 +24,6 @@ export async function buildPackage({ builds = allBuilds, quick = false, page = t
   if (page) bundles.push(await buildPage());
   if (quick) return;
   // Loading TypeScript takes a second, which a quick build is spared.
-  (await import('./declarations.ts')).writeDeclarations(Object.values(entries));
+  (await import('./declarations.ts')).writeDeclarations([...Object.values(entries), nodeOnlyEntries.esbuild]);
   writeNotices(bundles);
 }

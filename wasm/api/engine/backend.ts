@@ -7,6 +7,8 @@ export type Method = keyof Service;
 
 /** The engine as the public classes see it, on this thread or in a worker. A request is read before `call` returns. */
 export interface Backend {
+  /** The engine itself, if it is on this thread. */
+  local?: Service;
   call<Name extends Method>(
     method: Name,
     request: Parameters<Service[Name]>[0],
@@ -22,5 +24,5 @@ export async function startBackend(settings: Settings): Promise<Backend> {
   const compiled = await compileEngine(settings);
   if (settings.worker) return startRemote(compiled);
   const service = new Service(await instantiate(compiled));
-  return { call: (method, request, control) => callService(service, method, request, control) };
+  return { local: service, call: (method, request, control) => callService(service, method, request, control) };
 }
