@@ -2,15 +2,15 @@
 import { join } from 'node:path';
 import { load } from 'onnxlens';
 import { completeInputs } from 'onnxlens/inspect';
-import { tsImport } from 'tsx/esm/api';
+import { importSource } from '../support/project.mjs';
 import { controlsOf, pageUrl, servePage } from '../browser/inspector.mjs';
 import { launchChromium } from '../browser/launch.mjs';
-import { scratchFolder } from '../inspect/models.mjs';
+import { writeModels } from '../inspect/models.mjs';
 import { startTable } from '../models/markdown.mjs';
 import { f32, model, node } from '../support/onnx.mjs';
 import { figure, median, times } from './statistics.mjs';
 
-const { ensureModel } = await tsImport('../models/ensure.ts', import.meta.url);
+const { ensureModel } = await importSource('tests/models/ensure.ts');
 const BLOCKS = 1000;
 const REPEATS = 3;
 
@@ -89,7 +89,7 @@ async function visit(browser, url, scoped) {
 }
 
 async function measurePage() {
-  const pathOf = scratchFolder({ 'scoped.onnx': largeModel(true), 'flat.onnx': largeModel(false) });
+  const pathOf = writeModels({ 'scoped.onnx': largeModel(true), 'flat.onnx': largeModel(false) });
   const [server, browser] = await Promise.all([servePage({ '/models/': pathOf() }), launchChromium()]);
   const printRow = startTable('10,000 nodes', 'Graph drawn', 'Run enabled', 'Panning: close, far, whole', 'Longest task');
   try {

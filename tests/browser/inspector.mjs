@@ -1,8 +1,8 @@
 // Serves the built page from a subfolder, with no special headers, and drives it as a user would.
-import { tsImport } from 'tsx/esm/api';
+import { importSource } from '../support/project.mjs';
 
-const { serveFiles } = await tsImport('../../wasm/cli/serve.ts', import.meta.url);
-const { pageRoot } = await tsImport('../../wasm/toolchain/page.ts', import.meta.url);
+const { serveFiles } = await importSource('wasm/cli/serve.ts');
+const { pageRoot } = await importSource('wasm/toolchain/page.ts');
 
 export function servePage(mounts = {}) {
   return serveFiles({ '/some/folder/': pageRoot, ...mounts }, { headers: {} });

@@ -1,8 +1,8 @@
 // Starts the machine's own browsers. CHROMIUM and FIREFOX name them if they are not on PATH.
 import { chromium, firefox } from 'playwright-core';
-import { tsImport } from 'tsx/esm/api';
+import { importSource } from '../support/project.mjs';
 
-const { findOnPath } = await tsImport('../../wasm/toolchain/shell.ts', import.meta.url);
+const { findOnPath } = await importSource('wasm/toolchain/shell.ts');
 
 function locate(setting, names) {
   const path = process.env[setting] ?? names.map(findOnPath).find(Boolean);

@@ -4,15 +4,15 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import axe from 'axe-core';
 import { readNpy } from 'onnxlens/inspect';
-import { tsImport } from 'tsx/esm/api';
-import { HOSTILE_NAME, scratchFolder } from '../inspect/models.mjs';
+import { importSource } from '../support/project.mjs';
+import { HOSTILE_NAME, writeModels } from '../inspect/models.mjs';
 import { f32 } from '../support/onnx.mjs';
 import { controlsOf, pageUrl, servePage } from './inspector.mjs';
 import { launchChromium, launchFirefox } from './launch.mjs';
 
-const { ensureModel } = await tsImport('../models/ensure.ts', import.meta.url);
+const { ensureModel } = await importSource('tests/models/ensure.ts');
 const [resnet, minilm, minilmInt8] = ['resnet18', 'minilm', 'minilm-int8'].map(ensureModel);
-const pathOf = scratchFolder();
+const pathOf = writeModels();
 const server = await servePage({ '/models/': pathOf(), '/resnet/': resnet, '/minilm-int8/': minilmInt8 });
 const browser = await launchChromium();
 after(async () => {

@@ -3,13 +3,12 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { fileURLToPath } from 'node:url';
 import { readNpy, writeNpy } from 'onnxlens/inspect';
 import { f32 } from '../support/onnx.mjs';
-import { scratchFolder } from './models.mjs';
+import { cli } from '../support/project.mjs';
+import { writeModels } from './models.mjs';
 
-const cli = fileURLToPath(new URL('../../dist/cli.node.js', import.meta.url));
-const pathOf = scratchFolder({ 'x.npy': writeNpy(f32([[1, 4, 9, 16]])), 'y.npy': writeNpy(f32([[-1, -2, -3, -4]])) });
+const pathOf = writeModels({ 'x.npy': writeNpy(f32([[1, 4, 9, 16]])), 'y.npy': writeNpy(f32([[-1, -2, -3, -4]])) });
 
 function onnxlens(line, status = 0) {
   const result = spawnSync(process.execPath, [cli, ...line.split(' ')], { cwd: pathOf(), encoding: 'utf8' });

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { tsImport } from 'tsx/esm/api';
+import { importSource } from '../support/project.mjs';
 
-const { layOut, Unit } = await tsImport('../../web/graph/layers.ts', import.meta.url);
+const { layOut, Unit } = await importSource('web/graph/layers.ts');
 
 const graphs = fc.record({
   widths: fc.array(fc.integer({ min: 20, max: 400 }), { minLength: 2, maxLength: 30, size: 'max' }),

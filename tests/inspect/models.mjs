@@ -1,8 +1,7 @@
 // Small models, each with one thing for the inspector to find.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { bool, dataType, f32, graph, i64, model, node } from '../support/onnx.mjs';
+import { scratchFolder } from '../support/project.mjs';
 
 const floats = (...dims) => ({ type: 'float32', dims });
 export const HOSTILE_NAME = '=<img src=x onerror=alert(1)>\u001b[2J';
@@ -51,11 +50,9 @@ const external = model({
   nodes: [node('Add', ['x', 'w'], ['y'])],
 });
 
-/** Writes the models into a folder that goes when the process ends, and returns a function from a name to its path. */
-export function scratchFolder(more = {}) {
-  const folder = mkdtempSync(join(tmpdir(), 'onnxlens-'));
-  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-  const files = {
+/** Writes the models into a scratch folder, and returns a function from a name to its path. */
+export function writeModels(more = {}) {
+  const folder = scratchFolder({
     'sound.onnx': rootModel(0),
     'nan.onnx': rootModel(2),
     'loop.onnx': loopModel(3),
@@ -65,10 +62,6 @@ export function scratchFolder(more = {}) {
     'weights.bin': Float32Array.of(10, 20),
     'broken.onnx': 'not a model',
     ...more,
-  };
-  for (const [name, contents] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), contents);
-  }
+  });
   return (name = '') => join(folder, name);
 }

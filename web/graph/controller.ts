@@ -1,5 +1,5 @@
 // Keeps the canvas in step with the page's state, and turns clicks and keys into selections.
-import { computed, effect, signal, untracked } from '@preact/signals';
+import { computed, effect, signal, untracked, type ReadonlySignal } from '@preact/signals';
 import { pace } from 'onnxlens/inspect';
 import { graphs, type IndexedGraph } from '../state/model.ts';
 import { inspected, inspectValue, nodesSelectedIn, reveals, selection, selectNodes } from '../state/selection.ts';
@@ -15,6 +15,14 @@ import { boxAt, buildScene, type Scene } from './scene.ts';
 
 /** Kept, so that each view remembers which groups are open. */
 const hierarchies = [new WeakMap<IndexedGraph, Hierarchy>(), new WeakMap<IndexedGraph, Hierarchy>()];
+
+/** Reacts now and whenever one of the sources changes. Returns a function that stops it. */
+function watch(sources: ReadonlySignal<unknown>[], react: () => void): () => void {
+  return effect(() => {
+    for (const source of sources) source.valueOf();
+    untracked(react);
+  });
+}
 
 export class GraphController {
   readonly shown = signal<{ scene: Scene; graph: IndexedGraph } | null>(null);
@@ -40,11 +48,8 @@ export class GraphController {
       });
     };
     this.stops = [
-      effect(() => { this.display(graph.value, grouped.value, reveals.value).catch(report); }),
-      effect(() => {
-        for (const source of [palette, selected, alarms, heat, graphs]) source.valueOf();
-        this.camera.redraw();
-      }),
+      watch([graph, grouped, reveals], () => { this.display(graph.value, grouped.value).catch(report); }),
+      watch([palette, selected, alarms, heat, graphs], () => { this.camera.redraw(); }),
     ];
   }
 
@@ -146,14 +151,14 @@ export class GraphController {
     this.camera.start(scene, neighbour(scene, undefined, 'ArrowDown') ?? scene);
   }
 
-  /** Shows a graph with the selection in view. Called again whenever `reveals` changes. */
-  private async display(graph: IndexedGraph | undefined, byScope: boolean, _reveals: number): Promise<void> {
+  /** Shows a graph with the selection in view. */
+  private async display(graph: IndexedGraph | undefined, byScope: boolean): Promise<void> {
     if (!graph) return;
     await pace();
     const cache = hierarchies[Number(byScope)];
     const hierarchy = cache.get(graph) ?? buildHierarchy(graph.graph, byScope);
     cache.set(graph, hierarchy);
-    const items = untracked(() => this.itemsOfSelection(hierarchy, graph));
+    const items = this.itemsOfSelection(hierarchy, graph);
     const target = items.at(0);
     const closed = target ? pathTo(target).slice(0, -1).filter((item) => !hierarchy.open.has(item)) : [];
     for (const item of closed) hierarchy.open.add(item);

@@ -24,7 +24,7 @@ async function describe(tensor: Tensor): Promise<string[]> {
   const first = Array.from({ length: Math.min(count, count > PRINTED_ELEMENTS ? 8 : count) }, (_, i) => formatElement(tensor, i));
   if (count <= PRINTED_ELEMENTS) return [`  ${first.join(' ')}`];
   if (tensor.type === 'string') return [`  ${first.join(' ')} ...`];
-  const figures = Object.entries(await statisticsOf(tensor)).map(([name, figure]) => `${name} ${formatNumber(figure as number | null)}`);
+  const figures = Object.entries(await statisticsOf(tensor)).map(([name, figure]) => `${name} ${formatNumber(figure)}`);
   const top = (await topK(tensor, 5)).map(({ index }) => `${formatElement(tensor, index, 4)} at [${coordinatesOf(index, tensor.dims).join()}]`);
   return [`  ${first.join(' ')} ...`, `  ${figures.join(', ')}`, `  largest: ${top.join(', ')}`];
 }
