@@ -10,13 +10,6 @@
 namespace onnxlens {
 namespace {
 
-kernels::Filter filter_of(const ConvOptions& options, const Dims& weights) {
-  kernels::Filter filter{static_cast<size_t>(options.groups), static_cast<size_t>(weights[1]),
-                         static_cast<size_t>(weights[0] / options.groups), element_count(weights, 2)};
-  if (options.window.transposed) std::swap(filter.group_inputs, filter.group_outputs);
-  return filter;
-}
-
 size_t packed_floats(const ConvOptions& options, const Dims& weights) {
   const kernels::Filter filter = filter_of(options, weights);
   return options.window.transposed ? transposed_packed_size(filter, weights.back()) : packed_size(filter);
@@ -33,6 +26,13 @@ bool divides_into_groups(const ConvOptions& options, int64_t channels) {
 }
 
 }  // namespace
+
+kernels::Filter filter_of(const ConvOptions& options, const Dims& weights) {
+  kernels::Filter filter{static_cast<size_t>(options.groups), static_cast<size_t>(weights[1]),
+                         static_cast<size_t>(weights[0] / options.groups), element_count(weights, 2)};
+  if (options.window.transposed) std::swap(filter.group_inputs, filter.group_outputs);
+  return filter;
+}
 
 Dims conv_dims(const ConvOptions& options, const Dims& data, const Dims& weights) {
   const WindowOptions& window = options.window;

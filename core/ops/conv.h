@@ -5,6 +5,10 @@
 
 namespace onnxlens {
 
+namespace kernels {
+struct Filter;
+}
+
 struct ConvOptions {
   /// With `transposed` set, this is ConvTranspose.
   WindowOptions window;
@@ -34,6 +38,9 @@ class Conv final : public Product {
 };
 
 OpPtr conv_op(ConvOptions options, const Activation& activation = {});
+
+/// For the kernels, once inference has accepted these weights.
+kernels::Filter filter_of(const ConvOptions& options, const Dims& weights);
 
 /// The shape of a convolution of channels-last data. Rejects operands that do not fit; sizes may be unknown.
 Dims conv_dims(const ConvOptions& options, const Dims& data, const Dims& weights);

@@ -30,18 +30,7 @@ struct MatrixStack {
     kernels::pack_matrix(stack + matrix * matrix_size(), depth_stride, other_stride, depth, other, packed);
   }
 
-  /// Which matrix is broadcast to place `index` of the batch `all`.
-  size_t matrix_for(size_t index, const Dims& all) const {
-    size_t matrix = 0;
-    size_t stride = 1;
-    for (size_t back = 1; back <= batch.size(); ++back) {
-      const auto size = static_cast<size_t>(batch[batch.size() - back]);
-      matrix += index % size * stride;
-      stride *= size;
-      index /= static_cast<size_t>(all[all.size() - back]);
-    }
-    return matrix;
-  }
+  size_t matrix_for(size_t index, const Dims& all) const { return broadcast_index(batch, all, index); }
 
   Dims batch;
   int64_t depth;
@@ -66,7 +55,21 @@ void add_products(const T* a, const MatrixStack& left, const T* b, const MatrixS
 
 }  // namespace
 
-Dims MatMul::product_dims(const Dims& a, const Dims& b) const {
+size_t broadcast_index(const Dims& batch, const Dims& all, size_t index) {
+  size_t matrix = 0;
+  size_t stride = 1;
+  for (size_t back = 1; back <= batch.size(); ++back) {
+    const auto size = static_cast<size_t>(batch[batch.size() - back]);
+    matrix += index % size * stride;
+    stride *= size;
+    index /= static_cast<size_t>(all[all.size() - back]);
+  }
+  return matrix;
+}
+
+Dims MatMul::product_dims(const Dims& a, const Dims& b) const { return matmul_dims(options, a, b); }
+
+Dims matmul_dims(const MatMulOptions& options, const Dims& a, const Dims& b) {
   const MatrixStack left(a, !options.transpose_a);
   const MatrixStack right(b, options.transpose_b);
   if (conflict(left.depth, right.depth)) {

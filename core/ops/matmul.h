@@ -31,6 +31,11 @@ class MatMul final : public Product {
   Tensor packed_;
 };
 
+/// Rejects operands that do not fit. Sizes may be unknown.
+Dims matmul_dims(const MatMulOptions& options, const Dims& a, const Dims& b);
+/// Which matrix of the stack `batch` is broadcast to place `index` of the stack `all`.
+size_t broadcast_index(const Dims& batch, const Dims& all, size_t index);
+
 OpPtr matmul_op(MatMulOptions options = {}, float scale = 1, const Activation& activation = {});
 
 }  // namespace onnxlens

@@ -4,6 +4,7 @@
 
 #include "base/scratch.h"
 #include "ir/convert.h"
+#include "kernels/integer_conv.h"
 #include "kernels/pool.h"
 #include "kernels/strided.h"
 #include "ops/transpose.h"
@@ -134,6 +135,11 @@ void Pool::eval(Evaluation& c) const {
   Scratch scratch;
   const kernels::Window resolved = window.resolve(dims, kernel_for(dims), scratch);
   const bool is_plain = c.output_count() > 1 || c.output().type() == ElementType::Float64;
+  if (!is_plain && is_integer(c.output().type())) {
+    return kernels::pool_largest_codes(resolved, dims[0], dims.back(),
+                                       traits(c.output().type()).kind == ElementKind::Signed,
+                                       c.input(0).data<uint8_t>(), c.output().data<uint8_t>());
+  }
   const Tensor input = converted(c.input(0), is_plain ? ElementType::Float64 : ElementType::Float32);
   Tensor result = input.type() == c.output().type() ? c.output() : Tensor(input.type(), c.output().dims());
   if (is_plain) {

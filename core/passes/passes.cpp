@@ -4,7 +4,9 @@ namespace onnxlens {
 
 void optimize(Graph& graph, SymbolTable& symbols) {
   simplify(graph, symbols);
+  fuse_quantized(graph, symbols);
 
+  fuse_quantized_tails(graph, symbols);
   fold_constants(graph);
 }
 

@@ -1,0 +1,156 @@
+// The standard's quantised operators, and those of onnxruntime that are integer products.
+#include "onnx/converters/expression.h"
+#include "onnx/converters/window_attributes.h"
+#include "ops/integer_product.h"
+#include "ops/matmul.h"
+#include "ops/transpose.h"
+
+namespace onnxlens::onnx {
+namespace {
+
+using enum ElementType;
+
+constexpr int16_t kPerTensorOnly = 1;
+
+Granularity read_granularity(OnnxNode& node) {
+  if (node.variant() == kPerTensorOnly) return Granularity::per_tensor();
+  const Granularity granularity{node.get_int("axis", 1), node.get_int("block_size", 0)};
+  const Type& scale = node.input(1)->type;
+  const bool is_single = scale.has_rank && product_of_dims(scale.dims) == 1 && granularity.block_size >= 0;
+  return is_single ? Granularity::per_tensor() : granularity;
+}
+
+/// For an attribute in which 0 means "not given".
+ElementType optional_type(OnnxNode& node, const char* name) {
+  return node.get_int(name, 0) == 0 ? Unknown : node.get_element_type(name);
+}
+
+void quantize_linear(OnnxNode& node) {
+  const QuantizeOptions options{optional_type(node, "output_dtype"), optional_type(node, "precision"),
+                                node.get_flag("saturate", true)};
+  node.become(quantize_op(read_granularity(node), options), {node.input(0), node.input(1), node.optional_input(2)});
+}
+
+void dequantize_linear(OnnxNode& node) {
+  node.become(dequantize_op(read_granularity(node), optional_type(node, "output_dtype")),
+              {node.input(0), node.input(1), node.optional_input(2)});
+}
+
+struct Quantized {
+  Value* codes;
+  Value* scale;
+  Value* zero_point;
+};
+
+Quantized quantize_dynamically(OnnxNode& node) {
+  const Values& range = node.builder().emit_node(make_op<QuantizationRange>(), {node.input(0)}, 2)->outputs;
+  return {node.emit(quantize_op(), {node.input(0), range[0], range[1]}), range[0], range[1]};
+}
+
+void dynamic_quantize_linear(OnnxNode& node) {
+  const Quantized y = quantize_dynamically(node);
+  node.set_output(0, y.codes);
+  node.set_output(1, y.scale);
+  node.set_output(2, y.zero_point);
+}
+
+/// The data's scale or zero point in a matrix product.
+Expr for_rows(OnnxNode& node, Value* parameter) {
+  const bool is_vector = parameter && (!parameter->type.has_rank || parameter->type.dims.size() == 1);
+  return {node, is_vector ? node.emit(as_column_op(), {parameter}) : parameter};
+}
+
+Expr integer_sums(OnnxNode& node, Value* a, Value* a_zero_point, Value* b, Value* b_zero_point,
+                  bool transposes_b = false) {
+  return {node, node.emit(integer_matmul_op(transposes_b), {a, b, for_rows(node, a_zero_point), b_zero_point})};
+}
+
+/// Rounds values that are already in steps of the result's scale.
+Value* to_codes(Expr steps, Value* zero_point) { return steps.then(quantize_op(), {steps.number(1), zero_point}); }
+
+void matmul_integer(OnnxNode& node) {
+  node.set_output(integer_sums(node, node.input(0), node.optional_input(2), node.input(1), node.optional_input(3)));
+}
+
+void qlinear_matmul(OnnxNode& node) {
+  const auto sums = [&] {
+    const Expr a = operand(node, 0), b = operand(node, 3);
+    if (!is_float(a->type.element) && !is_float(b->type.element))
+      return integer_sums(node, a, node.input(2), b, node.input(5));
+    const Expr centred = a.cast(Float32) - for_rows(node, node.input(2)).cast(Float32);
+    return centred.then(matmul_op(), {b.cast(Float32) - operand(node, 5).cast(Float32)});
+  };
+  const Expr scale = for_rows(node, node.input(1)) * node.input(4) / node.input(6);
+  node.set_output(to_codes(sums().cast(Float32) * scale.cast(Float32), node.input(7)));
+}
+
+void conv_integer(OnnxNode& node) {
+  node.become(channels_first(integer_conv_op(read_conv_options(node))),
+              {node.input(0), node.input(1), node.optional_input(2), node.optional_input(3)});
+}
+
+void qlinear_conv(OnnxNode& node) {
+  const OpPtr op = integer_conv_op(read_conv_options(node));
+  const Expr scale = operand(node, 1) * node.input(4) / node.input(6);
+  node.become(node.get_flag("channels_last") ? op : channels_first(op),
+              {node.input(0), node.input(3), node.input(2), node.input(5), node.optional_input(8), scale, nullptr,
+               nullptr, node.input(7)});
+}
+
+Expr float_product(OnnxNode& node, const Quantized& a, const Quantized& b, Value* bias) {
+  const Expr scale = for_rows(node, a.scale).widened() * Expr(node, b.scale).widened();
+  const Expr product = integer_sums(node, a.codes, a.zero_point, b.codes, b.zero_point).cast(Float32) * scale;
+  return (bias ? product + Expr(node, bias).widened() : product).cast_like(b.scale);
+}
+
+void dynamic_quantize_matmul(OnnxNode& node) {
+  node.set_output(float_product(node, quantize_dynamically(node),
+                                {node.input(1), node.input(2), node.optional_input(3)}, node.optional_input(4)));
+}
+
+void matmul_integer_to_float(OnnxNode& node) {
+  node.set_output(float_product(node, {node.input(0), node.input(2), node.optional_input(4)},
+                                {node.input(1), node.input(3), node.optional_input(5)}, node.optional_input(6)));
+}
+
+void quantized_gemm(OnnxNode& node) {
+  const Expr a = node.get_flag("transA") ? operand(node, 0).transpose({1, 0}) : operand(node, 0);
+  Expr sums = integer_sums(node, a, node.input(2), node.input(3), node.input(5), node.get_flag("transB"));
+  if (Value* offset = node.optional_input(6)) sums = sums + offset;
+  const Expr scale = operand(node, 1) * node.get_float("alpha", 1) * node.input(4);
+  Value *y_scale = node.optional_input(7), *y_zero_point = node.optional_input(8);
+  if (!y_scale != !y_zero_point) reject("y_scale and y_zero_point must be given together");
+  node.set_output(y_scale ? to_codes(sums.cast(Float32) * (scale / y_scale), y_zero_point)
+                          : sums.cast(Float32) * scale);
+}
+
+void matmul_integer16(OnnxNode& node) {
+  const Expr a = operand(node, 0), b = operand(node, 1);
+  const ElementType type = a->type.element == Uint16 && b->type.element == Uint16 ? Uint32 : Int32;
+  node.set_output(a.cast(type).then(matmul_op(), {b.cast(type)}));
+}
+
+constexpr Converter kConverters[] = {
+    {"ConvInteger", {10}, conv_integer},
+    {"DequantizeLinear", {10}, dequantize_linear, kPerTensorOnly},
+    {"DequantizeLinear", {13, 19, 21, 23, 24, 25}, dequantize_linear},
+    {"DynamicQuantizeLinear", {11}, dynamic_quantize_linear},
+    {"MatMulInteger", {10}, matmul_integer},
+    {"QLinearConv", {10}, qlinear_conv},
+    {"QLinearMatMul", {10, 21}, qlinear_matmul},
+    {"QuantizeLinear", {10}, quantize_linear, kPerTensorOnly},
+    {"QuantizeLinear", {13, 19, 21, 23, 24, 25}, quantize_linear},
+    {"DequantizeLinear", {1}, dequantize_linear, 0, Domain::Microsoft},
+    {"DynamicQuantizeMatMul", {1}, dynamic_quantize_matmul, 0, Domain::Microsoft},
+    {"MatMulInteger16", {1}, matmul_integer16, 0, Domain::Microsoft},
+    {"MatMulIntegerToFloat", {1}, matmul_integer_to_float, 0, Domain::Microsoft},
+    {"QGemm", {1}, quantized_gemm, 0, Domain::Microsoft},
+    {"QLinearConv", {1}, qlinear_conv, 0, Domain::Microsoft},
+    {"QuantizeLinear", {1}, quantize_linear, 0, Domain::Microsoft},
+};
+
+}  // namespace
+
+Converters quantized_converters() { return kConverters; }
+
+}  // namespace onnxlens::onnx
