@@ -91,6 +91,10 @@ Dims broadcast_strides(const Dims& dims, size_t rank) {
   return strides;
 }
 
+void next_position(Dims& position, const Dims& dims) {
+  for (size_t axis = dims.size(); axis-- > 0 && ++position[axis] == dims[axis];) position[axis] = 0;
+}
+
 StridedLoop::StridedLoop(const Dims& dims, std::initializer_list<const Dims*> strides) : operands_(strides.size()) {
   const bool is_empty = dims.contains(0);
   for (size_t axis = 0; axis < dims.size() && !is_empty; ++axis) {

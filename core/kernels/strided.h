@@ -14,6 +14,9 @@ void copy_bytes(const std::byte* from, std::byte* to, size_t count);
 /// Strides that read a tensor of shape `dims` as if it were broadcast to `rank` axes.
 Dims broadcast_strides(const Dims& dims, size_t rank);
 
+/// Moves to the next position of a shape in row-major order, or from the last back to the first.
+void next_position(Dims& position, const Dims& dims);
+
 /// Walks a shape through the strides of up to four tensors, merging the axes along which all of them run on evenly.
 class StridedLoop {
  public:

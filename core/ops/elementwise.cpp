@@ -79,6 +79,37 @@ void set_broadcast(Inference& c, ElementType element) {
   c.set(0, element, std::move(dims));
 }
 
+// PyTorch exports `expand(sizes)` as Where(Equal(sizes, -1), 1, sizes). The next two functions see through that, so
+// that the symbols in the sizes survive.
+
+/// A symbol stands for a size, which no negative number equals. Null if that does not settle every element.
+Tensor equal_by_symbols(const Inference& c) {
+  const Tensor* partial = c.operands()[0].partial;
+  if (!partial || !c.has_rank(1) || (c.rank(1) > 0 && c.dims(1) != partial->dims())) return {};
+  const std::optional<Dims> numbers = c.ints(1);
+  if (!numbers) return {};
+  Tensor equal(ElementType::Bool, partial->dims());
+  for (size_t i = 0; i < equal.size(); ++i) {
+    const int64_t element = partial->data<int64_t>()[i];
+    const int64_t number = (*numbers)[i % numbers->size()];
+    if (is_symbolic_element(element)) {
+      const int64_t dim = symbolic_element_as_dim(element);
+      if (number >= 0 || is_symbolic_element(number) || dim == without_identity(dim)) return {};
+    }
+    equal.data<bool>()[i] = element == number;
+  }
+  return equal;
+}
+
+Tensor select_symbols(const Op& where, const Inference& c) {
+  const Tensor* partial = c.operands()[2].partial;
+  const auto is_as_small = [&](size_t operand) {
+    return c.operands()[operand].constant && (c.rank(operand) == 0 || c.dims(operand) == partial->dims());
+  };
+  if (!partial || !is_as_small(0) || !is_as_small(1) || std::ranges::any_of(*c.ints(1), is_symbolic_element)) return {};
+  return apply(where, {c.value(0), c.value(1), *partial});
+}
+
 class Where final : public Op {
  public:
   Where() : Op("Where", kElementwise | kInPlace) {}
@@ -87,6 +118,7 @@ class Where final : public Op {
     c.expect_one_of(0, {ElementType::Bool});
     c.element(2);
     set_broadcast(c, c.common_element({1, 2}));
+    c.results()[0].elements = select_symbols(*this, c);
   }
 
   void eval(Evaluation& c) const override {
@@ -98,26 +130,28 @@ class Where final : public Op {
 }  // namespace
 
 const char* to_text(UnaryFunction function) {
-  static constexpr std::array kNames = {
-      "Identity", "Clip", "Relu", "LeakyRelu", "Sigmoid", "Tanh", "HardSigmoid", "HardSwish", "Swish",
-      "Gelu", "GeluTanh", "Softplus", "Abs", "Neg", "Sign", "Floor", "Ceil", "Round",
-      "Reciprocal", "Sqrt", "Exp", "Expm1", "Log", "Erf", "Sin", "Cos", "Tan",
-      "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"};
+  static constexpr std::array kNames = {"Identity",  "Clip",  "Relu", "LeakyRelu", "Sigmoid",    "Tanh",  "HardSigmoid",
+                                        "HardSwish", "Swish", "Gelu", "GeluTanh",  "Softplus",   "Abs",   "Neg",
+                                        "Sign",      "Floor", "Ceil", "Round",     "Reciprocal", "Sqrt",  "Exp",
+                                        "Expm1",     "Log",   "Erf",  "Sin",       "Cos",        "Tan",   "Asin",
+                                        "Acos",      "Atan",  "Sinh", "Cosh",      "Asinh",      "Acosh", "Atanh"};
   static_assert(kNames.size() == static_cast<size_t>(UnaryFunction::Atanh) + 1);
   return kNames[static_cast<size_t>(function)];
 }
 
 const char* to_text(BinaryFunction function) {
   static constexpr std::array kNames = {
-      "Add", "Sub", "Mul", "Div", "Min", "Max", "Pow", "PRelu", "Mod", "Fmod", "BitwiseAnd", "BitwiseOr", "BitwiseXor",
-      "ShiftLeft", "ShiftRight", "And", "Or", "Xor", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"};
+      "Add", "Sub",  "Mul",        "Div",       "Min",         "Max",       "Pow",           "PRelu",
+      "Mod", "Fmod", "BitwiseAnd", "BitwiseOr", "BitwiseXor",  "ShiftLeft", "ShiftRight",    "And",
+      "Or",  "Xor",  "Equal",      "Less",      "LessOrEqual", "Greater",   "GreaterOrEqual"};
   static_assert(kNames.size() == static_cast<size_t>(BinaryFunction::GreaterOrEqual) + 1);
   return kNames[static_cast<size_t>(function)];
 }
 
 std::string to_text(const Activation& activation) {
   constexpr std::array kPatterns = {"{}", "{}({})", "{}({}, {})"};
-  return format(kPatterns[parameter_count(activation.function)], activation.function, activation.alpha, activation.beta);
+  return format(kPatterns[parameter_count(activation.function)], activation.function, activation.alpha,
+                activation.beta);
 }
 
 void Unary::infer(Inference& c) const {
@@ -155,6 +189,7 @@ void Binary::infer(Inference& c) const {
     reject("integer division by zero: the divisor, {}, contains a zero", c.name(1));
   }
   set_broadcast(c, function >= And ? ElementType::Bool : element);
+  if (function == Equal) c.results()[0].elements = equal_by_symbols(c);
 }
 
 void Binary::eval(Evaluation& c) const {
@@ -169,7 +204,9 @@ void Binary::eval(Evaluation& c) const {
                   c.output().dims());
 }
 
-OpPtr unary_op(UnaryFunction function, float alpha, float beta) { return make_op<Unary>(Activation{function, alpha, beta}); }
+OpPtr unary_op(UnaryFunction function, float alpha, float beta) {
+  return make_op<Unary>(Activation{function, alpha, beta});
+}
 OpPtr binary_op(BinaryFunction function) { return make_op<Binary>(function); }
 OpPtr where_op() { return make_op<Where>(); }
 

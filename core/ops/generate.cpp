@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "ir/convert.h"
+#include "kernels/strided.h"
 
 namespace onnxlens {
 namespace {
@@ -100,9 +101,54 @@ class Trilu final : public Op {
   bool upper_;
 };
 
+class AffineGrid final : public Op {
+ public:
+  explicit AffineGrid(bool align_corners) : Op("AffineGrid"), align_corners_(align_corners) {}
+
+  void infer(Inference& c) const override {
+    c.set(0, c.expect_float(0));
+    c.expect_integer(1);
+    std::optional<Dims> dims = c.shape_in(1);
+    if (!dims) return;
+    const int64_t axes = std::ssize(*dims) - 2;
+    if (axes < 1) reject("the size {} has no spatial axes", shape_text(*dims));
+    c.expect_dims(0, {(*dims)[0], axes, axes + 1});
+    dims->erase(1);
+    dims->push_back(axes);
+    c.set(0, c.element(0), *dims);
+  }
+
+  void eval(Evaluation& c) const override {
+    const Tensor matrices = converted(c.input(0), ElementType::Float64);
+    Tensor grid(ElementType::Float64, c.output().dims());
+    const size_t axes = grid.rank() - 2;
+    Dims position = Dims::filled(grid.rank(), 0);
+    for (double& coordinate : std::span(grid.data<double>(), grid.size())) {
+      const double* row = matrices.data<double>() +
+                          (static_cast<size_t>(position[0]) * axes + static_cast<size_t>(position.back())) * (axes + 1);
+      coordinate = row[axes];
+      // A matrix takes the innermost axis first.
+      for (size_t i = 0; i < axes; ++i) coordinate += row[i] * normalized(position[axes - i], grid.dims()[axes - i]);
+      kernels::next_position(position, grid.dims());
+    }
+    convert_into(grid, c.output());
+  }
+
+  void describe(Attributes& attributes) const override { attributes.flag("align_corners", align_corners_); }
+
+ private:
+  double normalized(int64_t index, int64_t size) const {
+    if (align_corners_) return static_cast<double>(2 * index) / static_cast<double>(std::max<int64_t>(size - 1, 1)) - 1;
+    return static_cast<double>(2 * index + 1) / static_cast<double>(size) - 1;
+  }
+
+  bool align_corners_;
+};
+
 }  // namespace
 
 OpPtr range_op() { return make_op<Range>(); }
 OpPtr trilu_op(bool upper) { return make_op<Trilu>(upper); }
+OpPtr affine_grid_op(bool align_corners) { return make_op<AffineGrid>(align_corners); }
 
 }  // namespace onnxlens

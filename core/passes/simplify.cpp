@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/cast.h"
+#include "ops/movement.h"
 #include "ops/view.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
@@ -32,10 +34,41 @@ bool fix_reshape(Rewriter& rewriter, Node& node) {
   return rewriter.replace(node.output(), rewriter.emit(reshape_op(), {node.input(0), rewriter.ints(shape)}));
 }
 
+/// Whether the other operands of an elementwise node stretch `data` as far as the Expand that gives operand `index`.
+bool is_broadcast_anyway(const Node& node, size_t index, const Type& data) {
+  const Type& expanded = node.input(index)->type;
+  if (!data.has_rank || !expanded.has_rank) return false;
+  for (size_t back = 1; back <= expanded.dims.size(); ++back) {
+    const int64_t wanted = expanded.dims[expanded.dims.size() - back];
+    const auto reaches = [&](const Dims& dims) {
+      return back <= dims.size() && (wanted == 1 || same_dim(dims[dims.size() - back], wanted));
+    };
+    bool is_reached = reaches(data.dims);
+    for (size_t other = 0; other < node.inputs.size(); ++other) {
+      is_reached = is_reached || (other != index && node.input(other) && reaches(node.input(other)->type.dims));
+    }
+    if (!is_reached) return false;
+  }
+  return true;
+}
+
+bool drop_expand(Rewriter& rewriter, Node& node) {
+  // CastLike is elementwise too, but takes no shape from its second operand.
+  if (!node.op->has(Op::kElementwise) || node.as<Cast>() || node.output()->constant) return false;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    const Node* expand = node.input(i) ? node.input(i)->producer : nullptr;
+    if (!expand || !expand->as<Expand>() || !is_broadcast_anyway(node, i, expand->input(0)->type)) continue;
+    Values inputs = node.inputs;
+    inputs[i] = expand->input(0);
+    return rewriter.replace(node.output(), rewriter.emit_node(node.op, std::move(inputs))->output());
+  }
+  return false;
+}
+
 }  // namespace
 
 void simplify(Graph& graph, SymbolTable& symbols) {
-  constexpr std::array kRules = {drop_identity, fix_reshape};
+  constexpr std::array kRules = {drop_identity, fix_reshape, drop_expand};
   Rewriter::run(graph, symbols, kRules);
 }
 

@@ -71,14 +71,65 @@ void pad_11(OnnxNode& node) {
   node.become(pad_of(node), {node.input(0), node.input(1), node.optional_input(2), node.optional_input(3)});
 }
 
+void center_crop_pad(OnnxNode& node) {
+  const Expr data = operand(node, 0);
+  Value* axes = node.ints_as_input("axes");
+  const Expr growth = operand(node, 1).cast(ElementType::Int64) - (axes ? data.shape().gather(axes) : data.shape());
+  const Expr before = growth / 2;
+  node.become(pad_op(PadMode::Constant), {data, concat(node, 0, {before, growth - before}), nullptr, axes});
+}
+
+/// An image's four sizes and the side of a block, each as a list of one.
+struct BlockedImage {
+  explicit BlockedImage(OnnxNode& node)
+      : data(operand(node, 0)), shape(data.shape().reshape({4})), block(node.builder().ints({side(node)})) {}
+
+  static int64_t side(OnnxNode& node) {
+    const int64_t size = node.get_int("blocksize");
+    if (size < 1 || size > INT32_MAX) reject("blocksize is {}: out of range", size);
+    return size;
+  }
+  Expr size(int64_t axis) const { return shape.slice(0, axis, axis + 1); }
+
+  Expr data;
+  Expr shape;
+  Value* block;
+};
+
+void depth_to_space(OnnxNode& node) {
+  const BlockedImage image(node);
+  Value* block = image.block;
+  const Expr channels = image.size(1) / block / block;
+  const bool is_depth_first = node.get_choice("mode", {"DCR", "CRD"}, "DCR") == 0;
+  Values split = {image.size(0), block, block, block, image.size(2), image.size(3)};
+  split[is_depth_first ? 3 : 1] = channels;
+  const Expr moved = image.data.reshape(concat(node, 0, split))
+                         .transpose(is_depth_first ? Dims{0, 3, 4, 1, 5, 2} : Dims{0, 1, 4, 2, 5, 3});
+  node.set_output(
+      moved.reshape(concat(node, 0, {image.size(0), channels, image.size(2) * block, image.size(3) * block})));
+}
+
+void space_to_depth(OnnxNode& node) {
+  const BlockedImage image(node);
+  Value* block = image.block;
+  const Expr height = image.size(2) / block;
+  const Expr width = image.size(3) / block;
+  const Expr split = image.data.reshape(concat(node, 0, {image.size(0), image.size(1), height, block, width, block}));
+  node.set_output(split.transpose({0, 3, 5, 1, 2, 4})
+                      .reshape(concat(node, 0, {image.size(0), image.size(1) * block * block, height, width})));
+}
+
 constexpr Converter kConverters[] = {
+    {"CenterCropPad", {18}, center_crop_pad},
     {"Concat", {1}, concat_1},
     {"Concat", {4, 11, 13}, concat_4},
+    {"DepthToSpace", {1, 11, 13}, depth_to_space},
     {"Expand", {8, 13}, expand},
     {"Pad", {1, 2}, pad_1},
     {"Pad", {11, 13, 18, 19, 21, 23, 24, 25}, pad_11},
     {"Slice", {1}, slice_1},
     {"Slice", {10, 11, 13}, slice_10},
+    {"SpaceToDepth", {1, 13}, space_to_depth},
     {"Split", {1}, split_1},
     {"Split", {2, 11}, split_2},
     {"Split", {13}, split_13},

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "onnx/converters/expression.h"
+#include "ops/determinant.h"
 
 namespace onnxlens::onnx {
 namespace {
@@ -75,6 +76,8 @@ void cumulative(OnnxNode& node) {
               {node.input(0), node.input(1)});
 }
 
+void determinant(OnnxNode& node) { node.become(determinant_op(), {node.input(0)}); }
+
 constexpr int16_t variant_of(ReduceFunction function) { return static_cast<int16_t>(function); }
 
 constexpr Converter kConverters[] = {
@@ -82,6 +85,7 @@ constexpr Converter kConverters[] = {
     {"ArgMin", {1, 11, 12, 13}, arg_reduce, variant_of(Min)},
     {"CumProd", {26}, cumulative, variant_of(Prod)},
     {"CumSum", {11, 14}, cumulative, variant_of(Sum)},
+    {"Det", {11, 22}, determinant},
     {"ReduceL1", {1, 11, 13, 18}, reduce_l1},
     {"ReduceL2", {1, 11, 13, 18}, reduce_l2},
     {"ReduceLogSum", {1, 11, 13, 18}, reduce_log_sum},

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/reduce.h"
+
+namespace onnxlens::kernels {
+
+struct WeightedRow {
+  uint32_t index;
+  double weight;
+};
+
+/// Says for each output row which input rows it blends. One that has none is zero.
+struct Blends {
+  void end_row() { ends.push_back(static_cast<uint32_t>(terms.size())); }
+
+  std::vector<WeightedRow> terms;
+  /// Where each output row's terms end.
+  std::vector<uint32_t> ends;
+  /// Takes the largest of the weighted terms in place of their sum.
+  bool takes_largest = false;
+};
+
+/// From `view` to [outer, output rows, inner], in float32 or float64. This one function is every kind of interpolation.
+void resample(ElementType type, const void* in, void* out, const AxisView& view, const Blends& blends);
+
+}  // namespace onnxlens::kernels
