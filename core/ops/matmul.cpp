@@ -6,11 +6,13 @@
 #include "base/scratch.h"
 #include "ir/constant.h"
 #include "ir/convert.h"
-#include "kernels/gemm.h"
+#include "kernels/gemm_narrow.h"
 #include "kernels/transpose.h"
 
 namespace onnxlens {
 namespace {
+
+using kernels::NarrowFormat;
 
 /// An operand as a stack of matrices whose `depth` axis is summed over.
 struct MatrixStack {
@@ -51,6 +53,26 @@ void add_products(const T* a, const MatrixStack& left, const T* b, const MatrixS
       for (size_t n = 0; n < columns; ++n) out[row * columns + n] += *x * y[n * right.other_stride];
     }
   });
+}
+
+Tensor pack_stack(const Tensor& weights, bool is_transposed) {
+  // A smaller matrix stays in the cache, so narrowing it would only add work.
+  constexpr size_t kFewestNarrowed = size_t{1} << 16;
+  const MatrixStack stack(weights.dims(), is_transposed);
+  const size_t size = stack.packed_matrix_size();
+  const auto* values = weights.data<float>();
+  const auto format =
+      stack.count() == 1 && size >= kFewestNarrowed ? kernels::narrow_format(values, weights.size()) : std::nullopt;
+  if (format) {
+    Tensor packed(format == NarrowFormat::Float16 ? ElementType::Float16 : ElementType::Bfloat16,
+                  {static_cast<int64_t>(size)});
+    pack_narrow_matrix(*format, values, stack.depth_stride, stack.other_stride, stack.depth, stack.other,
+                       packed.data<uint16_t>());
+    return packed;
+  }
+  Tensor packed(ElementType::Float32, {checked_mul(stack.count(), size)});
+  for (size_t i = 0; i < stack.count(); ++i) stack.pack(values, i, packed.data<float>() + i * size);
+  return packed;
 }
 
 }  // namespace
@@ -139,6 +161,10 @@ void MatMul::multiply(const Tensor& a, const Tensor& b, const kernels::Epilogue&
         .c_stride = columns,
         .epilogue = epilogue.from(0, start),
     };
+    if (is_narrow_float(packed_.type())) {
+      const auto format = packed_.type() == ElementType::Float16 ? NarrowFormat::Float16 : NarrowFormat::Bfloat16;
+      return kernels::gemm_narrow(one, format, packed_.data<uint16_t>());
+    }
     (by_matrix ? kernels::gemm_serial : kernels::gemm)(one);
   };
   if (by_matrix) return parallel_for(count, multiply_one);
@@ -158,12 +184,7 @@ OpPtr MatMul::prepare(Preparation& c) const {
   auto* const copy = new MatMul(*this);
   OpPtr prepared = own_op(copy);
   copy->packed_ = c.pack(1, options.transpose_b ? "panels of the transpose" : "panels", [&](const Tensor& stored) {
-    const Tensor weights = converted(stored, ElementType::Float32);
-    const MatrixStack stack(weights.dims(), options.transpose_b);
-    const size_t size = stack.packed_matrix_size();
-    Tensor packed(ElementType::Float32, {checked_mul(stack.count(), size)});
-    for (size_t i = 0; i < stack.count(); ++i) stack.pack(weights.data<float>(), i, packed.data<float>() + i * size);
-    return packed;
+    return pack_stack(converted(stored, ElementType::Float32), options.transpose_b);
   });
   return prepared;
 }

@@ -1,5 +1,7 @@
 #include "passes/passes.h"
 
+#include "passes/float_passes.h"
+
 namespace onnxlens {
 
 void optimize(Graph& graph, SymbolTable& symbols) {
@@ -7,6 +9,11 @@ void optimize(Graph& graph, SymbolTable& symbols) {
   fuse_quantized(graph, symbols);
 
   fuse_quantized_tails(graph, symbols);
+  fold_constants(graph);
+  recognize_patterns(graph, symbols);
+
+  use_channels_last(graph, symbols);
+  fuse_products(graph, symbols);
   fold_constants(graph);
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/gemm.h"
 
 #include "float_support.h"
+#include "kernels/gemm_narrow.h"
 #include "kernels/transpose.h"
 
 namespace onnxlens::kernels {
@@ -35,6 +36,38 @@ TEST_CASE("gemm equals a plain product at odd sizes, strides and epilogues") {
         INFO(rows, " x ", columns, " x ", depth);
         CHECK(largest_difference(c, expected) < 1e-4);
       }
+    }
+  }
+}
+
+TEST_CASE("weights are narrowed only when nothing is lost, and then give the same product") {
+  constexpr size_t kDepth = 37;
+  constexpr size_t kColumns = 43;
+  for (const NarrowFormat format : {NarrowFormat::Bfloat16, NarrowFormat::Float16}) {
+    auto b = random_floats(kDepth * kColumns, 1);
+    const float steps = format == NarrowFormat::Float16 ? 2048 : 256;
+    for (float& x : b) x = std::round(x * steps) / steps;
+    b[0] = -0x1p-24F;
+    for (const float lossy : {0.1F, 65537.0F, 0x1.004p-24F}) {
+      b.back() = lossy;
+      CHECK(!narrow_format(b.data(), b.size()));
+    }
+    b.back() = 49152;
+    REQUIRE(narrow_format(b.data(), b.size()) == format);
+    std::vector<float> wide(packed_size(kDepth, kColumns));
+    std::vector<uint16_t> narrow(wide.size());
+    pack_matrix(b.data(), kColumns, 1, kDepth, kColumns, wide.data());
+    pack_narrow_matrix(format, b.data(), kColumns, 1, kDepth, kColumns, narrow.data());
+    for (const size_t rows : {1, 2, 7}) {
+      const auto a = random_floats(rows * kDepth, 2);
+      const auto addends = random_floats(rows * kColumns, 3);
+      std::vector<float> expected(addends.size());
+      std::vector<float> actual(addends.size());
+      const Epilogue epilogue{2, addends.data(), addends.data(), {UnaryFunction::LeakyRelu, 0.5F}};
+      gemm({rows, kColumns, kDepth, a.data(), kDepth, wide.data(), expected.data(), kColumns, epilogue});
+      gemm_narrow({rows, kColumns, kDepth, a.data(), kDepth, nullptr, actual.data(), kColumns, epilogue}, format,
+                  narrow.data());
+      CHECK(actual == expected);
     }
   }
 }

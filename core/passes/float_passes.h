@@ -1,0 +1,25 @@
+#pragma once
+
+#include "passes/rewriter.h"
+
+namespace onnxlens {
+
+/// Puts GELU, SiLU, HardSwish, LayerNorm and RMSNorm back together.
+void recognize_patterns(Graph& graph, SymbolTable& symbols);
+
+/// Makes spatial operators channels-last, and all that can follow them, so that data is transposed only at the edges.
+void use_channels_last(Graph& graph, SymbolTable& symbols);
+
+/// Folds scales, shifts, residuals, activations, padding and transposes into MatMul and channels-last Conv.
+void fuse_products(Graph& graph, SymbolTable& symbols);
+
+// Their rules.
+bool recognize_activation(Rewriter& rewriter, Node& node);
+bool recognize_norm(Rewriter& rewriter, Node& node);
+bool absorb_into_norm(Rewriter& rewriter, Node& node);
+bool fuse_arithmetic(Rewriter& rewriter, Node& node);
+bool fuse_activation(Rewriter& rewriter, Node& node);
+bool fuse_padding(Rewriter& rewriter, Node& node);
+bool fuse_transposition(Rewriter& rewriter, Node& node);
+
+}  // namespace onnxlens

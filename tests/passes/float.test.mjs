@@ -1,0 +1,118 @@
+// Each graph is run with and without the passes, and its optimised operators are listed.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { load } from 'onnxlens';
+import { f32, float, i64, model, node } from '../support/onnx.mjs';
+
+let seed = 1;
+function random(dims, offset = 0) {
+  const next = () => offset + (seed = (seed * 48271) % 2147483647) / 2 ** 30 - 1;
+  return f32(Array.from({ length: dims.reduce((a, b) => a * b, 1) }, next), dims);
+}
+
+/** `build(op, x)` returns the outputs. An operand of `op` is a value's name, a tensor or a number. */
+function buildModel(build, dims) {
+  const nodes = [];
+  const initializers = {};
+  const named = (operand) => {
+    if (typeof operand === 'string') return operand;
+    const name = `c${Object.keys(initializers).length}`;
+    initializers[name] = typeof operand === 'number' ? f32(operand) : operand;
+    return name;
+  };
+  const op = (type, operands, attributes = {}, count = 1) => {
+    const names = Array.from({ length: count }, (_, index) => `v${nodes.length}_${index}`);
+    nodes.push(node(type, operands.map(named), names, attributes));
+    return count === 1 ? names[0] : names;
+  };
+  const outputs = [build(op, 'x')].flat();
+  return model({ opset: 18, nodes, initializers, outputs, inputs: { x: { type: 'float32', dims } } });
+}
+
+function rewrites(name, dims, build, expected) {
+  test(name, async () => {
+    const feeds = { x: random(dims.map((size) => (typeof size === 'string' ? 6 : size))) };
+    const loaded = await load(buildModel(build, dims));
+    const [plain, optimised] = [await loaded.convert({ optimize: false }), await loaded.convert()];
+    const [wanted, found] = [await plain.run(feeds), await optimised.run(feeds)];
+    for (const [output, { dims: shape, data }] of Object.entries(wanted)) {
+      assert.deepEqual(found[output].dims, shape);
+      const largest = data.reduce((most, value) => Math.max(most, Math.abs(Number(value))), 0);
+      assert.ok(data.every((value, index) => Math.abs(Number(value) - Number(found[output].data[index])) <= 1e-4 * largest), output);
+    }
+    assert.equal((await optimised.graph()).nodes.map(({ op }) => op).join(' '), expected);
+    for (const resource of [plain, optimised, loaded]) resource.dispose();
+  });
+}
+
+const rows = ['batch', 5, 8];
+const image = ['batch', 4, 'height', 'width'];
+const conv = (op, x, outputs = 4, attributes = {}) => op('Conv', [x, random([outputs, 4, 3, 3])], { pads: [1, 1, 1, 1], ...attributes });
+const batchNorm = (op, x, size = 4) => op('BatchNormalization', [x, random([size]), random([size]), random([size]), random([size], 2)]);
+const erfGate = (op, x, root) => op('Add', [op('Erf', [op('Div', [x, root])]), 1]);
+const tanhGate = (op, x) => op('Add', [1, op('Tanh', [op('Mul', [op('Add', [x, op('Mul', [op('Pow', [x, 3]), 0.044715])]), 0.7978846])])]);
+const mean = (op, x, axes = [-1]) => op('ReduceMean', [x, i64(axes)]);
+const deviation = (op, x, axes) => op('Sqrt', [op('Add', [mean(op, op('Pow', [x, 2]), axes), 1e-5])]);
+const normalised = (op, x, axes) => {
+  const centered = op('Sub', [x, mean(op, x, axes)]);
+  return op('Div', [centered, deviation(op, centered, axes)]);
+};
+
+rewrites('GELU, halved last', rows, (op, x) => op('Mul', [op('Mul', [x, erfGate(op, x, Math.SQRT2)]), 0.5]), 'Gelu');
+rewrites('GELU, halved first', rows, (op, x) => op('Mul', [erfGate(op, x, Math.SQRT2), op('Mul', [0.5, x])]), 'Gelu');
+rewrites('another divisor is not GELU', rows, (op, x) => op('Mul', [op('Mul', [x, erfGate(op, x, 1.42)]), 0.5]), 'Div Erf Add Mul Mul');
+rewrites('GELU by tanh', rows, (op, x) => op('Mul', [op('Mul', [x, 0.5]), tanhGate(op, x)]), 'GeluTanh');
+rewrites('quick GELU', rows, (op, x) => op('Mul', [x, op('Sigmoid', [op('Mul', [x, 1.702])])]), 'Swish');
+rewrites('HardSwish by Clip', rows, (op, x) => op('Div', [op('Mul', [x, op('Clip', [op('Add', [x, 3]), 0, 6])]), 6]), 'HardSwish');
+rewrites('LayerNorm', rows, (op, x) => op('Add', [op('Mul', [normalised(op, x), random([8])]), random([8])]), 'LayerNormalization');
+rewrites('RMSNorm', rows, (op, x) => op('Mul', [random([8]), op('Mul', [x, op('Div', [1, deviation(op, x)])])]), 'RMSNormalization');
+rewrites('a norm over a middle axis stays', rows, (op, x) => normalised(op, x, [1]), 'ReduceMean Sub Pow ReduceMean Add Sqrt Div');
+
+const dense = (op, x) => op('MatMul', [x, random([8, 8])]);
+rewrites('a dense layer', rows, (op, x) => op('Tanh', [op('Add', [x, op('Mul', [op('Add', [dense(op, x), random([8])]), random([8])])])]), 'MatMul');
+rewrites('a transposed operand and a divisor', rows, (op, x) => op('Div', [op('MatMul', [x, op('Transpose', [x], { perm: [0, 2, 1] })]), 3]), 'MatMul');
+rewrites('nothing is added under an activation', rows, (op, x) => op('Add', [op('Relu', [dense(op, x)]), x]), 'MatMul Add');
+rewrites('a product that is also an output', rows, (op, x) => [dense(op, x)].flatMap((y) => [y, op('Relu', [y])]), 'MatMul Relu');
+
+rewrites('a residual block', image, (op, x) => op('Relu', [op('Add', [batchNorm(op, conv(op, op('Relu', [batchNorm(op, conv(op, x))]))), x])]), 'Transpose Conv Conv Transpose');
+rewrites(
+  'a residual that turns out to broadcast',
+  image,
+  (op, x) => op('Relu', [op('Add', [conv(op, x), conv(op, x, 4, { strides: [8, 8] })])]),
+  'Transpose Conv Conv Transpose',
+);
+rewrites('padding', image, (op, x) => conv(op, op('Pad', [x, i64([0, 0, 1, 0, 0, 0, 2, 3])])), 'Transpose Conv Transpose');
+rewrites('padding with ones stays', image, (op, x) => conv(op, op('Pad', [conv(op, x), i64([0, 0, 1, 0, 0, 0, 2, 3]), 1])), 'Transpose Conv Pad Conv Transpose');
+rewrites(
+  'a transposed convolution in groups with a BatchNorm',
+  image,
+  (op, x) => batchNorm(op, op('ConvTranspose', [x, random([4, 3, 2, 2])], { group: 2, strides: [2, 2] }), 6),
+  'Transpose ConvTranspose Transpose',
+);
+rewrites(
+  'squeeze and excite',
+  image,
+  (op, x) => [conv(op, x)].map((y) => mean(op, op('Mul', [y, op('Sigmoid', [conv(op, mean(op, y, [2, 3]))])]), [2])),
+  'Transpose Conv ReduceMean Conv Mul ReduceMean Transpose',
+);
+rewrites(
+  'a split, a slice, a concatenation and a shuffle',
+  [2, 4, 3, 5],
+  (op, x) => {
+    const [left, right] = op('Split', [conv(op, x, 8)], { axis: 1, num_outputs: 2 }, 2);
+    const joined = op('Concat', [op('Slice', [left, i64([0, 1]), i64([2, 3])]), conv(op, right)], { axis: -3 });
+    const swapped = op('Transpose', [op('Reshape', [joined, i64([2, 2, 3, 3, 5])])], { perm: [0, 2, 1, 3, 4] });
+    return op('Reshape', [swapped, i64([2, -1, 3, 5])]);
+  },
+  'Transpose Conv Split Slice Conv Concat Reshape Transpose Reshape Transpose',
+);
+rewrites(
+  'resizing, norms, a softmax and a shape',
+  image,
+  (op, x) => {
+    const resized = op('Resize', [conv(op, x), '', f32([1, 1, 2, 1.5])], { mode: 'linear' });
+    const norm = op('InstanceNormalization', [normalised(op, resized, [1]), random([4]), random([4])], { epsilon: float(0.1) });
+    return [op('Shape', [resized], { start: 1 }), op('Transpose', [op('Softmax', [norm], { axis: 1 })], { perm: [0, 2, 3, 1] })];
+  },
+  'Transpose Conv Resize LayerNormalization InstanceNormalization Shape Gather Softmax',
+);
