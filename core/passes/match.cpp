@@ -22,6 +22,18 @@ std::optional<double> scalar_beside(const Value* value, const Value* partner) {
   return number_of(value->constant->load());
 }
 
+std::optional<Scaled> as_scaled(const Value* value) {
+  const Node* quotient = made_by(value, BinaryFunction::Div);
+  const Node* node = quotient ? quotient : made_by(value, BinaryFunction::Mul);
+  for (size_t side = 0; node && side < (quotient ? 1 : 2); ++side) {
+    const std::optional<double> number = scalar_beside(node->input(1 - side), node->input(side));
+    if (number) return Scaled{node->input(side), quotient ? 1 / *number : *number};
+  }
+  return std::nullopt;
+}
+
+bool is_where(const Node& node) { return std::string_view(node.op->name()) == "Where"; }
+
 std::optional<Dims> constant_ints(const Value* value) {
   if (!value || !value->constant || !is_integer(value->type.element) || value->constant->size() > 64)
     return std::nullopt;

@@ -15,6 +15,16 @@ Node* made_by(const Value* value, UnaryFunction function);
 /// A float constant of one element, which broadcasts against `partner` without changing its shape.
 std::optional<double> scalar_beside(const Value* value, const Value* partner);
 
+struct Scaled {
+  Value* value;
+  double factor;
+};
+
+/// For a product with, or a quotient by, such a constant: the other operand and what it is multiplied by.
+std::optional<Scaled> as_scaled(const Value* value);
+
+bool is_where(const Node& node);
+
 /// The elements of a small integer constant.
 std::optional<Dims> constant_ints(const Value* value);
 

@@ -1,16 +1,21 @@
 #include "passes/passes.h"
 
 #include "passes/float_passes.h"
+#include "passes/transformer_passes.h"
 
 namespace onnxlens {
 
 void optimize(Graph& graph, SymbolTable& symbols) {
   simplify(graph, symbols);
+  share_shapes(graph, symbols);
   fuse_quantized(graph, symbols);
 
   fuse_quantized_tails(graph, symbols);
   fold_constants(graph);
   recognize_patterns(graph, symbols);
+  fuse_rotary(graph, symbols);
+  fuse_attention(graph, symbols);
+  absorb_head_moves(graph, symbols);
 
   use_channels_last(graph, symbols);
   fuse_products(graph, symbols);

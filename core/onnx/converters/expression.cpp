@@ -19,14 +19,14 @@ ElementType element_of(const Value* value) {
 
 Expr Expr::number(double value) const {
   const ElementType type = element_of(value_);
-  if (is_float(type) || is_integer(type)) return {*node_, node_->builder().scalar(type, value)};
-  return Expr(*node_, node_->builder().scalar(ElementType::Float64, value)).cast_like(value_);
+  if (is_float(type) || is_integer(type)) return {*builder_, builder_->scalar(type, value)};
+  return Expr(*builder_, builder_->scalar(ElementType::Float64, value)).cast_like(value_);
 }
 
 Expr Expr::then(const OpPtr& op, std::initializer_list<Value*> others) const {
   Values inputs = {value_};
   for (Value* other : others) inputs.push_back(other);
-  return {*node_, node_->builder().emit_node(op, std::move(inputs))->output()};
+  return {*builder_, builder_->emit_node(op, std::move(inputs))->output()};
 }
 
 Expr Expr::apply(UnaryFunction function, float alpha, float beta) const {
@@ -48,14 +48,14 @@ Expr Expr::cast_like(Value* other, CastOptions options) const {
 Expr Expr::widened() const { return is_narrow_float(element_of(value_)) ? cast(ElementType::Float32) : *this; }
 
 Expr Expr::reshape(Value* shape, bool allow_zero) const { return then(reshape_op(allow_zero), {shape}); }
-Expr Expr::reshape(const Dims& shape) const { return reshape(node_->builder().ints(shape), false); }
+Expr Expr::reshape(const Dims& shape) const { return reshape(builder_->ints(shape), false); }
 Expr Expr::transpose(const Dims& order) const { return then(transpose_op(order)); }
-Expr Expr::squeeze(const Dims& axes) const { return then(squeeze_op(), {node_->builder().ints(axes)}); }
-Expr Expr::unsqueeze(const Dims& axes) const { return then(unsqueeze_op(), {node_->builder().ints(axes)}); }
+Expr Expr::squeeze(const Dims& axes) const { return then(squeeze_op(), {builder_->ints(axes)}); }
+Expr Expr::unsqueeze(const Dims& axes) const { return then(unsqueeze_op(), {builder_->ints(axes)}); }
 Expr Expr::shape(int64_t start, int64_t end) const { return then(shape_op(start, end)); }
 
 Expr Expr::slice(int64_t axis, int64_t start, int64_t end) const {
-  Builder& builder = node_->builder();
+  Builder& builder = *builder_;
   return then(slice_op(), {builder.ints({start}), builder.ints({end}), builder.ints({axis})});
 }
 
@@ -63,7 +63,7 @@ Expr Expr::gather(Value* indices, int64_t axis) const { return then(gather_op(ax
 Expr Expr::expand(Value* shape) const { return then(expand_op(), {shape}); }
 
 Expr Expr::reduce(ReduceFunction function, const Dims& axes, bool keep_dims) const {
-  return then(reduce_op(function, keep_dims), {node_->builder().ints(axes)});
+  return then(reduce_op(function, keep_dims), {builder_->ints(axes)});
 }
 
 Expr concat(OnnxNode& node, int64_t axis, Values parts) {

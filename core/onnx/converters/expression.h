@@ -9,10 +9,12 @@ namespace onnxlens::onnx {
 /// value that it meets, even one known only at run time.
 class Expr {
  public:
-  Expr(OnnxNode& node, Value* value) : node_(&node), value_(value) {}
+  Expr(Builder& builder, Value* value) : builder_(&builder), value_(value) {}
+  Expr(OnnxNode& node, Value* value) : Expr(node.builder(), value) {}
 
   operator Value*() const { return value_; }
   Value* operator->() const { return value_; }
+  Builder& builder() const { return *builder_; }
 
   /// A scalar of this value's element type.
   Expr number(double value) const;
@@ -44,7 +46,7 @@ class Expr {
   Expr reduce(ReduceFunction function, const Dims& axes, bool keep_dims = true) const;
 
  private:
-  OnnxNode* node_;
+  Builder* builder_;
   Value* value_;
 };
 

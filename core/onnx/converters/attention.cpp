@@ -1,0 +1,200 @@
+// Attention and its companions, as the standard has them.
+#include "ir/control.h"
+#include "onnx/converters/heads.h"
+#include "ops/conv.h"
+#include "ops/matmul.h"
+#include "ops/movement.h"
+#include "ops/softmax.h"
+#include "ops/transpose.h"
+
+namespace onnxlens::onnx {
+namespace {
+
+void attention(OnnxNode& node) {
+  AttentionOptions options{.short_masks = true};
+  if (node.has("scale")) options.scale = node.get_float("scale");
+  const int64_t mode = node.get_int("qk_matmul_output_mode", 0);
+  if (mode < 0 || mode > 3) reject("qk_matmul_output_mode is {}, but must be from 0 to 3", mode);
+  options.rules = {.softcap = node.get_float("softcap", 0),
+                   .causal = node.get_flag("is_causal"),
+                   .zeroed = AttentionRules::Zeroed::FullyMasked,
+                   .recorded = static_cast<AttentionRules::Stage>(mode)};
+  // Narrower softmaxes are computed in float32 all the same.
+  const bool is_precise = node.get_element_type("softmax_precision", ElementType::Float32) == ElementType::Float64;
+  const int64_t query_heads = node.get_int("q_num_heads", 0);
+  const int64_t key_heads = node.get_int("kv_num_heads", 0);
+  lower(node, "Attention", node.opset() < 24 ? 6 : 7, 4, [=](Lowering& l) {
+    const Expr query = l.input(0, 3, 4);
+    const Expr past_key = l.optional(4, 4, 4);
+    const Expr past_value = l.optional(5, 4, 4);
+    if (!past_key != !past_value) reject("past_key and past_value must be given together");
+    const Expr key = after_past(past_key, split_heads(l.input(1, 3, 4), key_heads));
+    const Expr value = after_past(past_value, split_heads(l.input(2, 3, 4), key_heads));
+    ElementType type = is_precise ? ElementType::Float64 : query->type.element;
+    if (is_float(value->type.element) && value->type.element != type) {
+      type = value->type.element == ElementType::Float64 ? value->type.element : compute_type(type);
+    }
+    if (!is_float(query->type.element)) reject("the query is {}, but must be a float type", query->type.element);
+    const Expr mask = l.optional(3, 0, 4);
+    const bool is_keep = mask && mask->type.element == ElementType::Bool;
+    const Expr result = emit_attention(l, options,
+                                       {split_heads(query, query_heads).cast(type), key.cast(type), value.cast(type),
+                                        is_keep ? mask : static_cast<Value*>(nullptr),
+                                        mask && !is_keep ? mask.cast(type) : static_cast<Value*>(nullptr),
+                                        l.optional(6, 1, 1), past_key ? past_key.shape(2, 3) : past_key},
+                                       3);
+    l.set_output(0, (query->type.dims.size() == 3 ? merge_heads(result) : result).cast_like(query));
+    l.set_output(1, key);
+    l.set_output(2, value);
+    if (l.outputs.size() > 3) l.set_output(3, Expr(l.builder, l.outputs[3]).cast_like(query));
+  });
+}
+
+RotaryOptions read_rotary_options(OnnxNode& node) {
+  const int64_t width = node.get_int("rotary_embedding_dim", 0);
+  if (width < 0) reject("rotary_embedding_dim is {}, but must not be negative", width);
+  return {width, node.get_flag("interleaved")};
+}
+
+void rotary_embedding(OnnxNode& node) {
+  const RotaryOptions options = read_rotary_options(node);
+  const int64_t heads = node.get_int("num_heads", 0);
+  lower(node, "RotaryEmbedding", 4, 1, [=](Lowering& l) {
+    const Expr x = l.input(0, 3, 4);
+    const Expr positions = l.optional(3, 2, 2);
+    const size_t rank = positions ? 2 : 3;
+    const Expr rotated =
+        rotate_heads(split_heads(x, heads), l.input(1, rank, rank), l.input(2, rank, rank), positions, options);
+    l.set_output(0, x->type.dims.size() == 3 ? merge_heads(rotated) : rotated);
+  });
+}
+
+/// onnxruntime's: the positions come second, and a single one is where the sequence starts.
+void contrib_rotary_embedding(OnnxNode& node) {
+  node.ignore("scale");
+  if (node.get_flag("is_packed_batching")) fail(ErrorCode::Unsupported, "is_packed_batching is not supported");
+  const RotaryOptions options = read_rotary_options(node);
+  const int64_t heads = node.get_int("num_heads", 0);
+  const auto last_size = [&](size_t index) {
+    const Dims& dims = node.input(index)->type.dims;
+    return dims.empty() ? kUnknownDim : dims.back();
+  };
+  const auto body = [=](Lowering& l) {
+    const Expr x = l.input(0, 3, 4);
+    const Expr cos = l.input(2, 2, 2);
+    Expr positions = l.input(1, 0, 2);
+    const int64_t implied_heads = x->type.dims.back() / 2 / std::max<int64_t>(cos->type.dims[1], 1);
+    const Expr split = split_heads(x, heads > 0 || options.width > 0 ? heads : implied_heads);
+    if (positions->type.dims.size() < 2)
+      positions = positions.reshape({1, 1}) + positions_along(split, 2).cast_like(positions);
+    const Expr rotated = rotate_heads(split, cos, l.input(3, 2, 2), positions, options);
+    l.set_output(0, x->type.dims.size() == 3 ? merge_heads(rotated) : rotated);
+  };
+  lower(node, "RotaryEmbedding", 4, 1, body, heads > 0 || (is_known(last_size(0)) && is_known(last_size(2))));
+}
+
+/// Runs its one region on its operand.
+class Apply final : public ControlOp {
+ public:
+  explicit Apply(const Type& result) : ControlOp("Apply", {result}) {}
+  std::unique_ptr<Control> start(Evaluation& /*c*/) const override { return std::make_unique<Once>(); }
+
+ private:
+  class Once final : public Control {
+    std::optional<RegionCall> next(Evaluation& c, std::vector<Datum> results) override {
+      if (results.empty()) return RegionCall{0, {c.datum(0)}};
+      const Tensor& given = c.input(0);
+      const Tensor& result = results[0].tensor();
+      if (result.type() != given.type() || result.dims() != given.dims()) {
+        reject("a modifier turned {} into {}, but must keep the type and shape", given, result);
+      }
+      c.set_output(0, result);
+      return std::nullopt;
+    }
+  };
+};
+
+Expr modified(OnnxNode& node, const char* modifier, Expr x) {
+  if (!node.has(modifier)) return x;
+  std::vector<Region> regions;
+  regions.push_back(node.import_region(modifier, {x->type}));
+  const Graph& body = *regions[0].graph;
+  if (body.inputs.size() != 1 || body.outputs.size() != 1) reject("{} must have one input and one output", modifier);
+  return {node, node.emit_control(make_op<Apply>(x->type), {x}, std::move(regions), 1)->output()};
+}
+
+void flex_attention(OnnxNode& node) {
+  const ElementType precision = node.get_element_type("softmax_precision", ElementType::Unknown);
+  const Expr query = precision == ElementType::Unknown ? operand(node, 0).widened() : operand(node, 0).cast(precision);
+  const Expr key = operand(node, 1).cast_like(query);
+  const Expr value = operand(node, 2).cast_like(query);
+  AttentionOptions options;
+  if (node.has("scale")) options.scale = node.get_float("scale");
+  if (!node.has("score_mod") && !node.has("prob_mod")) {
+    return node.set_output(query.then(attention_op(options), {key, value}).cast_like(node.input(0)));
+  }
+  // Values of no width leave just the scores to compute.
+  Value* const no_values = value.slice(-1, 0, 0);
+  const Expr scores(node, node.builder().emit_node(attention_op(options), {query, key, no_values}, 2)->outputs[1]);
+  const Expr weights = modified(node, "prob_mod", modified(node, "score_mod", scores).then(softmax_op(-1)));
+  const Expr shared_heads = value.shape(1, 2);
+  const Expr grouped =
+      concat(node, 0, {scores.shape(0, 1), shared_heads, scores.shape(1, 2) / shared_heads, scores.shape(2)});
+  const Expr result = weights.reshape(grouped).then(matmul_op(), {value.unsqueeze({2})});
+  node.set_output(result.reshape(concat(node, 0, {scores.shape(0, 3), value.shape(3)})).cast_like(node.input(0)));
+}
+
+void linear_attention(OnnxNode& node) {
+  node.ignore("chunk_size");
+  const size_t rule = node.get_choice("update_rule", {"linear", "gated", "delta", "gated_delta"}, "gated_delta");
+  const Expr query = operand(node, 0);
+  Value* const state = node.optional_input(3);
+  if ((rule % 2 == 1) != (node.optional_input(4) != nullptr))
+    reject("decay is an input of the gated rules, and only those");
+  if ((rule >= 2) != (node.optional_input(5) != nullptr)) reject("beta is an input of the delta rules, and only those");
+  // The state may be wider than the rest.
+  Values operands;
+  for (size_t i = 0; i < 6; ++i) {
+    Value* const input = i < 3 ? node.input(i) : node.optional_input(i);
+    operands.push_back(input ? Expr(node, input).cast(ElementType::Float32) : input);
+  }
+  const OpPtr op =
+      linear_attention_op(node.get_int("q_num_heads"), node.get_int("kv_num_heads"), node.get_float("scale", 0));
+  const Values& results = node.builder().emit_node(op, operands, 2)->outputs;
+  node.set_output(0, Expr(node, results[0]).cast_like(query));
+  node.set_output(1, Expr(node, results[1]).cast_like(state ? state : query));
+}
+
+void causal_conv_with_state(OnnxNode& node) {
+  const bool has_swish = node.get_choice("activation", {"none", "silu", "swish"}, "none") != 0;
+  const auto body = [=](Lowering& l) {
+    const Expr x = l.input(0, 3, 3);
+    const Expr weights = l.input(1, 3, 3);
+    const Expr past = l.optional(3, 3, 3);
+    const int64_t carried = weights->type.dims[2] - 1;
+    if (past && conflict(past->type.dims[2], carried)) {
+      reject("past_state has length {}, but the kernel needs {}", past->type.dims[2], carried);
+    }
+    const Expr padded =
+        past ? after_past(past, x) : x.then(pad_op(PadMode::Constant), {l.builder.ints({0, 0, carried, 0, 0, 0})});
+    const Expr y = padded.then(channels_first(conv_op({.groups = weights->type.dims[0]})), {weights, l.optional(2)});
+    l.set_output(0, has_swish ? y.apply(UnaryFunction::Swish, 1) : y);
+    l.set_output(1, padded.slice(2, -carried, carried == 0 ? 0 : INT64_MAX));
+  };
+  lower(node, "CausalConvWithState", 4, 2, body, node.input(1)->type.is_complete());
+}
+
+constexpr Converter kConverters[] = {
+    {"Attention", {23, 24}, attention},
+    {"CausalConvWithState", {27}, causal_conv_with_state},
+    {"LinearAttention", {27}, linear_attention},
+    {"RotaryEmbedding", {23}, rotary_embedding},
+    {"FlexAttention", {1}, flex_attention, 0, Domain::Preview},
+    {"RotaryEmbedding", {1}, contrib_rotary_embedding, 0, Domain::Microsoft},
+};
+
+}  // namespace
+
+Converters attention_converters() { return kConverters; }
+
+}  // namespace onnxlens::onnx

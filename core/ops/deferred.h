@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "ir/builder.h"
+
+namespace onnxlens {
+
+/// Emits what computes an operator's results from its operands, of which those left out are null.
+using Expansion = std::function<Values(Builder& builder, const Values& operands)>;
+
+/// An operator whose form depends on what only a run knows of its operands, such as their ranks. It is expanded anew
+/// for each set of real types.
+OpPtr deferred_op(const char* name, Expansion expansion);
+
+}  // namespace onnxlens
