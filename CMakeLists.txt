@@ -31,6 +31,7 @@ set(ONNXLENS_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno
 
 add_subdirectory(core)
 add_subdirectory(tests/core)
+add_subdirectory(examples/cpp)
 if(EMSCRIPTEN)
   add_subdirectory(wasm)
 endif()

@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['build', 'dist'] },
+  { ignores: ['build', 'dist', 'tests/package/apps/consumer.ts'] },
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } }, rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
   {

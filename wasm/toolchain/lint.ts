@@ -24,7 +24,7 @@ const nodeTool = (name: string) => join(projectRoot, 'node_modules/.bin', name);
 const checks: Record<string, () => void | Promise<void>> = {
   format: () => { runOn(filesMatching(/\.(cpp|h)$/), join(clangTools(), 'clang-format'), '--dry-run', '--Werror'); },
   tsc: () => { run(nodeTool('tsc'), []); },
-  eslint: () => { runOn(filesMatching(/\.(tsx?|[cm]?js)$/), nodeTool('eslint'), '--max-warnings=0'); },
+  eslint: () => { runOn(filesMatching(/\.(tsx?|[cm]?js)$/), nodeTool('eslint'), '--max-warnings=0', '--no-warn-ignored'); },
   flake8: () => { runOn(filesMatching(/\.py$/), python(), '-m', 'flake8', '--max-line-length=120'); },
   mypy: () => {
     // The training frameworks are too large to install for their types.

@@ -5,6 +5,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ensureModel } from '../../tests/models/ensure.ts';
+import { thirdPartyModules } from '../../tests/package/third-party.ts';
 import { browserEnvironment } from './browsers.ts';
 import { compile } from './cmake.ts';
 import { buildPackage } from './package.ts';
@@ -66,12 +67,18 @@ await runScript(async () => {
   onnxPackage();
   currentNode();
   for (const name of ['resnet18', 'minilm', 'minilm-int8']) ensureModel(name);
+  if (folders.includes('package')) {
+    thirdPartyModules();
+    compile(['example_cpp']);
+  }
 
   const tallies = [
     ...(folders.includes('core') ? runDoctests() : []),
-    ...runNodeTests(process.execPath, testFiles(folders), env),
+    ...runNodeTests(process.execPath, testFiles(folders.filter((name) => name !== 'readme')), env),
     // Node 20 has only plain SIMD, so the tests of arithmetic also run where there is the relaxed kind.
     ...runNodeTests(currentNode(), testFiles(folders.filter((name) => ['ops', 'passes', 'models'].includes(name))), env),
+    // These rebuild dist/.
+    ...runNodeTests(process.execPath, testFiles(folders.filter((name) => name === 'readme')), env),
   ];
   const [passed, failed] = (['passed', 'failed'] as const).map((kind) => tallies.reduce((sum, each) => sum + each[kind], 0));
   console.log(`${String(passed)} passed, ${String(failed)} failed`);

@@ -14,11 +14,11 @@ const builtin = /* @__PURE__ */ createRequire(process.execPath) as {
 function resolveFile({ path, beside }: FileLocation): string {
   if (beside === undefined) return path;
   const { realpathSync } = builtin('fs');
-  const { dirname, join, sep } = builtin('path');
-  const file = realpathSync(join(dirname(path), beside));
+  const paths = builtin('path');
+  const file = realpathSync(paths.join(paths.dirname(path), beside));
   // In a model hub's cache the model is a link too, and both point into one other folder.
-  const folders = [realpathSync(dirname(path)), dirname(realpathSync(path))];
-  if (folders.some((folder) => file.startsWith(join(folder, sep)))) return file;
+  const folders = [realpathSync(paths.dirname(path)), paths.dirname(realpathSync(path))];
+  if (folders.some((folder) => file.startsWith(paths.join(folder, paths.sep)))) return file;
   throw new OnnxLensError('invalid-model', `external data ${quote(beside)} is a link to a file outside the model's folder`);
 }
 

@@ -1,0 +1,25 @@
+// Runs transformers.js's pipelines when its parent asks. It does not know which runtime is under it.
+import { readFileSync } from 'node:fs';
+import { env, pipeline } from '@huggingface/transformers';
+
+env.allowRemoteModels = false;
+env.backends.onnx.wasm.numThreads = 1;
+
+const sentences = Array.from({ length: 8 }, (_, index) => `Sentence number ${index} tells of ${'a long and winding road, '.repeat(index)}and ends.`);
+const calls = {
+  'feature-extraction': async (embed) => [...(await embed(sentences, { pooling: 'mean', normalize: true })).data],
+  'text-generation': async (generate) => (await generate('Once upon a time', { max_new_tokens: 48, do_sample: false }))[0].generated_text,
+  'automatic-speech-recognition': async (hear, folder) => {
+    const samples = new Float32Array(new Uint8Array(readFileSync(`${folder}/speech.f32`)).buffer);
+    return (await hear(samples, { language: 'en' })).text;
+  },
+};
+
+let loaded;
+process.on('message', async ({ task, folder, dtype }) => {
+  loaded ??= await pipeline(task, folder, { dtype });
+  const start = performance.now();
+  const result = await calls[task](loaded, folder);
+  const ms = performance.now() - start;
+  process.send({ result, ms, isOnnxruntime: env.backends.onnx.versions.web !== undefined });
+});
