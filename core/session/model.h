@@ -15,13 +15,6 @@ namespace onnx {
 class ModelFile;
 }
 
-/// An input or output of a model that `Model::extract` makes.
-struct BoundaryValue {
-  std::string name;
-  ElementType type;
-  std::vector<DimOption> dims;
-};
-
 /// A parsed ONNX file. Its large weights stay in the source until a program needs them.
 class Model {
  public:

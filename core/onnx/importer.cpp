@@ -1,0 +1,157 @@
+// The main graph: its inputs as the options override them, then its nodes.
+#include <algorithm>
+
+#include "base/limits.h"
+#include "onnx/onnx.h"
+#include "onnx/scope.h"
+#include "onnx/support.h"
+#include "onnx/tensor_proto.h"
+
+namespace onnxlens::onnx {
+namespace {
+
+/// Declares the inputs and initializers, and returns the inputs that must be fed.
+Values declare_inputs(const pb::GraphProto& graph, Scope& scope, bool keep_params_as_inputs) {
+  NameIndex param_names;
+  std::vector<ConstantPtr> params;
+  scope.for_each_initializer(graph, [&](const std::string& name, ConstantPtr constant) {
+    if (!param_names.add(name)) reject("the initializer {q} is defined twice", name);
+    params.push_back(std::move(constant));
+  });
+  std::vector<const pb::TypeProto*> param_types(params.size());
+
+  Builder& builder = scope.builder();
+  Values required;
+  for (const pb::ValueInfoProto& input : graph.input()) {
+    if (const std::optional<size_t> param = param_names.find(input.name())) {
+      param_types[*param] = &input.type();
+      continue;
+    }
+    if (input.name().empty()) reject("input {} of the graph has no name", required.size());
+    scope.define(input.name(), required.emplace_back(builder.add_input(read_type(input.type(), scope.symbols()))));
+  }
+  for (size_t i = 0; i < params.size(); ++i) {
+    Value* value = builder.constant(params[i]);
+    if (keep_params_as_inputs) {
+      value->fallback = std::exchange(value->constant, nullptr);
+      builder.graph().inputs.push_back(value);
+      // A declared shape may leave room for feeds of other sizes than the stored one.
+      const Type declared = param_types[i] ? read_type(*param_types[i], scope.symbols()) : Type();
+      if (declared.has_rank && !conflict(declared.dims, value->type.dims)) value->type.dims = declared.dims;
+    }
+    scope.define(param_names.names()[i], value);
+  }
+  return required;
+}
+
+class Overrides {
+ public:
+  Overrides(const pb::GraphProto& graph, Module& module) : graph_(&graph), module_(&module) {}
+
+  void apply(const ImportOptions& options, const Values& required) {
+    for (const ImportOptions::Dtype& dtype : options.dtypes) {
+      for (Value* input : dtype.input.empty() ? required : Values{tensor_input(dtype.input, "dtypes")}) {
+        if (input->type.kind > TypeKind::Tensor) continue;
+        input->type.kind = TypeKind::Tensor;
+        input->type.element = dtype.type;
+      }
+    }
+    for (const ImportOptions::Shape& shape : options.shapes) {
+      Type& type = tensor_input(shape.input, "shapes")->type;
+      type = Type::tensor(type.element, {});
+      for (const DimOption& dim : shape.dims) type.dims.push_back(dim.size >= 0 ? dim.size : module_->symbols.fresh(dim.symbol));
+    }
+    for (const ImportOptions::Symbol& symbol : options.dims) fix_symbol(symbol);
+  }
+
+ private:
+  Value* tensor_input(const std::string& name, const char* option) const {
+    const Values& inputs = module_->graph.inputs;
+    std::vector<std::string> names;
+    for (const Value* input : inputs) names.push_back(input->name);
+    size_t index = std::ranges::find(names, name) - names.begin();
+    if (index == names.size()) {
+      const std::vector<std::string> spelled = spellings(names);
+      index = std::ranges::find(spelled, name) - spelled.begin();
+    }
+    if (index >= names.size()) {
+      fail(ErrorCode::InvalidInput, "{} names {q}, which is not an input; the inputs are {}", option, name, list_names(names));
+    }
+    if (inputs[index]->type.kind > TypeKind::Tensor) {
+      fail(ErrorCode::InvalidInput, "{} names {q}, which is {}, not a tensor", option, name, type_name(inputs[index]->type));
+    }
+    return inputs[index];
+  }
+
+  /// As the IR text will spell them, which depends on every name in the model.
+  std::vector<std::string> spellings(std::vector<std::string> names) const {
+    for (const pb::TensorProto& tensor : graph_->initializer()) names.push_back(tensor.name());
+    for_each_node(graph_->node(), [&](const pb::NodeProto& node) { names.insert(names.end(), node.output().begin(), node.output().end()); });
+    return spell_names(names);
+  }
+
+  void fix_symbol(const ImportOptions::Symbol& symbol) const {
+    if (symbol.size < 0) fail(ErrorCode::InvalidInput, "dims gives {q} the negative size {}", symbol.name, symbol.size);
+    NameIndex known;
+    for (Value* input : module_->graph.inputs) {
+      for (int64_t& dim : input->type.dims) {
+        const std::string& label = module_->symbols.label(dim);
+        if (label.empty()) continue;
+        known.add(label);
+        if (label == symbol.name) dim = symbol.size;
+      }
+    }
+    // `shapes` may have fixed it already.
+    for (const pb::ValueInfoProto& input : graph_->input()) {
+      for (const auto& dim : input.type().tensor_type().shape().dim()) {
+        if (!dim.dim_param().empty()) known.add(dim.dim_param());
+      }
+    }
+    if (!known.contains(symbol.name)) {
+      fail(ErrorCode::InvalidInput, "dims names {q}, which no input has; the symbols are {}", symbol.name, list_names(known.names()));
+    }
+  }
+
+  const pb::GraphProto* graph_;
+  Module* module_;
+};
+
+void check_input(const Value& input, Module& module) {
+  const Type& type = input.type;
+  if (std::ssize(type.dims) > limits().rank) {
+    fail(ErrorCode::Limit, "input {q} has rank {}, past the limit of {} (limits.rank)", input.name, type.dims.size(), limits().rank);
+  }
+  if (type.kind > TypeKind::Tensor) return;
+  if (type.element == ElementType::Unknown) module.warnings.push_back(format("input {q} has no type: each run takes it from the feed", input.name));
+  if (!type.has_rank) module.warnings.push_back(format("input {q} has an unknown shape: each run takes it from the feed", input.name));
+  for (size_t axis = 0; axis < type.dims.size(); ++axis) {
+    if (is_known(type.dims[axis])) continue;
+    const std::string& label = module.symbols.label(type.dims[axis]);
+    module.warnings.push_back(format("input {q} has an unknown dimension on axis {}{}: each run takes its size from the feed", input.name, axis, label.empty() ? label : format(" ({q})", label)));
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions& options) {
+  if (options.opset && *options.opset < 1) fail(ErrorCode::InvalidInput, "opset must be at least 1, not {}", *options.opset);
+  const Opsets opsets{.imports = &file.proto.opset_import(), .forced = options.opset.value_or(0)};
+  refuse_unsupported(find_unsupported(file, opsets));
+
+  auto module = std::make_unique<Module>();
+  if (opsets.version_of("") > kNewestOpset) {
+    module->warnings.push_back(format("opset {} is newer than {}, the newest supported: operators are read as of that one", opsets.version_of(""), kNewestOpset));
+  }
+  const pb::GraphProto& graph = file.proto.graph();
+  Import import{.file = &file, .module = module.get()};
+  Builder builder(module->graph, module->symbols);
+  Scope scope(import, builder, opsets);
+  const Values required = declare_inputs(graph, scope, options.keep_params_as_inputs);
+  Overrides(graph, *module).apply(options, required);
+  for (const Value* input : required) check_input(*input, *module);
+  module->graph.name = graph.name();
+  module->graph.set_outputs(scope.import_body(graph));
+  return module;
+}
+
+}  // namespace onnxlens::onnx

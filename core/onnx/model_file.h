@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/byte_source.h"
+#include "base/function_ref.h"
+#include "base/name_index.h"
+#include "onnx/onnx-ml.pb.h"
+
+namespace onnxlens::onnx {
+
+namespace pb = ::onnx;
+
+template <class T>
+using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+class ModelFile {
+ public:
+  /// The model-local function that a node calls, or null.
+  const pb::FunctionProto* function_for(const pb::NodeProto& node) const;
+
+  pb::ModelProto proto;
+  std::shared_ptr<const ByteSource> source;
+  NameIndex function_keys;
+  NameIndex external_locations;
+  /// For each location; null until attached.
+  std::vector<std::shared_ptr<const ByteSource>> external_sources;
+};
+
+/// The versions that a model or a function imports.
+struct Opsets {
+  /// Zero for a domain that is not imported.
+  int64_t version_of(const std::string& domain) const;
+
+  const Repeated<pb::OperatorSetIdProto>* imports;
+  /// For a function, the model's.
+  const Opsets* outer = nullptr;
+  /// Takes the place of the default domain's, unless zero.
+  int64_t forced = 0;
+};
+
+/// Each of these visits subgraphs too.
+void for_each_node(const Repeated<pb::NodeProto>& nodes, FunctionRef<void(const pb::NodeProto&)> visit);
+void for_each_tensor(const pb::GraphProto& graph, FunctionRef<void(const pb::TensorProto&)> visit);
+
+}  // namespace onnxlens::onnx
