@@ -5,26 +5,37 @@
 #include <utility>
 #include <vector>
 
+#include "base/name_index.h"
 #include "ir/graph.h"
 
 namespace onnxlens {
 
 /// An imported model: the unoptimised graph and what its variants share.
-struct Module {
+class Module {
+ public:
+  /// Once the graph is built: spells its names and indexes them.
+  void index_names();
   /// The value of the main graph that has this ONNX name or, failing that, this spelling.
-  Value* find(const std::string& name) const;
+  const Value* find(const std::string& name) const;
 
   Graph graph;
   SymbolTable symbols;
   std::vector<std::unique_ptr<Source>> sources;
   std::vector<std::string> warnings;
+  /// The ONNX names that the IR text spells otherwise, with their spellings.
+  std::vector<std::pair<std::string, std::string>> renames;
+
+ private:
+  NameIndex names_;
+  Values named_;
 };
+
+/// Visits the values of regions too, after those of the graph itself.
+void for_each_value(const Graph& graph, FunctionRef<void(Value&)> visit);
 
 /// Spells every ONNX name for the IR text. Letters, digits, `_`, `.` and `/` stay and anything else becomes `_`. A name
 /// that needs no change keeps its spelling; another that would collide gets a number.
 std::vector<std::string> spell_names(const std::vector<std::string>& names);
-/// Sets `Value::spelling` throughout, and returns the names that changed with their spellings.
-std::vector<std::pair<std::string, std::string>> spell_names(Graph& graph);
 
 /// Checks that the graph is in SSA form and that its uses are recorded. A failure is a fault in onnxlens.
 void verify(const Graph& graph);

@@ -151,6 +151,7 @@ std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions&
   for (const Value* input : required) check_input(*input, *module);
   module->graph.name = graph.name();
   module->graph.set_outputs(scope.import_body(graph));
+  module->index_names();
   return module;
 }
 

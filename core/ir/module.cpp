@@ -1,0 +1,63 @@
+#include "ir/module.h"
+
+namespace onnxlens {
+namespace {
+
+std::string respell(const std::string& name) {
+  std::string text;
+  for (const char c : name) {
+    const bool stays = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '.' && c <= '9');
+    const bool continues_character = (c & 0xc0) == 0x80 && !text.empty();
+    if (!continues_character) text += stays ? c : '_';
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string> spell_names(const std::vector<std::string>& names) {
+  NameIndex taken;
+  for (const std::string& name : names) {
+    if (respell(name) == name) taken.add(name);
+  }
+  NameIndex seen;
+  std::vector<std::string> distinct;
+  std::vector<std::string> spellings;
+  for (const std::string& name : names) {
+    const size_t index = seen.number(name);
+    if (index == distinct.size()) distinct.push_back(respell(name) == name ? name : taken.add_unique(respell(name), '_'));
+    spellings.push_back(distinct[index]);
+  }
+  return spellings;
+}
+
+void for_each_value(const Graph& graph, FunctionRef<void(Value&)> visit) {
+  for (const auto& value : graph.values()) visit(*value);
+  for (const Node* node : graph.nodes) {
+    for (const auto& region : node->regions) for_each_value(*region, visit);
+  }
+}
+
+void Module::index_names() {
+  std::vector<std::string> names;
+  for_each_value(graph, [&](const Value& value) { names.push_back(value.name); });
+  const std::vector<std::string> spellings = spell_names(names);
+  NameIndex listed;
+  size_t next = 0;
+  for_each_value(graph, [&](Value& value) {
+    value.spelling = spellings[next++];
+    if (value.spelling != value.name && listed.add(value.name)) renames.emplace_back(value.name, value.spelling);
+  });
+  for (const auto& value : graph.values()) {
+    if (value->name.empty()) continue;
+    if (names_.add(value->name)) named_.push_back(value.get());
+    if (names_.add(value->spelling)) named_.push_back(value.get());
+  }
+}
+
+const Value* Module::find(const std::string& name) const {
+  const std::optional<size_t> index = names_.find(name);
+  return index ? named_[*index] : nullptr;
+}
+
+}  // namespace onnxlens

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ir/graph.h"
+
+namespace onnxlens {
+
+/// Where a value lives during a run: an index into a workspace.
+using Slot = size_t;
+inline constexpr Slot kNoSlot = SIZE_MAX;
+
+class Executable;
+struct Plan;
+class Workspace;
+
+struct Step {
+  /// The node's operator, prepared.
+  OpPtr op;
+  const Node* node = nullptr;
+  /// kNoSlot for an operand that is left out. The regions' captures come last.
+  std::vector<Slot> inputs;
+  std::vector<Slot> outputs;
+  /// What no later step reads.
+  std::vector<Slot> finished;
+  std::vector<const std::string*> input_names;
+  std::vector<std::unique_ptr<Executable>> regions;
+};
+
+struct SlotInfo {
+  /// Of a constant that is only read packed, it has the type and dims but no elements.
+  Tensor constant;
+  /// The slot whose memory this one views, or itself.
+  Slot storage = kNoSlot;
+  /// For a slot that is its own storage: the last step that reads it or a view of it.
+  size_t last_step = 0;
+  /// Whether it or a view of it is an output of the graph, and so must outlive the arena.
+  bool escapes = false;
+};
+
+/// A graph prepared to run: its weights are loaded and packed, and its values are numbered. The graph must outlive it.
+class Executable {
+ public:
+  explicit Executable(const Graph& graph);
+  ~Executable();
+  Executable(const Executable&) = delete;
+  Executable& operator=(const Executable&) = delete;
+
+  /// A workspace laid out for these inputs and captures, and holding them.
+  std::unique_ptr<Workspace> begin(std::vector<Datum> arguments);
+  /// Takes the graph's outputs from a workspace, and keeps it for the next run.
+  std::vector<Datum> end(std::unique_ptr<Workspace> workspace);
+
+  const Graph& graph() const { return *graph_; }
+
+  std::vector<Step> steps;
+  std::vector<SlotInfo> slots;
+  /// The inputs, then the captures.
+  std::vector<Slot> arguments;
+  std::vector<Slot> outputs;
+
+ private:
+  void add_step(const Node& node, FunctionRef<Slot(const Value*)> slot_of);
+  void find_lifetimes();
+  std::shared_ptr<const Plan> plan_for(std::span<const Datum> given);
+
+  const Graph* graph_;
+  /// The most recently used first.
+  std::vector<std::shared_ptr<const Plan>> plans_;
+  std::unique_ptr<Workspace> spare_;
+};
+
+}  // namespace onnxlens

@@ -1,0 +1,153 @@
+#include "runtime/interpreter.h"
+
+#include <cmath>
+
+#include "base/clock.h"
+#include "runtime/workspace.h"
+
+namespace onnxlens {
+
+struct Interpreter::Frame {
+  const Step& step() const { return executable->steps[position]; }
+
+  Executable* executable;
+  std::unique_ptr<Workspace> workspace;
+  size_t position = 0;
+  /// Of the current step, while its regions run.
+  std::unique_ptr<Control> control;
+  /// For an observer: the current step's time so far, and when it last went on.
+  double ms = 0;
+  double resumed_at = 0;
+};
+
+Interpreter::Interpreter(Executable& executable, std::vector<Datum> arguments, uint64_t seed, Observer* observer)
+    : executable_(&executable), observer_(observer), environment_{.seed = seed} {
+  enter(executable, std::move(arguments));
+}
+
+Interpreter::~Interpreter() = default;
+
+size_t Interpreter::steps_done() const { return frames_.empty() ? executable_->steps.size() : frames_.front().position; }
+
+bool Interpreter::advance(double ms) {
+  if (is_finished_) return true;
+  if (frames_.empty()) fail(ErrorCode::Aborted, "the run has failed and cannot go on");
+  const bool has_deadline = std::isfinite(ms);
+  const double deadline = has_deadline ? now_ms() + ms : 0;
+  try {
+    while (!frames_.empty() && !(observer_ && observer_->is_satisfied)) {
+      Frame& frame = frames_.back();
+      if (frame.position == frame.executable->steps.size()) {
+        leave();
+      } else if (!run_step(frame)) {
+        continue;
+      }
+      if (has_deadline && !frames_.empty() && now_ms() >= deadline) return false;
+    }
+  } catch (const Error& error) {
+    const bool in_step = !frames_.empty() && frames_.back().position < frames_.back().executable->steps.size();
+    const Node* node = in_step ? frames_.back().step().node : nullptr;
+    frames_.clear();
+    if (node) blame(error, *node, ErrorCode::InvalidInput);
+    throw;
+  } catch (...) {
+    frames_.clear();
+    throw;
+  }
+  frames_.clear();
+  is_finished_ = true;
+  return true;
+}
+
+void Interpreter::enter(Executable& executable, std::vector<Datum> arguments) {
+  frames_.push_back({.executable = &executable, .workspace = executable.begin(std::move(arguments))});
+  const Values& inputs = executable.graph().inputs;
+  for (size_t i = 0; observer_ && i < inputs.size(); ++i) {
+    observer_->on_value(*inputs[i], frames_.back().workspace->at(executable.arguments[i]), frames_.size() - 1);
+  }
+}
+
+void Interpreter::leave() {
+  std::vector<Datum> results = frames_.back().executable->end(std::move(frames_.back().workspace));
+  frames_.pop_back();
+  if (!frames_.empty()) {
+    if (observer_) frames_.back().resumed_at = now_ms();
+    return resume_control(frames_.back(), std::move(results));
+  }
+  for (Datum& result : results) result = result.detached();
+  results_ = std::move(results);
+}
+
+/// Returns whether there was any work in it.
+bool Interpreter::run_step(Frame& frame) {
+  const Step& step = frame.step();
+  Workspace& workspace = *frame.workspace;
+  const Plan& plan = workspace.plan();
+  const StepMode mode = plan.modes[frame.position];
+  if (observer_) frame.resumed_at = now_ms();
+
+  if (mode == StepMode::View) {
+    workspace.at(step.outputs[0]) = workspace.at(step.inputs[0]).tensor().reshaped(plan.places[step.outputs[0]].type.dims);
+  } else if (mode != StepMode::Settled) {
+    Evaluation c = workspace.operands(frame.position, environment_);
+    if (step.op->has(Op::kControl)) {
+      frame.control = static_cast<const ControlOp&>(*step.op).start(c);
+      resume_control(frame, {});
+      return true;
+    }
+    if (mode == StepMode::Dynamic) {
+      infer_and_evaluate(*step.op, c, step.input_names);
+    } else {
+      for (const Slot slot : step.outputs) {
+        const Plan::Place& place = plan.places[slot];
+        if (!place.is_fixed()) workspace.at(slot) = Tensor(place.type.element, place.type.dims);
+      }
+      evaluate(*step.op, c);
+    }
+  }
+  finish_step(frame);
+  return mode == StepMode::Planned || mode == StepMode::Dynamic;
+}
+
+void Interpreter::resume_control(Frame& frame, std::vector<Datum> results) {
+  Evaluation c = frame.workspace->operands(frame.position, environment_);
+  std::optional<RegionCall> call = frame.control->next(c, std::move(results));
+  if (!call) {
+    frame.control.reset();
+    return finish_step(frame);
+  }
+  const Step& step = frame.step();
+  size_t capture = c.input_count();
+  for (size_t region = 0; region < call->region; ++region) capture += step.regions[region]->graph().captures.size();
+  Executable& region = *step.regions[call->region];
+  for (const Slot slot : std::span(step.inputs).subspan(capture, region.graph().captures.size())) {
+    call->arguments.push_back(frame.workspace->at(slot));
+  }
+  if (observer_) frame.ms += now_ms() - frame.resumed_at;
+  enter(region, std::move(call->arguments));
+}
+
+void Interpreter::finish_step(Frame& frame) {
+  const Step& step = frame.step();
+  Workspace& workspace = *frame.workspace;
+  if (workspace.plan().modes[frame.position] == StepMode::Dynamic) {
+    // Later steps were planned for these types, and would read out of bounds with others.
+    for (const Slot slot : step.outputs) {
+      const Type& planned = workspace.plan().places[slot].type;
+      if (planned.is_complete() && planned != Type::of(workspace.at(slot))) {
+        reject("an output is {} where {}{} was inferred", workspace.at(slot).tensor(), planned.element, planned.dims);
+      }
+    }
+  }
+  ++frame.position;
+  if (observer_) {
+    const double ms = std::exchange(frame.ms, 0) + (now_ms() - frame.resumed_at);
+    const size_t depth = frames_.size() - 1;
+    for (size_t i = 0; i < step.outputs.size(); ++i) observer_->on_value(*step.node->outputs[i], workspace.at(step.outputs[i]), depth);
+    const Node* next = frame.position < frame.executable->steps.size() ? frame.step().node : nullptr;
+    observer_->on_step(*step.node, next, workspace.operands(frame.position - 1, environment_), ms, depth);
+  }
+  workspace.release(step.finished);
+}
+
+}  // namespace onnxlens

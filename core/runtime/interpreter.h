@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ir/control.h"
+#include "runtime/executable.h"
+
+namespace onnxlens {
+
+/// Watches a run. The data that it is shown is valid only during the call.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  /// `depth` counts the regions that the value is inside.
+  virtual void on_value(const Value& value, const Datum& datum, size_t depth) = 0;
+  /// After `on_value` for each of its outputs. `ms` leaves out the time of its regions; `next` follows it in its graph.
+  virtual void on_step(const Node& node, const Node* next, const Evaluation& c, double ms, size_t depth) = 0;
+
+  /// Set to end the run early.
+  bool is_satisfied = false;
+};
+
+/// Runs an executable. Its position is a stack of frames, not of C++ calls, so it can stop between any two operators.
+class Interpreter {
+ public:
+  Interpreter(Executable& executable, std::vector<Datum> arguments, uint64_t seed, Observer* observer = nullptr);
+  ~Interpreter();
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+
+  /// Runs for about `ms`, and returns whether it has finished. After an error, it fails again.
+  bool advance(double ms);
+  /// Steps of the main graph.
+  size_t steps_done() const;
+  /// The outputs, detached.
+  const std::vector<Datum>& results() const { return results_; }
+
+ private:
+  struct Frame;
+  void enter(Executable& executable, std::vector<Datum> arguments);
+  void leave();
+  bool run_step(Frame& frame);
+  void resume_control(Frame& frame, std::vector<Datum> results);
+  void finish_step(Frame& frame);
+
+  Executable* executable_;
+  Observer* observer_;
+  Environment environment_;
+  std::vector<Frame> frames_;
+  std::vector<Datum> results_;
+  bool is_finished_ = false;
+};
+
+}  // namespace onnxlens

@@ -1,0 +1,52 @@
+#include "runtime/workspace.h"
+
+namespace onnxlens {
+
+Workspace::Workspace(const Executable& executable) : executable_(&executable), slots_(executable.slots.size()) {
+  for (Slot slot = 0; slot < slots_.size(); ++slot) {
+    if (const Tensor& constant = executable.slots[slot].constant) slots_[slot] = constant;
+  }
+  for (const Step& step : executable.steps) {
+    first_pointer_.push_back(pointers_.size());
+    for (const Slot slot : std::span(step.inputs).first(step.node->operand_count())) {
+      pointers_.push_back(slot == kNoSlot ? nullptr : &slots_[slot]);
+    }
+    for (const Slot slot : step.outputs) pointers_.push_back(&slots_[slot]);
+  }
+  first_pointer_.push_back(pointers_.size());
+}
+
+void Workspace::lay_out(const std::shared_ptr<const Plan>& plan) {
+  if (plan == plan_) return;
+  if (plan->arena_bytes > capacity_) {
+    // Room to spare, for shapes that grow a little at every run.
+    capacity_ = plan->arena_bytes + (arena_ ? plan->arena_bytes / 8 : 0);
+    arena_.reset();
+    arena_ = allocate(capacity_);
+  }
+  plan_ = plan;
+  for (Slot slot = 0; slot < slots_.size(); ++slot) {
+    const Plan::Place& place = plan->places[slot];
+    if (place.known) {
+      slots_[slot] = place.known;
+    } else if (place.is_fixed()) {
+      slots_[slot] = Tensor(place.type.element, place.type.dims, arena_.get() + place.offset);
+    } else if (!executable_->slots[slot].constant) {
+      slots_[slot] = Datum();
+    }
+  }
+}
+
+Evaluation Workspace::operands(size_t step, Environment& environment) {
+  const std::span all(pointers_.data() + first_pointer_[step], pointers_.data() + first_pointer_[step + 1]);
+  const size_t outputs = executable_->steps[step].outputs.size();
+  return {all.first(all.size() - outputs), all.last(outputs), environment};
+}
+
+void Workspace::release(std::span<const Slot> slots) {
+  for (const Slot slot : slots) {
+    if (!plan_->places[slot].is_fixed() && !executable_->slots[slot].constant) slots_[slot] = Datum();
+  }
+}
+
+}  // namespace onnxlens
