@@ -25,7 +25,8 @@ std::vector<std::string> spell_names(const std::vector<std::string>& names) {
   std::vector<std::string> spellings;
   for (const std::string& name : names) {
     const size_t index = seen.number(name);
-    if (index == distinct.size()) distinct.push_back(respell(name) == name ? name : taken.add_unique(respell(name), '_'));
+    if (index == distinct.size())
+      distinct.push_back(respell(name) == name ? name : taken.add_unique(respell(name), '_'));
     spellings.push_back(distinct[index]);
   }
   return spellings;

@@ -9,7 +9,8 @@ constexpr size_t kMostElementsShown = 8;
 
 std::string elements_text(const Constant& constant) {
   const ElementType type = constant.type();
-  if (constant.size() > kMostElementsShown || constant.cost() > 0 || traits(type).kind == ElementKind::Complex) return "";
+  if (constant.size() > kMostElementsShown || constant.cost() > 0 || traits(type).kind == ElementKind::Complex)
+    return "";
   const Tensor tensor = type == ElementType::String ? constant.load() : converted(constant.load(), compute_type(type));
   std::vector<std::string> items;
   for (size_t i = 0; i < tensor.size(); ++i) {
@@ -84,7 +85,8 @@ class Printer {
     json.open('{').key("id").text(format("#{}", nodes_++)).key("op").text(node.op->name()).key("line").integer(lines_);
     const std::string results = define_all(node.outputs, names);
     list("outputs", node.outputs, names);
-    std::string line = format("{}{} = {}({})", indent, results, node.op->name(), list("inputs", std::span(node.inputs).first(node.operand_count()), names));
+    std::string line = format("{}{} = {}({})", indent, results, node.op->name(),
+                              list("inputs", std::span(node.inputs).first(node.operand_count()), names));
 
     Attributes attributes;
     node.op->describe(attributes);
@@ -113,7 +115,8 @@ class Printer {
     json.close(']').close('}');
   }
 
-  void print_graph(const Graph& graph, const std::string& title, const std::vector<std::string>& captured, const std::string& indent) {
+  void print_graph(const Graph& graph, const std::string& title, const std::vector<std::string>& captured,
+                   const std::string& indent) {
     Names names{.ids = std::vector<std::string>(graph.values().size())};
     for (size_t i = 0; i < captured.size(); ++i) names.ids[graph.captures[i]->index] = captured[i];
     add_line(format("{}{}({}) {", indent, title, define_all(graph.inputs, names)));
@@ -129,7 +132,11 @@ class Printer {
 
     json.key("values").open('[');
     for (const Value* value : names.defined) {
-      json.open('{').key("id").text(names.ids[value->index]).key("constant").boolean(value->constant && !value->producer);
+      json.open('{')
+          .key("id")
+          .text(names.ids[value->index])
+          .key("constant")
+          .boolean(value->constant && !value->producer);
       value->name.empty() ? json.key("name").null() : json.key("name").text(value->name);
       write_type(json, value->type, *symbols_);
       json.close('}');

@@ -23,7 +23,9 @@ void verify(const Graph& graph) {
   };
   const auto use = [&](const Value& value) {
     check(defined[index_of(value)] != 0 || (value.constant && !value.producer), "is used before it is defined", value);
-    check(!value.constant || (value.constant->type() == value.type.element && !conflict(value.constant->dims(), value.type.dims)), "differs from its type", value);
+    check(!value.constant ||
+              (value.constant->type() == value.type.element && !conflict(value.constant->dims(), value.type.dims)),
+          "differs from its type", value);
     ++uses[value.index];
   };
 
@@ -37,7 +39,8 @@ void verify(const Graph& graph) {
     for (const Value* output : node->outputs) define(*output, node);
   }
   for (const Value* output : graph.outputs) use(*output);
-  for (const auto& value : graph.values()) check(uses[value->index] == value->users.size(), "has unrecorded uses", *value);
+  for (const auto& value : graph.values())
+    check(uses[value->index] == value->users.size(), "has unrecorded uses", *value);
 }
 
 }  // namespace onnxlens

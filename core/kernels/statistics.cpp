@@ -70,7 +70,9 @@ void add_statistics(Statistics& statistics, const void* elements, ElementType ty
   for (size_t done = 0; done < count; done += kBlock) {
     const void* block = static_cast<const std::byte*>(elements) + done * element_size(type);
     const size_t length = std::min(kBlock, count - done);
-    if (type == ElementType::Float32 && length == kBlock && add_finite_block(statistics, static_cast<const float*>(block))) continue;
+    if (type == ElementType::Float32 && length == kBlock &&
+        add_finite_block(statistics, static_cast<const float*>(block)))
+      continue;
     add_plainly(statistics, block, type, length);
   }
 }

@@ -108,9 +108,12 @@ class Describer {
       case Proto::STRING: return shortened(attribute.s());
       case Proto::TENSOR: return type_text(declared_type(attribute.t()), symbols_);
       case Proto::TYPE_PROTO: return type_text(read_type(attribute.tp(), symbols_), symbols_);
-      case Proto::FLOATS: return list_text(attribute.floats_size(), [&](int i) { return decimal(attribute.floats(i), true); });
-      case Proto::INTS: return list_text(attribute.ints_size(), [&](int i) { return std::to_string(attribute.ints(i)); });
-      case Proto::STRINGS: return list_text(attribute.strings_size(), [&](int i) { return quote(shortened(attribute.strings(i))); });
+      case Proto::FLOATS:
+        return list_text(attribute.floats_size(), [&](int i) { return decimal(attribute.floats(i), true); });
+      case Proto::INTS:
+        return list_text(attribute.ints_size(), [&](int i) { return std::to_string(attribute.ints(i)); });
+      case Proto::STRINGS:
+        return list_text(attribute.strings_size(), [&](int i) { return quote(shortened(attribute.strings(i))); });
       default: return attribute_type_name(attribute_type(attribute));
     }
   }
@@ -153,7 +156,8 @@ class Describer {
       if (name.empty() || !written.add(name)) return;
       const std::optional<size_t> index = declared.find(name);
       json.open('{').key("id").text(name).key("name").text(name).key("constant").boolean(is_constant);
-      write_type(json, stored ? declared_type(*stored) : (index ? read_type(*types[*index], symbols_) : Type()), symbols_);
+      write_type(json, stored ? declared_type(*stored) : (index ? read_type(*types[*index], symbols_) : Type()),
+                 symbols_);
       json.close('}');
     };
     for (const pb::TensorProto& tensor : graph.initializer()) write(tensor.name(), &tensor, true);
@@ -162,7 +166,8 @@ class Describer {
     for (const pb::NodeProto& node : graph.node()) {
       const bool is_constant = node.op_type() == "Constant";
       const bool has_tensor = is_constant && node.attribute_size() == 1 && node.attribute(0).has_t();
-      for (const std::string& output : node.output()) write(output, has_tensor ? &node.attribute(0).t() : nullptr, is_constant);
+      for (const std::string& output : node.output())
+        write(output, has_tensor ? &node.attribute(0).t() : nullptr, is_constant);
     }
   }
 
@@ -178,7 +183,8 @@ std::string describe_model(const ModelFile& file) {
   describer.write_infos("inputs", fed_inputs(graph));
   describer.write_infos("outputs", {graph.output().data(), static_cast<size_t>(graph.output_size())});
   describer.json.key("unsupported").open('[');
-  for (const UnsupportedOperator& entry : find_unsupported(file, {.imports = &file.proto.opset_import()})) describer.write_unsupported(entry);
+  for (const UnsupportedOperator& entry : find_unsupported(file, {.imports = &file.proto.opset_import()}))
+    describer.write_unsupported(entry);
   describer.json.close(']').key("metadata").open('{');
   describer.write_metadata(file.proto);
   return describer.json.close('}').close('}').take();
@@ -211,7 +217,8 @@ Tensor read_weight(const ModelFile& file, const std::string& name) {
   }
   if (literal) return read_tensor(*literal, &file)->load();
   NameIndex names;
-  fail(ErrorCode::InvalidInput, "the model has no weight {q}; it has {}", name, list_names(add_initializer_names(file.proto.graph(), names).names()));
+  fail(ErrorCode::InvalidInput, "the model has no weight {q}; it has {}", name,
+       list_names(add_initializer_names(file.proto.graph(), names).names()));
 }
 
 }  // namespace onnxlens::onnx

@@ -60,13 +60,16 @@ std::string extract_model(const ModelFile& file, const std::vector<std::string>&
     if (read.contains(tensor.name()) && defined.add(tensor.name())) *graph.add_initializer() = tensor;
   }
   for (const pb::SparseTensorProto& sparse : whole.sparse_initializer()) {
-    if (read.contains(sparse.values().name()) && defined.add(sparse.values().name())) *graph.add_sparse_initializer() = sparse;
+    if (read.contains(sparse.values().name()) && defined.add(sparse.values().name()))
+      *graph.add_sparse_initializer() = sparse;
   }
   for (const std::string& name : read.names()) {
-    if (!defined.contains(name)) fail(ErrorCode::InvalidInput, "the nodes need {q}, which is not among the inputs given", name);
+    if (!defined.contains(name))
+      fail(ErrorCode::InvalidInput, "the nodes need {q}, which is not among the inputs given", name);
   }
   for_each_tensor(graph, [&](const pb::TensorProto& tensor) {
-    if (tensor.external_data_size() > 0) write_tensor(read_tensor(tensor, &file)->load(), const_cast<pb::TensorProto&>(tensor));
+    if (tensor.external_data_size() > 0)
+      write_tensor(read_tensor(tensor, &file)->load(), const_cast<pb::TensorProto&>(tensor));
   });
   return model.SerializeAsString();
 }

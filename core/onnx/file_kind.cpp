@@ -47,9 +47,12 @@ const char* kind_of_text(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
   if (text.starts_with("version https://git-lfs")) return "a Git LFS pointer; fetch the real file with `git lfs pull`";
   if (text.starts_with("<?xml")) return "an XML document, such as a server's error page";
-  if (text.starts_with('<')) return "an HTML page, such as a server's error or sign-in page; use a link to the raw file";
+  if (text.starts_with('<'))
+    return "an HTML page, such as a server's error or sign-in page; use a link to the raw file";
   if (text.starts_with('{') || text.starts_with('[')) return "JSON text";
-  const auto is_text = [](char c) { return static_cast<unsigned char>(c) >= ' ' || c == '\n' || c == '\r' || c == '\t'; };
+  const auto is_text = [](char c) {
+    return static_cast<unsigned char>(c) >= ' ' || c == '\n' || c == '\r' || c == '\t';
+  };
   return std::ranges::all_of(text, is_text) ? "plain text" : nullptr;
 }
 

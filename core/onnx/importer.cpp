@@ -59,7 +59,8 @@ class Overrides {
     for (const ImportOptions::Shape& shape : options.shapes) {
       Type& type = tensor_input(shape.input, "shapes")->type;
       type = Type::tensor(type.element, {});
-      for (const DimOption& dim : shape.dims) type.dims.push_back(dim.size >= 0 ? dim.size : module_->symbols.fresh(dim.symbol));
+      for (const DimOption& dim : shape.dims)
+        type.dims.push_back(dim.size >= 0 ? dim.size : module_->symbols.fresh(dim.symbol));
     }
     for (const ImportOptions::Symbol& symbol : options.dims) fix_symbol(symbol);
   }
@@ -75,10 +76,12 @@ class Overrides {
       index = std::ranges::find(spelled, name) - spelled.begin();
     }
     if (index >= names.size()) {
-      fail(ErrorCode::InvalidInput, "{} names {q}, which is not an input; the inputs are {}", option, name, list_names(names));
+      fail(ErrorCode::InvalidInput, "{} names {q}, which is not an input; the inputs are {}", option, name,
+           list_names(names));
     }
     if (inputs[index]->type.kind > TypeKind::Tensor) {
-      fail(ErrorCode::InvalidInput, "{} names {q}, which is {}, not a tensor", option, name, type_name(inputs[index]->type));
+      fail(ErrorCode::InvalidInput, "{} names {q}, which is {}, not a tensor", option, name,
+           type_name(inputs[index]->type));
     }
     return inputs[index];
   }
@@ -86,7 +89,9 @@ class Overrides {
   /// As the IR text will spell them, which depends on every name in the model.
   std::vector<std::string> spellings(std::vector<std::string> names) const {
     for (const pb::TensorProto& tensor : graph_->initializer()) names.push_back(tensor.name());
-    for_each_node(graph_->node(), [&](const pb::NodeProto& node) { names.insert(names.end(), node.output().begin(), node.output().end()); });
+    for_each_node(graph_->node(), [&](const pb::NodeProto& node) {
+      names.insert(names.end(), node.output().begin(), node.output().end());
+    });
     return spell_names(names);
   }
 
@@ -108,7 +113,8 @@ class Overrides {
       }
     }
     if (!known.contains(symbol.name)) {
-      fail(ErrorCode::InvalidInput, "dims names {q}, which no input has; the symbols are {}", symbol.name, list_names(known.names()));
+      fail(ErrorCode::InvalidInput, "dims names {q}, which no input has; the symbols are {}", symbol.name,
+           list_names(known.names()));
     }
   }
 
@@ -119,28 +125,36 @@ class Overrides {
 void check_input(const Value& input, Module& module) {
   const Type& type = input.type;
   if (std::ssize(type.dims) > limits().rank) {
-    fail(ErrorCode::Limit, "input {q} has rank {}, past the limit of {} (limits.rank)", input.name, type.dims.size(), limits().rank);
+    fail(ErrorCode::Limit, "input {q} has rank {}, past the limit of {} (limits.rank)", input.name, type.dims.size(),
+         limits().rank);
   }
   if (type.kind > TypeKind::Tensor) return;
-  if (type.element == ElementType::Unknown) module.warnings.push_back(format("input {q} has no type: each run takes it from the feed", input.name));
-  if (!type.has_rank) module.warnings.push_back(format("input {q} has an unknown shape: each run takes it from the feed", input.name));
+  if (type.element == ElementType::Unknown)
+    module.warnings.push_back(format("input {q} has no type: each run takes it from the feed", input.name));
+  if (!type.has_rank)
+    module.warnings.push_back(format("input {q} has an unknown shape: each run takes it from the feed", input.name));
   for (size_t axis = 0; axis < type.dims.size(); ++axis) {
     if (is_known(type.dims[axis])) continue;
     const std::string& label = module.symbols.label(type.dims[axis]);
-    module.warnings.push_back(format("input {q} has an unknown dimension on axis {}{}: each run takes its size from the feed", input.name, axis, label.empty() ? label : format(" ({q})", label)));
+    module.warnings.push_back(
+        format("input {q} has an unknown dimension on axis {}{}: each run takes its size from the feed", input.name,
+               axis, label.empty() ? label : format(" ({q})", label)));
   }
 }
 
 }  // namespace
 
 std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions& options) {
-  if (options.opset && *options.opset < 1) fail(ErrorCode::InvalidInput, "opset must be at least 1, not {}", *options.opset);
+  if (options.opset && *options.opset < 1)
+    fail(ErrorCode::InvalidInput, "opset must be at least 1, not {}", *options.opset);
   const Opsets opsets{.imports = &file.proto.opset_import(), .forced = options.opset.value_or(0)};
   refuse_unsupported(find_unsupported(file, opsets));
 
   auto module = std::make_unique<Module>();
   if (opsets.version_of("") > kNewestOpset) {
-    module->warnings.push_back(format("opset {} is newer than {}, the newest supported: operators are read as of that one", opsets.version_of(""), kNewestOpset));
+    module->warnings.push_back(
+        format("opset {} is newer than {}, the newest supported: operators are read as of that one",
+               opsets.version_of(""), kNewestOpset));
   }
   const pb::GraphProto& graph = file.proto.graph();
   Import import{.file = &file, .module = module.get()};

@@ -22,7 +22,8 @@ void for_each_sparse_part(const pb::SparseTensorProto& sparse, FunctionRef<void(
   visit(sparse.indices());
 }
 
-void for_each_attribute_tensor(const Repeated<pb::AttributeProto>& attributes, FunctionRef<void(const pb::TensorProto&)> visit) {
+void for_each_attribute_tensor(const Repeated<pb::AttributeProto>& attributes,
+                               FunctionRef<void(const pb::TensorProto&)> visit) {
   for (const pb::AttributeProto& attribute : attributes) {
     if (attribute.has_t()) visit(attribute.t());
     if (attribute.has_sparse_tensor()) for_each_sparse_part(attribute.sparse_tensor(), visit);
@@ -106,11 +107,15 @@ void for_each_tensor(const pb::GraphProto& graph, FunctionRef<void(const pb::Ten
 
 std::shared_ptr<ModelFile> read_model(std::shared_ptr<const ByteSource> source) {
   if (source->size() > std::min<int64_t>(limits().model_bytes, INT32_MAX)) {
-    fail(ErrorCode::Limit, "the file has {} bytes, past the limit of {} (limits.modelBytes); a larger model must keep its weights as external data", source->size(), limits().model_bytes);
+    fail(ErrorCode::Limit,
+         "the file has {} bytes, past the limit of {} (limits.modelBytes); a larger model must keep its weights as "
+         "external data",
+         source->size(), limits().model_bytes);
   }
   auto file = std::make_shared<ModelFile>();
   const Skeleton skeleton = read_skeleton(*source);
-  if (skeleton.problem != Skeleton::Problem::None || !file->proto.ParseFromString(skeleton.bytes) || !file->proto.has_graph()) {
+  if (skeleton.problem != Skeleton::Problem::None || !file->proto.ParseFromString(skeleton.bytes) ||
+      !file->proto.has_graph()) {
     reject("not a readable ONNX model: {}", explain_unreadable(*source, skeleton.problem == Skeleton::Problem::CutOff));
   }
   // Opsets came with IR version 3, and are written after the graph.
@@ -131,7 +136,8 @@ std::vector<std::string> external_files(const ModelFile& file) { return file.ext
 void attach_external(ModelFile& file, const std::string& location, std::shared_ptr<const ByteSource> source) {
   const std::optional<size_t> index = file.external_locations.find(location);
   if (!index) {
-    fail(ErrorCode::InvalidInput, "the model has no external data {q}; it has {}", location, list_names(external_files(file)));
+    fail(ErrorCode::InvalidInput, "the model has no external data {q}; it has {}", location,
+         list_names(external_files(file)));
   }
   file.external_sources[*index] = std::move(source);
 }

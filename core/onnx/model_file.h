@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/byte_source.h"
+#include "base/format.h"
 #include "base/function_ref.h"
 #include "base/name_index.h"
 #include "onnx/onnx-ml.pb.h"
@@ -12,6 +13,11 @@
 namespace onnxlens::onnx {
 
 namespace pb = ::onnx;
+
+/// As an object, so that argument-dependent lookup does not find the std::format that protobuf's headers bring in.
+inline constexpr auto format = [](const char* pattern, const auto&... args) {
+  return onnxlens::format(pattern, args...);
+};
 
 template <class T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;

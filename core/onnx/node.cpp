@@ -17,7 +17,11 @@ struct OnnxNode::Attribute {
 };
 
 OnnxNode::OnnxNode(const pb::NodeProto& proto, Scope& scope, int64_t opset, int variant)
-    : proto_(&proto), scope_(&scope), opset_(opset), variant_(variant), attributes_(std::make_unique<Attribute[]>(proto.attribute_size())) {
+    : proto_(&proto),
+      scope_(&scope),
+      opset_(opset),
+      variant_(variant),
+      attributes_(std::make_unique<Attribute[]>(proto.attribute_size())) {
   for (const std::string& name : proto.input()) inputs_.push_back(name.empty() ? nullptr : scope.lookup(name));
   input_is_read_.resize(inputs_.size());
   for (int i = 0; i < proto.output_size(); ++i) {
@@ -27,7 +31,8 @@ OnnxNode::OnnxNode(const pb::NodeProto& proto, Scope& scope, int64_t opset, int 
     // By ONNX's convention, names that start with two underscores are a tool's own notes. `consumed_inputs` was a hint
     // about memory.
     if (attribute.name().starts_with("__") || (opset < 6 && attribute.name() == "consumed_inputs")) continue;
-    if (const Proto* resolved = scope.resolve(attribute)) attributes_[attribute_count_++] = {&attribute.name(), resolved};
+    if (const Proto* resolved = scope.resolve(attribute))
+      attributes_[attribute_count_++] = {&attribute.name(), resolved};
   }
 }
 
@@ -163,7 +168,8 @@ Signature OnnxNode::signature(const char* subgraph) {
   const pb::GraphProto& graph = read(subgraph, Proto::GRAPH).g();
   const auto types = [&](const Repeated<pb::ValueInfoProto>& infos) {
     std::vector<Type> list;
-    for (const pb::ValueInfoProto& info : infos) list.push_back(read_type(info.type(), scope_->symbols()).without_identities());
+    for (const pb::ValueInfoProto& info : infos)
+      list.push_back(read_type(info.type(), scope_->symbols()).without_identities());
     return list;
   };
   return {types(graph.input()), types(graph.output())};
@@ -191,10 +197,12 @@ const Values& OnnxNode::finish() const {
     fail(ErrorCode::Unsupported, "attribute {q} is not known for this operator at this opset", *attribute.name);
   }
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    if (inputs_[i] && !input_is_read_[i]) reject("it has {} inputs, but the operator takes no input {} at this opset", inputs_.size(), i);
+    if (inputs_[i] && !input_is_read_[i])
+      reject("it has {} inputs, but the operator takes no input {} at this opset", inputs_.size(), i);
   }
   for (size_t i = 0; i < outputs_.size(); ++i) {
-    if (wants_output(i) && !outputs_[i]) reject("it has {} outputs, but the operator gives no output {} here", outputs_.size(), i);
+    if (wants_output(i) && !outputs_[i])
+      reject("it has {} outputs, but the operator gives no output {} here", outputs_.size(), i);
   }
   return outputs_;
 }

@@ -23,7 +23,8 @@ struct Definitions {
     return index ? producers[*index] : kNoNode;
   }
   bool is_visible_outside(const std::string& name) const {
-    return outer && ((outer->names.contains(name) && outer->producer(name) != owner) || outer->is_visible_outside(name));
+    return outer &&
+           ((outer->names.contains(name) && outer->producer(name) != owner) || outer->is_visible_outside(name));
   }
 
   NameIndex names;
@@ -70,12 +71,13 @@ void sort_list(Repeated<pb::NodeProto>& nodes, Definitions& defined) {
       needs[node].pop_back();
       if (states[needed] == kWaiting) path.push_back(needed);
       if (states[needed] != kOnPath) continue;
-      Error error(ErrorCode::InvalidModel, format("the graph has a cycle: {} {q} depends on its own output", nodes[needed].op_type(), nodes[needed].name()));
+      Error error(ErrorCode::InvalidModel, format("the graph has a cycle: {} {q} depends on its own output",
+                                                  nodes[needed].op_type(), nodes[needed].name()));
       error.node = nodes[needed].name();
       throw std::move(error);
     }
   }
-  std::ranges::copy(sorted, nodes.mutable_data());
+  std::copy(sorted.begin(), sorted.end(), nodes.pointer_begin());
 }
 
 }  // namespace

@@ -25,9 +25,15 @@ const pb::AttributeProto* resolve_in(const FunctionCall* call, const pb::Attribu
 }  // namespace
 
 Scope::Scope(Scope& parent, Builder& builder)
-    : import_(parent.import_), builder_(&builder), opsets_(parent.opsets_), parent_(&parent), call_(parent.call_), depth_(parent.depth_ + 1) {
+    : import_(parent.import_),
+      builder_(&builder),
+      opsets_(parent.opsets_),
+      parent_(&parent),
+      call_(parent.call_),
+      depth_(parent.depth_ + 1) {
   if (depth_ > limits().nesting) {
-    fail(ErrorCode::Limit, "subgraphs and functions nest deeper than the limit of {} (limits.nesting)", limits().nesting);
+    fail(ErrorCode::Limit, "subgraphs and functions nest deeper than the limit of {} (limits.nesting)",
+         limits().nesting);
   }
 }
 
@@ -67,9 +73,12 @@ Value* Scope::capture(const std::string& name, Value* outer) {
   return graph.captures[index];
 }
 
-const pb::AttributeProto* Scope::resolve(const pb::AttributeProto& attribute) const { return resolve_in(call_, attribute); }
+const pb::AttributeProto* Scope::resolve(const pb::AttributeProto& attribute) const {
+  return resolve_in(call_, attribute);
+}
 
-void Scope::for_each_initializer(const pb::GraphProto& graph, FunctionRef<void(const std::string&, ConstantPtr)> visit) const {
+void Scope::for_each_initializer(const pb::GraphProto& graph,
+                                 FunctionRef<void(const std::string&, ConstantPtr)> visit) const {
   for (const pb::TensorProto& tensor : graph.initializer()) visit(tensor.name(), read_tensor(tensor, &file()));
   for (const pb::SparseTensorProto& sparse : graph.sparse_initializer()) {
     visit(sparse.values().name(), read_sparse_tensor(sparse, &file()));
@@ -80,7 +89,8 @@ Values Scope::import_body(const pb::GraphProto& graph) {
   for (const pb::NodeProto& node : graph.node()) import_node(node);
   Values outputs;
   for (const pb::ValueInfoProto& output : graph.output()) {
-    if (!outputs.emplace_back(lookup(output.name()))) reject("the output {q} is an input that was left out", output.name());
+    if (!outputs.emplace_back(lookup(output.name())))
+      reject("the output {q} is an input that was left out", output.name());
   }
   return outputs;
 }
@@ -102,7 +112,8 @@ Region Scope::import_region(const pb::GraphProto& graph, const std::vector<Type>
   Region region{.graph = std::make_unique<Graph>()};
   Builder builder(*region.graph, symbols(), true);
   Scope scope(*this, builder);
-  for (int i = 0; i < count; ++i) scope.define(graph.input(i).name(), builder.add_input(inputs[i].without_identities()));
+  for (int i = 0; i < count; ++i)
+    scope.define(graph.input(i).name(), builder.add_input(inputs[i].without_identities()));
   region.graph->set_outputs(scope.import_subgraph(graph));
   region.captured = std::move(scope.captured_);
   return region;
@@ -120,7 +131,8 @@ const Source* Scope::add_source(const pb::NodeProto& node) {
 
 void Scope::import_node(const pb::NodeProto& node) {
   if (call_ && ++import_->function_nodes > limits().function_expansion) {
-    fail(ErrorCode::Limit, "functions expand past the limit of {} nodes (limits.functionExpansion)", limits().function_expansion);
+    fail(ErrorCode::Limit, "functions expand past the limit of {} nodes (limits.functionExpansion)",
+         limits().function_expansion);
   }
   // A Loop's body may be imported more than once while its types settle.
   if (!call_ && ++import_->nodes > 4 * limits().nodes) {
@@ -160,9 +172,11 @@ Values Scope::call(const pb::FunctionProto& function, const pb::NodeProto& node)
     if (call->function == &function) reject("the function {q} is recursive", function.name());
   }
   if (node.input_size() > function.input_size() || node.output_size() > function.output_size()) {
-    reject("it has {} inputs and {} outputs, but its function has {} and {}", node.input_size(), node.output_size(), function.input_size(), function.output_size());
+    reject("it has {} inputs and {} outputs, but its function has {} and {}", node.input_size(), node.output_size(),
+           function.input_size(), function.output_size());
   }
-  const FunctionCall inlined{&function, &node, builder_->source(), call_, (call_ ? call_->prefix : "") + node.name() + "/"};
+  const FunctionCall inlined{&function, &node, builder_->source(), call_,
+                             (call_ ? call_->prefix : "") + node.name() + "/"};
   const Opsets opsets{.imports = &function.opset_import(), .outer = opsets_};
   Scope body(*this, *builder_);
   body.parent_ = nullptr;

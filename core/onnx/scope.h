@@ -29,7 +29,8 @@ struct FunctionCall {
 /// The names of one graph or function body, and the importing of its nodes.
 class Scope {
  public:
-  Scope(Import& import, Builder& builder, const Opsets& opsets) : import_(&import), builder_(&builder), opsets_(&opsets) {}
+  Scope(Import& import, Builder& builder, const Opsets& opsets)
+      : import_(&import), builder_(&builder), opsets_(&opsets) {}
 
   Builder& builder() const { return *builder_; }
   const ModelFile& file() const { return *import_->file; }
@@ -42,7 +43,8 @@ class Scope {
   /// The attribute itself, or inside a function, the caller's that it refers to. Null if the caller gave none.
   const pb::AttributeProto* resolve(const pb::AttributeProto& attribute) const;
 
-  void for_each_initializer(const pb::GraphProto& graph, FunctionRef<void(const std::string&, ConstantPtr)> visit) const;
+  void for_each_initializer(const pb::GraphProto& graph,
+                            FunctionRef<void(const std::string&, ConstantPtr)> visit) const;
   /// Imports the nodes and returns the graph's outputs.
   Values import_body(const pb::GraphProto& graph);
   Region import_region(const pb::GraphProto& graph, const std::vector<Type>& inputs);

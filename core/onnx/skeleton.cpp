@@ -105,7 +105,8 @@ class Walker {
     for (const LargeField& field : fields) {
       if (problem != Skeleton::Problem::None) return out;
       const int number = WireFormatLite::GetTagFieldNumber(field.tag);
-      const auto* way = std::ranges::find_if(kWaysToWeights, [&](const Nesting& nesting) { return nesting.outer == message && nesting.field == number; });
+      const auto way = std::ranges::find_if(
+          kWaysToWeights, [&](const Nesting& nesting) { return nesting.outer == message && nesting.field == number; });
       // Protobuf would merge data that comes in several fields, so that stays for it to parse.
       const bool is_weight = message == Message::Tensor && is_data_field(number) && data_fields == 1;
       if (way == kWaysToWeights.end() && !is_weight) continue;

@@ -10,7 +10,8 @@ namespace {
 std::string reason_for(const pb::NodeProto& node, int64_t version) {
   if (version <= 0) return "the model does not import its domain";
   if (find_converter(node.domain(), node.op_type(), kNewestOpset)) return "it does not exist in an opset this old";
-  if (node.op_type() == "ImageDecoder") return "image codecs are left to the host; decode the image and feed its pixels";
+  if (node.op_type() == "ImageDecoder")
+    return "image codecs are left to the host; decode the image and feed its pixels";
   if (node.op_type() == "Gradient") return "onnxlens runs graphs but does not differentiate them";
   return "onnxlens has no such operator";
 }
@@ -22,7 +23,9 @@ class Survey {
   void visit(const pb::NodeProto& node, const Opsets& opsets, const std::string& blamed, int64_t depth) {
     if (const pb::FunctionProto* function = file_->function_for(node)) {
       // The import itself refuses recursion and deep nesting.
-      if (depth > limits().nesting || !functions_seen_.add(format("{q}{q}{q}", node.domain(), node.op_type(), node.overload()))) return;
+      if (depth > limits().nesting ||
+          !functions_seen_.add(format("{q}{q}{q}", node.domain(), node.op_type(), node.overload())))
+        return;
       const Opsets own{.imports = &function->opset_import(), .outer = model_opsets_};
       for_each_node(function->node(), [&](const pb::NodeProto& inner) { visit(inner, own, blamed, depth + 1); });
       return;
@@ -48,16 +51,19 @@ class Survey {
 
 std::vector<UnsupportedOperator> find_unsupported(const ModelFile& file, const Opsets& opsets) {
   Survey survey(file, opsets);
-  for_each_node(file.proto.graph().node(), [&](const pb::NodeProto& node) { survey.visit(node, opsets, node.name(), 0); });
+  for_each_node(file.proto.graph().node(),
+                [&](const pb::NodeProto& node) { survey.visit(node, opsets, node.name(), 0); });
   return std::move(survey.found);
 }
 
 void refuse_unsupported(const std::vector<UnsupportedOperator>& operators) {
   if (operators.empty()) return;
-  std::string message = format("the model uses {} unsupported operator{}:", operators.size(), operators.size() > 1 ? "s" : "");
+  std::string message =
+      format("the model uses {} unsupported operator{}:", operators.size(), operators.size() > 1 ? "s" : "");
   for (const UnsupportedOperator& entry : operators) {
-    message += format("\n  {q} (domain {q}, version {}) in node{} {}: {}", entry.op, entry.domain.empty() ? std::string("ai.onnx") : entry.domain,
-                      entry.version, entry.nodes.size() > 1 ? "s" : "", list_names(entry.nodes, 5), entry.reason);
+    message += format("\n  {q} (domain {q}, version {}) in node{} {}: {}", entry.op,
+                      entry.domain.empty() ? std::string("ai.onnx") : entry.domain, entry.version,
+                      entry.nodes.size() > 1 ? "s" : "", list_names(entry.nodes, 5), entry.reason);
   }
   Error error(ErrorCode::Unsupported, std::move(message));
   error.node = operators.front().nodes.front();

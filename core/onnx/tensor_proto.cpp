@@ -41,7 +41,8 @@ std::optional<int64_t> external_number(const pb::TensorProto& tensor, const char
 bool stays_in_folder(std::string path) {
   std::ranges::replace(path, '\\', '/');
   const bool is_absolute = path.starts_with('/') || path.find(":/") != std::string::npos || path.find(':') == 1;
-  return !path.empty() && !is_absolute && path.find('\0') == std::string::npos && ("/" + path + "/").find("/../") == std::string::npos;
+  return !path.empty() && !is_absolute && path.find('\0') == std::string::npos &&
+         ("/" + path + "/").find("/../") == std::string::npos;
 }
 
 size_t stored_bytes(const Tensor& shape) {
@@ -84,7 +85,8 @@ Tensor read_inline(const pb::TensorProto& tensor, const Tensor& shape) {
   }
   if (!tensor.raw_data().empty()) {
     check_amount(std::ssize(tensor.raw_data()), stored_bytes(shape), "bytes", shape);
-    return from_stored(shape, [&](std::span<std::byte> bytes) { std::memcpy(bytes.data(), tensor.raw_data().data(), bytes.size()); });
+    return from_stored(
+        shape, [&](std::span<std::byte> bytes) { std::memcpy(bytes.data(), tensor.raw_data().data(), bytes.size()); });
   }
   switch (shape.type()) {
     case Float32:
@@ -114,7 +116,8 @@ ConstantPtr read_range(const pb::TensorProto& tensor, const Tensor& shape, const
   const auto length = static_cast<int64_t>(stored_bytes(shape));
   check_amount(external_number(tensor, "length").value_or(length), stored_bytes(shape), "bytes", shape);
   if (offset > source->size() - length) {
-    reject("it needs {} bytes at offset {} of the external data file {q}, which has only {}; the file may be cut off", length, offset, location.value_or(""), source->size());
+    reject("it needs {} bytes at offset {} of the external data file {q}, which has only {}; the file may be cut off",
+           length, offset, location.value_or(""), source->size());
   }
   const Constant::Recipe recipe = [source, offset, shape] {
     return from_stored(shape, [&](std::span<std::byte> bytes) { source->read(offset, bytes); });
@@ -127,7 +130,9 @@ ConstantPtr read_range(const pb::TensorProto& tensor, const Tensor& shape, const
 
 Tensor checked_shape(int data_type, std::span<const int64_t> dims) {
   const std::optional<ElementType> type = element_type_numbered(data_type);
-  if (!type) fail(data_type > 0 ? ErrorCode::Unsupported : ErrorCode::InvalidModel, "its element type, {}, is not known", data_type);
+  if (!type)
+    fail(data_type > 0 ? ErrorCode::Unsupported : ErrorCode::InvalidModel, "its element type, {}, is not known",
+         data_type);
   if (std::ssize(dims) > limits().rank) {
     fail(ErrorCode::Limit, "rank {} passes the limit of {} (limits.rank)", dims.size(), limits().rank);
   }
@@ -165,7 +170,8 @@ std::optional<std::string> external_location(const pb::TensorProto& tensor) {
   if (tensor.data_location() != pb::TensorProto::EXTERNAL || external_entry(tensor, kEmbeddedKey)) return std::nullopt;
   const std::string* location = external_entry(tensor, "location");
   if (!location || !stays_in_folder(*location)) {
-    reject("tensor {q}: its external data location {q} must be a relative path inside the model's folder", tensor.name(), location ? *location : std::string());
+    reject("tensor {q}: its external data location {q} must be a relative path inside the model's folder",
+           tensor.name(), location ? *location : std::string());
   }
   return *location;
 }
@@ -188,7 +194,8 @@ ConstantPtr read_sparse_tensor(const pb::SparseTensorProto& sparse, const ModelF
   const Tensor values = read_tensor(sparse.values(), file)->load();
   const Tensor indices = values.size() > 0 ? read_tensor(sparse.indices(), file)->load() : Tensor::of_ints({});
   try {
-    return Constant::of(densify(checked_shape(sparse.values().data_type(), span_of(sparse.dims())), values, ints_of(indices)));
+    return Constant::of(
+        densify(checked_shape(sparse.values().data_type(), span_of(sparse.dims())), values, ints_of(indices)));
   } catch (const Error& error) {
     blame_tensor(error, sparse.values());
   }
@@ -201,7 +208,8 @@ void write_tensor(const Tensor& tensor, pb::TensorProto& proto) {
   proto.set_data_type(static_cast<int>(tensor.type()));
   for (const int64_t dim : tensor.dims()) proto.add_dims(dim);
   if (tensor.type() == String) {
-    for (const Text& text : std::span(tensor.data<Text>(), tensor.size())) proto.add_string_data(std::string(text.view()));
+    for (const Text& text : std::span(tensor.data<Text>(), tensor.size()))
+      proto.add_string_data(std::string(text.view()));
     return;
   }
   std::string& raw = *proto.mutable_raw_data();
@@ -221,13 +229,15 @@ Type read_type(const pb::TypeProto& type, SymbolTable& symbols) {
   const auto element = [](int number) { return element_type_numbered(number).value_or(Unknown); };
   if (type.has_sequence_type()) return Type::sequence(read_type(type.sequence_type().elem_type(), symbols));
   if (type.has_optional_type()) return Type::optional(read_type(type.optional_type().elem_type(), symbols));
-  if (type.has_map_type()) return Type::map(element(type.map_type().key_type()), read_type(type.map_type().value_type(), symbols));
+  if (type.has_map_type())
+    return Type::map(element(type.map_type().key_type()), read_type(type.map_type().value_type(), symbols));
   if (!type.has_tensor_type()) return {};
   Type result = Type::tensor(element(type.tensor_type().elem_type()));
   result.has_rank = type.tensor_type().has_shape();
   for (const pb::TensorShapeProto::Dimension& dim : type.tensor_type().shape().dim()) {
     // Some exporters write -1 for a size that may vary.
-    result.dims.push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? dim.dim_value() : symbols.fresh(dim.dim_param()));
+    result.dims.push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? dim.dim_value()
+                                                                      : symbols.fresh(dim.dim_param()));
   }
   return result;
 }

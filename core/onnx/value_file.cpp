@@ -49,7 +49,8 @@ Datum read_value(const pb::OptionalProto& optional) {
 template <class Message>
 NamedDatum parse(std::string_view bytes, const char* message_name) {
   Message message;
-  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) reject("the file is not an ONNX {}", message_name);
+  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+    reject("the file is not an ONNX {}", message_name);
   return {message.name(), read_value(message)};
 }
 
@@ -58,7 +59,8 @@ void write_map(const Datum& datum, pb::MapProto& map);
 void write_sequence(const Datum& datum, pb::SequenceProto& sequence) {
   sequence.set_elem_type(pb::SequenceProto::TENSOR);
   if (datum.kind() == DatumKind::Tensor) {
-    for (size_t i = 0; i < datum.tensor().size(); ++i) write_tensor(datum.tensor().row(i), *sequence.add_tensor_values());
+    for (size_t i = 0; i < datum.tensor().size(); ++i)
+      write_tensor(datum.tensor().row(i), *sequence.add_tensor_values());
     return;
   }
   for (const Datum& item : datum.items()) {
@@ -109,12 +111,15 @@ NamedDatum decode_value(std::string_view bytes, std::string_view type) {
 std::string encode_value(const NamedDatum& value) {
   const Datum& datum = value.datum;
   switch (datum.kind()) {
-    case DatumKind::Tensor: return serialize<pb::TensorProto>(value.name, [&](auto& proto) { write_tensor(datum.tensor(), proto); });
-    case DatumKind::Sequence: return serialize<pb::SequenceProto>(value.name, [&](auto& proto) { write_sequence(datum, proto); });
+    case DatumKind::Tensor:
+      return serialize<pb::TensorProto>(value.name, [&](auto& proto) { write_tensor(datum.tensor(), proto); });
+    case DatumKind::Sequence:
+      return serialize<pb::SequenceProto>(value.name, [&](auto& proto) { write_sequence(datum, proto); });
     case DatumKind::Map: return serialize<pb::MapProto>(value.name, [&](auto& proto) { write_map(datum, proto); });
     case DatumKind::None: break;
   }
-  return serialize<pb::OptionalProto>(value.name, [](auto& proto) { proto.set_elem_type(pb::OptionalProto::UNDEFINED); });
+  return serialize<pb::OptionalProto>(value.name,
+                                      [](auto& proto) { proto.set_elem_type(pb::OptionalProto::UNDEFINED); });
 }
 
 }  // namespace onnxlens::onnx

@@ -101,7 +101,8 @@ std::shared_ptr<const Plan> Executable::plan_for(std::span<const Datum> given) {
 }
 
 std::unique_ptr<Workspace> Executable::begin(std::vector<Datum> given) {
-  if (given.size() != arguments.size()) reject("a subgraph takes {} values but is given {}", arguments.size(), given.size());
+  if (given.size() != arguments.size())
+    reject("a subgraph takes {} values but is given {}", arguments.size(), given.size());
   const std::shared_ptr<const Plan> plan = plan_for(given);
   std::unique_ptr<Workspace> workspace = spare_ ? std::move(spare_) : std::make_unique<Workspace>(*this);
   workspace->lay_out(plan);

@@ -27,7 +27,9 @@ Interpreter::Interpreter(Executable& executable, std::vector<Datum> arguments, u
 
 Interpreter::~Interpreter() = default;
 
-size_t Interpreter::steps_done() const { return frames_.empty() ? executable_->steps.size() : frames_.front().position; }
+size_t Interpreter::steps_done() const {
+  return frames_.empty() ? executable_->steps.size() : frames_.front().position;
+}
 
 bool Interpreter::advance(double ms) {
   if (is_finished_) return true;
@@ -87,7 +89,8 @@ bool Interpreter::run_step(Frame& frame) {
   if (observer_) frame.resumed_at = now_ms();
 
   if (mode == StepMode::View) {
-    workspace.at(step.outputs[0]) = workspace.at(step.inputs[0]).tensor().reshaped(plan.places[step.outputs[0]].type.dims);
+    workspace.at(step.outputs[0]) =
+        workspace.at(step.inputs[0]).tensor().reshaped(plan.places[step.outputs[0]].type.dims);
   } else if (mode != StepMode::Settled) {
     Evaluation c = workspace.operands(frame.position, environment_);
     if (step.op->has(Op::kControl)) {
@@ -143,7 +146,8 @@ void Interpreter::finish_step(Frame& frame) {
   if (observer_) {
     const double ms = std::exchange(frame.ms, 0) + (now_ms() - frame.resumed_at);
     const size_t depth = frames_.size() - 1;
-    for (size_t i = 0; i < step.outputs.size(); ++i) observer_->on_value(*step.node->outputs[i], workspace.at(step.outputs[i]), depth);
+    for (size_t i = 0; i < step.outputs.size(); ++i)
+      observer_->on_value(*step.node->outputs[i], workspace.at(step.outputs[i]), depth);
     const Node* next = frame.position < frame.executable->steps.size() ? frame.step().node : nullptr;
     observer_->on_step(*step.node, next, workspace.operands(frame.position - 1, environment_), ms, depth);
   }

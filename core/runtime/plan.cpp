@@ -10,7 +10,9 @@ namespace {
 // Enough for shapes, axes and pads. Larger results are left to the run, which can pause and does not store them.
 constexpr size_t kMostKnownElements = 64;
 
-int64_t byte_size(const Type& type) { return static_cast<int64_t>(Tensor(type.element, type.dims, nullptr).byte_size()); }
+int64_t byte_size(const Type& type) {
+  return static_cast<int64_t>(Tensor(type.element, type.dims, nullptr).byte_size());
+}
 
 class Planner {
  public:
@@ -19,8 +21,9 @@ class Planner {
 
   StepMode plan_step(const Step& step, size_t index) {
     const bool inputs_complete = infer(step);
-    const bool is_static = inputs_complete && !step.op->has(Op::kSetsOutputs) &&
-                           std::ranges::all_of(step.outputs, [&](Slot slot) { return places_[slot].type.is_complete(); });
+    const bool is_static =
+        inputs_complete && !step.op->has(Op::kSetsOutputs) &&
+        std::ranges::all_of(step.outputs, [&](Slot slot) { return places_[slot].type.is_complete(); });
     StepMode mode = is_static ? StepMode::Planned : StepMode::Dynamic;
     if (take_inferred_elements(step) || (is_static && compute_now(step))) {
       mode = StepMode::Settled;
@@ -65,7 +68,9 @@ class Planner {
 
   bool take_inferred_elements(const Step& step) {
     const Tensor& elements = results_[0].elements;
-    if (!elements || std::any_of(elements.data<int64_t>(), elements.data<int64_t>() + elements.size(), is_symbolic_element)) return false;
+    if (!elements ||
+        std::any_of(elements.data<int64_t>(), elements.data<int64_t>() + elements.size(), is_symbolic_element))
+      return false;
     places_[step.outputs[0]].known = elements;
     return true;
   }
@@ -74,9 +79,12 @@ class Planner {
     const auto is_known_operand = [](const Operand& operand) { return !operand.type || operand.tensor; };
     const auto is_small = [&](Slot slot) {
       const Type& type = places_[slot].type;
-      return type.element != ElementType::String && product_of_dims(type.dims) <= static_cast<int64_t>(kMostKnownElements);
+      return type.element != ElementType::String &&
+             product_of_dims(type.dims) <= static_cast<int64_t>(kMostKnownElements);
     };
-    if (step.op->has(Op::kRandom) || !std::ranges::all_of(operands_, is_known_operand) || !std::ranges::all_of(step.outputs, is_small)) return false;
+    if (step.op->has(Op::kRandom) || !std::ranges::all_of(operands_, is_known_operand) ||
+        !std::ranges::all_of(step.outputs, is_small))
+      return false;
     if (step.op->has(Op::kView)) {
       Plan::Place& place = places_[step.outputs[0]];
       place.known = operands_[0].tensor->reshaped(place.type.dims);
@@ -86,8 +94,10 @@ class Planner {
     pointers_.clear();
     const auto add = [&](const Tensor& tensor) { pointers_.push_back(&(data_[pointers_.size()] = tensor)); };
     for (const Operand& operand : operands_) operand.tensor ? add(*operand.tensor) : pointers_.push_back(nullptr);
-    for (const Slot slot : step.outputs) add(places_[slot].known = Tensor(places_[slot].type.element, places_[slot].type.dims));
-    Evaluation c(std::span(pointers_).first(operands_.size()), std::span(pointers_).last(step.outputs.size()), environment_);
+    for (const Slot slot : step.outputs)
+      add(places_[slot].known = Tensor(places_[slot].type.element, places_[slot].type.dims));
+    Evaluation c(std::span(pointers_).first(operands_.size()), std::span(pointers_).last(step.outputs.size()),
+                 environment_);
     evaluate(*step.op, c);
     return true;
   }
@@ -147,7 +157,8 @@ std::shared_ptr<const Plan> make_plan(const Executable& executable, std::span<co
     }
   }
   if (planner.arena_bytes() > INT32_MAX) {
-    fail(ErrorCode::Limit, "these inputs need {} bytes for intermediate results, past the limit of 2 GiB", planner.arena_bytes());
+    fail(ErrorCode::Limit, "these inputs need {} bytes for intermediate results, past the limit of 2 GiB",
+         planner.arena_bytes());
   }
   plan->arena_bytes = static_cast<size_t>(planner.arena_bytes());
   return plan;

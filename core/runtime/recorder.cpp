@@ -27,7 +27,8 @@ Dims shown_dims(const Value& value, const Datum& datum) {
   if (datum.kind() == DatumKind::None) return {};
   Dims dims = datum.tensor().dims();
   if (value.layout.size() != dims.size()) return dims;
-  for (size_t axis = 0; axis < dims.size(); ++axis) dims[static_cast<size_t>(value.layout[axis])] = datum.tensor().dims()[axis];
+  for (size_t axis = 0; axis < dims.size(); ++axis)
+    dims[static_cast<size_t>(value.layout[axis])] = datum.tensor().dims()[axis];
   return dims;
 }
 
@@ -37,8 +38,19 @@ std::string output_json(const Value& value, const Datum& datum, const kernels::S
   for (const int64_t dim : shown_dims(value, datum)) json.integer(dim);
   // With no finite element these are infinite or NaN, which is written as null.
   const auto finite = static_cast<double>(statistics.count - statistics.nans - statistics.infinities);
-  json.close(']').key("min").number(statistics.min).key("max").number(statistics.max).key("mean").number(statistics.sum / finite);
-  json.key("nan").integer(statistics.nans).key("inf").integer(statistics.infinities).key("zeros").integer(statistics.zeros);
+  json.close(']')
+      .key("min")
+      .number(statistics.min)
+      .key("max")
+      .number(statistics.max)
+      .key("mean")
+      .number(statistics.sum / finite);
+  json.key("nan")
+      .integer(statistics.nans)
+      .key("inf")
+      .integer(statistics.infinities)
+      .key("zeros")
+      .integer(statistics.zeros);
   return json.close('}').take();
 }
 
@@ -87,7 +99,11 @@ void Recorder::close_step(const Node& node, const OpenStep& step, size_t depth) 
     return;
   }
   JsonWriter json;
-  json.open('{').key("op").text(is_fused_ || !first ? std::string(node.op->name()) : first->op).key("ms").number(step.ms);
+  json.open('{')
+      .key("op")
+      .text(is_fused_ || !first ? std::string(node.op->name()) : first->op)
+      .key("ms")
+      .number(step.ms);
   if (depth > 0) json.key("iteration").integer(static_cast<int64_t>(iteration));
   json.key("sources").open('[');
   NameIndex ids;
@@ -98,18 +114,22 @@ void Recorder::close_step(const Node& node, const OpenStep& step, size_t depth) 
 }
 
 std::string Recorder::describe() const {
-  return format(R"({"steps":[{}],"firstNaN":{},"truncated":{}})", join(steps_, ","), first_nan_ ? std::to_string(*first_nan_) : "null", is_truncated_ ? "true" : "false");
+  return format(R"({"steps":[{}],"firstNaN":{},"truncated":{}})", join(steps_, ","),
+                first_nan_ ? std::to_string(*first_nan_) : "null", is_truncated_ ? "true" : "false");
 }
 
 void ValueCatcher::on_value(const Value& value, const Datum& datum, size_t depth) {
-  if (is_satisfied || value.name != name_ || !answers_to_its_name(value, depth, *module_) || occurrences_++ != iteration_) return;
+  if (is_satisfied || value.name != name_ || !answers_to_its_name(value, depth, *module_) ||
+      occurrences_++ != iteration_)
+    return;
   datum_ = datum.detached();
   is_satisfied = true;
 }
 
 NamedDatum ValueCatcher::caught() const {
   if (occurrences_ == 0) fail(ErrorCode::InvalidInput, "{q} is in a subgraph that did not run for these inputs", name_);
-  if (!is_satisfied) fail(ErrorCode::InvalidInput, "{q} has no iteration {}: the last is {}", name_, iteration_, occurrences_ - 1);
+  if (!is_satisfied)
+    fail(ErrorCode::InvalidInput, "{q} has no iteration {}: the last is {}", name_, iteration_, occurrences_ - 1);
   return {name_, datum_};
 }
 

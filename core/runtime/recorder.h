@@ -58,7 +58,8 @@ class ValueCatcher final : public Observer {
       : module_(&module), name_(std::move(name)), iteration_(iteration) {}
 
   void on_value(const Value& value, const Datum& datum, size_t depth) override;
-  void on_step(const Node& /*node*/, const Node* /*next*/, const Evaluation& /*c*/, double /*ms*/, size_t /*depth*/) override {}
+  void on_step(const Node& /*node*/, const Node* /*next*/, const Evaluation& /*c*/, double /*ms*/,
+               size_t /*depth*/) override {}
 
   /// Fails with `invalid-input` if the run did not reach it.
   NamedDatum caught() const;

@@ -12,7 +12,8 @@ namespace {
 class CompiledProgram final : public Program {
  public:
   CompiledProgram(std::shared_ptr<Module> module, const ConvertOptions& options)
-      : variants_(std::make_shared<Variants>(std::move(module), options.optimize ? Passes::All : Passes::DeadCode, options.threads)) {
+      : variants_(std::make_shared<Variants>(std::move(module), options.optimize ? Passes::All : Passes::DeadCode,
+                                             options.threads)) {
     for (const Value* input : this->module().graph.inputs) {
       if (input->fallback) fallbacks_.push_back(input->fallback->load());
     }
@@ -40,7 +41,8 @@ class CompiledProgram final : public Program {
       if (!wanted.emplace_back(module().find(name))) fail_unknown_value(module(), name);
     }
     const std::shared_ptr<Variant>& usual = variants_->usual();
-    return std::make_unique<Execution<Run>>(wanted.empty() ? usual : variants_->get(wanted, usual->passes), variants_->threads(), std::move(arguments), next_seed());
+    return std::make_unique<Execution<Run>>(wanted.empty() ? usual : variants_->get(wanted, usual->passes),
+                                            variants_->threads(), std::move(arguments), next_seed());
   }
 
   std::unique_ptr<Trace> trace(const std::vector<NamedDatum>& feeds, bool fused) override {
@@ -50,7 +52,9 @@ class CompiledProgram final : public Program {
  private:
   const Module& module() const { return variants_->module(); }
 
-  const Graph& graph_at(Stage stage) const { return stage == Stage::Imported ? module().graph : *variants_->usual()->graph; }
+  const Graph& graph_at(Stage stage) const {
+    return stage == Stage::Imported ? module().graph : *variants_->usual()->graph;
+  }
 
   void write_values(JsonWriter& json, const Values& values, bool skips_stored) const {
     json.open('[');

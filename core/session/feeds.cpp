@@ -9,15 +9,19 @@ namespace {
 
 /// The shapes of a sequence's items are not checked: exporters declare them loosely, and nothing relies on them.
 bool has_type(const Datum& datum, const Type& type) {
-  const auto has_element = [&](const Tensor& tensor) { return type.element == ElementType::Unknown || type.element == tensor.type(); };
+  const auto has_element = [&](const Tensor& tensor) {
+    return type.element == ElementType::Unknown || type.element == tensor.type();
+  };
   switch (type.kind) {
     case TypeKind::Unknown: return true;
     case TypeKind::Optional: return datum.kind() == DatumKind::None || has_type(datum, type.inner());
     case TypeKind::Tensor: return datum.kind() == DatumKind::Tensor && has_element(datum.tensor());
-    case TypeKind::Map: return datum.kind() == DatumKind::Map && (datum.keys().size() == 0 || has_element(datum.keys()));
+    case TypeKind::Map:
+      return datum.kind() == DatumKind::Map && (datum.keys().size() == 0 || has_element(datum.keys()));
     case TypeKind::Sequence: break;
   }
-  return datum.kind() == DatumKind::Sequence && std::ranges::all_of(datum.items(), [&](const Datum& item) { return has_type(item, type.inner()); });
+  return datum.kind() == DatumKind::Sequence &&
+         std::ranges::all_of(datum.items(), [&](const Datum& item) { return has_type(item, type.inner()); });
 }
 
 std::string feed_text(const Datum& datum) {
@@ -29,12 +33,15 @@ std::string feed_text(const Datum& datum) {
 }
 
 void check_feed(const Value& input, const Datum& datum, const SymbolTable& symbols) {
-  const Type& type = input.type.kind == TypeKind::Optional && datum.kind() != DatumKind::None ? input.type.inner() : input.type;
+  const Type& type =
+      input.type.kind == TypeKind::Optional && datum.kind() != DatumKind::None ? input.type.inner() : input.type;
   if (!has_type(datum, type) || (type.has_rank && conflict(type.dims, datum.tensor().dims()))) {
-    fail(ErrorCode::InvalidInput, "input {q} must be {}, but the feed is {}", input.name, type_text(type, symbols), feed_text(datum));
+    fail(ErrorCode::InvalidInput, "input {q} must be {}, but the feed is {}", input.name, type_text(type, symbols),
+         feed_text(datum));
   }
   if (datum.kind() == DatumKind::Tensor && std::ssize(datum.tensor().dims()) > limits().rank) {
-    fail(ErrorCode::Limit, "input {q} has rank {}, past the limit of {} (limits.rank)", input.name, datum.tensor().rank(), limits().rank);
+    fail(ErrorCode::Limit, "input {q} has rank {}, past the limit of {} (limits.rank)", input.name,
+         datum.tensor().rank(), limits().rank);
   }
 }
 
@@ -53,8 +60,11 @@ std::vector<Datum> arrange_feeds(const Module& module, const std::vector<NamedDa
     const Value* value = module.find(name);
     const size_t index = std::ranges::find(inputs, value) - inputs.begin();
     if (index == inputs.size()) {
-      const char* hint = value && value->constant && !value->producer ? " (to feed an initializer, convert with keepParamsAsInputs)" : "";
-      fail(ErrorCode::InvalidInput, "{q} is not an input{}; the inputs are {}", name, hint, list_names(names_of(inputs)));
+      const char* hint = value && value->constant && !value->producer
+                             ? " (to feed an initializer, convert with keepParamsAsInputs)"
+                             : "";
+      fail(ErrorCode::InvalidInput, "{q} is not an input{}; the inputs are {}", name, hint,
+           list_names(names_of(inputs)));
     }
     if (given[index]) fail(ErrorCode::InvalidInput, "input {q} is fed twice", value->name);
     check_feed(*value, datum, module.symbols);
@@ -72,7 +82,8 @@ std::vector<Datum> arrange_feeds(const Module& module, const std::vector<NamedDa
       missing.push_back(inputs[i]);
     }
   }
-  if (!missing.empty()) fail(ErrorCode::InvalidInput, "missing input{} {}", missing.size() > 1 ? "s" : "", list_names(names_of(missing)));
+  if (!missing.empty())
+    fail(ErrorCode::InvalidInput, "missing input{} {}", missing.size() > 1 ? "s" : "", list_names(names_of(missing)));
   return arguments;
 }
 
@@ -80,10 +91,12 @@ void fail_unknown_value(const Module& module, const std::string& name) {
   std::vector<std::string> others;
   for (const Node* node : module.graph.nodes) {
     for (const Value* output : node->outputs) {
-      if (!output->name.empty() && std::ranges::find(output->users, nullptr) == output->users.end()) others.push_back(output->name);
+      if (!output->name.empty() && std::ranges::find(output->users, nullptr) == output->users.end())
+        others.push_back(output->name);
     }
   }
-  fail(ErrorCode::InvalidInput, "the model has no value {q}; its outputs are {}, and its other values {}", name, list_names(names_of(module.graph.outputs)), list_names(others));
+  fail(ErrorCode::InvalidInput, "the model has no value {q}; its outputs are {}, and its other values {}", name,
+       list_names(names_of(module.graph.outputs)), list_names(others));
 }
 
 }  // namespace onnxlens

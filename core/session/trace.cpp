@@ -37,7 +37,8 @@ const Value* find_anywhere(const Graph& graph, const std::string& name) {
 class RecordedRun final : public Execution<Trace> {
  public:
   RecordedRun(const std::shared_ptr<Variants>& variants, std::vector<Datum> arguments, uint64_t seed, bool fused)
-      : Execution(fused ? variants->usual() : variants->get(variants->usual()->outputs, Passes::DeadCode), variants->threads(), arguments, seed, std::make_unique<Recorder>(variants->module(), fused)),
+      : Execution(fused ? variants->usual() : variants->get(variants->usual()->outputs, Passes::DeadCode),
+                  variants->threads(), arguments, seed, std::make_unique<Recorder>(variants->module(), fused)),
         variants_(variants),
         arguments_(std::move(arguments)),
         seed_(seed) {}
@@ -56,7 +57,8 @@ class RecordedRun final : public Execution<Trace> {
     std::shared_ptr<Variant> variant = variants_->get(outputs, Passes::DeadCode);
     const Value* live = find_anywhere(*variant->graph, name);
     if (!live || (value->producer && !live->producer)) variant = variants_->get(outputs, Passes::None);
-    return std::make_unique<Replay>(variant, variants_->threads(), arguments_, seed_, std::make_unique<ValueCatcher>(module, value->name, iteration));
+    return std::make_unique<Replay>(variant, variants_->threads(), arguments_, seed_,
+                                    std::make_unique<ValueCatcher>(module, value->name, iteration));
   }
 
  private:
@@ -69,7 +71,8 @@ class RecordedRun final : public Execution<Trace> {
 
 }  // namespace
 
-std::unique_ptr<Trace> start_trace(const std::shared_ptr<Variants>& variants, std::vector<Datum> arguments, uint64_t seed, bool fused) {
+std::unique_ptr<Trace> start_trace(const std::shared_ptr<Variants>& variants, std::vector<Datum> arguments,
+                                   uint64_t seed, bool fused) {
   return std::make_unique<RecordedRun>(variants, std::move(arguments), seed, fused);
 }
 

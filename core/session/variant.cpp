@@ -39,10 +39,13 @@ Variants::Variants(std::shared_ptr<Module> module, Passes passes, size_t threads
 Variants::~Variants() { Scratch::release_idle(); }
 
 std::shared_ptr<Variant> Variants::get(const std::vector<const Value*>& outputs, Passes passes) {
-  const auto matches = [&](const std::shared_ptr<Variant>& variant) { return variant->passes == passes && variant->outputs == outputs; };
+  const auto matches = [&](const std::shared_ptr<Variant>& variant) {
+    return variant->passes == passes && variant->outputs == outputs;
+  };
   if (matches(usual_)) return usual_;
   const auto found = std::ranges::find_if(others_, matches);
-  std::shared_ptr<Variant> variant = found != others_.end() ? *found : std::make_shared<Variant>(usual_->module, outputs, passes);
+  std::shared_ptr<Variant> variant =
+      found != others_.end() ? *found : std::make_shared<Variant>(usual_->module, outputs, passes);
   std::erase(others_, variant);
   if (others_.size() == kMostVariants) others_.erase(others_.begin());
   others_.push_back(variant);
