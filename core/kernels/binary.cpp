@@ -41,7 +41,8 @@ void vector_row(BinaryFunction /*function*/, const void* a_data, size_t a_step, 
   auto* out = static_cast<float*>(out_data);
   size_t i = 0;
   if (a_step == 1 && b_step == 1) {
-    for (; i + 4 <= count; i += 4) wasm_v128_store(out + i, combine<kFunction>(wasm_v128_load(a + i), wasm_v128_load(b + i)));
+    for (; i + 4 <= count; i += 4)
+      wasm_v128_store(out + i, combine<kFunction>(wasm_v128_load(a + i), wasm_v128_load(b + i)));
   } else if (a_step == 1) {
     const v128_t right = wasm_f32x4_splat(*b);
     for (; i + 4 <= count; i += 4) wasm_v128_store(out + i, combine<kFunction>(wasm_v128_load(a + i), right));
@@ -50,7 +51,8 @@ void vector_row(BinaryFunction /*function*/, const void* a_data, size_t a_step, 
     for (; i + 4 <= count; i += 4) wasm_v128_store(out + i, combine<kFunction>(left, wasm_v128_load(b + i)));
   }
   for (; i < count; ++i) {
-    out[i] = wasm_f32x4_extract_lane(combine<kFunction>(wasm_f32x4_splat(a[i * a_step]), wasm_f32x4_splat(b[i * b_step])), 0);
+    out[i] = wasm_f32x4_extract_lane(
+        combine<kFunction>(wasm_f32x4_splat(a[i * a_step]), wasm_f32x4_splat(b[i * b_step])), 0);
   }
 }
 
@@ -169,8 +171,21 @@ Row row_for(BinaryFunction function, ElementType compute) {
 template <size_t kSize>
 void select_row(const uint8_t* condition, size_t condition_step, const std::byte* a, size_t a_step, const std::byte* b,
                 size_t b_step, std::byte* out, size_t count) {
-  for (size_t i = 0; i < count; ++i) {
-    std::memmove(out + i * kSize, condition[i * condition_step] != 0 ? a + i * a_step * kSize : b + i * b_step * kSize, kSize);
+  size_t i = 0;
+  if constexpr (kSize == 4) {
+    const auto lanes = [&](const std::byte* from, size_t step) {
+      return step == 0 ? wasm_v128_load32_splat(from) : wasm_v128_load(from + i * kSize);
+    };
+    for (; condition_step == 1 && i + 4 <= count; i += 4) {
+      const v128_t flags =
+          wasm_u32x4_extend_low_u16x8(wasm_u16x8_extend_low_u8x16(wasm_v128_load32_zero(condition + i)));
+      wasm_v128_store(out + i * kSize, wasm_v128_bitselect(lanes(b, b_step), lanes(a, a_step),
+                                                           wasm_i32x4_eq(flags, wasm_i32x4_splat(0))));
+    }
+  }
+  for (; i < count; ++i) {
+    std::memmove(out + i * kSize, condition[i * condition_step] != 0 ? a + i * a_step * kSize : b + i * b_step * kSize,
+                 kSize);
   }
 }
 

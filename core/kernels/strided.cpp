@@ -29,6 +29,13 @@ void copy_elements(const std::byte* from, ptrdiff_t from_step, std::byte* to, pt
   }
 }
 
+/// For up to twice `kSize` bytes.
+template <size_t kSize>
+void copy_ends(const std::byte* from, std::byte* to, size_t count) {
+  std::memcpy(to, from, kSize);
+  std::memcpy(to + count - kSize, from + count - kSize, kSize);
+}
+
 void copy_row(const std::byte* from, ptrdiff_t from_step, std::byte* to, ptrdiff_t to_step, size_t count, size_t size) {
   if (from_step == 1 && to_step == 1) return copy_bytes(from, to, count * size);
   switch (size) {
@@ -61,12 +68,31 @@ bool copy_transposed(const StridedLoop& loop, const std::byte* from, std::byte* 
   return true;
 }
 
+/// Takes each row as one element, since a call for each would cost more than copying a short one.
+void copy_dense_rows(const StridedLoop& loop, const std::byte* from, std::byte* to, size_t size) {
+  Dims rows = loop.dims();
+  const auto length = static_cast<size_t>(std::exchange(rows.back(), 1));
+  const auto bytes = static_cast<ptrdiff_t>(size);
+  const StridedLoop outer(rows, {&loop.strides(0), &loop.strides(1)});
+  outer.for_each_row(ceil_div(kCopyGrain, length), [&](const StridedLoop::Offsets& at, size_t count) {
+    const std::byte* source = from + at[0] * bytes;
+    std::byte* target = to + at[1] * bytes;
+    const ptrdiff_t from_step = outer.step(0) * bytes;
+    const ptrdiff_t to_step = outer.step(1) * bytes;
+    const size_t row_bytes = length * size;
+    for (ptrdiff_t i = 0; i < static_cast<ptrdiff_t>(count); ++i)
+      copy_bytes(source + i * from_step, target + i * to_step, row_bytes);
+  });
+}
+
 }  // namespace
 
 void copy_bytes(const std::byte* from, std::byte* to, size_t count) {
   // A call to memcpy leaves wasm, which costs more than a short copy.
   constexpr size_t kVector = 16;
-  if (count < kVector || count > 512) {
+  if (count >= 8 && count < kVector) return copy_ends<8>(from, to, count);
+  if (count >= 4 && count < 8) return copy_ends<4>(from, to, count);
+  if (count < 4 || count > 512) {
     std::memcpy(to, from, count);
     return;
   }
@@ -148,6 +174,11 @@ void StridedLoop::for_each_row(size_t grain, FunctionRef<void(const Offsets&, si
       if (begin == end) return;
       move(last, 0);
       size_t axis = last - 1;
+      // Whole rows of one plane need no carrying.
+      for (const size_t length = sizes[last]; index[axis] + 1 < sizes[axis] && end - begin > length; begin += length) {
+        move(axis, index[axis] + 1);
+        row(offsets, length);
+      }
       for (; index[axis] + 1 == sizes[axis]; --axis) move(axis, 0);
       move(axis, index[axis] + 1);
     }
@@ -163,6 +194,8 @@ void copy_strided(const void* from, const Dims& from_strides, void* to, const Di
   const auto bytes = static_cast<ptrdiff_t>(element_size);
   const ptrdiff_t from_step = loop.step(0);
   const ptrdiff_t to_step = loop.step(1);
+  if (from_step == 1 && to_step == 1 && loop.dims().size() > 1)
+    return copy_dense_rows(loop, source, target, element_size);
   loop.for_each_row(kCopyGrain, [&](const StridedLoop::Offsets& at, size_t count) {
     copy_row(source + at[0] * bytes, from_step, target + at[1] * bytes, to_step, count, element_size);
   });

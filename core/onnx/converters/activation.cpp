@@ -97,7 +97,10 @@ Expr negation(OnnxNode& node, Expr condition) {
 
 void logical_not(OnnxNode& node) { node.set_output(negation(node, operand(node, 0))); }
 
-void bitwise_not(OnnxNode& node) { node.set_output(operand(node, 0).apply(BinaryFunction::BitwiseXor, Expr(node, node.builder().scalar(ElementType::Int64, -1)).cast_like(node.input(0)))); }
+void bitwise_not(OnnxNode& node) {
+  node.set_output(operand(node, 0).apply(
+      BinaryFunction::BitwiseXor, Expr(node, node.builder().scalar(ElementType::Int64, -1)).cast_like(node.input(0))));
+}
 
 void is_nan(OnnxNode& node) {
   const Expr x = operand(node, 0);
@@ -163,7 +166,7 @@ constexpr Converter kConverters[] = {
     {"Shrink", {9}, lowered<shrink>},
     {"Softsign", {1, 22}, lowered<softsign>},
     {"Swish", {24}, swish},
-    {"ThresholdedRelu", {10, 22}, lowered<thresholded_relu>},
+    {"ThresholdedRelu", {1, 10, 22}, lowered<thresholded_relu>},
 };
 
 }  // namespace

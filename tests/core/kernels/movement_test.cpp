@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <cstring>
+
+#include "float_support.h"
+#include "kernels/binary.h"
+#include "kernels/cast.h"
+#include "kernels/gather.h"
+#include "kernels/minifloat.h"
+#include "kernels/ranking.h"
+#include "kernels/resample.h"
+#include "kernels/strided.h"
+
+namespace onnxlens::kernels {
+namespace {
+
+constexpr ElementType kFloat = ElementType::Float32;
+
+size_t offset_of(const Dims& position, const Dims& strides) {
+  int64_t offset = 0;
+  for (size_t axis = 0; axis < position.size(); ++axis) offset += position[axis] * strides[axis];
+  return static_cast<size_t>(offset);
+}
+
+std::vector<uint8_t> numbered_bytes(size_t count) {
+  std::vector<uint8_t> bytes(count);
+  for (size_t i = 0; i < count; ++i) bytes[i] = static_cast<uint8_t>(i * 7 + i / 251);
+  return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("copy_strided equals a plain loop for every element size and kind of stride") {
+  for (const size_t size : {1, 2, 4, 8, 16}) {
+    for (const int64_t row : {1, 2, 3, 7, 37}) {
+      const Dims dims = {3, 5, row};
+      const Dims kinds[] = {{5 * row, row, 1}, {400, 40, 1},  {400, 1, 6}, {1, 3, 15},
+                            {0, 1, 0},         {-200, 0, -2}, {400, 80, 2}};
+      for (const Dims& strides : kinds) {
+        const std::vector<uint8_t> from = numbered_bytes(2000 * size);
+        const uint8_t* origin = from.data() + 500 * size;
+        std::vector<uint8_t> actual(element_count(dims) * size);
+        std::vector<uint8_t> expected = actual;
+        Dims position = {0, 0, 0};
+        for (size_t i = 0; i < element_count(dims); ++i, next_position(position, dims)) {
+          std::memcpy(&expected[i * size], &from[(500 + offset_of(position, strides)) * size], size);
+        }
+        copy_strided(origin, strides, actual.data(), strides_of(dims), dims, size);
+        CHECK((actual == expected));
+      }
+    }
+  }
+}
+
+TEST_CASE("gather equals a plain loop for every block size") {
+  const uint32_t indices[] = {4, 0, 0, 6, 2};
+  for (const size_t block : {1, 2, 3, 4, 6, 8, 12, 15, 16, 33, 600}) {
+    const std::vector<uint8_t> from = numbered_bytes(block * 3 * 7);
+    std::vector<uint8_t> actual(block * 3 * 5);
+    std::vector<uint8_t> expected;
+    for (size_t i = 0; i < actual.size(); ++i)
+      expected.push_back(from[(i / block / 5 * 7 + indices[i / block % 5]) * block + i % block]);
+    gather(from.data(), actual.data(), 3, 7, indices, block);
+    CHECK((actual == expected));
+  }
+}
+
+TEST_CASE("binary and select equal plain loops under every broadcast") {
+  for (const int64_t row : {1, 3, 4, 13, 301}) {
+    const Dims dims = {2, 3, row};
+    const Dims shapes[] = {dims, {row}, {3, 1}, {2, 1, row}, {}};
+    const auto a = random_floats(element_count(dims), 1);
+    const auto b = random_floats(element_count(dims), 2);
+    std::vector<uint8_t> flags;
+    for (const float value : random_floats(a.size(), 3)) flags.push_back(static_cast<uint8_t>(value > 0));
+    for (size_t pair = 0; pair < 25; ++pair) {
+      const Dims& a_dims = shapes[pair / 5];
+      const Dims& b_dims = shapes[pair % 5];
+      std::vector<double> differences;
+      std::vector<double> chosen;
+      std::vector<uint8_t> less;
+      Dims position = {0, 0, 0};
+      for (size_t i = 0; i < a.size(); ++i, next_position(position, dims)) {
+        const float x = a[offset_of(position, broadcast_strides(a_dims, 3))];
+        const float y = b[offset_of(position, broadcast_strides(b_dims, 3))];
+        differences.push_back(x - y);
+        chosen.push_back(flags[i] != 0 ? x : y);
+        less.push_back(static_cast<uint8_t>(x < y));
+      }
+      const BroadcastOperand left = {a.data(), kFloat, a_dims};
+      const BroadcastOperand right = {b.data(), kFloat, b_dims};
+      std::vector<float> out(a.size());
+      for (const ElementType compute : {kFloat, ElementType::Float64}) {
+        binary(BinaryFunction::Sub, compute, left, right, out.data(), kFloat, dims);
+        CHECK(largest_difference(out, differences) == 0);
+      }
+      select({flags.data(), ElementType::Bool, dims}, left, right, out.data(), dims);
+      CHECK(largest_difference(out, chosen) == 0);
+      std::vector<uint8_t> compared(a.size());
+      binary(BinaryFunction::Less, kFloat, left, right, compared.data(), ElementType::Bool, dims);
+      CHECK((compared == less));
+    }
+  }
+}
+
+TEST_CASE("the quick casts of 16-bit floats equal the general one on every value and every tie") {
+  for (const ElementType type : {ElementType::Float16, ElementType::Bfloat16}) {
+    size_t wrong = 0;
+    for (uint32_t code = 0; code < 0x10000; ++code) {
+      const auto bits = static_cast<uint16_t>(code);
+      float value = 0;
+      cast(&bits, type, &value, kFloat, 1);
+      const float expected = decode_minifloat(type, code);
+      wrong += static_cast<size_t>(value != expected && !(std::isnan(value) && std::isnan(expected)));
+      const float tie = value / 2 + decode_minifloat(type, (code + 1) & 0xffff) / 2;
+      if (std::isnan(tie)) continue;
+      const float probes[] = {value, tie, std::nextafter(tie, 0.0F), std::nextafter(tie, 2 * tie)};
+      uint16_t encoded[4];
+      cast(probes, kFloat, encoded, type, 4);
+      wrong += static_cast<size_t>(encoded[0] != bits);
+      for (size_t i = 1; i < 4; ++i) wrong += static_cast<size_t>(encoded[i] != encode_minifloat(type, probes[i], {}));
+    }
+    CHECK(wrong == 0);
+  }
+}
+
+TEST_CASE("reduce equals a plain loop at odd sizes, and keeps a NaN wherever it is") {
+  for (const int64_t length : {1, 3, 17, 70, 2311}) {
+    for (const int64_t inner : {1, 2, 5, 16, 39}) {
+      const AxisView view({2, length, inner}, 1);
+      std::vector<float> in = random_floats(view.lines() * view.length, 5);
+      std::vector<float> out(view.lines());
+      std::vector<double> sums(out.size(), 0);
+      std::vector<double> lows(out.size(), 1);
+      for (size_t i = 0; i < in.size(); ++i) {
+        const size_t line = i / view.inner / view.length * view.inner + i % view.inner;
+        sums[line] += in[i];
+        lows[line] = std::min<double>(lows[line], in[i]);
+      }
+      reduce(ReduceFunction::Sum, kFloat, in.data(), out.data(), view);
+      CHECK(largest_difference(out, sums) < 1e-4);
+      reduce(ReduceFunction::Min, kFloat, in.data(), out.data(), view);
+      CHECK(largest_difference(out, lows) == 0);
+      for (const size_t at : {size_t{0}, view.length / 2, view.length - 1}) {
+        std::vector<float> spoilt = in;
+        spoilt[at * view.inner] = NAN;
+        reduce(ReduceFunction::Max, kFloat, spoilt.data(), out.data(), view);
+        CHECK((std::isnan(out[0]) && !std::isnan(out[1])));
+      }
+    }
+  }
+}
+
+TEST_CASE("resample equals a plain loop along inner and outer axes") {
+  Blends blends;
+  for (uint32_t row = 0; row < 11; ++row) {
+    for (uint32_t term = 0; term < row % 5; ++term)
+      blends.terms.push_back({(row * 3 + term) % 7, 0.25 * term - 0.1 * row});
+    blends.end_row();
+  }
+  for (const int64_t outer : {1, 4, 37, 70}) {
+    for (const int64_t inner : {1, 3, 4, 22, 35}) {
+      const AxisView view({outer, 7, inner}, 1);
+      const auto in = random_floats(view.lines() * 7, 6);
+      std::vector<double> expected(view.lines() * 11);
+      for (size_t i = 0; i < expected.size(); ++i) {
+        const size_t row = i / view.inner % 11;
+        for (size_t t = row == 0 ? 0 : blends.ends[row - 1]; t < blends.ends[row]; ++t) {
+          expected[i] += blends.terms[t].weight *
+                         in[(i / view.inner / 11 * 7 + blends.terms[t].index) * view.inner + i % view.inner];
+        }
+      }
+      std::vector<float> out(expected.size(), NAN);
+      resample(kFloat, in.data(), out.data(), view, blends);
+      CHECK(largest_difference(out, expected) < 1e-5);
+    }
+  }
+}
+
+TEST_CASE("top_k equals repeatedly taking the first of the largest") {
+  std::vector<float> in = random_floats(701, 7);
+  for (float& value : in) value = std::round(value * 40);
+  for (const size_t k : {1, 2, 255, 257, 701}) {
+    std::vector<int64_t> actual(k);
+    top_k(kFloat, in.data(), {{701}, 0}, k, true, actual.data());
+    std::vector<float> left = in;
+    std::vector<int64_t> expected;
+    while (expected.size() < k) {
+      const auto best = std::ranges::max_element(left);
+      expected.push_back(best - left.begin());
+      *best = -INFINITY;
+    }
+    CHECK((actual == expected));
+  }
+}
+
+}  // namespace onnxlens::kernels
