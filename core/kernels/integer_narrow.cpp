@@ -31,7 +31,8 @@ bool has_dot_instruction() {
 size_t safe_span(const Energies& rows, const Energies& weights) {
   constexpr uint32_t kLimit = 1U << (2 * (15 - kEnergyShift));
   for (size_t level = kSpanLevels; level-- > 0;) {
-    if (uint32_t{rows.at_level[level]} * weights.at_level[level] < kLimit) return kShortestSpan << level;
+    const uint32_t left = rows.at_level[level], right = weights.at_level[level];
+    if (left * right < kLimit && std::max(left, right) < UINT16_MAX) return kShortestSpan << level;
   }
   return 0;
 }

@@ -17,8 +17,8 @@ inline constexpr size_t kStripColumns = 64;
 
 /// Sums of products may stay in 16 bits for a span of `kShortestSpan << level` steps, if the operands are small.
 inline constexpr size_t kShortestSpan = 4;
-inline constexpr size_t kSpanLevels = 4;
-/// Energies count squares in this unit, rounded up, so that those of the longest span fit 16 bits.
+inline constexpr size_t kSpanLevels = 6;
+/// Energies count squares in this unit, rounded up, and saturate at 16 bits.
 inline constexpr int kEnergyShift = 4;
 
 /// For each level, the largest sum of squares that one 16-bit lane meets in one span. A lane takes the first or the

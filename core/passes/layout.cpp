@@ -7,6 +7,7 @@
 #include "ops/gather.h"
 #include "ops/movement.h"
 #include "ops/norm.h"
+#include "ops/quantize.h"
 #include "ops/reduce.h"
 #include "ops/resize.h"
 #include "ops/softmax.h"
@@ -136,6 +137,7 @@ class LayoutSweep : public Builder {
 
     const size_t rank = rank_of(node.input(0));
     if (node.as<Slice>() || node.as<Pad>()) return convert_listed_axes(node, rank);
+    if (node.as<QuantizationRange>()) return redo(node.op, node.inputs, rank, false);
     if (node.as<Reduce>()) return convert_reduce(node, rank);
     if (const auto* op = node.as<Split>())
       return redo(split_op(moved_axis(op->axis, rank), op->allow_uneven), node.inputs, rank);

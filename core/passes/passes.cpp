@@ -10,7 +10,6 @@ void optimize(Graph& graph, SymbolTable& symbols) {
   share_shapes(graph, symbols);
   fuse_quantized(graph, symbols);
 
-  fuse_quantized_tails(graph, symbols);
   fold_constants(graph);
   recognize_patterns(graph, symbols);
   fuse_rotary(graph, symbols);
@@ -19,6 +18,7 @@ void optimize(Graph& graph, SymbolTable& symbols) {
 
   use_channels_last(graph, symbols);
   fuse_products(graph, symbols);
+  fuse_quantized_tails(graph, symbols);
   fold_constants(graph);
 }
 

@@ -8,6 +8,7 @@
 #include "ops/elementwise.h"
 #include "ops/integer_product.h"
 #include "ops/transpose.h"
+#include "passes/match.h"
 #include "passes/quantized_match.h"
 
 namespace onnxlens {
@@ -68,9 +69,6 @@ struct OpenProduct {
   Dims dims;
 };
 
-bool is_binary(const Node& node, BinaryFunction function) {
-  return node.as<Binary>() && node.as<Binary>()->function == function;
-}
 bool has_shape(const Value* value, const Dims& dims) {
   return value->type.has_rank && same_dims(value->type.dims, dims);
 }
@@ -103,8 +101,9 @@ bool fuse_block_tail(Rewriter& rewriter, const Node& node, size_t side) {
 
 /// An offset, a scale or a bias for each column.
 bool fuse_integer_columns(Rewriter& rewriter, Node& node) {
-  const bool multiplies = is_binary(node, BinaryFunction::Mul);
-  if (!multiplies && !is_binary(node, BinaryFunction::Add)) return false;
+  if (!node.as<Binary>()) return false;
+  const bool multiplies = made_by(node.output(), BinaryFunction::Mul);
+  if (!multiplies && !made_by(node.output(), BinaryFunction::Add)) return false;
   const bool is_float32 = node.output()->type.element == ElementType::Float32;
   for (size_t side = 0; side < 2; ++side) {
     const Node* cast = multiplies && is_float32 ? sole_producer<Cast>(node.input(side)) : nullptr;
@@ -133,7 +132,7 @@ bool fuse_requantize(Rewriter& rewriter, Node& node) {
 /// A residual or an activation.
 bool fuse_quantized_tail(Rewriter& rewriter, Node& node) {
   const auto* unary = node.as<Unary>();
-  if (!unary && !is_binary(node, BinaryFunction::Add)) return false;
+  if (!unary && !(node.as<Binary>() && made_by(node.output(), BinaryFunction::Add))) return false;
   for (size_t side = 0; side < node.inputs.size(); ++side) {
     if (fuse_block_tail(rewriter, node, side)) return true;
     std::optional<OpenProduct> product = OpenProduct::behind(node.input(side));

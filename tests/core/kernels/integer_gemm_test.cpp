@@ -76,11 +76,11 @@ TEST_CASE("integer products are exact for every shape, signedness, zero point an
 }
 
 TEST_CASE("integer products are exact where equal values drive 16-bit sums to their limit") {
-  for (const int32_t distance : {-64, -32, -8, 4, 16, 31, 32, 33, 63}) {
-    for (const int32_t weight : {-128, -65, -64, -63, -16, 32, 64, 127}) {
+  for (const int32_t distance : {-64, -32, -8, 1, 4, 16, 31, 32, 33, 63}) {
+    for (const int32_t weight : {-128, -65, -64, -63, -16, 2, 3, 32, 64, 127}) {
       const Operands operands{
-          4, 200, 16, {false, 100}, std::vector<uint8_t>(800, 100 + distance), std::vector<uint8_t>(3200, weight)};
-      CHECK(operands.multiply<int32_t>() == std::vector<int32_t>(64, 200 * distance * weight));
+          4, 600, 16, {false, 100}, std::vector<uint8_t>(2400, 100 + distance), std::vector<uint8_t>(9600, weight)};
+      CHECK(operands.multiply<int32_t>() == std::vector<int32_t>(64, 600 * distance * weight));
     }
   }
 }
