@@ -64,7 +64,7 @@ export function describeValue(value: GraphValue): string {
   const traced = statisticsByValue.value.get(name)?.[0];
   const inferred = value.dims ? undefined : graphs.value.imported?.valuesByName.get(name);
   // The optimised IR may hold an ONNX value in another layout.
-  const isOwnKnown = value.dims?.every((dim) => typeof dim === 'number') ?? false;
-  const type = isOwnKnown ? value : (traced ?? inferred ?? value);
+  const isOptimised = graphs.value.optimized?.values.get(value.id) === value;
+  const type = isOptimised ? value : (traced ?? inferred ?? value);
   return type.type === 'unknown' ? '' : formatType(type);
 }

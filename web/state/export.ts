@@ -35,7 +35,7 @@ export function exportTrace(): void {
     const { blob, omitted } = await saveTrace(traced, { signal, onProgress: stage('Saving') });
     download(stem() + TRACE_EXTENSION, blob);
     if (omitted === 0) return;
-    const text = `The file has every step and statistic, but leaves out ${formatCount(omitted, 'tensor')} to stay near ${formatBytes(DEFAULT_TENSOR_BUDGET)}.`;
+    const text = `The file has every step and statistic, but leaves out ${formatCount(omitted, 'tensor')}: it keeps ${formatBytes(DEFAULT_TENSOR_BUDGET)} of them, and only the early iterations of a Loop.`;
     message.value = { kind: 'note', text };
   });
 }

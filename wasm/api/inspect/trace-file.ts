@@ -13,6 +13,8 @@ export const DEFAULT_TENSOR_BUDGET = 256e6;
 const MAGIC = 'ONNXTRCE';
 const VERSION = 1;
 const PREFIX_BYTES = 16;
+/** Each further iteration of a Loop costs the engine a run from the start. */
+const KEPT_ITERATIONS = 32;
 
 export type Stage = 'imported' | 'optimized';
 
@@ -86,7 +88,7 @@ function valuesToKeep(graph: Graph, { steps, firstNaN }: Trace) {
   return [...all.filter(isSuspect), ...all.filter((value) => !isSuspect(value))];
 }
 
-/** The file, and how many values the budget left out of it. */
+/** The file, and how many values were left out of it. */
 export async function saveTrace(
   { modelName, model, program, inputs, trace, fused = false }: TracedRun,
   { tensorBudget = DEFAULT_TENSOR_BUDGET, signal, onProgress }: SaveOptions = {},
@@ -102,7 +104,8 @@ export async function saveTrace(
   let omitted = 0;
   for (const [done, { name, iteration, bytes }] of candidates.entries()) {
     if (values.has(keyOf(name, iteration))) continue;
-    if (writer.size + bytes > limit) omitted++;
+    const isLate = (iteration ?? 0) >= KEPT_ITERATIONS && iteration !== trace.firstNaN?.iteration;
+    if (isLate || writer.size + bytes > limit) omitted++;
     else values.set(keyOf(name, iteration), { name, iteration, value: writer.write(await trace.value(name, { iteration })) });
     onProgress?.({ done, total: candidates.length });
     await pace(signal);

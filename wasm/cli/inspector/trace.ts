@@ -64,7 +64,7 @@ async function writeFromModel(run: TracedRun, { save: path, budget, cut, cutTo =
   const { blob, omitted } = await withProgress('Saving', (onProgress) => saveTrace(run, { tensorBudget, onProgress }));
   const named = extensionOf(path) === TRACE_EXTENSION ? path : path + TRACE_EXTENSION;
   await save(named, blob);
-  note(`Wrote ${named}${omitted ? `, without ${formatCount(omitted, 'tensor')} that a larger --budget would keep` : ''}`);
+  note(`Wrote ${named}${omitted ? `, without ${formatCount(omitted, 'tensor')} beyond the --budget or late in a Loop` : ''}`);
 }
 
 async function trace(path: string, options: TraceCommandOptions): Promise<void> {
