@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/json.h"
+#include "onnx/operators.h"
+
 namespace onnxlens::onnx {
 namespace {
 
@@ -32,6 +35,22 @@ const Converter* find_converter(std::string_view domain, std::string_view op, in
     }
   }
   return best;
+}
+
+std::string describe_converters() {
+  JsonWriter json;
+  json.open('[');
+  for (const auto family : kFamilies) {
+    for (const Converter& converter : family()) {
+      json.open('{').key("domain").text(kDomainNames[static_cast<size_t>(converter.domain)]);
+      json.key("op").text(converter.op).key("versions").open('[');
+      for (int64_t version = 0; version <= kNewestOpset; ++version) {
+        if (converter.versions.contains(version)) json.integer(version);
+      }
+      json.close(']').close('}');
+    }
+  }
+  return json.close(']').take();
 }
 
 }  // namespace onnxlens::onnx

@@ -5,6 +5,7 @@ export { compare, type CompareOptions, type Comparison, type ValueComparison } f
 export { clearModelCache } from './loading/download.ts';
 export { load } from './loading/load.ts';
 export { Model } from './model.ts';
+export { supportedOperators } from './operators.ts';
 export { Program } from './program.ts';
 export { type ImageOptions, type NestedArray, tensor, tensorFromImage, toFloat32 } from './tensors.ts';
 export { Trace } from './trace.ts';

@@ -225,6 +225,14 @@ export interface Configuration {
   limits?: Partial<Limits>;
 }
 
+export interface SupportedOperator {
+  /** Empty for ONNX's default domain. */
+  domain: string;
+  op: string;
+  /** The opsets at which the operator was introduced or changed. Each holds until the next. */
+  versions: number[];
+}
+
 export interface EngineInfo {
   simd: 'plain' | 'relaxed';
   /** Whether this build can use threads. */

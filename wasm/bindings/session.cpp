@@ -1,6 +1,7 @@
 // Model, Program and Run for JavaScript. Values go through the value stack; wasm/api/engine/bindings.ts has the types.
 #include "boundary.h"
 #include "session/model.h"
+#include "session/operators.h"
 #include "value_stack.h"
 
 namespace onnxlens::bindings {
@@ -134,6 +135,7 @@ RunHandle* start_value(const RunHandle& handle, std::string_view name, size_t it
   return new RunHandle{handle.trace->value(std::string(name), iteration)};
 }
 
+val operators() { return reply(supported_operators()); }
 void decode(std::string_view type) { push_value(decode_value(staged_bytes(), type).datum); }
 val encode() { return reply(encode_value(pop_value())); }
 void cast(int type) { push_value(cast_tensor(pop_value().datum.tensor(), element_type_from(type))); }
@@ -167,6 +169,7 @@ EMSCRIPTEN_BINDINGS(session) {
       .function("pushOutputs", guarded<push_outputs>)
       .function("describe", guarded<describe_trace>)
       .function("startValue", guarded<start_value>, owned);
+  function("operators", guarded<operators>);
   function("decode", guarded<decode>);
   function("encode", guarded<encode>);
   function("cast", guarded<cast>);

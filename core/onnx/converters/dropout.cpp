@@ -1,5 +1,6 @@
 #include "ir/convert.h"
 #include "onnx/converters/expression.h"
+#include "ops/random.h"
 
 namespace onnxlens::onnx {
 namespace {
@@ -21,13 +22,19 @@ void dropout_1(OnnxNode& node) {
 }
 
 void dropout_12(OnnxNode& node) {
-  node.ignore("seed");
-  node.optional_input(1);
-  const Value* training = node.optional_input(2);
-  if (training && (!training->constant || int_of(training->constant->load()) != 0)) {
-    fail(ErrorCode::Unsupported, "training mode is not supported");
-  }
-  keep_everything(node);
+  const Seed seed = node.has("seed") ? Seed(static_cast<double>(node.get_int("seed"))) : std::nullopt;
+  Value* given_ratio = node.optional_input(1);
+  Value* training = node.optional_input(2);
+  if (!training || (training->constant && int_of(training->constant->load()) == 0)) return keep_everything(node);
+
+  const Expr data = operand(node, 0);
+  const Expr stated(node, given_ratio ? given_ratio : node.builder().scalar(ElementType::Float32, 0.5));
+  const Expr ratio = Expr(node, training).select(stated, stated.number(0)).cast(ElementType::Float64).reshape(Dims());
+  const Expr kept =
+      data.shape().then(random_op({}, ElementType::Float64, seed)).apply(BinaryFunction::GreaterOrEqual, ratio);
+  const Expr wide = data.widened();
+  node.set_output(0, kept.select(wide / (1 - ratio).cast_like(wide), wide.number(0)).cast_like(data));
+  node.set_output(1, kept);
 }
 
 constexpr Converter kConverters[] = {

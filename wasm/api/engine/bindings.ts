@@ -66,6 +66,9 @@ export interface NativeRun extends Native {
 export interface EngineHost {
   fail(code: Uint8Array, message: Uint8Array, node: Uint8Array): void;
   startThread(thread: number, stackTop: number): void;
+  changeCase(text: Uint8Array, toUpper: boolean, locale: Uint8Array): string;
+  /** Returns what is wrong with the pattern, if anything is. */
+  fullMatch(pattern: Uint8Array, text: Uint8Array): boolean | string;
 }
 
 export interface Bindings {
@@ -74,6 +77,7 @@ export interface Bindings {
   heapBytes(): number;
   allocatedBytes(): number;
   usesRelaxedSimd(): boolean;
+  operators(): Uint8Array;
   openModel(source: NativeSource): NativeModel;
 
   // The value stack.

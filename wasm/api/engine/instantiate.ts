@@ -2,6 +2,7 @@ import { createBindings } from '#glue';
 import { type ErrorCode, messageOf, OnnxLensError } from '../errors.ts';
 import { type Bindings, textOf } from './bindings.ts';
 import type { CompiledEngine } from './builds.ts';
+import { hostText } from './host-text.ts';
 import { lockImports, ThreadStarter } from './threads.ts';
 
 export interface Engine {
@@ -62,6 +63,7 @@ export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
   const bindings = exported as unknown as Bindings;
   const threads = new ThreadStarter(compiled, wasmMemory);
   bindings.connect({
+    ...hostText,
     fail(code, message, node) {
       pending = new OnnxLensError(textOf(code) as ErrorCode, textOf(message), { node: textOf(node) });
     },

@@ -3,7 +3,8 @@ import { host } from '#host';
 import { abortable, throwIfAborted } from '../abort.ts';
 import { typeNumber } from '../elements.ts';
 import type {
-  ElementType, EngineInfo, Graph, ModelMetadata, RunOptions, Tensor, TraceStep, UnsupportedOperator, Value, ValueInfo,
+  ElementType, EngineInfo, Graph, ModelMetadata, RunOptions, SupportedOperator, Tensor, TraceStep,
+  UnsupportedOperator, Value, ValueInfo,
 } from '../types.ts';
 import {
   type Bindings, type Boundary, type ConvertRequest, type NativeModel, type NativeProgram, type NativeRun, textOf,
@@ -65,6 +66,10 @@ export class Service {
       heapBytes: this.#bindings.heapBytes(),
       allocatedBytes: this.#bindings.allocatedBytes(),
     };
+  }
+
+  operators(): SupportedOperator[] {
+    return parse(this.#bindings.operators()) as SupportedOperator[];
   }
 
   setLimits(limits: Record<string, number>): void {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "ir/op.h"
+
+// Operators on strings.
+namespace onnxlens {
+
+enum class CaseChange : uint8_t { None, Lower, Upper };
+
+struct Normalization {
+  Tensor stopwords;
+  bool is_case_sensitive = false;
+  CaseChange change = CaseChange::None;
+  std::string locale;
+};
+
+/// (a, b), broadcast.
+OpPtr string_concat_op();
+/// Gives the pieces along a new last axis, padded with empty strings, and their counts. An empty delimiter stands for
+/// runs of white space, and a negative limit for none.
+OpPtr string_split_op(std::string delimiter, int64_t most_splits);
+/// On [n] or [1, n]. When it drops every string it leaves one empty one.
+OpPtr string_normalizer_op(Normalization options);
+OpPtr regex_full_match_op(std::string pattern);
+
+}  // namespace onnxlens
