@@ -47,6 +47,8 @@ class Interpreter {
   Executable* executable_;
   Observer* observer_;
   Environment environment_;
+  /// The arguments that may hold text, which any later value of the run can point to.
+  std::vector<Datum> text_holders_;
   std::vector<Frame> frames_;
   std::vector<Datum> results_;
   bool is_finished_ = false;
