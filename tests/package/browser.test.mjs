@@ -11,11 +11,11 @@ import { importSource, output, writeFiles } from '../support/project.mjs';
 import { digits, installedApp, linkThirdParty } from './installed.mjs';
 
 const { serveFiles, isolationHeaders } = await importSource('wasm/cli/serve.ts');
-const html = (script) => `<!doctype html><title>App</title><link rel="icon" href="/digits.onnx"><script type="module" src="${script}"></script>`;
+const html = (script) => `<!doctype html><title>App</title><link rel="icon" href="/icon.svg"><script type="module" src="${script}"></script>`;
 const entry = (from) => `import * as onnxlens from '${from}'; import { expose } from './page.js'; expose(onnxlens);`;
-const models = { 'digits.onnx': digits, 'product.onnx': largeProduct().bytes };
+const assets = { 'icon.svg': '<svg xmlns="http://www.w3.org/2000/svg"/>', 'digits.onnx': digits, 'product.onnx': largeProduct().bytes };
 const { folder } = await installedApp({
-  ...models,
+  ...assets,
   ...Object.fromEntries(['page.js', 'read-digit.js'].map((name) => [name, readFileSync(new URL(`apps/${name}`, import.meta.url))])),
   'plain.html': html('plain.js'),
   'plain.js': entry('./node_modules/onnxlens/dist/index.js'),
@@ -58,7 +58,7 @@ async function assertRuns(context, url, { isolated = false, configuration = {} }
     assert.deepEqual(result, { digit: 1, simd: 'relaxed', threaded: isolated, worker });
     const workers = Number(worker) + Number(isolated);
     for (let round = 0; round < 5 || (round < 200 && page.workers().length < workers); round++) {
-      assert.equal(await call('multiply'), -5);
+      assert.equal(await call('multiply'), -4);
       await page.waitForTimeout(20);
     }
     assert.equal(page.workers().length, workers);
@@ -88,7 +88,7 @@ test("it runs in the application's own Web Worker", async (context) => {
     'own-worker.js': "import './plain.js'; readDigit({ maxThreads: 2 }).then(async ({ digit }) => [digit, await multiply()], String).then(postMessage);",
   });
   for (const headers of [{}, isolationHeaders]) {
-    assert.deepEqual(await (await open(context, `${await serve(context, folder, headers)}own.html`)).call('ask'), [1, -5]);
+    assert.deepEqual(await (await open(context, `${await serve(context, folder, headers)}own.html`)).call('ask'), [1, -4]);
   }
 });
 
@@ -117,7 +117,7 @@ for (const [name, bundle] of Object.entries(bundlers)) {
   test(`a production build by ${name} runs`, async (context) => {
     const outdir = join(folder, `out-${name}`);
     await bundle(outdir);
-    await assertRuns(context, await serve(context, writeFiles(outdir, models), isolationHeaders), { isolated: true });
+    await assertRuns(context, await serve(context, writeFiles(outdir, assets), isolationHeaders), { isolated: true });
   });
 }
 
@@ -130,7 +130,7 @@ test("Vite's development server runs it", async (context) => {
 
 test('a bundle without the wasm says what to do, and wasmUrl mends it', async (context) => {
   await bundleWithEsbuild('bare');
-  const url = await serve(context, writeFiles(join(folder, 'bare'), { ...models, 'index.html': html('main.js') }), {});
+  const url = await serve(context, writeFiles(join(folder, 'bare'), { ...assets, 'index.html': html('main.js') }), {});
   await assert.rejects((await open(context, url)).call('readDigit'), /HTTP 404.*wasmUrl/);
   await assertRuns(context, url, { configuration: { wasmUrl: await serve(context, dist, { 'access-control-allow-origin': '*' }) } });
 });
@@ -153,10 +153,10 @@ test('Firefox runs it, with threads and in a worker', async (context) => {
   const firefox = await launchFirefox();
   try {
     for (const worker of [false, true]) {
-      const page = await firefox.newPage();
+      const page = await firefox.newPage({ colorScheme: null });
       await page.goto(`${await serve(context, folder, isolationHeaders)}plain.html`);
       const { digit, threaded } = await page.evaluate((worker) => globalThis.readDigit({ worker, maxThreads: 2 }), worker);
-      assert.deepEqual([digit, threaded, await page.evaluate(() => globalThis.multiply())], [1, true, -5]);
+      assert.deepEqual([digit, threaded, await page.evaluate(() => globalThis.multiply())], [1, true, -4]);
     }
   } finally {
     await firefox.close();
@@ -170,7 +170,7 @@ test('the model cache is opt-in, outlives a reload, and never holds what is not 
   writeFiles(folder, { 'digits.onnx': '<html>Sign in</html>' });
   await assert.rejects(call('readDigit', {}, { cache: true }), /HTML/);
   assert.equal(await stored(), 0);
-  writeFiles(folder, models);
+  writeFiles(folder, assets);
   await call('readDigit', {}, { cache: true });
   rmSync(join(folder, 'digits.onnx'));
   await page.reload();

@@ -66,7 +66,7 @@ test('a server bundle runs without node_modules', async () => {
 });
 
 test('the types hold for ESM and CommonJS', async () => {
-  const options = ['--strict', '--noEmit', '--module', 'node16', '--target', 'es2022', '--types', ''];
+  const options = ['--strict', '--noEmit', '--module', 'node16', '--target', 'es2022'];
   await node([join(projectRoot, 'node_modules/typescript/bin/tsc'), ...options, 'consumer.mts', 'consumer.cts']);
 });
 

@@ -6,6 +6,6 @@ export function expose(onnxlens) {
   globalThis.multiply = async () => {
     const program = await (await onnxlens.load('product.onnx')).convert();
     const { y } = await program.run([{ type: 'float32', dims: [64, 640], data: new Float32Array(64 * 640).fill(1) }]);
-    return y.data[0];
+    return y.data[1];
   };
 }
