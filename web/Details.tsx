@@ -77,6 +77,7 @@ function Selected({ nodes, graph }: { nodes: GraphNode[]; graph: IndexedGraph })
 }
 
 function ModelFacts({ metadata, model }: NonNullable<typeof opened.value>) {
+  const warnings = program.value?.warnings ?? [];
   const facts = {
     Producer: metadata.producer,
     Opsets: Object.entries(metadata.opsets).map(([domain, version]) => `${domain || 'ai.onnx'} ${String(version)}`).join(', '),
@@ -96,7 +97,12 @@ function ModelFacts({ metadata, model }: NonNullable<typeof opened.value>) {
           <NodeButtons of="onnx" nodes={nodes.flatMap((id) => graphs.value.onnx?.bySource.get(id) ?? [])} />
         </div>
       ))}
-      {program.value?.warnings.slice(0, MAX_LISTED).map((warning) => <p class="warning" key={warning}>{warning}</p>)}
+      {warnings.length > 0 && (
+        <details>
+          <summary>{formatCount(warnings.length, 'warning')}</summary>
+          {warnings.map((warning) => <p class="warning" key={warning}>{warning}</p>)}
+        </details>
+      )}
       <p class="hint">Select a node in the graph or a row in the table to see its tensors.</p>
     </section>
   );

@@ -15,7 +15,10 @@ export function launchChromium() {
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
 }
 
-/** This channel drives an unpatched Firefox, through WebDriver BiDi. */
+/**
+ * This channel drives an unpatched Firefox, through WebDriver BiDi. playwright-core is pinned because 1.66 sends
+ * `emulation.setMediaFeaturesOverride`, which Firefox 153 ESR does not know.
+ */
 export function launchFirefox() {
   return firefox.launch({ channel: 'moz-firefox', executablePath: locate('FIREFOX', ['firefox-esr', 'firefox']) });
 }

@@ -11,7 +11,7 @@ import { controlsOf, pageUrl, servePage } from './inspector.mjs';
 import { launchChromium, launchFirefox } from './launch.mjs';
 
 const { ensureModel } = await importSource('tests/models/ensure.ts');
-const [resnet, minilm, minilmInt8] = ['resnet18', 'minilm', 'minilm-int8'].map(ensureModel);
+const [resnet, minilm, minilmInt8] = ['resnet18', 'minilm', 'minilm-int8'].map((name) => ensureModel(name));
 const pathOf = writeModels();
 const server = await servePage({ '/models/': pathOf(), '/resnet/': resnet, '/minilm-int8/': minilmInt8 });
 const browser = await launchChromium();
@@ -25,7 +25,7 @@ function walk(title, model, steps) {
   test(title, async (context) => {
     const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
     context.after(() => page.close());
-    page.setDefaultTimeout(90_000);
+    page.setDefaultTimeout(60_000);
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('dialog', (dialog) => faults.push(dialog.message()));

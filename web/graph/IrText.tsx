@@ -10,8 +10,8 @@ const LINE_HEIGHT = 20;
 function highlight(line: string) {
   return line
     .slice(0, 2000)
-    .split(/((?:\/\/|#) .*|%[\w.]+|(?<== )[A-Za-z_][\w.]*)/)
-    .map((part, index) => (index % 2 ? <span key={index} class={{ '%': 'ir-value', '/': 'muted', '#': 'muted' }[part[0]] ?? 'ir-op'}>{part}</span> : part));
+    .split(/(# .*|%[\w.$]+|(?<== )[A-Za-z_][\w.]*)/)
+    .map((part, index) => (index % 2 ? <span key={index} class={{ '%': 'ir-value', '#': 'muted' }[part[0]] ?? 'ir-op'}>{part}</span> : part));
 }
 
 /** The text of the IR in view; beside the ONNX graph, the imported IR. */

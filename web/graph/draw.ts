@@ -41,6 +41,11 @@ function shorten(text: string, length: number, keep: 'start' | 'end'): string {
   return keep === 'start' ? `${text.slice(0, length - 1)}…` : `…${text.slice(1 - length)}`;
 }
 
+/** `batch_size` becomes `batch` in a long type. */
+function withShortSymbols(type: string): string {
+  return type.length > 30 ? type.replace(/(?<=[a-z]{3})_\w+/g, '') : type;
+}
+
 function write(context: CanvasRenderingContext2D, text: string, x: number, y: number, font: string, colour: string, room?: number) {
   context.font = `${font} ${FONT}`;
   context.fillStyle = colour;
@@ -110,17 +115,17 @@ function drawShape(context: CanvasRenderingContext2D, box: Box, { palette, selec
   }
 }
 
-function drawText(context: CanvasRenderingContext2D, box: Box, { palette, sizes, alarms, heat, describe }: Decoration) {
+function drawText(context: CanvasRenderingContext2D, box: Box, { palette, sizes, alarms, heat, describe }: Decoration, frame: Rectangle) {
   const { item, left, top, right, bottom, open, values } = box;
   const centre = (left + right) / 2;
   context.textAlign = 'left';
   for (const [line, value] of values.slice(0, 2).entries()) {
     const more = line === 1 && values.length > 2 ? ` and ${String(values.length - 2)} more` : '';
-    const label = shorten(describe(value), 36, 'start') + more;
+    const label = shorten(withShortSymbols(describe(value)), 36, 'start') + more;
     // Blanks out the wires that pass behind it.
     context.font = `10.5px ${FONT}`;
     context.fillStyle = groundInside(item.parent, palette);
-    context.fillRect(centre + 6, bottom + 5 + 12 * line, Math.min(BOX_WIDTH, context.measureText(label).width) + 2, 12);
+    context.fillRect(centre + 6, bottom + 5 + 12 * line, Math.min(frame.right - centre - 7, context.measureText(label).width + 2), 12);
     write(context, label, centre + 7, bottom + 14 + 12 * line, '10.5px', palette.muted, BOX_WIDTH);
   }
   const title = item.children.length ? `${open ? '−' : '+'}  ${shorten(item.title, 20, 'end')}` : shorten(item.title, 24, 'start');
@@ -132,7 +137,8 @@ function drawText(context: CanvasRenderingContext2D, box: Box, { palette, sizes,
   } else {
     const alarm = alarms.get(item);
     const figure = alarm ?? heat.get(item)?.text ?? '';
-    const name = item.node ? (item.node.sources.at(0) ?? '') : formatCount(sizes.get(item) ?? 0, 'node');
+    const [source = '', ...fused] = item.node?.sources ?? [];
+    const name = item.node ? source + (fused.length ? ` +${String(fused.length)}` : '') : formatCount(sizes.get(item) ?? 0, 'node');
     const quiet = heat.has(item) ? palette.text : palette.muted;
     write(context, title, left + 17, top + 18, '600 12.5px', palette.text, BOX_WIDTH - 26);
     write(context, shorten(name, 28 - Math.ceil(figure.length * 1.4), 'end'), left + 17, top + 33, '10.5px', quiet, BOX_WIDTH - 26 - 7 * figure.length);
@@ -162,5 +168,5 @@ export function drawScene(context: CanvasRenderingContext2D, scene: Scene, { x, 
     strokeWires(context, touched, view, palette.accent, k);
   }
   for (const box of boxes) if (!box.open) drawShape(context, box, decoration, k);
-  if (k >= TEXT_SCALE) for (const box of boxes) drawText(context, box, decoration);
+  if (k >= TEXT_SCALE) for (const box of boxes) drawText(context, box, decoration, (box.item.parent && scene.boxes.get(box.item.parent)) ?? view);
 }

@@ -112,7 +112,8 @@ function wishFor(unit: Unit, links: Link[]): number {
   let sum = 0;
   let total = 0;
   for (const { unit: other, shift } of links) {
-    const pull = other.weight / (other.rank - unit.rank) ** 2;
+    // A long edge has a lane to itself, so it hardly pulls.
+    const pull = other.weight / (Math.abs(other.rank - unit.rank) > 1 ? TRUNK_WEIGHT ** 2 : 1);
     sum += (other.x + shift) * pull;
     total += pull;
   }

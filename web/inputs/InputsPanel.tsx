@@ -32,7 +32,7 @@ function Input({ input }: { input: ValueInfo }) {
       {entry && 'image' in entry ? <ImageFields input={input} entry={entry} /> : takesDigits(input) && <Pad name={name} />}
       <div class="row start">
         <FileButton label={`Choose a file for ${name}`} takes="file" onFiles={([file]) => void giveInput(name, () => readGiven(input, file))}>
-          {imageLayouts(input).length ? 'Image or file…' : 'File…'}
+          {imageLayouts(input).length ? 'Image…' : 'File…'}
         </FileButton>
         <button type="button" aria-expanded={isTyping} onClick={() => { setTyping(!isTyping); }}>Type</button>
         {(entry ?? inputErrors.value.has(name)) && <button type="button" title="Go back to generated values" onClick={reset}>Reset</button>}

@@ -1,4 +1,5 @@
 import { signal } from '@preact/signals';
+import { totalTime } from 'onnxlens/inspect';
 import { compareResults } from './comparison.ts';
 import { settledFeeds } from './inputs.ts';
 import { program } from './model.ts';
@@ -6,14 +7,23 @@ import { results, setResults } from './results.ts';
 import { startTask, type Task } from './tasks.ts';
 import { colouring } from './view.ts';
 
+const QUICK_RUN_MS = 500;
+
 export const timeFused = signal(false);
 
 export async function traceModel(task: Task): Promise<void> {
-  if (!program.value) return;
+  const converted = program.value;
+  if (!converted) return;
   const inputs = await settledFeeds();
   const fused = timeFused.value;
-  const trace = await program.value.trace(inputs, { fused, signal: task.signal, onProgress: task.stage('Running') });
+  const record = () => converted.trace(inputs, { fused, signal: task.signal, onProgress: task.stage('Running') });
   const isFirst = !results.value;
+  let trace = await record();
+  // The first times are mostly the browser compiling the engine, so a quick first run is repeated.
+  if (isFirst && totalTime(trace.steps) < QUICK_RUN_MS) {
+    trace.dispose();
+    trace = await record();
+  }
   setResults({ isSaved: false, trace, inputs, fused });
   if (isFirst && colouring.value === 'operator') colouring.value = 'time';
   await compareResults(task);

@@ -35,7 +35,7 @@ async function view(model: string | undefined, { port, open }: { port?: number; 
     for (const file of await filesOf(path)) mounts[posix.join('/', MODEL_FOLDER, file)] = join(dirname(path), file);
     address = `${MODEL_FOLDER}/${encodeURIComponent(basename(path))}`;
   }
-  const server = await serveFiles(mounts, { port: port ?? DEFAULT_PORT, orAnyPort: port === undefined, headers: {} });
+  const server = await serveFiles(mounts, { port: port ?? DEFAULT_PORT, orAnyPort: port === undefined });
   const url = server.url + (address === undefined ? '' : `?model=${encodeURIComponent(address).replaceAll('%2F', '/')}`);
   print(url);
   note('Press Ctrl+C to stop.');
