@@ -21,8 +21,8 @@ constexpr size_t kMostDirectRows = 2;
 /// The high half of each lane. Scaling by the difference of the exponents' biases is also right for subnormals.
 template <NarrowFormat kFormat>
 v128_t widen(v128_t x) {
-  if (kFormat == Bfloat16) return wasm_v128_and(x, wasm_u32x4_splat(0xffff0000));
-  return wasm_f32x4_mul(wasm_v128_and(wasm_i32x4_shr(x, 3), wasm_u32x4_splat(0x8fffe000)), splat(0x1p112F));
+  if (kFormat == Bfloat16) return wasm_v128_and(x, held(wasm_u32x4_splat(0xffff0000)));
+  return wasm_f32x4_mul(wasm_v128_and(wasm_i32x4_shr(x, 3), held(wasm_u32x4_splat(0x8fffe000))), splat(0x1p112F));
 }
 
 template <NarrowFormat kFormat>

@@ -9,33 +9,6 @@
 namespace onnxlens::kernels {
 namespace {
 
-/// `exp_nonpositive` with its constants in registers. V8 rebuilds a literal vector at each use, which takes
-/// as long as the arithmetic, so these are read from memory that the compiler cannot see through.
-class HeldExp {
- public:
-  HeldExp() {
-    static const volatile float kConstants[] = {
-        -88,           1.44269504F,  12582912.0F + 127, -0.693145752F, -1.42860677e-6F, 0.00138825261F, 0.00836654142F,
-        0.0416672004F, 0.166665435F, 0.499999982F};
-    for (size_t i = 0; i < std::size(held_); ++i) held_[i] = splat(kConstants[i]);
-  }
-
-  v128_t operator()(v128_t x) const {
-    const auto& [lowest, log2_e, rounder, log_2_high, log_2_low, c6, c5, c4, c3, c2] = held_;
-    x = wasm_f32x4_pmax(x, lowest);
-    const v128_t rounded = multiply_add(x, log2_e, rounder);
-    const v128_t n = wasm_f32x4_sub(rounded, rounder);
-    const v128_t r = multiply_add(n, log_2_low, multiply_add(n, log_2_high, x));
-    v128_t higher = c6;
-    for (const v128_t c : {c5, c4, c3, c2}) higher = multiply_add(higher, r, c);
-    const v128_t power = wasm_i32x4_shl(rounded, 23);
-    return multiply_add(power, multiply_add(wasm_f32x4_mul(r, r), higher, r), power);
-  }
-
- private:
-  v128_t held_[10];
-};
-
 void log_softmax_row(const float* in, float* out, size_t length) {
   constexpr size_t kPiece = 256;
   float unused[kPiece];
@@ -68,15 +41,14 @@ void each_row(const float* in, float* out, size_t rows, size_t length, decltype(
 }
 
 [[gnu::noinline]] float exp_row(const float* in, float* out, size_t length, float max) {
-  const HeldExp exp;
   v128_t sum = splat(0);
   for (; length >= 4; length -= 4, in += 4, out += 4) {
-    const v128_t e = exp(wasm_f32x4_sub(wasm_v128_load(in), splat(max)));
+    const v128_t e = exp_nonpositive(wasm_f32x4_sub(wasm_v128_load(in), splat(max)));
     wasm_v128_store(out, e);
     sum = wasm_f32x4_add(sum, e);
   }
   if (length > 0) {
-    const v128_t e = exp(wasm_f32x4_sub(load_partial(in, length, -INFINITY), splat(max)));
+    const v128_t e = exp_nonpositive(wasm_f32x4_sub(load_partial(in, length, -INFINITY), splat(max)));
     store_partial(out, e, length);
     sum = wasm_f32x4_add(sum, e);
   }

@@ -7,7 +7,18 @@
 // Functions of four floats, for use inside kernels. The polynomials are minimax fits, and NaN passes through each.
 namespace onnxlens::kernels {
 
-inline v128_t splat(float value) { return wasm_f32x4_splat(value); }
+/// LLVM repeats a literal vector at each use, and V8 builds it anew each time with several instructions. Hiding its
+/// value leaves one copy, ahead of any loop.
+inline v128_t held(v128_t x) {
+#ifdef __wasm__
+  __asm__("" : "+r"(x));
+#endif
+  return x;
+}
+
+[[gnu::always_inline]] inline v128_t splat(float value) {
+  return __builtin_constant_p(value) && value != 0 ? held(wasm_f32x4_splat(value)) : wasm_f32x4_splat(value);
+}
 
 /// `pmin` and `pmax` return their first operand when either is NaN.
 inline v128_t clamp(v128_t x, v128_t low, v128_t high) { return wasm_f32x4_pmin(wasm_f32x4_pmax(x, low), high); }
@@ -48,7 +59,7 @@ v128_t polynomial(v128_t x, float highest, Floats... rest) {
 }
 
 inline v128_t with_sign_of(v128_t sign, v128_t magnitude) {
-  return wasm_v128_or(wasm_v128_and(sign, splat(-0.0F)), wasm_f32x4_abs(magnitude));
+  return wasm_v128_or(wasm_v128_and(sign, held(wasm_f32x4_splat(-0.0F))), wasm_f32x4_abs(magnitude));
 }
 
 /// e^x = power * (1 + excess), where power is 2^n: zero for n = -127 and infinite for n = 128.

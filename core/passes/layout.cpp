@@ -37,6 +37,12 @@ bool is_costly_to_move(const Value* value) {
   return !value->constant && dims.size() > 2 && dims[1] != 1 && product_of_dims(dims, 2) != 1;
 }
 
+void name_twin(Value& twin, const Value& value) {
+  twin.name = value.name;
+  twin.spelling = value.spelling;
+  if (!twin.name.empty()) twin.layout = channels_last_order(rank_of(&twin));
+}
+
 class LayoutSweep : public Builder {
  public:
   LayoutSweep(Graph& graph, SymbolTable& symbols) : Builder(graph, symbols) {}
@@ -57,10 +63,7 @@ class LayoutSweep : public Builder {
     remove_dead_code(graph());
     for (const auto& value : graph().values()) {
       Value* twin = twin_of(value.get()).value;
-      if (!twin || !twin->name.empty() || value->producer || !twin_of(value.get()).is_original) continue;
-      twin->name = value->name;
-      twin->spelling = value->spelling;
-      if (!twin->name.empty()) twin->layout = channels_last_order(rank_of(twin));
+      if (twin && twin->name.empty() && !value->producer && twin_of(value.get()).is_original) name_twin(*twin, *value);
     }
   }
 
@@ -87,6 +90,8 @@ class LayoutSweep : public Builder {
     if (!twin_of(value).value) {
       Value* const twin = emit(transpose_op(channels_last_order(rank)), {value});
       twin_of(value).value = twin;
+      // A message about an input that does not fit must name it.
+      if (!value->producer && !value->constant) name_twin(*twin, *value);
     }
     return twin_of(value).value;
   }
