@@ -1,3 +1,5 @@
+include(standard_headers.cmake)
+
 # One target a layer. Each exposes its own folder alone, so including a layer that is not linked fails to compile.
 function(layer_sources folder result)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
@@ -19,6 +21,7 @@ function(add_layer folder)
   add_library(onnxlens_${folder} STATIC ${sources})
   target_compile_options(onnxlens_${folder} PRIVATE ${ONNXLENS_WARNINGS})
   target_link_libraries(onnxlens_${folder} PUBLIC ${folder}_headers ${ARGN})
+  precompile_standard_headers(onnxlens_${folder} small)
 endfunction()
 
 # The kernels and the thread pool each come in two forms; an executable links one of each.
@@ -28,10 +31,11 @@ function(add_kernels simd)
   target_compile_options(onnxlens_kernels_${simd} PRIVATE ${ONNXLENS_WARNINGS} -O3 ${ARGN})
   if(EMSCRIPTEN)
     # Strength reduction turns constant offsets, which are free in a wasm load, into additions.
-    target_compile_options(onnxlens_kernels_${simd} PRIVATE "SHELL:-mllvm -disable-lsr")
+    target_compile_options(onnxlens_kernels_${simd} PRIVATE -mllvm=-disable-lsr)
   endif()
   target_include_directories(onnxlens_kernels_${simd} SYSTEM PRIVATE "${ONNXLENS_TOOL_HEADERS}")
   target_link_libraries(onnxlens_kernels_${simd} PRIVATE kernels_headers onnxlens_tensor)
+  precompile_standard_headers(onnxlens_kernels_${simd} ${simd})
 endfunction()
 
 function(add_thread_pool name)

@@ -6,6 +6,7 @@ function(add_test_objects name)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
   target_compile_options(${name} PRIVATE ${ONNXLENS_WARNINGS} -O1 -Wno-c2y-extensions)
   target_link_libraries(${name} PRIVATE doctest_main)
+  precompile_standard_headers(${name} tests)
 endfunction()
 
 function(add_test_program name)

@@ -54,6 +54,8 @@ export function compilerEnvironment(): NodeJS.ProcessEnv {
     CCACHE_BASEDIR: projectRoot,
     CCACHE_NOHASHDIR: '1',
     CCACHE_DEPEND: '1',
+    CCACHE_PCH_EXTSUM: '1',
+    CCACHE_SLOPPINESS: 'pch_defines,time_macros,include_file_mtime,include_file_ctime',
     ...process.env,
   };
   const activeCompiler = process.env.EMSDK ? findOnPath('emcc') : undefined;
