@@ -109,7 +109,7 @@ template <class T>
   record(Stage::Capped);
   const KeyRange range = visible_keys(a, query);
   apply_masks(a, query, scores, range);
-  if (a.scores.data) fill_outside<T>(scores, range, count, -INFINITY);
+  if (a.scores.data) fill_outside<T>(scores, range, count, a.rules.hidden_score);
   record(Stage::Masked);
 
   T* const visible = scores + range.begin;

@@ -163,6 +163,9 @@ class Stepper {
       T* const out = layer_.output + step * layer_.output_step_stride + entry * layer_.output_batch_stride;
       if (!is_active(step, entry)) {
         std::memset(out, 0, hidden_ * sizeof(T));
+        if (layer_.lengths[entry] > 0) continue;
+        std::memset(state, 0, hidden_ * sizeof(T));
+        if (layer_.memory) std::memset(layer_.memory + entry * layer_.state_stride, 0, hidden_ * sizeof(T));
         continue;
       }
       T* const gates = gates_of(step, entry);

@@ -29,7 +29,8 @@ struct Recurrence {
   const T* bias = nullptr;
   const T* peepholes = nullptr;
   const int64_t* lengths = nullptr;
-  /// The states, updated in place: a row for each batch entry. Only an LSTM has the second.
+  /// The states, updated in place: a row for each batch entry. Only an LSTM has the second. An entry of length
+  /// zero ends with zeros, as in onnxruntime.
   T* state = nullptr;
   T* memory = nullptr;
   size_t state_stride = 0;

@@ -14,6 +14,7 @@ void optimize(Graph& graph, SymbolTable& symbols) {
   recognize_patterns(graph, symbols);
   fuse_rotary(graph, symbols);
   fuse_attention(graph, symbols);
+  fold_constants(graph);
   absorb_head_moves(graph, symbols);
 
   use_channels_last(graph, symbols);

@@ -2,6 +2,8 @@
 #include <unordered_map>
 
 #include "ir/convert.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
 #include "ops/movement.h"
 #include "ops/view.h"
 #include "passes/match.h"
@@ -10,6 +12,31 @@
 
 namespace onnxlens {
 namespace {
+
+constexpr int kMostStepsFromProduct = 4;
+constexpr int kMostBroadcasts = 8;
+
+/// Whether it is a product of two activations, or a few elementwise steps from one: what attention is made of.
+bool is_near_product(const Value* value, int steps = kMostStepsFromProduct) {
+  const Node* node = value ? value->producer : nullptr;
+  if (node && node->as<MatMul>()) return node->inputs.size() == 2 && !node->input(1)->constant;
+  return node && steps > 0 && node->op->has(Op::kElementwise) &&
+         std::ranges::any_of(node->inputs, [&](const Value* input) { return is_near_product(input, steps - 1); });
+}
+
+/// The sizes that were broadcast to give this axis of such a value, or none.
+Dims broadcast_sources(const Value* value, size_t axis) {
+  if (!is_near_product(value)) return {};
+  const size_t from_end = value->type.dims.size() - axis;
+  const bool is_product = value->producer->as<MatMul>();
+  Dims sizes;
+  for (const Value* input : value->producer->inputs) {
+    const Dims& dims = input ? input->type.dims : Dims();
+    if (is_product && (from_end <= 2 || dims.size() < 2)) return {};
+    if (from_end <= dims.size() && dims[dims.size() - from_end] != 1) sizes.push_back(dims[dims.size() - from_end]);
+  }
+  return sizes;
+}
 
 class ShapeSharing : public Builder {
  public:
@@ -62,7 +89,7 @@ class ShapeSharing : public Builder {
     return std::string(reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(int64_t)) + char{form};
   }
 
-  Value* shape_of(const Dims& elements, Form form) {
+  Value* shape_of(const Dims& elements, Form form, int depth = 0) {
     Value*& shape = known_[key(elements, form)];
     if (shape) return shape;
     if (form == kScalar) return shape = emit(reshape_op(), {shape_of(elements, kVector), ints({})});
@@ -75,7 +102,15 @@ class ShapeSharing : public Builder {
     const int64_t dim = symbolic_element_as_dim(elements[0]);
     Value* const origin = known_[key({dim}, kOrigin)];
     const int64_t axis = std::ranges::find(origin->type.dims, dim) - origin->type.dims.begin();
-    return shape = emit(shape_op(axis, axis + 1), {origin});
+    const Dims sources = depth < kMostBroadcasts ? broadcast_sources(origin, axis) : Dims();
+    const auto has_origin = [&](int64_t size) { return size != dim && known_.contains(key({size}, kOrigin)); };
+    if (sources.size() != 2 || !std::ranges::all_of(sources, has_origin))
+      return shape = emit(shape_op(axis, axis + 1), {origin});
+    Value* const first = shape_of({dim_as_element(sources[0])}, kVector, depth + 1);
+    Value* const second = shape_of({dim_as_element(sources[1])}, kVector, depth + 1);
+    shape = emit(where_op(), {emit(binary_op(BinaryFunction::Equal), {first, ints({1})}), second, first});
+    shape->partial = Tensor::of_ints(elements);
+    return shape;
   }
 
   /// The first value to have each symbol, and the shapes made so far.

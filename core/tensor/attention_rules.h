@@ -21,6 +21,8 @@ struct AttentionRules {
   int64_t window = 0;
   Zeroed zeroed = Zeroed::None;
   Stage recorded = Stage::Product;
+  /// What the masked scores hold for a key that is out of the query's sight.
+  float hidden_score = -std::numeric_limits<float>::infinity();
 };
 
 }  // namespace onnxlens

@@ -5,7 +5,7 @@ import { bool, f32, i64, model, node } from '../support/onnx.mjs';
 import { assertClose, runModel } from '../support/operator-table.mjs';
 import { positive, signed } from '../support/samples.mjs';
 
-const sizes = { batch: 2, length: 5, past: 3, total: 8 };
+const sizes = { one: 1, batch: 2, length: 5, past: 3, total: 8 };
 const lowest = -3.4028234663852886e38;
 
 /** `write` gets `op(type, inputs, attributes)` and `input(dims, make)`, and returns the outputs' names. */
@@ -89,6 +89,13 @@ check('biases on both sides of a fill', fused, (g) =>
     return g.op('Add', [filled, g.input(['length', 1])]);
   }),
 );
+
+check('sizes read from the masked scores and from the result', fused, (g) => {
+  const scores = g.op('MatMul', [g.heads(3), g.heads(3, signed, keyOrder)]);
+  const masked = g.op('Add', [scores, g.input(['one', 1, 'one', 'length'])]);
+  const mixed = g.op('MatMul', [g.op('Softmax', [masked]), g.heads(3, positive)]);
+  return g.op('Reshape', [g.op('Transpose', [mixed], { perm: [0, 2, 1, 3] }), g.shape(g.size(mixed, 0), g.size(masked, 2), [12])]);
+});
 
 check('a soft cap', { ...fused, Tanh: 0 }, (g) => attention(g, (s) => g.op('Mul', [g.op('Tanh', [g.op('Div', [s, 3])]), 1.5])));
 

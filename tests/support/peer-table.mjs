@@ -19,7 +19,9 @@ export async function answeredByPeer(op, rows) {
     const subject = node(row.op ?? op, names, outputs, row.attributes);
     const opset = [row.opset].flat().at(-1);
     const versions = subject.domain ? { opsets: { [subject.domain]: opset } } : { opset };
-    const bytes = model({ ...versions, nodes: [subject], inputs: Object.fromEntries(given), outputs: outputs.filter(Boolean) });
+    // The peer cannot infer the type of attention's scores.
+    const declared = outputs.filter(Boolean).map((name) => [name, name === 'y3' ? { type: 'float32' } : undefined]);
+    const bytes = model({ ...versions, nodes: [subject], inputs: Object.fromEntries(given), outputs: Object.fromEntries(declared) });
     const session = await ort.InferenceSession.create(bytes);
     const found = await session.run(Object.fromEntries(given.map(([name, { type, data, dims }]) => [name, new ort.Tensor(type, data, dims)])));
     row.outputs = outputs.map((name) => (name ? tensor(found[name].type, found[name].data, [...found[name].dims]) : undefined));

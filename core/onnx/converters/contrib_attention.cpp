@@ -153,6 +153,7 @@ struct GroupQueryAttention {
         .window = node.get_int("local_window_size", -1),
         .zeroed = AttentionRules::Zeroed::FullyMasked,
         .recorded = node.get_int("qk_output", 0) == 2 ? AttentionRules::Stage::Weights : AttentionRules::Stage::Masked,
+        .hidden_score = 0,
     };
   }
 
