@@ -65,7 +65,7 @@ T float_result(BinaryFunction function, T a, T b) {
     case Div: return a / b;
     case Min: return a < b || std::isnan(a) ? a : b;
     case Max: return a > b || std::isnan(a) ? a : b;
-    case Pow: return b == 2 ? a * a : static_cast<T>(std::pow(static_cast<double>(a), static_cast<double>(b)));
+    case Pow: return b == 2 ? a * a : std::pow(a, b);
     case PRelu: return a < 0 ? a * b : a;
     default: break;
   }
@@ -106,6 +106,23 @@ T integer_result(BinaryFunction function, T a, T b) {
   return function == Mod && remainder != 0 && negative(remainder) != negative(b) ? remainder + b : remainder;
 }
 
+/// Each comparison is a choice among "less", "equal" and "greater"; NaN is none of them.
+struct Comparison {
+  explicit Comparison(BinaryFunction function)
+      : less(function == Less || function == LessOrEqual),
+        equal(function == Equal || function == LessOrEqual || function == GreaterOrEqual),
+        greater(function == Greater || function == GreaterOrEqual) {}
+
+  bool less;
+  bool equal;
+  bool greater;
+};
+
+/// Four elements of four bytes.
+v128_t load_lanes(const void* from, size_t step) {
+  return step == 0 ? wasm_v128_load32_splat(from) : wasm_v128_load(from);
+}
+
 template <class T>
 void plain_row(BinaryFunction function, const void* a_data, size_t a_step, const void* b_data, size_t b_step, void* out,
                size_t count) {
@@ -121,10 +138,7 @@ void plain_row(BinaryFunction function, const void* a_data, size_t a_step, const
     }
     return;
   }
-  // Each comparison is a choice among "less", "equal" and "greater"; NaN is none of them.
-  const bool less = function == Less || function == LessOrEqual;
-  const bool equal = function == Equal || function == LessOrEqual || function == GreaterOrEqual;
-  const bool greater = function == Greater || function == GreaterOrEqual;
+  const auto [less, equal, greater] = Comparison(function);
   for (size_t i = 0; i < count; ++i, a += a_step, b += b_step) {
     static_cast<uint8_t*>(out)[i] = (less & (*a < *b)) | (equal & (*a == *b)) | (greater & (*a > *b));
   }
@@ -145,9 +159,37 @@ void float_power_row(BinaryFunction function, const void* a, size_t a_step, cons
                      size_t count) {
   const float exponent = b_step == 0 && a_step == 1 ? *static_cast<const float*>(b) : 0;
   if (exponent == 2) return vector_row<Mul>(Mul, a, 1, a, 1, out, count);
-  if (exponent != 3) return plain_row<float>(function, a, a_step, b, b_step, out, count);
   const auto* base = static_cast<const float*>(a);
-  for (size_t i = 0; i < count; ++i) static_cast<float*>(out)[i] = base[i] * base[i] * base[i];
+  auto* power = static_cast<float*>(out);
+  if (exponent == 3) {
+    for (size_t i = 0; i < count; ++i) power[i] = base[i] * base[i] * base[i];
+  } else if (exponent == 0.5F) {
+    // Unlike the square root, this power is positive for -0 and for minus infinity.
+    for (size_t i = 0; i < count; ++i) power[i] = std::sqrt(base[i] == -INFINITY ? INFINITY : base[i] + 0.0F);
+  } else {
+    plain_row<float>(function, a, a_step, b, b_step, out, count);
+  }
+}
+
+void float_comparison_row(BinaryFunction function, const void* a_data, size_t a_step, const void* b_data, size_t b_step,
+                          void* out, size_t count) {
+  const auto* a = static_cast<const float*>(a_data);
+  const auto* b = static_cast<const float*>(b_data);
+  auto* flags = static_cast<uint8_t*>(out);
+  const Comparison accepts(function);
+  const v128_t less = wasm_i32x4_splat(accepts.less ? 1 : 0);
+  const v128_t equal = wasm_i32x4_splat(accepts.equal ? 1 : 0);
+  const v128_t greater = wasm_i32x4_splat(accepts.greater ? 1 : 0);
+  for (; count >= 4; count -= 4, a += 4 * a_step, b += 4 * b_step, flags += 4) {
+    const v128_t x = load_lanes(a, a_step);
+    const v128_t y = load_lanes(b, b_step);
+    const v128_t unequal =
+        wasm_v128_or(wasm_v128_and(wasm_f32x4_lt(x, y), less), wasm_v128_and(wasm_f32x4_gt(x, y), greater));
+    const v128_t lanes = wasm_v128_or(unequal, wasm_v128_and(wasm_f32x4_eq(x, y), equal));
+    const v128_t halves = wasm_i16x8_narrow_i32x4(lanes, lanes);
+    wasm_v128_store32_lane(flags, wasm_i8x16_narrow_i16x8(halves, halves), 0);
+  }
+  plain_row<float>(function, a, a_step, b, b_step, flags, count);
 }
 
 Row row_for(BinaryFunction function, ElementType compute) {
@@ -164,7 +206,7 @@ Row row_for(BinaryFunction function, ElementType compute) {
     case Max: return vector_row<Max>;
     case PRelu: return vector_row<PRelu>;
     case Pow: return float_power_row;
-    default: return plain_row<float>;
+    default: return function >= Equal ? float_comparison_row : plain_row<float>;
   }
 }
 
@@ -173,13 +215,11 @@ void select_row(const uint8_t* condition, size_t condition_step, const std::byte
                 size_t b_step, std::byte* out, size_t count) {
   size_t i = 0;
   if constexpr (kSize == 4) {
-    const auto lanes = [&](const std::byte* from, size_t step) {
-      return step == 0 ? wasm_v128_load32_splat(from) : wasm_v128_load(from + i * kSize);
-    };
     for (; condition_step == 1 && i + 4 <= count; i += 4) {
       const v128_t flags =
           wasm_u32x4_extend_low_u16x8(wasm_u16x8_extend_low_u8x16(wasm_v128_load32_zero(condition + i)));
-      wasm_v128_store(out + i * kSize, wasm_v128_bitselect(lanes(b, b_step), lanes(a, a_step),
+      wasm_v128_store(out + i * kSize, wasm_v128_bitselect(load_lanes(b + i * b_step * kSize, b_step),
+                                                           load_lanes(a + i * a_step * kSize, a_step),
                                                            wasm_i32x4_eq(flags, wasm_i32x4_splat(0))));
     }
   }

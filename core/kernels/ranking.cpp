@@ -49,12 +49,28 @@ Ranked pop_top(Ranked* heap, size_t& size) {
   return top;
 }
 
+constexpr size_t kRankingChunk = 32;
+
+/// Whether a chunk may hold a float that ranks before `worst`.
+bool may_beat(const float* chunk, float worst, bool largest) {
+  const v128_t flip = splat(largest ? 0.0F : -0.0F);
+  const v128_t bar = wasm_v128_xor(splat(worst), flip);
+  v128_t all_lose = wasm_i32x4_splat(-1);
+  for (size_t i = 0; i < kRankingChunk; i += 4) {
+    all_lose = wasm_v128_and(all_lose, wasm_f32x4_le(wasm_v128_xor(wasm_v128_load(chunk + i), flip), bar));
+  }
+  return !wasm_i32x4_all_true(all_lose);
+}
+
 /// Leaves the best `k` of a line in a heap with the worst of them on top, which most elements need only be compared to.
 void keep_best(ElementType type, const std::byte* line, const AxisView& view, size_t k, bool largest, Ranked* heap) {
   const uint64_t flip = largest ? UINT64_MAX : 0;
-  std::array<uint64_t, 256> keys;
+  const auto* floats = type == ElementType::Float32 && view.inner == 1 ? reinterpret_cast<const float*>(line) : nullptr;
+  std::array<uint64_t, kRankingChunk> keys;
   for (size_t first = 0; first < view.length; first += keys.size()) {
     const size_t count = std::min(keys.size(), view.length - first);
+    if (floats && first >= k && count == keys.size() && !may_beat(floats + first, floats[heap[0].index], largest))
+      continue;
     order_keys(type, line + first * view.inner * element_size(type), view.inner, count, keys.data());
     for (size_t i = 0; i < count; ++i) {
       const Ranked entry = {keys[i] ^ flip, static_cast<uint32_t>(first + i)};

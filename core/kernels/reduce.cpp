@@ -111,23 +111,49 @@ void reduce_columns(const float* in, float* out, size_t rows, size_t columns, si
   }
 }
 
-template <ReduceFunction kFunction>
-void reduce_floats(const float* in, float* out, size_t rows, size_t columns, size_t stride) {
-  if (stride > 1) return reduce_columns<kFunction>(in, out, rows, columns, stride);
-  *out = reduce_run<kFunction>(in, rows);
+/// How many lines from `line` on lie side by side.
+size_t adjacent_lines(const AxisView& view, size_t line, size_t end) {
+  return std::min(view.inner - line % view.inner, end - line);
 }
 
-/// Reduces the rows of a matrix to one.
+template <ReduceFunction kFunction>
+void reduce_floats(const float* in, float* out, const AxisView& view, size_t begin, size_t end) {
+  const size_t length = view.length;
+  if (view.inner > 1) {
+    for (size_t columns = 0; begin < end; begin += columns) {
+      columns = adjacent_lines(view, begin, end);
+      reduce_columns<kFunction>(in + view.line_start(begin), out + begin, length, columns, view.inner);
+    }
+    return;
+  }
+  for (size_t line = begin; line < end; ++line) {
+    const float* run = in + line * length;
+    if (length >= 8) {
+      out[line] = reduce_run<kFunction>(run, length);
+      continue;
+    }
+    float result = run[0];
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (size_t i = 1; i < length; ++i) result = combined(kFunction, result, run[i]);
+    out[line] = result;
+  }
+}
+
 template <class T>
-void reduce_matrix(ReduceFunction function, const T* in, T* out, size_t rows, size_t columns, size_t stride) {
+void reduce_lines(ReduceFunction function, const T* in, T* out, const AxisView& view, size_t begin, size_t end) {
   if constexpr (std::is_same_v<T, float>) {
     constexpr std::array kKernels = {reduce_floats<ReduceFunction::Sum>, reduce_floats<ReduceFunction::Sum>,
                                      reduce_floats<ReduceFunction::Prod>, reduce_floats<ReduceFunction::Min>,
                                      reduce_floats<ReduceFunction::Max>};
-    kKernels[static_cast<size_t>(function)](in, out, rows, columns, stride);
+    kKernels[static_cast<size_t>(function)](in, out, view, begin, end);
   } else {
-    std::copy_n(in, columns, out);
-    for (size_t row = 1; row < rows; ++row) combine_rows(function, out, in + row * stride, out, columns);
+    for (size_t columns = 0; begin < end; begin += columns) {
+      columns = adjacent_lines(view, begin, end);
+      const T* first = in + view.line_start(begin);
+      std::copy_n(first, columns, out + begin);
+      for (size_t row = 1; row < view.length; ++row)
+        combine_rows(function, out + begin, first + row * view.inner, out + begin, columns);
+    }
   }
 }
 
@@ -136,14 +162,9 @@ void reduce_matrix(ReduceFunction function, const T* in, T* out, size_t rows, si
 void reduce(ReduceFunction function, ElementType type, const void* in, void* out, const AxisView& view) {
   const size_t grain = std::max<size_t>(kReduceGrain / view.length, view.inner > 1 ? 64 : 1);
   parallel_ranges(view.lines(), grain, [&](size_t begin, size_t end, size_t) {
-    while (begin < end) {
-      const size_t columns = std::min(view.inner - begin % view.inner, end - begin);
-      with_compute_type(type, [&]<class T>(T) {
-        reduce_matrix(function, static_cast<const T*>(in) + view.line_start(begin), static_cast<T*>(out) + begin,
-                      view.length, columns, view.inner);
-      });
-      begin += columns;
-    }
+    with_compute_type(type, [&]<class T>(T) {
+      reduce_lines(function, static_cast<const T*>(in), static_cast<T*>(out), view, begin, end);
+    });
   });
 }
 
@@ -172,7 +193,12 @@ void accumulate(ReduceFunction function, ElementType type, const void* in, void*
       for (size_t i = 0; i < view.inner; ++i)
         to[i] = exclusive ? static_cast<T>(function == ReduceFunction::Prod) : from[i];
       for (size_t row = 1; row < view.length; ++row, from += step, to += step) {
-        combine_rows(function, to, exclusive ? from : from + step, to + step, view.inner);
+        const T* terms = exclusive ? from : from + step;
+        if (view.inner == 1) {
+          to[step] = combined(function, *to, *terms);
+        } else {
+          combine_rows(function, to, terms, to + step, view.inner);
+        }
       }
     });
   }

@@ -92,7 +92,43 @@ void resample_innermost(const float* in, float* out, const AxisView& view, const
       });
 }
 
+/// The pixel at or before a point on one axis, and the weights of that one and the next: zero for one outside.
+struct Neighbours {
+  Neighbours(const GridSampling& sampling, float point, int32_t size) {
+    const auto last = static_cast<float>(size - 1);
+    const float position = sampling.align_corners ? (point + 1) / 2 * last : ((point + 1) * (last + 1) - 1) / 2;
+    if (std::isnan(position)) return;
+    const float margin = sampling.repeats_border ? 0 : 1;
+    const float near = std::min(std::max(position, -margin), last + margin);
+    const float below = std::floor(near);
+    first = static_cast<int32_t>(below);
+    weights = {first >= 0 && first < size ? 1 - (near - below) : 0, first + 1 < size ? near - below : 0};
+  }
+
+  int32_t first = 0;
+  std::array<float, 2> weights = {NAN, 0};
+};
+
 }  // namespace
+
+void sample_grid(const GridSampling& sampling, const float* points, size_t count, float* out) {
+  parallel_ranges(count, ceil_div(kResampleGrain / 4, sampling.channels), [&](size_t begin, size_t end, size_t) {
+    for (size_t i = begin; i < end; ++i) {
+      const Neighbours x(sampling, points[2 * i], sampling.width);
+      const Neighbours y(sampling, points[2 * i + 1], sampling.height);
+      std::array<WeightedRow, 4> terms;
+      size_t used = 0;
+      for (int32_t corner = 0; corner < 4; ++corner) {
+        const float across = x.weights[corner % 2];
+        const float down = y.weights[corner / 2];
+        terms[used] = {static_cast<uint32_t>((y.first + corner / 2) * sampling.width + x.first + corner % 2),
+                       across * down};
+        used += static_cast<size_t>(across != 0 && down != 0);
+      }
+      blend_floats(sampling.image, out + i * sampling.channels, sampling.channels, {terms.data(), used});
+    }
+  });
+}
 
 void resample(ElementType type, const void* in, void* out, const AxisView& view, const Blends& blends) {
   const size_t rows = blends.ends.size();

@@ -26,4 +26,18 @@ struct Blends {
 /// From `view` to [outer, output rows, inner], in float32 or float64. This one function is every kind of interpolation.
 void resample(ElementType type, const void* in, void* out, const AxisView& view, const Blends& blends);
 
+/// Bilinear samples of one channels-last image at `count` points (x, y) that span it from -1 to 1.
+struct GridSampling {
+  const float* image;
+  int32_t height;
+  int32_t width;
+  size_t channels;
+  bool align_corners;
+  /// Whether a point outside takes the nearest pixel, not zero.
+  bool repeats_border;
+};
+
+/// The usual case of GridSample, in which making Blends would cost more than using them. The image is not empty.
+void sample_grid(const GridSampling& sampling, const float* points, size_t count, float* out);
+
 }  // namespace onnxlens::kernels

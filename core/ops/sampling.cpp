@@ -115,6 +115,12 @@ class GridSample final : public Op {
   }
 
   void eval(Evaluation& c) const override {
+    const Tensor& image = c.input(0);
+    const bool is_float32 = image.type() == ElementType::Float32 && c.input(1).type() == ElementType::Float32;
+    if (is_float32 && image.rank() == 4 && image.size() > 0 && mode_ == Interpolation::Linear &&
+        padding_ != GridPadding::Reflection) {
+      return sample_bilinearly(image, c.input(1), c.output());
+    }
     const Tensor grid = converted(c.input(1), ElementType::Float64);
     const size_t axes = grid.rank() - 2;
     const size_t per_image = element_count(grid.dims(), 1);
@@ -136,6 +142,20 @@ class GridSample final : public Op {
   }
 
  private:
+  void sample_bilinearly(const Tensor& images, const Tensor& grids, Tensor& results) const {
+    const Dims& dims = images.dims();
+    for (size_t i = 0; i < static_cast<size_t>(dims[0]); ++i) {
+      const kernels::GridSampling sampling = {images.row(i).data<float>(),
+                                              static_cast<int32_t>(dims[1]),
+                                              static_cast<int32_t>(dims[2]),
+                                              static_cast<size_t>(dims[3]),
+                                              align_corners_,
+                                              padding_ == GridPadding::Border};
+      kernels::sample_grid(sampling, grids.row(i).data<float>(), element_count(grids.dims(), 1, 3),
+                           results.row(i).data<float>());
+    }
+  }
+
   void locate(Sampler& sampler, size_t axis, double normalized, ElementType precision) const {
     const auto last = static_cast<double>(sampler.size(axis) - 1);
     if (last < 0) return;

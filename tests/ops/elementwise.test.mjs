@@ -1,5 +1,8 @@
-import { bool, f32, f64, float, i8, i32, i64, str, tensor, u8 } from '../support/onnx.mjs';
-import { operatorTable } from '../support/operator-table.mjs';
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { load } from 'onnxlens';
+import { bool, f32, f64, float, i8, i32, i64, model, node, str, tensor, u8 } from '../support/onnx.mjs';
+import { operatorTable, runModel } from '../support/operator-table.mjs';
 
 const MAX = 2n ** 63n - 1n;
 const MIN = -(2n ** 63n);
@@ -37,12 +40,13 @@ operatorTable('Div', [
 
 operatorTable('Pow', [
   { name: 'exact in int64', opset: 12, inputs: [i64([3, -1, 2]), i32([39, -3, -1])], outputs: [i64([3n ** 39n, -1, 0])] },
+  { name: 'a half is not quite the square root', opset: 15, inputs: [f32([4, -1, -Infinity, 0, 9]), f32(0.5)], outputs: [f32([2, NaN, Infinity, 0, 3])] },
   { name: 'a float to an integer', opset: 15, inputs: [f32([-2, 0]), i64([3, 0])], outputs: [f32([-8, 1])] },
   { name: 'an integer to a float', opset: 15, inputs: [i32([9, 10]), f32(0.5)], outputs: [i32([3, 3])] },
   { name: 'past the width', op: 'BitShift', opset: 11, attributes: { direction: 'LEFT' }, inputs: [u64([1, 1]), u64([63, 64])], outputs: [u64([2n ** 63n, 0])] },
   { name: 'unsigned', op: 'BitwiseNot', opset: 18, inputs: [u64([0])], outputs: [u64([2n ** 64n - 1n])] },
   { name: 'exact in int64', op: 'Less', opset: 13, inputs: [i64([MAX - 1n, MAX]), i64(MAX)], outputs: [bool([1, 0])] },
-  { name: 'NaN is unordered', op: 'GreaterOrEqual', opset: 12, inputs: [f32([NaN, 0]), f32(-0)], outputs: [bool([0, 1])] },
+  { name: 'NaN is unordered', op: 'GreaterOrEqual', opset: 12, inputs: [f32([NaN, 0, -1, 1, NaN]), f32(-0)], outputs: [bool([0, 1, 0, 1, 0])] },
   { name: 'strings', op: 'Equal', opset: 19, inputs: [str([['a'], ['']]), str(['a', 'b'])], outputs: [bool([[1, 0], [0, 0]])] },
   { name: 'what is not chosen may be NaN', op: 'Where', opset: [9, 16], inputs: [bool([1, 0, 1, 0, 1]), f32([1, NaN, 3, NaN, 5]), f32([[0]])], outputs: [f32([[1, 0, 3, 0, 5]])] },
   { name: 'exact in int64', op: 'Abs', opset: 13, inputs: [i64([MIN + 1n])], outputs: [i64([MAX])] },
@@ -71,3 +75,21 @@ operatorTable('Clip', [
   { name: 'before it was official', op: 'ThresholdedRelu', opset: [8, 10], inputs: [matrix], outputs: [f32([[0, 2], [3, 4]])] },
   { name: 'only negative', op: 'IsInf', opset: 10, attributes: { detect_positive: 0 }, inputs: [f64([Infinity, -Infinity, NaN, -1e300])], outputs: [bool([0, 1, 0, 0])] },
 ]);
+
+test('a zero divisor is the fault of the model when it is constant, and of the input when it is fed', async () => {
+  const x = i64([4, 6]);
+  const dividing = (nodes, initializers) =>
+    model({ nodes: [...nodes, node('Div', ['x', 'divisor'], ['y'])], inputs: { x }, initializers, outputs: ['y'] });
+  for (const bytes of [
+    dividing([], { divisor: i64([1, 0]) }),
+    dividing([], { divisor: i64(0) }),
+    dividing([node('Sub', ['two', 'two'], ['divisor'])], { two: i64(2) }),
+  ]) {
+    const loaded = await load(bytes);
+    await assert.rejects(loaded.convert(), { code: 'invalid-model', message: /division by zero/ });
+    loaded.dispose();
+  }
+  const fed = dividing([node('Sub', ['x', 'four'], ['divisor'])], { four: i64(4) });
+  await assert.rejects(runModel(fed, { x }), { code: 'invalid-input', message: /division by zero/ });
+  assert.deepEqual([...(await runModel(fed, { x: i64([2, 6]) }))[0].data], [-1n, 3n]);
+});

@@ -42,9 +42,10 @@ const points = (...pairs) => f32([[pairs]]);
 operatorTable('GridSample', [
   { name: 'the old name of the mode', opset: 16, attributes: { mode: 'bilinear' }, inputs: [square, points([0, 0], [1, -0.5])], outputs: [row(2.5, 1)] },
   { name: 'far outside, and NaN', opset: 20, inputs: [square, points([1e30, 0], [0, -Infinity], [NaN, 0])], outputs: [row(0, 0, NaN)] },
+  { name: 'the same in float64', opset: 20, inputs: [f64([1, 2, 3, 4], square.dims), points([1, -0.5], [0, -Infinity], [NaN, 0])], outputs: [f64([[[[1, 0, NaN]]]])] },
   { name: 'reflection of one pixel', opset: 22, attributes: { padding_mode: 'reflection', align_corners: 1 }, inputs: [row(7), points([3, -5])], outputs: [row(7)] },
   { name: 'one axis of integers', opset: 20, attributes: { mode: 'nearest', padding_mode: 'border' }, inputs: [u8([[[5, 6]]]), f32([[[9], [-0.4]]])], outputs: [u8([[[6, 5]]])] },
-  { name: 'a grid for other axes', opset: 20, inputs: [square, f32([[[[0, 0, 0]]]])], error: /must have shape \[1, \?, \?, 2\]/ },
+  { name: 'a grid for other axes', opset: 20, inputs: [square, f32([[[[0, 0, 0]]]])], error: /must have shape \[., \?, \?, 2\]/ },
   { name: 'swaps the axes', op: 'AffineGrid', opset: 20, inputs: [f32([[[0, 1, 0], [1, 0, 2]]]), i64([1, 3, 1, 2])], outputs: [points([0, 1.5], [0, 2.5])] },
 ]);
 
@@ -65,5 +66,5 @@ operatorTable('Col2Im', [
 
 operatorTable('DeformConv', [
   { name: 'groups on one axis', opset: [19, 22], attributes: { group: 2, offset_group: 2, strides: [2] }, inputs: [f32([[[1, 3], [10, 30]]]), f32([[[2]], [[3]]]), f32([[[0.5], [1.5]]]), f32([100, 0]), f32([[[1], [2]]])], outputs: [f32([[[104], [90]]])] },
-  { name: 'too few offsets', opset: 19, inputs: [square, row(1), square], error: /must have shape \[1, 2, 2, 2\]/ },
+  { name: 'too few offsets', opset: 19, inputs: [square, row(1), square], error: /must have shape \[., 2, ., .\]/ },
 ]);

@@ -52,7 +52,7 @@ operatorTable('ReverseSequence', [
 ]);
 
 operatorTable('OneHot', [
-  { name: 'a negative index is off', opset: 9, inputs: [i64([-1, 1]), i64(2), i32([5, 7])], outputs: [i32([[5, 5], [5, 7]])] },
+  { name: 'an index past the depth is off', opset: 9, inputs: [i64([2, 1]), i64(2), i32([5, 7])], outputs: [i32([[5, 5], [5, 7]])] },
   { name: 'a negative index counts back', opset: 11, attributes: { axis: 0 }, inputs: [f32([-1, 0.9, 2, -3]), f32([2]), str(['n', 'y'])], outputs: [str([['n', 'y', 'n', 'n'], ['y', 'n', 'n', 'n']])] },
   { name: 'a scalar, depth 1', opset: 11, inputs: [i32(0), i64(1), f32([-Infinity, 0])], outputs: [f32([0])] },
 ]);
@@ -60,6 +60,8 @@ operatorTable('OneHot', [
 operatorTable('TopK', [
   { name: 'k as an attribute', opset: 1, attributes: { k: 1, axis: 0 }, inputs: [matrix], outputs: [f32([[4, 5, 6]]), i64([[1, 1, 1]])] },
   { name: 'NaN is largest and ties go first', opset: [10, 11, 24], inputs: [f32([-0, NaN, 0, Infinity]), i64([3])], outputs: [f32([NaN, Infinity, 0]), i64([1, 3, 0])] },
+  { name: 'a late NaN', opset: 11, inputs: [f32(Array(99).fill(1).with(70, NaN)), i64([1])], outputs: [f32([NaN]), i64([70])] },
+  { name: 'a late smallest', opset: 11, attributes: { largest: 0 }, inputs: [f32(Array(99).fill(1).with(70, -2)), i64([2])], outputs: [f32([-2, 1]), i64([70, 0])] },
   { name: 'smallest, exactly', opset: 11, attributes: { largest: 0 }, inputs: [i64([BIG + 1n, BIG, -1]), i64([2])], outputs: [i64([-1, BIG]), i64([2, 1])] },
   { name: 'unsigned', opset: 11, inputs: [tensor('uint64', [1, 3n * BIG]), i64([1])], outputs: [tensor('uint64', [3n * BIG])] },
   { name: 'none', opset: 11, inputs: [line, i64([0])], outputs: [f32([]), i64([])] },

@@ -21,8 +21,8 @@ function check(name, nodes, expected, inspect) {
 }
 
 const halves = f32([[1.5, 2.5, 3.5], [4.5, 5.5, 6.5]]);
-const hasNoExpand = (text) => assert.doesNotMatch(text, /Expand/);
-const hasExpand = (text) => assert.match(text, /Expand/);
+const hasNoExpand = (text) => assert.doesNotMatch(text, /= Expand/);
+const hasExpand = (text) => assert.match(text, /= Expand/);
 
 check('an operator that broadcasts needs no Expand', [node('Add', ['x', 'half'], ['y'])], halves, hasNoExpand);
 

@@ -28,11 +28,12 @@ void bit_shift(OnnxNode& node) {
 }
 
 void prelu_1(OnnxNode& node) {
-  Value* x = node.input(0);
-  Value* slope = node.input(1);
-  // A list of slopes had one for each channel.
-  if (slope->type.dims.size() == 1 && x->type.dims.size() != 1) slope = node.emit(align_op(1), {slope, x});
-  node.become(binary_op(PRelu), {x, slope});
+  const Expr x = operand(node, 0);
+  const Expr slope = operand(node, 1);
+  // A list of slopes had one for each channel, so it gains an axis for each that follows the channels.
+  const Expr spatial_axes = (x.shape().shape() - 2).apply(Max, 0.0);
+  const Expr added = slope.shape().shape().apply(Equal, 1).select(spatial_axes, spatial_axes.number(0));
+  node.become(binary_op(PRelu), {x, slope.reshape(concat(node, 0, {slope.shape(), added.number(1).expand(added)}))});
 }
 
 Expr combined(OnnxNode& node, BinaryFunction function, bool widens) {
@@ -47,7 +48,9 @@ void variadic(OnnxNode& node) {
   node.set_output(combined(node, function, function == Add && node.input_count() > 2).cast_like(node.input(0)));
 }
 
-void mean(OnnxNode& node) { node.set_output((combined(node, Add, true) / node.input_count()).cast_like(node.input(0))); }
+void mean(OnnxNode& node) {
+  node.set_output((combined(node, Add, true) / node.input_count()).cast_like(node.input(0)));
+}
 
 void where(OnnxNode& node) { node.become(where_op(), {node.input(0), node.input(1), node.input(2)}); }
 

@@ -71,7 +71,7 @@ void one_hot(OnnxNode& node) {
   const int64_t axis = node.get_int("axis", -1);
   const Expr depth = operand(node, 1).cast(ElementType::Int64).reshape(Dims());
   Expr indices = operand(node, 0).cast(ElementType::Int64).unsqueeze({axis});
-  if (node.opset() >= 11) indices = (indices < 0).select(indices + depth, indices);
+  indices = (indices < 0).select(indices + depth, indices);
   const Expr values = operand(node, 2).reshape({2});
   const Expr is_hot = indices.apply(BinaryFunction::Equal, positions_along(depth, axis, indices));
   node.set_output(is_hot.select(values.gather(depth.number(1)), values.gather(depth.number(0))));
