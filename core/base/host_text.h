@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace onnxlens {
 
@@ -13,6 +14,8 @@ class HostText {
   virtual std::string change_case(std::string_view text, bool to_upper, std::string_view locale) const = 0;
   /// `pattern` is in RE2's syntax. Fails with `unsupported` for one that the host cannot follow.
   virtual bool full_match(std::string_view pattern, std::string_view text) const = 0;
+  /// The matches of the pattern in the text, or with `between`, what they separate.
+  virtual std::vector<std::string> pieces(std::string_view pattern, std::string_view text, bool between) const = 0;
 };
 
 void set_host_text(const HostText* text);

@@ -13,6 +13,9 @@ constexpr ElementType kString = ElementType::String;
 
 std::span<const Text> texts_of(const Tensor& tensor) { return {tensor.data<Text>(), tensor.size()}; }
 
+/// So that a bad pattern fails the import, not a run.
+void check_pattern(const std::string& pattern) { host_text().full_match(pattern, ""); }
+
 class StringConcat final : public Op {
  public:
   StringConcat() : Op("StringConcat") {}
@@ -38,16 +41,70 @@ class StringConcat final : public Op {
   }
 };
 
+/// Strings gain a last axis, as long as the most pieces that any has.
+void infer_pieces(Inference& c) {
+  c.expect_one_of(0, {kString});
+  Dims dims = c.dims(0);
+  dims.push_back(kUnknownDim);
+  c.set(0, c.has_rank(0) ? Type::tensor(kString, dims) : Type::tensor(kString));
+}
+
+class Tokenizer final : public Op {
+ public:
+  explicit Tokenizer(Tokenization options) : Op("Tokenizer"), options_(std::move(options)) {
+    for (const std::string& pattern : options_.patterns) check_pattern(pattern);
+  }
+
+  void infer(Inference& c) const override { infer_pieces(c); }
+
+  void eval(Evaluation& c) const override {
+    const std::span<const Text> texts = texts_of(c.input(0));
+    std::vector<std::vector<std::string>> rows(texts.size());
+    size_t width = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      rows[i] = tokens_of(texts[i].view());
+      width = std::max(width, rows[i].size());
+    }
+    const bool marks = options_.marks_ends && width > 0;
+    if (marks) width += 2;
+    Dims dims = c.input(0).dims();
+    dims.push_back(static_cast<int64_t>(width));
+    Tensor result = c.allocate(0, kString, dims);
+    std::fill_n(result.data<Text>(), result.size(), c.make_text(options_.padding));
+    for (size_t i = 0; i < rows.size(); ++i) {
+      Text* next = result.data<Text>() + i * width;
+      if (marks) *next++ = c.make_text("\x02");
+      for (std::string& token : rows[i]) *next++ = c.make_text(std::move(token));
+      if (marks) *next = c.make_text("\x03");
+    }
+  }
+
+ private:
+  std::vector<std::string> tokens_of(std::string_view text) const {
+    const auto begins_character = [](char byte) { return (byte & 0xc0) != 0x80; };
+    std::vector<std::string> tokens;
+    tokens.push_back(std::string(text));
+    for (const std::string& pattern : options_.patterns) {
+      for (const std::string& whole : std::exchange(tokens, {})) {
+        for (std::string& piece : host_text().pieces(pattern, whole, options_.are_separators)) {
+          if (std::ranges::count_if(piece, begins_character) >= options_.fewest_characters)
+            tokens.push_back(std::move(piece));
+        }
+      }
+    }
+    return tokens;
+  }
+
+  Tokenization options_;
+};
+
 class StringSplit final : public Op {
  public:
   StringSplit(std::string delimiter, int64_t most_splits)
       : Op("StringSplit"), delimiter_(std::move(delimiter)), most_splits_(most_splits) {}
 
   void infer(Inference& c) const override {
-    c.expect_one_of(0, {kString});
-    Dims dims = c.dims(0);
-    dims.push_back(kUnknownDim);
-    c.set(0, c.has_rank(0) ? Type::tensor(kString, dims) : Type::tensor(kString));
+    infer_pieces(c);
     c.set_like(1, 0, ElementType::Int64);
   }
 
@@ -141,7 +198,7 @@ class StringNormalizer final : public Op {
 class RegexFullMatch final : public Op {
  public:
   explicit RegexFullMatch(std::string pattern) : Op("RegexFullMatch"), pattern_(std::move(pattern)) {
-    host_text().full_match(pattern_, "");  // A bad pattern fails the import, not a run.
+    check_pattern(pattern_);
   }
 
   void infer(Inference& c) const override {
@@ -165,6 +222,7 @@ OpPtr string_split_op(std::string delimiter, int64_t most_splits) {
   return make_op<StringSplit>(std::move(delimiter), most_splits);
 }
 OpPtr string_normalizer_op(Normalization options) { return make_op<StringNormalizer>(std::move(options)); }
+OpPtr tokenizer_op(Tokenization options) { return make_op<Tokenizer>(std::move(options)); }
 OpPtr regex_full_match_op(std::string pattern) { return make_op<RegexFullMatch>(std::move(pattern)); }
 
 }  // namespace onnxlens

@@ -6,7 +6,7 @@ import { assertClose, operatorTable, runModel } from '../support/operator-table.
 
 const constant = (name, value) => node('Constant', [], [name], { value });
 const giving = (value) => graph({ nodes: [constant('r', value)], outputs: ['r'] });
-const computing = (op, inputs, initializers) => graph({ nodes: [node(op, inputs, ['r'], {}, 'inner')], outputs: ['r'], initializers });
+const computing = (op, inputs, initializers) => graph({ nodes: [node(op, inputs, ['r'])], outputs: ['r'], initializers });
 const loopBody = (nodes, outputs, inputs = ['v']) => graph({ nodes, inputs: ['i', 'go', ...inputs], outputs });
 
 async function check(fields, feeds, expected) {
@@ -113,7 +113,7 @@ for (const [op, inputs] of [['Reshape', ['x', 'seven']], ['MatMul', ['x', 'wide'
     const fields = { nodes: [choice], initializers: { seven: i64([7]), wide: f32([[1, 2, 3]]) } };
     const feeds = { c: bool(true), x: f32([1, 2]) };
     await check(fields, feeds, [f32([-1, -2])]);
-    await assert.rejects(check(fields, { ...feeds, c: bool(false) }), { code: 'invalid-input', node: 'inner' });
+    await assert.rejects(check(fields, { ...feeds, c: bool(false) }), { code: 'invalid-input', message: new RegExp(`^${op} `) });
   });
 }
 

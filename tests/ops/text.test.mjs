@@ -29,6 +29,14 @@ operatorTable('RegexFullMatch', [
   ...['(a)\\1', '(?=a)a', 'a(?i)b', 'a)(b', '[a'].map(refused),
 ]);
 
+const tokenizing = { mark: 0, mincharnum: 1, pad_value: '#' };
+operatorTable('com.microsoft:Tokenizer', [
+  { name: 'by expression', opset: 1, attributes: { ...tokenizing, tokenexp: '\\pL+', mincharnum: 2 }, inputs: [str(['ça é va', '!'])], outputs: [str([['ça', 'va'], ['#', '#']])] },
+  { name: 'by separators', opset: 1, attributes: { ...tokenizing, separators: [' ', '(,|;)'], mark: 1 }, inputs: [str([['a, b;c']])], outputs: [str([[['\x02', 'a', 'b', 'c', '\x03']]])] },
+  { name: 'by character', opset: 1, attributes: { ...tokenizing, separators: [''] }, inputs: [str(['😀\n'])], outputs: [str([['😀', '\n']])] },
+  { name: 'nothing', opset: 1, attributes: { ...tokenizing, tokenexp: '.', mark: 1 }, inputs: [str([''])], outputs: [str([], [1, 0])] },
+]);
+
 const grams = { pool_int64s: [1, 2, 1, 2, 2, 2], ngram_counts: [0, 2], ngram_indexes: [0, 1, 2, 3], min_gram_length: 1, max_gram_length: 2, max_skip_count: 1 };
 const weights = float([1, 10, 100, 1000]);
 operatorTable('TfIdfVectorizer', [

@@ -22,6 +22,20 @@ void string_normalizer(OnnxNode& node) {
 
 void regex_full_match(OnnxNode& node) { node.become(regex_full_match_op(node.get_string("pattern")), {node.input(0)}); }
 
+void tokenizer(OnnxNode& node) {
+  Tokenization options = {node.get_strings("separators"), true, node.get_int("mincharnum"), node.get_flag("mark"),
+                          node.get_string("pad_value")};
+  if (options.fewest_characters < 1) reject("mincharnum is {}, but must be positive", options.fewest_characters);
+  const std::string expression = node.get_string("tokenexp", "");
+  if (options.patterns.empty() == expression.empty()) reject("it must have exactly one of separators and tokenexp");
+  if (options.patterns.empty()) {
+    // A lone dot asks for every character, line breaks included.
+    options.patterns.push_back(expression == "." ? "(?s)." : expression);
+    options.are_separators = false;
+  }
+  node.become(tokenizer_op(std::move(options)), {node.input(0)});
+}
+
 void tf_idf_vectorizer(OnnxNode& node) {
   enum class Mode : uint8_t { Tf, Idf, TfIdf };
   const auto mode = node.get_enum<Mode>("mode", {"TF", "IDF", "TFIDF"});
@@ -41,7 +55,7 @@ void tf_idf_vectorizer(OnnxNode& node) {
 constexpr Converter kConverters[] = {
     {"RegexFullMatch", {20}, regex_full_match},    {"StringConcat", {20}, string_concat},
     {"StringNormalizer", {10}, string_normalizer}, {"StringSplit", {20}, string_split},
-    {"TfIdfVectorizer", {9}, tf_idf_vectorizer},
+    {"TfIdfVectorizer", {9}, tf_idf_vectorizer},   {"Tokenizer", {1}, tokenizer, 0, Domain::Microsoft},
 };
 
 }  // namespace

@@ -59,6 +59,7 @@ function spelled(text: string, flags: string): string {
     case '.': return flags.includes('s') ? '[^]' : '[^\\n]';
     case '^': return flags.includes('m') ? '(?<![^\\n])' : text;
     case '$': return flags.includes('m') ? '(?![^\\n])' : text;
+    case '(': return '(?:';
     case '\\A': return '^';
     case '\\z': return '$';
     case '\\b': case '\\B': return text;
@@ -67,11 +68,9 @@ function spelled(text: string, flags: string): string {
   }
 }
 
-/** A RegExp that matches the texts which the pattern matches whole. */
-export function wholeMatcher(pattern: string): RegExp {
-  // Greed (U) changes where a match ends, but not whether the whole text matches.
-  const [prefix = '', flags = ''] = /^\(\?([imsU]+)\)/.exec(pattern) ?? [];
+/** It has no capturing groups. */
+export function fromRe2(pattern: string): RegExp {
+  const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
   const source = pattern.slice(prefix.length).replace(token, (text) => spelled(text, flags));
-  const alone = new RegExp(source, flags.includes('i') ? 'iu' : 'u');
-  return new RegExp(`^(?:${alone.source})$`, alone.flags);
+  return new RegExp(source, flags.includes('i') ? 'iu' : 'u');
 }
