@@ -46,6 +46,22 @@ struct Segment {
   int32_t end;
 };
 
+/// Adds one group's products, for `pixels` input pixels from `first` on, to the positions that their taps reach.
+[[gnu::noinline]] void scatter(const Filter& filter, const WindowAxis& axis, const float* terms, int32_t first,
+                               int32_t pixels, const Segment& segment, size_t group) {
+  // Taps that land side by side are added as one run.
+  int32_t run = 1;
+  if (filter.groups == 1 && axis.dilation == 1) run = axis.kernel * (axis.stride == axis.kernel ? pixels : 1);
+  for (int32_t i = 0; i < pixels * axis.kernel; i += run, terms += run * filter.group_outputs) {
+    const int32_t x = axis.position(first + i / axis.kernel, i % axis.kernel);
+    const int32_t begin = std::max(x, segment.begin);
+    const int32_t end = std::min(x + run, segment.end);
+    if (begin >= end) continue;
+    add_to(segment.line + begin * filter.output_channels() + group * filter.group_outputs,
+           terms + (begin - x) * filter.group_outputs, (end - begin) * filter.group_outputs);
+  }
+}
+
 [[gnu::noinline]] void add_line(const Convolution& convolution, const float* input, const float* weights,
                                 const Segment& segment, float* products) {
   const Filter& filter = convolution.filter;
@@ -62,15 +78,7 @@ struct Segment {
       gemm_serial({static_cast<size_t>(pixels), columns, filter.group_inputs,
                    input + first * filter.input_channels() + group * filter.group_inputs, filter.input_channels(),
                    weights + group * filter.group_inputs * round_up(columns, kPanelWidth), products, columns});
-      const float* terms = products;
-      for (int32_t pixel = first; pixel < first + pixels; ++pixel) {
-        for (int32_t tap = 0; tap < axis.kernel; ++tap, terms += filter.group_outputs) {
-          const int32_t x = axis.position(pixel, tap);
-          if (x < segment.begin || x >= segment.end) continue;
-          add_to(segment.line + x * filter.output_channels() + group * filter.group_outputs, terms,
-                 filter.group_outputs);
-        }
-      }
+      scatter(filter, axis, products, first, pixels, segment, group);
     }
   }
 }
@@ -110,6 +118,15 @@ void convolve_transposed(const Convolution& convolution) {
   auto* const products = scratch.take<float>(checked_mul(product_floats, thread_count()));
   const SplitActivation activation(convolution.epilogue.activation);
 
+  // With the bias repeated, one call finishes several pixels of few channels.
+  const size_t together = ceil_div<size_t>(128, outputs);
+  Epilogue epilogue = convolution.epilogue;
+  if (epilogue.bias != nullptr) {
+    auto* const repeated = scratch.take<float>(together * outputs);
+    for (size_t i = 0; i < together; ++i) std::copy_n(epilogue.bias, outputs, repeated + i * outputs);
+    epilogue.bias = repeated;
+  }
+
   const size_t width = axis.input;
   parallel_ranges(
       convolution.batch * convolution.window.input_pixels(), 64, [&](size_t pixel, size_t end, size_t thread) {
@@ -127,10 +144,11 @@ void convolve_transposed(const Convolution& convolution) {
             add_line(convolution, convolution.input + source * axis.output * filter.input_channels(),
                      convolution.packed_weights + tap * tap_floats, segment, products + thread * product_floats);
           }
-          for (; pixel < stop; ++pixel) {
+          for (; pixel < stop; pixel += together) {
             float* const out = convolution.output + pixel * outputs;
-            activation.store(out, convolution.epilogue.from(0, pixel * outputs), out, outputs);
+            activation.store(out, epilogue.from(0, pixel * outputs), out, std::min(together, stop - pixel) * outputs);
           }
+          pixel = stop;
           activation.finish(first, count);
         }
       });

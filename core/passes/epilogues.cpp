@@ -140,6 +140,23 @@ bool fuse_arithmetic(Rewriter& rewriter, Node& node) {
   return false;
 }
 
+bool fuse_channel_affine(Rewriter& rewriter, Node& node) {
+  const Node* scaled = node.outputs.size() == 1 && made_by(node.output(), Add) ? made_by(node.input(0), Mul) : nullptr;
+  if (!scaled || !scaled->output()->only_user() || node.output()->type.element != ElementType::Float32) return false;
+  const size_t side = scaled->input(0)->constant ? 1 : 0;
+  Value* const x = scaled->input(side);
+  // With fewer channels the kernel's vectors would not be full.
+  if (x->type.dims.size() < 4 || x->type.dims.back() < 16) return false;
+  // An empty axis is no error here, but is one under a window that has no padding.
+  const ConvOptions options{.window = {.auto_pad = AutoPad::SameUpper}, .groups = x->type.dims.back()};
+  Value* const factors = per_column(rewriter, scaled->input(1 - side), x);
+  Value* const bias = per_column(rewriter, node.input(1), x);
+  if (!factors || !bias) return false;
+  Value* const weights =
+      rewriter.emit(unsqueeze_op(), {factors, rewriter.ints(Dims::iota(x->type.dims.size()).slice(1))});
+  return replace_with(rewriter, node, conv_op(options), {x, weights, bias});
+}
+
 bool fuse_activation(Rewriter& rewriter, Node& node) {
   const Node* product = node.as<Unary>() ? open_product(node.input(0)) : nullptr;
   if (!product) return false;

@@ -18,6 +18,8 @@ bool recognize_activation(Rewriter& rewriter, Node& node);
 bool recognize_norm(Rewriter& rewriter, Node& node);
 bool absorb_into_norm(Rewriter& rewriter, Node& node);
 bool fuse_arithmetic(Rewriter& rewriter, Node& node);
+/// A scale and a shift for each channel that no product could absorb become one depthwise Conv, with its own tail.
+bool fuse_channel_affine(Rewriter& rewriter, Node& node);
 bool fuse_activation(Rewriter& rewriter, Node& node);
 bool fuse_padding(Rewriter& rewriter, Node& node);
 bool fuse_transposition(Rewriter& rewriter, Node& node);

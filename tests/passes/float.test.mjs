@@ -116,3 +116,9 @@ rewrites(
   },
   'Transpose Conv Resize LayerNormalization InstanceNormalization Shape Gather Softmax',
 );
+rewrites(
+  'a BatchNorm after an activation',
+  image,
+  (op, x) => op('Relu', [batchNorm(op, op('Tanh', [conv(op, x, 20)]), 20)]),
+  'Transpose Conv Conv Transpose',
+);

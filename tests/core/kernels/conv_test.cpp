@@ -14,6 +14,7 @@ WindowAxis axis(int input, int kernel, int stride = 1, int pad_begin = 0, int pa
 
 const std::vector<WindowAxis> kWindows[] = {
     {axis(1, 1)},
+    {axis(140, 2, 2, 1, 0)},
     {axis(150, 4, 3, 2, 1)},
     {axis(5, 1), axis(3, 1)},
     {axis(5, 1, 2), axis(6, 1, 2)},
