@@ -28,7 +28,7 @@ endfunction()
 function(add_kernels simd)
   layer_sources(kernels sources)
   add_library(onnxlens_kernels_${simd} OBJECT EXCLUDE_FROM_ALL ${sources})
-  target_compile_options(onnxlens_kernels_${simd} PRIVATE ${ONNXLENS_WARNINGS} -O3 ${ARGN})
+  target_compile_options(onnxlens_kernels_${simd} PRIVATE ${ONNXLENS_WARNINGS} ${ONNXLENS_KERNEL_OPTIMIZATION} ${ARGN})
   if(EMSCRIPTEN)
     # Strength reduction turns constant offsets, which are free in a wasm load, into additions.
     target_compile_options(onnxlens_kernels_${simd} PRIVATE -mllvm=-disable-lsr)

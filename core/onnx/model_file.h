@@ -27,7 +27,9 @@ class ModelFile {
   /// The model-local function that a node calls, or null.
   const pb::FunctionProto* function_for(const pb::NodeProto& node) const;
 
-  pb::ModelProto proto;
+  /// Protobuf's parser leaks when an allocation fails, unless it is in an arena.
+  google::protobuf::Arena arena;
+  pb::ModelProto& proto = *google::protobuf::Arena::CreateMessage<pb::ModelProto>(&arena);
   std::shared_ptr<const ByteSource> source;
   NameIndex function_keys;
   NameIndex external_locations;

@@ -77,7 +77,8 @@ void append_varint(std::string& out, uint32_t value) {
 }
 
 std::string range_reference(const LargeField& field) {
-  pb::TensorProto reference;
+  google::protobuf::Arena arena;
+  pb::TensorProto& reference = *google::protobuf::Arena::CreateMessage<pb::TensorProto>(&arena);
   const auto add = [&](const char* key, int value) {
     pb::StringStringEntryProto* entry = reference.add_external_data();
     entry->set_key(key);

@@ -25,3 +25,8 @@ add_test_program(kernel_tests_plain kernel_test_objects onnxlens_kernels_plain)
 if(EMSCRIPTEN)
   add_test_program(kernel_tests_relaxed kernel_test_objects onnxlens_kernels_relaxed)
 endif()
+
+file(GLOB engine_test_sources CONFIGURE_DEPENDS engine/*.cpp)
+add_test_objects(engine_test_objects ${engine_test_sources})
+target_link_libraries(engine_test_objects PUBLIC onnxlens_session onnxlens_passes onnxlens_runtime onnxlens_protobuf)
+add_test_program(core_tests engine_test_objects onnxlens_kernels_plain)

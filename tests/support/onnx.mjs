@@ -1,4 +1,6 @@
 // Writes small ONNX models for tests.
+import { createHash } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import protobuf from 'protobufjs';
 import { tsImport } from 'tsx/esm/api';
@@ -89,8 +91,24 @@ export function encode(message, fields) {
   return new Uint8Array(type.encode(type.fromObject(fields)).finish());
 }
 
+export function decode(message, bytes) {
+  const type = schema.lookupType(`onnx.${message}`);
+  return type.toObject(type.decode(bytes), { longs: String });
+}
+
+/** The fuzzers start from the models that the tests write. */
+function saveSeed(kind, bytes) {
+  writeFileSync(join(process.env.ONNXLENS_SEEDS, kind, createHash('sha1').update(bytes).digest('hex')), bytes);
+}
+
 /** The bytes of a model. `opsets` maps further domains to versions. */
 export function model({ opset = 21, opsets = {}, functions, irVersion = 10, ...fields }) {
   const opset_import = Object.entries({ '': opset, ...opsets }).map(([domain, version]) => ({ domain, version }));
-  return encode('ModelProto', { ir_version: irVersion, opset_import, functions, graph: graph(fields) });
+  const main = graph(fields);
+  const bytes = encode('ModelProto', { ir_version: irVersion, opset_import, functions, graph: main });
+  if (process.env.ONNXLENS_SEEDS) {
+    saveSeed('models', bytes);
+    for (const stored of main.initializer) saveSeed('values', encode('TensorProto', stored));
+  }
+  return bytes;
 }

@@ -1,10 +1,8 @@
 // Runs tables of one-node cases through the built package.
 import assert from 'node:assert/strict';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'node:test';
 import { load } from 'onnxlens';
-import { encode, model, node, tensorProto } from './onnx.mjs';
+import { model, node } from './onnx.mjs';
 
 /** Floats are compared at the tolerance of the official cases, all else exactly. */
 export function assertClose(actual, expected, where = 'output') {
@@ -72,18 +70,6 @@ function caseModel(row, { isStored = () => false, declare }) {
   return { feeds, bytes: model({ ...versions, nodes, inputs, initializers, outputs: outputs.filter(Boolean) }) };
 }
 
-let seedsSaved = 0;
-
-/** With ONNXLENS_SAVE_CASES naming a folder, the cases are also saved there, for the sanitizers and the fuzzers. */
-function saveSeed({ bytes, feeds }) {
-  const folder = join(process.env.ONNXLENS_SAVE_CASES, `${process.pid}_${seedsSaved++}`);
-  mkdirSync(join(folder, 'test_data_set_0'), { recursive: true });
-  writeFileSync(join(folder, 'model.onnx'), bytes);
-  Object.entries(feeds).forEach(([name, value], index) => {
-    if (value?.data) writeFileSync(join(folder, `test_data_set_0/input_${index}.pb`), encode('TensorProto', tensorProto(name, value)));
-  });
-}
-
 /**
  * A row is `{ name, opset, attributes?, inputs, outputs }`, or has `error`, a pattern, in place of `outputs`. `opset`
  * may be a list. `undefined` leaves out an input or output. `op` is `Op` or `domain:Op`, and a row may have its own.
@@ -95,7 +81,6 @@ export function operatorTable(op, rows) {
       test(`${row.op} ${opset}: ${row.name}`, async () => {
         for (const [wayName, way] of Object.entries(ways)) {
           const built = caseModel(row, way);
-          if (process.env.ONNXLENS_SAVE_CASES) saveSeed(built);
           const run = runModel(built.bytes, built.feeds, way.options);
           if (row.error) await assert.rejects(run, { name: 'OnnxLensError', message: row.error, node: 'subject' }, wayName);
           else assertClose(await run, row.outputs.filter((value) => value !== undefined), wayName);

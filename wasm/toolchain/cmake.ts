@@ -1,27 +1,37 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { buildRoot } from './paths.ts';
 import { protobufSource } from './protobuf.ts';
 import { announce, run } from './shell.ts';
-import { buildTools, compilerEnvironment, onnxPackage } from './tools.ts';
+import { buildTools, compilerEnvironment, nativeCompiler, onnxPackage } from './tools.ts';
 
-/** Configures `build/wasm` if need be, builds the CMake targets and returns the folder. */
-export function compile(targets: string[], { quickLink = false } = {}): string {
-  const env = compilerEnvironment();
-  const folder = join(buildRoot, 'wasm');
+function build(name: 'wasm' | 'native', targets: string[], options: Record<string, string>, env: NodeJS.ProcessEnv): string {
+  const folder = join(buildRoot, name);
   const settings = {
     ONNXLENS_PROTOBUF_SOURCE: protobufSource(),
     ONNXLENS_TOOLS: buildTools(),
     ONNXLENS_ONNX_PACKAGE: onnxPackage(),
-    ONNXLENS_QUICK_LINK: quickLink ? 'ON' : 'OFF',
     CMAKE_CXX_COMPILER_LAUNCHER: 'ccache',
+    ...options,
   };
-  const definitions = Object.entries(settings).map(([name, value]) => `-D${name}=${value}`);
+  const definitions = Object.entries(settings).map(([key, value]) => `-D${key}=${value}`);
   const configure = ['-S', '.', '-B', folder, '-G', 'Ninja', '--log-level=WARNING', ...definitions];
   announce(`Compiling ${targets.join(', ')}`);
-  const quietly = { env, stdio: ['ignore', 'ignore', 'inherit'] as ('ignore' | 'inherit')[] };
-  if (existsSync(join(folder, 'build.ninja'))) run('cmake', configure, quietly);
-  else run('emcmake', ['cmake', ...configure], { env });
+  if (name === 'wasm' && !existsSync(join(folder, 'build.ninja'))) run('emcmake', ['cmake', ...configure], { env });
+  else run('cmake', configure, { env, stdio: ['ignore', 'ignore', 'inherit'] });
   run('cmake', ['--build', folder, '--target', ...targets], { env });
   return folder;
+}
+
+/** Configures `build/wasm` if need be, builds the CMake targets and returns the folder. */
+export function compile(targets: string[], { quickLink = false } = {}): string {
+  return build('wasm', targets, { ONNXLENS_QUICK_LINK: quickLink ? 'ON' : 'OFF' }, compilerEnvironment());
+}
+
+/** The same for `build/native`, under ASan and UBSan. */
+export function compileSanitized(targets: string[]): string {
+  const env = compilerEnvironment();
+  const bin = nativeCompiler();
+  const compilers = { CMAKE_C_COMPILER: join(bin, 'clang'), CMAKE_CXX_COMPILER: join(bin, 'clang++') };
+  return build('native', targets, { ...compilers, ONNXLENS_SANITIZE: 'ON' }, { ...env, PATH: [bin, env.PATH].join(delimiter) });
 }

@@ -47,6 +47,11 @@ export function clangTools(): string {
   return join(condaPrefix('clang-tools', ['clang-tools=21', 'clang-format=21']), 'bin');
 }
 
+/** The folder that holds a native clang with the sanitizers and libFuzzer. */
+export function nativeCompiler(): string {
+  return join(condaPrefix('clang', ['clangxx=21', 'compiler-rt=21', 'lld=21', 'llvm-tools=21']), 'bin');
+}
+
 /** The environment for CMake and the compiler: an active emsdk, or else Emscripten from conda-forge. */
 export function compilerEnvironment(): NodeJS.ProcessEnv {
   const env: NodeJS.ProcessEnv = {

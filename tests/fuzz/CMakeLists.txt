@@ -1,0 +1,7 @@
+add_library(fuzz_harness OBJECT EXCLUDE_FROM_ALL harness.cpp)
+target_link_libraries(fuzz_harness PUBLIC onnxlens_session)
+foreach(target load graph value)
+  add_executable(${target}_fuzzer EXCLUDE_FROM_ALL ${target}_fuzzer.cpp)
+  target_link_libraries(${target}_fuzzer PRIVATE fuzz_harness onnxlens_protobuf onnxlens_kernels_plain onnxlens_pool_single)
+  target_link_options(${target}_fuzzer PRIVATE -fsanitize=fuzzer)
+endforeach()
