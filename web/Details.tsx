@@ -81,10 +81,9 @@ function ModelFacts({ metadata, model }: NonNullable<typeof opened.value>) {
   const facts = {
     Producer: metadata.producer,
     Opsets: Object.entries(metadata.opsets).map(([domain, version]) => `${domain || 'ai.onnx'} ${String(version)}`).join(', '),
-    Nodes: metadata.nodeCount.toLocaleString('en'),
+    Graph: formatCount(metadata.nodeCount, 'node'),
     Optimised: graphs.value.optimized && formatCount(graphs.value.optimized.nodes.length, 'node'),
-    Parameters: metadata.parameterCount.toLocaleString('en'),
-    Weights: formatBytes(metadata.weightBytes),
+    Weights: `${formatCount(metadata.parameterCount, 'parameter')}, ${formatBytes(metadata.weightBytes)}`,
   };
   return (
     <section aria-labelledby="model-title">

@@ -80,5 +80,6 @@ configure({ worker: true, maxThreads: 1 });
 followSystemTheme();
 acceptDrops();
 addEventListener('unhandledrejection', ({ reason }) => { report(reason); });
-render(<><Header /><Message /><Workspace /><DropHint /></>, document.body);
 openFirstModel();
+// In a task of its own, so that the downloads have begun by then.
+setTimeout(() => { render(<><Header /><Message /><Workspace /><DropHint /></>, document.body); });

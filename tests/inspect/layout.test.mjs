@@ -11,15 +11,15 @@ const graphs = fc.record({
   hasCycles: fc.boolean(),
 });
 
-test('no box overlaps another or a lane, and edges point down unless groups form a cycle', () => {
-  fc.assert(fc.property(graphs, ({ widths, edges, hasCycles }) => {
+test('no box overlaps another or a lane, and edges point down unless groups form a cycle', async () => {
+  await fc.assert(fc.asyncProperty(graphs, async ({ widths, edges, hasCycles }) => {
     const units = widths.map((width) => new Unit(width, 40));
     const port = (index) => ({ unit: units[index], offset: 0 });
     const nets = edges
       .map((ends) => ends.map((end) => end % units.length))
       .filter(([from, to]) => (hasCycles ? from !== to : from < to))
       .map(([from, to]) => ({ source: port(from), targets: [port(to)] }));
-    const { width } = layOut(units, nets, 0);
+    const { width } = await layOut(units, nets, 0, async () => {});
     for (const a of units) {
       assert.ok(a.x >= a.width / 2 && a.x <= width - a.width / 2);
       for (const b of units) assert.ok(a === b || a.rank !== b.rank || Math.abs(a.x - b.x) > (a.width + b.width) / 2);

@@ -70,7 +70,7 @@ export class Model extends Handle {
 
   /** The ONNX graph as the file has it. */
   async graph(): Promise<Graph> {
-    return this.backend.call('modelGraph', this.id());
+    return JSON.parse(await this.backend.call('modelGraph', this.id())) as Graph;
   }
 
   /** A copy of an initializer. */

@@ -41,7 +41,7 @@ export class Program extends Handle {
 
   /** The IR as plain JSON. */
   async graph(options: StageOptions = {}): Promise<Graph> {
-    return this.backend.call('programGraph', { program: this.id(), optimized: isOptimized(options) });
+    return JSON.parse(await this.backend.call('programGraph', { program: this.id(), optimized: isOptimized(options) })) as Graph;
   }
 
   /**

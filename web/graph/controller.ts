@@ -137,10 +137,15 @@ export class GraphController {
     return new Set(this.itemsOfSelection(hierarchy, graph).map((item) => visibleItem(item, hierarchy.open)));
   }
 
-  private async layOut(hierarchy: Hierarchy, graph: IndexedGraph): Promise<Scene> {
+  /** Stops the layout under way, and gives the signal that stops the next. */
+  private supersede(): AbortSignal {
     this.layingOut.abort();
     this.layingOut = new AbortController();
-    const { signal: stale } = this.layingOut;
+    return this.layingOut.signal;
+  }
+
+  private async layOut(hierarchy: Hierarchy, graph: IndexedGraph): Promise<Scene> {
+    const stale = this.supersede();
     const scene = await buildScene(hierarchy, stale);
     await pace(stale);
     this.shown.value = { scene, graph };
@@ -154,18 +159,18 @@ export class GraphController {
   /** Shows a graph with the selection in view. */
   private async display(graph: IndexedGraph | undefined, byScope: boolean): Promise<void> {
     if (!graph) return;
-    await pace();
+    const stale = this.supersede();
+    await pace(stale);
     const cache = hierarchies[Number(byScope)];
-    const hierarchy = cache.get(graph) ?? buildHierarchy(graph.graph, byScope);
+    const hierarchy = cache.get(graph) ?? (await buildHierarchy(graph.graph, byScope, stale));
     cache.set(graph, hierarchy);
     const items = this.itemsOfSelection(hierarchy, graph);
     const target = items.at(0);
-    const closed = target ? pathTo(target).slice(0, -1).filter((item) => !hierarchy.open.has(item)) : [];
-    for (const item of closed) hierarchy.open.add(item);
+    for (const item of target ? pathTo(target).slice(0, -1) : []) hierarchy.open.add(item);
 
     let scene = this.shown.peek()?.scene;
     const isNew = scene?.hierarchy !== hierarchy;
-    if (!scene || isNew || closed.length) scene = await this.layOut(hierarchy, graph);
+    if (!scene || isNew || (target && !scene.boxes.has(target))) scene = await this.layOut(hierarchy, graph);
     if (isNew) this.start(scene);
     this.cursor = target;
     const box = target && scene.boxes.get(target);

@@ -1,5 +1,6 @@
 // A graph as a tree of what can be drawn: nodes inside name scopes and regions, joined by flows of values.
 import type { Graph, GraphNode, GraphValue } from 'onnxlens';
+import { pace } from 'onnxlens/inspect';
 
 export interface Item {
   kind: 'group' | 'region' | 'node' | 'input' | 'output';
@@ -52,12 +53,12 @@ function firstOpen(hierarchy: Hierarchy): Item[] {
   return hierarchy.items.filter((item) => !item.parent || item.kind === 'region' || (item.kind === 'group' && isOpenGroup(item)));
 }
 
-export function buildHierarchy(graph: Graph, byScope: boolean): Hierarchy {
+export async function buildHierarchy(graph: Graph, byScope: boolean, signal: AbortSignal): Promise<Hierarchy> {
   const root = addItem(null, 'group', '');
   const flows: Flow[] = [];
   const itemOf = new Map<GraphNode, Item>();
 
-  function addGraph({ inputs, outputs, nodes, values }: Graph, container: Item, outer: (id: string) => Flow | undefined) {
+  async function addGraph({ inputs, outputs, nodes, values }: Graph, container: Item, outer: (id: string) => Flow | undefined) {
     const known = new Map(values.map((value) => [value.id, value]));
     const valueOf = (id: string) => known.get(id) ?? { id, name: id, type: 'unknown', dims: null, constant: false };
     const defined = new Map<string, Flow>();
@@ -81,7 +82,8 @@ export function buildHierarchy(graph: Graph, byScope: boolean): Hierarchy {
     for (const value of inputs.map(valueOf)) {
       if (!value.constant) define(value.id, addItem(container, 'input', value.name ?? value.id, undefined, value));
     }
-    for (const node of nodes) {
+    for (const [index, node] of nodes.entries()) {
+      if (index % 512 === 0) await pace(signal);
       if (node.op === 'Constant' && read.has(node.outputs[0]) && !outputs.includes(node.outputs[0] ?? '')) {
         constants.set(node.outputs[0], node);
         continue;
@@ -93,7 +95,7 @@ export function buildHierarchy(graph: Graph, byScope: boolean): Hierarchy {
         if (constant && !itemOf.has(constant)) itemOf.set(constant, item);
         if (id !== null) find(id)?.consumers.push(item);
       }
-      for (const region of node.regions) addGraph(region, addItem(item, 'region', region.name), find);
+      for (const region of node.regions) await addGraph(region, addItem(item, 'region', region.name), find);
       for (const id of node.outputs) if (id !== null) define(id, item);
     }
     for (const id of outputs) {
@@ -103,7 +105,8 @@ export function buildHierarchy(graph: Graph, byScope: boolean): Hierarchy {
     }
   }
 
-  addGraph(graph, root, () => undefined);
+  await addGraph(graph, root, () => undefined);
+  await pace(signal);
   dissolveThinGroups(root);
   const items = [root];
   for (const item of items) for (const child of item.children) items.push(child);

@@ -181,14 +181,22 @@ function placeLanes(rows: Unit[][], nets: Net[]): void {
   }
 }
 
-/** Sets each unit's `x` and `rank` and each long net's `lane`, with the top left corner at the origin. */
-export function layOut(units: Unit[], nets: Net[], minWidth: number): Layers {
-  const rows = assignRows(linkInOrder(units, nets));
-  for (const row of rows) placeRow(row, 'above');
-  for (const row of rows.toReversed()) placeRow(row, 'below');
-  for (const row of rows) placeRow(row, 'above');
+/**
+ * Sets each unit's `x` and `rank` and each long net's `lane`, with the top left corner at the origin. `pause` is
+ * awaited between passes.
+ */
+export async function layOut(units: Unit[], nets: Net[], minWidth: number, pause: () => Promise<void>): Promise<Layers> {
+  const order = linkInOrder(units, nets);
+  await pause();
+  const rows = assignRows(order);
+  for (const side of ['above', 'below', 'above'] as const) {
+    await pause();
+    for (const row of side === 'above' ? rows : rows.toReversed()) placeRow(row, side);
+  }
   placeRow(rows[0], 'below');
+  await pause();
   placeLanes(rows, nets);
+  await pause();
 
   let [left, right] = units.length ? [Infinity, -Infinity] : [0, 0];
   for (const { x, width } of [...units, ...nets.flatMap(({ lane }) => (lane === undefined ? [] : { x: lane, width: 0 }))]) {

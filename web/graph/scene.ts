@@ -77,7 +77,7 @@ async function findPassages({ root, flows, open }: Hierarchy, signal: AbortSigna
   return passages;
 }
 
-function layOutFrame(container: Item, passages: Map<Flow, Passage> | undefined, frames: Map<Item, Frame>): Frame {
+async function layOutFrame(container: Item, passages: Map<Flow, Passage> | undefined, frames: Map<Item, Frame>, signal: AbortSignal): Promise<Frame> {
   const units = new Map<Item, Unit>();
   for (const child of container.children) {
     const size = frames.get(child)?.layers ?? { width: BOX_WIDTH, height: child.value ? PILL_HEIGHT : BOX_HEIGHT };
@@ -86,6 +86,7 @@ function layOutFrame(container: Item, passages: Map<Flow, Passage> | undefined, 
   const pins = new Map<Flow, Unit>();
   const nets = new Map<Flow, Net>();
   for (const [flow, { source, targets, leaves }] of passages ?? []) {
+    if (nets.size % 512 === 0) await pace(signal);
     const portOn = (item: Item): Port => {
       const unit = units.get(item) ?? new Unit(0, 0);
       const pin = frames.get(item)?.pins.get(flow);
@@ -101,7 +102,8 @@ function layOutFrame(container: Item, passages: Map<Flow, Passage> | undefined, 
       targets: [...Array.from(targets, portOn), ...(leaves ? [pinAt('bottom')] : [])],
     });
   }
-  return { layers: layOut([...units.values(), ...pins.values()], [...nets.values()], BOX_WIDTH), units, pins, nets };
+  const layers = await layOut([...units.values(), ...pins.values()], [...nets.values()], BOX_WIDTH, () => pace(signal));
+  return { layers, units, pins, nets };
 }
 
 /** Lists of points: the lane, then a branch to each target. */
@@ -136,8 +138,7 @@ export async function buildScene(hierarchy: Hierarchy, signal: AbortSignal): Pro
   const containers = items.filter((item) => open.has(item) && visibleItem(item, open) === item);
   const frames = new Map<Item, Frame>();
   for (const container of containers.toReversed()) {
-    await pace(signal);
-    frames.set(container, layOutFrame(container, passages.get(container), frames));
+    frames.set(container, await layOutFrame(container, passages.get(container), frames, signal));
   }
 
   const boxes = new Map<Item, Box>();
@@ -151,8 +152,8 @@ export async function buildScene(hierarchy: Hierarchy, signal: AbortSignal): Pro
       boxes.set(item, { item, open: frames.has(item), values: [], left: x, top: y, right: x + unit.width, bottom: y + unit.height });
       if (item.node || !frames.has(item)) closed.add(unit);
     }
-    for (const [flow, net] of nets) {
-      if (wires.length % 512 === 0) await pace(signal);
+    for (const [index, [flow, net]] of [...nets].entries()) {
+      if (index % 512 === 0) await pace(signal);
       if (closed.has(net.source.unit)) boxes.get(visibleItem(flow.producer, open))?.values.push(flow.value);
       for (const { points, target } of route(net, layers)) {
         wires.push(wireAt(left, top, flow, points, target !== undefined && closed.has(target.unit)));

@@ -1,13 +1,13 @@
 // Opening models and saved traces. What was open stays until its successor has loaded.
 import { batch } from '@preact/signals';
-import { load, type LoadOptions, type Model, type ModelSource } from 'onnxlens';
+import { load, type LoadOptions, type Model, type ModelSource, type Program } from 'onnxlens';
 import { baseName, formatNames, openTrace, pace, type NamedFile } from 'onnxlens/inspect';
 import { setReference } from './comparison.ts';
 import { resetInputs } from './inputs.ts';
 import { addGraph, addIr, graphs, irLines, opened, program } from './model.ts';
 import { setResults } from './results.ts';
 import { inspectValue } from './selection.ts';
-import type { Task } from './tasks.ts';
+import { report, type Task } from './tasks.ts';
 import { colouring, resultsTab, view } from './view.ts';
 
 const STAGES = ['imported', 'optimized'] as const;
@@ -54,13 +54,20 @@ function replaceOpened(next: NonNullable<typeof opened.value>): void {
   document.title = `${next.name} – onnxlens`;
 }
 
+async function fetchIr(converted: Program): Promise<void> {
+  for (const stage of STAGES) {
+    const [graph, text] = [await converted.graph({ stage }), await converted.ir({ stage })];
+    if (program.value === converted) addIr(stage, graph, text);
+  }
+}
+
 export async function openModel(files: ModelFiles, task: Task, isExample = false): Promise<void> {
   const model = await loadModel(files, task);
   const graph = await model.graph();
-  if (task.signal.aborted) {
+  await pace(task.signal).catch((error: unknown) => {
     model.dispose();
-    await pace(task.signal);
-  }
+    throw error;
+  });
   replaceOpened({ name: files.name, metadata: model.metadata, model, isExample });
   addGraph('onnx', graph);
   await resetInputs(model.inputs);
@@ -71,7 +78,10 @@ export async function openModel(files: ModelFiles, task: Task, isExample = false
   task.stage('Converting');
   const converted = await model.convert();
   program.value = converted;
-  for (const stage of STAGES) addIr(stage, await converted.graph({ stage }), await converted.ir({ stage }));
+  // The model can run meanwhile.
+  fetchIr(converted).catch((error: unknown) => {
+    if (program.value === converted) report(error);
+  });
 }
 
 export async function openSavedTrace(file: Blob): Promise<void> {

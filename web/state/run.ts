@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals';
-import { totalTime } from 'onnxlens/inspect';
+import { pace } from 'onnxlens/inspect';
 import { compareResults } from './comparison.ts';
 import { settledFeeds } from './inputs.ts';
 import { program } from './model.ts';
@@ -18,12 +18,14 @@ export async function traceModel(task: Task): Promise<void> {
   const fused = timeFused.value;
   const record = () => converted.trace(inputs, { fused, signal: task.signal, onProgress: task.stage('Running') });
   const isFirst = !results.value;
+  const start = performance.now();
   let trace = await record();
   // The first times are mostly the browser compiling the engine, so a quick first run is repeated.
-  if (isFirst && totalTime(trace.steps) < QUICK_RUN_MS) {
+  if (isFirst && performance.now() - start < QUICK_RUN_MS) {
     trace.dispose();
     trace = await record();
   }
+  await pace();
   setResults({ isSaved: false, trace, inputs, fused });
   if (isFirst && colouring.value === 'operator') colouring.value = 'time';
   await compareResults(task);

@@ -9,7 +9,11 @@ import { palette } from '../ui/theme.ts';
 import { useAsync } from '../ui/use-async.ts';
 
 const BINS = 48;
-const compact = new Intl.NumberFormat('en', { notation: 'compact' });
+
+function formatLevel(count: number): string {
+  if (!Number.isInteger(count)) return '';
+  return count >= 1e6 ? `${String(count / 1e6)}M` : count >= 1e3 ? `${String(count / 1e3)}k` : String(count);
+}
 
 export function Histogram({ tensor, min, max }: { tensor: Tensor; min: number; max: number }) {
   const logarithmic = useSignal(false);
@@ -32,7 +36,7 @@ export function Histogram({ tensor, min, max }: { tensor: Tensor; min: number; m
         series: [{}, { fill: colours.accent, width: 0, points: { show: false }, paths: UPlot.paths.bars?.({ size: [0.88] }) }],
         axes: [
           themedAxis(colours, { size: 24, grid: { show: false }, splits: ticks, values: ticks.map((tick) => formatNumber(valueAt(tick), 3)) }),
-          themedAxis(colours, { size: 42, grid: { show: !isLog, stroke: colours.border, width: 1 }, values: (_, levels) => levels.map((level) => (Number.isInteger(level) ? compact.format(level) : '')) }),
+          themedAxis(colours, { size: 42, grid: { show: !isLog, stroke: colours.border, width: 1 }, values: (_, levels) => levels.map(formatLevel) }),
         ],
       },
     };

@@ -3,7 +3,7 @@ import { host } from '#host';
 import { abortable, throwIfAborted } from '../abort.ts';
 import { typeNumber } from '../elements.ts';
 import type {
-  ElementType, EngineInfo, Graph, ModelMetadata, RunOptions, SupportedOperator, Tensor, TraceStep,
+  ElementType, EngineInfo, ModelMetadata, RunOptions, SupportedOperator, Tensor, TraceStep,
   UnsupportedOperator, Value, ValueInfo,
 } from '../types.ts';
 import {
@@ -93,8 +93,9 @@ export class Service {
     return parse(this.#model(model).describe()) as ModelDescription;
   }
 
-  modelGraph(model: number) {
-    return parse(this.#model(model).graph()) as Graph;
+  /** Graphs stay JSON until they reach the caller, since parsing is several times quicker than cloning. */
+  modelGraph(model: number): string {
+    return textOf(this.#model(model).graph());
   }
 
   weight({ model, name }: { model: number; name: string }): Tensor {
@@ -117,8 +118,8 @@ export class Service {
     return textOf(this.#program(program).ir(optimized));
   }
 
-  programGraph({ program, optimized }: { program: number; optimized: boolean }) {
-    return parse(this.#program(program).graph(optimized)) as Graph;
+  programGraph({ program, optimized }: { program: number; optimized: boolean }): string {
+    return textOf(this.#program(program).graph(optimized));
   }
 
   run(request: Execution & { outputs: string[] | undefined; keep: string[] }, control: Control) {
