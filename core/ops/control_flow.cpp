@@ -12,6 +12,9 @@ namespace {
 
 using Data = std::vector<Datum>;
 
+/// Room for what the interpreter adds to a call, so that a step does not regrow its arguments.
+constexpr size_t kUsualCaptures = 4;
+
 bool is_true(const Tensor& condition) {
   if (condition.type() != ElementType::Bool || condition.size() != 1) {
     reject("the condition is {}, but must be a single bool", condition);
@@ -48,9 +51,9 @@ class Progress {
 
   const Data& carried() const { return carried_; }
 
-  void record(std::span<const Datum> results) {
-    for (size_t i = 0; i < carried_.size(); ++i) carried_[i] = results[i];
-    for (size_t i = 0; i < collected_.size(); ++i) collected_[i].push_back(results[carried_.size() + i]);
+  void record(std::span<Datum> results) {
+    for (size_t i = 0; i < carried_.size(); ++i) carried_[i] = std::move(results[i]);
+    for (size_t i = 0; i < collected_.size(); ++i) collected_[i].push_back(std::move(results[carried_.size() + i]));
   }
 
   Data outputs() {
@@ -107,6 +110,7 @@ class Loop final : public ControlOp {
       }
       if (!goes_on || step >= limit) return finish(c, progress.outputs());
       RegionCall call;
+      call.arguments.reserve(2 + progress.carried().size() + kUsualCaptures);
       call.arguments.push_back(Tensor::copy_of(ElementType::Int64, op->number_dims_, &step));
       call.arguments.push_back(truth);
       for (const Datum& value : progress.carried()) call.arguments.push_back(value);
@@ -153,7 +157,7 @@ struct Sweep {
     length = shared_length(scanned, "length");
   }
 
-  std::optional<RegionCall> advance(const Data& results) {
+  std::optional<RegionCall> advance(Data& results) {
     if (step > 0) progress.record(results);
     if (step == length) return std::nullopt;
     RegionCall call{0, progress.carried()};

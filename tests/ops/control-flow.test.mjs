@@ -158,3 +158,6 @@ test('an attribute is forwarded into a subgraph of a function', () => {
   const functions = [local('Twice', [constant('n', i64(2)), node('Loop', ['n', '', 'a'], ['b'], { body })], { attribute: ['slope'] })];
   return check(calling(functions, [node('local:Twice', ['x'], ['y'], { slope: float(3) })]), { x: f32(-1) }, [f32(-9)]);
 });
+
+test('a scan of no steps keeps its state and the shape of its parts', () =>
+  check({ nodes: [node('Scan', ['s', 'x'], ['y', 'z'], running)], outputs: ['y', 'z'] }, { s: f32([1, 2]), x: f32([], [0, 2]) }, [f32([1, 2]), f32([], [0, 2])]));
