@@ -6,7 +6,6 @@
 namespace onnxlens {
 namespace {
 
-constexpr size_t kKeptBytes = size_t{32} << 20;
 // Steps of the main graph are always recorded; this bounds what a long Loop adds.
 constexpr size_t kMostSteps = 100'000;
 
@@ -56,23 +55,11 @@ std::string output_json(const Value& value, const Datum& datum, const kernels::S
 
 }  // namespace
 
-bool answers_to_its_name(const Value& value, size_t depth, const Module& module) {
-  return !value.name.empty() && (depth == 0 || !module.find(value.name));
-}
-
 Recorder::Recorder(const Module& module, bool is_fused)
-    : module_(&module), is_fused_(is_fused), times_run_(module.sources.size()) {}
+    : window_(module), is_fused_(is_fused), times_run_(module.sources.size()) {}
 
 void Recorder::on_value(const Value& value, const Datum& datum, size_t depth) {
-  if (is_fused_ || !answers_to_its_name(value, depth, *module_) || !seen_.add(value.name)) return;
-  const bool fits = datum.kind() == DatumKind::Tensor && datum.tensor().byte_size() <= kKeptBytes - kept_bytes_;
-  kept_.push_back(fits ? std::optional(datum.detached()) : std::nullopt);
-  if (fits) kept_bytes_ += datum.tensor().byte_size();
-}
-
-std::optional<Datum> Recorder::kept(const std::string& name) const {
-  const std::optional<size_t> index = seen_.find(name);
-  return index ? kept_[*index] : std::nullopt;
+  if (!is_fused_) window_.on_value(value, datum, depth);
 }
 
 void Recorder::on_step(const Node& node, const Node* next, const Evaluation& c, double ms, size_t depth) {
@@ -116,21 +103,6 @@ void Recorder::close_step(const Node& node, const OpenStep& step, size_t depth) 
 std::string Recorder::describe() const {
   return format(R"({"steps":[{}],"firstNaN":{},"truncated":{}})", join(steps_, ","),
                 first_nan_ ? std::to_string(*first_nan_) : "null", is_truncated_ ? "true" : "false");
-}
-
-void ValueCatcher::on_value(const Value& value, const Datum& datum, size_t depth) {
-  if (is_satisfied || value.name != name_ || !answers_to_its_name(value, depth, *module_) ||
-      occurrences_++ != iteration_)
-    return;
-  datum_ = datum.detached();
-  is_satisfied = true;
-}
-
-NamedDatum ValueCatcher::caught() const {
-  if (occurrences_ == 0) fail(ErrorCode::InvalidInput, "{q} is in a subgraph that did not run for these inputs", name_);
-  if (!is_satisfied)
-    fail(ErrorCode::InvalidInput, "{q} has no iteration {}: the last is {}", name_, iteration_, occurrences_ - 1);
-  return {name_, datum_};
 }
 
 }  // namespace onnxlens

@@ -12,7 +12,7 @@ template <class Interface>
 class Execution : public Interface {
  public:
   Execution(std::shared_ptr<Variant> variant, size_t threads, std::vector<Datum> arguments, uint64_t seed,
-            std::unique_ptr<Observer> observer = nullptr)
+            std::shared_ptr<Observer> observer = nullptr)
       : variant_(std::move(variant)),
         threads_(threads),
         observer_(std::move(observer)),
@@ -40,7 +40,7 @@ class Execution : public Interface {
  private:
   std::shared_ptr<Variant> variant_;
   size_t threads_;
-  std::unique_ptr<Observer> observer_;
+  std::shared_ptr<Observer> observer_;
   Interpreter interpreter_;
   std::vector<NamedDatum> outputs_;
 };

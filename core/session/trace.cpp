@@ -16,13 +16,13 @@ class FinishedRun final : public Run {
   std::vector<NamedDatum> outputs_;
 };
 
-/// Runs again as far as one value.
+/// Runs again for one value.
 class Replay final : public Execution<Run> {
  public:
   using Execution::Execution;
 
  private:
-  std::vector<NamedDatum> collect() const override { return {static_cast<const ValueCatcher&>(observer()).caught()}; }
+  std::vector<NamedDatum> collect() const override { return {static_cast<const ValueWindow&>(observer()).first()}; }
 };
 
 /// In the graph itself or else in a region.
@@ -47,18 +47,21 @@ class RecordedRun final : public Execution<Trace> {
 
   std::unique_ptr<Run> value(const std::string& name, size_t iteration) override {
     const Module& module = variants_->module();
-    const Value* value = find_anywhere(module.graph, name);
+    const Value* value = module.find(name) ? module.find(name) : find_anywhere(module.graph, name);
     if (!value) fail_unknown_value(module, name);
-    if (value->constant) return std::make_unique<FinishedRun>(NamedDatum{value->name, value->constant->load()});
-    if (std::optional<Datum> kept = iteration == 0 ? recorder().kept(value->name) : std::nullopt) {
-      return std::make_unique<FinishedRun>(NamedDatum{value->name, *kept});
+    const Datum* kept = recorder().window().find(value->name, iteration);
+    if (!kept && replayed_) kept = replayed_->find(value->name, iteration);
+    if (kept || value->constant) {
+      return std::make_unique<FinishedRun>(NamedDatum{value->name, kept ? *kept : value->constant->load()});
     }
     const std::vector<const Value*>& outputs = variants_->usual()->outputs;
     std::shared_ptr<Variant> variant = variants_->get(outputs, Passes::DeadCode);
-    const Value* live = find_anywhere(*variant->graph, name);
-    if (!live || (value->producer && !live->producer)) variant = variants_->get(outputs, Passes::None);
-    return std::make_unique<Replay>(variant, variants_->threads(), arguments_, seed_,
-                                    std::make_unique<ValueCatcher>(module, value->name, iteration));
+    const Value* twin = find_anywhere(*variant->graph, name);
+    const bool is_live = twin && (twin->producer || !value->producer);
+    // The trace never ran dead code, so what follows this value might fail.
+    if (!is_live) variant = variants_->get(outputs, Passes::None);
+    replayed_ = std::make_shared<ValueWindow>(module, value->name, iteration, is_live);
+    return std::make_unique<Replay>(variant, variants_->threads(), arguments_, seed_, replayed_);
   }
 
  private:
@@ -67,6 +70,7 @@ class RecordedRun final : public Execution<Trace> {
   std::shared_ptr<Variants> variants_;
   std::vector<Datum> arguments_;
   uint64_t seed_;
+  std::shared_ptr<ValueWindow> replayed_;
 };
 
 }  // namespace
