@@ -13,6 +13,8 @@ namespace onnxlens::kernels {
 namespace {
 
 constexpr size_t kRowPanels = 4;
+// So few rows wait for memory, which is fastest when it is read as several long runs.
+constexpr size_t kMostStreamedRows = 2;
 // The part of B that all rows pass over, sized for the second-level cache.
 constexpr size_t kBlockFloats = 32 * 1024;
 // Multiply-adds that are worth a task of their own.
@@ -89,12 +91,12 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
   }
 }
 
-/// One row's sums for the panels from `column` on. Missing panels repeat the last one.
-[[gnu::noinline]] void multiply_row(const Strip& strip, const float* row, size_t column, float* out) {
+/// One row's sums for panels `spacing` columns apart, from `column` on. Missing panels repeat the last one.
+[[gnu::noinline]] void multiply_row(const Strip& strip, const float* row, size_t column, size_t spacing, float* out) {
   const size_t depth = strip.tap_count * strip.tap_depth;
   const size_t last = (strip.columns - 1) / kPanelWidth * kPanelWidth;
   const float* b[kRowPanels];
-  for (size_t i = 0; i < kRowPanels; ++i) b[i] = strip.b + std::min(column + i * kPanelWidth, last) * depth;
+  for (size_t i = 0; i < kRowPanels; ++i) b[i] = strip.b + std::min(column + i * spacing, last) * depth;
   v128_t sums[kRowPanels][2] = {};
   for (size_t tap = 0; tap < strip.tap_count; ++tap) {
     const float* a = row + strip.taps[tap];
@@ -113,18 +115,21 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
 
 [[gnu::noinline]] void run_strip(const Strip& strip, size_t rows) {
   float sums[std::max(kTileRows, kRowPanels) * kPanelWidth];
-  if (rows > 2 && strip.tap_depth > 0) {
+  if (rows > kMostStreamedRows && strip.tap_depth > 0) {
     multiply_rows(strip, sums);
     const size_t rest = strip.columns % kPanelWidth;
     for (size_t row = 0; row < rows && rest != 0; ++row) {
       finish_sums(strip, sums + row * kPanelWidth, strip.c[row], strip.columns - rest, rest);
     }
   } else {
-    constexpr size_t kWidth = kRowPanels * kPanelWidth;
-    for (size_t column = 0; column < strip.columns; column += kWidth) {
+    const size_t spacing = round_up(ceil_div(strip.columns, kRowPanels), kPanelWidth);
+    for (size_t first = 0; first < spacing; first += kPanelWidth) {
       for (size_t row = 0; row < rows; ++row) {
-        multiply_row(strip, strip.a[row], column, sums);
-        finish_sums(strip, sums, strip.c[row], column, std::min(kWidth, strip.columns - column));
+        multiply_row(strip, strip.a[row], first, spacing, sums);
+        const float* panel_sums = sums;
+        for (size_t column = first; column < strip.columns; column += spacing, panel_sums += kPanelWidth) {
+          finish_sums(strip, panel_sums, strip.c[row], column, std::min(kPanelWidth, strip.columns - column));
+        }
       }
     }
   }
@@ -157,6 +162,7 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
 }
 
 size_t block_columns(const Gemm& product) {
+  if (product.rows <= kMostStreamedRows) return std::max<size_t>(product.columns, 1);
   constexpr size_t kWidth = kRowPanels * kPanelWidth;
   return std::max<size_t>(kBlockFloats / std::max<size_t>(product.depth, 1) / kWidth, 1) * kWidth;
 }
@@ -214,7 +220,8 @@ void gemm_serial(const Gemm& product) {
 
 void gemm(const Gemm& product) {
   const uint64_t work = uint64_t{product.rows} * product.columns * product.depth;
-  const auto tasks = static_cast<size_t>(std::min<uint64_t>(work / kTaskWork, thread_count() * 8));
+  const size_t most_tasks = thread_count() * (product.rows <= kMostStreamedRows ? 2 : 8);
+  const auto tasks = static_cast<size_t>(std::min<uint64_t>(work / kTaskWork, most_tasks));
   if (thread_count() == 1 || tasks < 2) return gemm_serial(product);
 
   // Threads share out the larger operand, so that each byte of it is fetched by one core alone.
