@@ -161,17 +161,18 @@ class GridSample final : public Op {
     if (last < 0) return;
     const double low = align_corners_ ? 0 : -0.5;
     const double high = last - low;
-    const auto padded = [&](double at) {
-      if (padding_ == GridPadding::Reflection) return reflected(at, low, high);
-      return padding_ == GridPadding::Border && (at < low || at > high) ? std::clamp(at, 0.0, last) : at;
+    const auto padded = [&](int64_t pixel) {
+      const auto at = static_cast<double>(pixel);
+      if (padding_ == GridPadding::Zeros) return pixel;
+      return static_cast<int64_t>(padding_ == GridPadding::Border ? std::clamp(at, 0.0, last)
+                                                                  : reflected(at, low, high));
     };
     double position = low + (normalized + 1) / 2 * (high - low);
     const bool is_nearest = mode_ == Interpolation::Nearest;
     if (is_nearest)
       position = std::nearbyint(precision == ElementType::Float32 ? static_cast<float>(position) : position);
     // A linear filter on a whole position takes that pixel alone.
-    sampler.add_around(axis, padded(position), is_nearest ? Interpolation::Linear : mode_,
-                       [&](int64_t pixel) { return static_cast<int64_t>(padded(static_cast<double>(pixel))); });
+    sampler.add_around(axis, position, is_nearest ? Interpolation::Linear : mode_, padded);
   }
 
   Interpolation mode_;

@@ -43,6 +43,7 @@ operatorTable('GridSample', [
   { name: 'the old name of the mode', opset: 16, attributes: { mode: 'bilinear' }, inputs: [square, points([0, 0], [1, -0.5])], outputs: [row(2.5, 1)] },
   { name: 'far outside, and NaN', opset: 20, inputs: [square, points([1e30, 0], [0, -Infinity], [NaN, 0])], outputs: [row(0, 0, NaN)] },
   { name: 'the same in float64', opset: 20, inputs: [f64([1, 2, 3, 4], square.dims), points([1, -0.5], [0, -Infinity], [NaN, 0])], outputs: [f64([[[[1, 0, NaN]]]])] },
+  { name: 'the cubic filter reaches past the border', opset: 20, attributes: { mode: 'cubic', padding_mode: 'border' }, inputs: [row(0, 10), points([1.25, 0], [9, 0])], outputs: [row(10.3515625, 10)] },
   { name: 'reflection of one pixel', opset: 22, attributes: { padding_mode: 'reflection', align_corners: 1 }, inputs: [row(7), points([3, -5])], outputs: [row(7)] },
   { name: 'one axis of integers', opset: 20, attributes: { mode: 'nearest', padding_mode: 'border' }, inputs: [u8([[[5, 6]]]), f32([[[9], [-0.4]]])], outputs: [u8([[[6, 5]]])] },
   { name: 'a grid for other axes', opset: 20, inputs: [square, f32([[[[0, 0, 0]]]])], error: /must have shape \[., \?, \?, 2\]/ },
