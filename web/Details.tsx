@@ -43,7 +43,7 @@ function NodeButtons({ nodes, of }: { nodes: GraphNode[]; of: View }) {
     <span class="chips">
       {nodes.slice(0, MAX_LISTED).map((node) => <button type="button" key={node.id} title={node.sources.join('\n')} onClick={() => { go(node); }}>{node.op}</button>)}
       {nodes.length > MAX_LISTED && <span class="muted">and {nodes.length - MAX_LISTED} more</span>}
-      {nodes.length === 0 && <span class="muted">{of === 'onnx' ? 'added by the optimiser' : 'folded away'}</span>}
+      {nodes.length === 0 && <span class="muted">{of === 'onnx' ? 'none' : 'folded away'}</span>}
     </span>
   );
 }

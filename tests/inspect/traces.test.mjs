@@ -15,9 +15,10 @@ const x = f32([[1, 3, 6, 11]]);
 
 test('compare finds the first value that departs', async () => {
   const [{ trace }, { trace: reference }] = [await traced(rootModel(1), { x }), await traced(rootModel(0), { x })];
-  const { values, first } = await compare(trace, reference);
+  const { values, first, worst, leastSimilar } = await compare(trace, reference);
   assert.deepEqual(values.map(({ name }) => name), ['positive', 'shifted', 'root', 'y']);
   assert.deepEqual([first.op, first.maxError, first.relativeError], ['Sub', 1, 1 / 11]);
+  assert.deepEqual([worst.name, leastSimilar.name], ['root', 'root']);
   assert.equal((await compare(trace, reference, { tolerance: 0.1 })).first.name, 'root');
   assert.equal((await compare(trace, { positive: x })).worst, null);
   await assert.rejects(compare(trace, { other: x }), /No value has the same name/);

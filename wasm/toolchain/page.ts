@@ -14,6 +14,7 @@ export async function buildPage(): Promise<Metafile> {
     outdir: pageRoot,
     alias: { onnxlens: './dist/index.js', 'onnxlens/inspect': './dist/inspect.js' },
     bundle: true,
+    splitting: true,
     minify: true,
     metafile: true,
     format: 'esm',

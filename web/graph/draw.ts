@@ -85,6 +85,14 @@ function groundInside(frame: Item | null, palette: Palette): string {
   return frame && pathTo(frame).length % 2 ? palette.frame : palette.canvas;
 }
 
+/** On a patch of the ground of the frame that it stands in, which ends at `right`. */
+function writeOverWires(context: CanvasRenderingContext2D, text: string, x: number, y: number, font: string, palette: Palette, frame: Item | null, right: number) {
+  context.font = `${font} ${FONT}`;
+  context.fillStyle = groundInside(frame, palette);
+  context.fillRect(x - 1, y - 9, Math.min(right - x, context.measureText(text).width + 2), 12);
+  write(context, text, x, y, font, palette.muted, BOX_WIDTH);
+}
+
 function drawShape(context: CanvasRenderingContext2D, box: Box, { palette, selected, alarms, heat }: Decoration, scale: number) {
   const { item, left, top, open } = box;
   const [width, height] = [box.right - left, box.bottom - top];
@@ -122,15 +130,11 @@ function drawText(context: CanvasRenderingContext2D, box: Box, { palette, sizes,
   for (const [line, value] of values.slice(0, 2).entries()) {
     const more = line === 1 && values.length > 2 ? ` and ${String(values.length - 2)} more` : '';
     const label = shorten(withShortSymbols(describe(value)), 36, 'start') + more;
-    // Blanks out the wires that pass behind it.
-    context.font = `10.5px ${FONT}`;
-    context.fillStyle = groundInside(item.parent, palette);
-    context.fillRect(centre + 6, bottom + 5 + 12 * line, Math.min(frame.right - centre - 7, context.measureText(label).width + 2), 12);
-    write(context, label, centre + 7, bottom + 14 + 12 * line, '10.5px', palette.muted, BOX_WIDTH);
+    writeOverWires(context, label, centre + 7, bottom + 14 + 12 * line, '10.5px', palette, item.parent, frame.right);
   }
   const title = item.children.length ? `${open ? '−' : '+'}  ${shorten(item.title, 20, 'end')}` : shorten(item.title, 24, 'start');
   if (open) {
-    write(context, title, left + 10, top + 18, '600 11.5px', palette.muted, right - left - 20);
+    writeOverWires(context, title, left + 10, top + 18, '600 11.5px', palette, item, right);
   } else if (item.value) {
     context.textAlign = 'center';
     write(context, shorten(item.title, 24, 'end'), centre, top + 18, '600 12px', palette.text, BOX_WIDTH - 20);

@@ -29,15 +29,17 @@ function columnsFor(limit: number): Column<Row>[] {
   ];
 }
 
-/** Errors are plotted by their exponent. Zero lies on the floor of the plot and infinity on its ceiling. */
+/** Errors are plotted by their exponent. Values that agree exactly, such as shapes, are passed over once an error has appeared. */
 function plotOf({ values, tolerance: limit }: Comparison, colours: Palette): PlotSpec {
   const exponents = values.map(({ relativeError }) => Math.log10(relativeError));
   const finite = [...exponents, Math.log10(limit)].filter(Number.isFinite).sort((a, b) => a - b);
   const ceiling = Math.floor(finite.at(-1) ?? 0) + 1;
   const floor = Math.max(ceiling - 10, Math.floor(finite.at(0) ?? 0) - 1);
   const clamp = (exponent: number) => Math.max(floor, Math.min(ceiling, exponent));
+  const start = values.findIndex(({ relativeError }) => relativeError > 0);
+  const series = (figures: (number | null)[]) => figures.map((figure, i) => (start >= 0 && i > start && values[i].relativeError === 0 ? null : figure));
   return {
-    data: [values.map((_, i) => i + 1), exponents.map(clamp), values.map(({ cosine }) => cosine), values.map(() => clamp(Math.log10(limit)))],
+    data: [values.map((_, i) => i + 1), series(exponents.map(clamp)), series(values.map(({ cosine }) => cosine)), values.map(() => clamp(Math.log10(limit)))],
     onPick: (index) => { select(values[index]); },
     options: {
       scales: {
@@ -47,8 +49,8 @@ function plotOf({ values, tolerance: limit }: Comparison, colours: Palette): Plo
       },
       series: [
         {},
-        { stroke: colours.heat, width: 1.5 },
-        { stroke: colours.accent, width: 1.25, scale: 'cosine' },
+        { stroke: colours.heat, width: 1.25, spanGaps: true },
+        { stroke: colours.accent, width: 1, spanGaps: true, scale: 'cosine' },
         { stroke: colours.muted, dash: [4, 4], points: { show: false } },
       ],
       axes: [
@@ -60,16 +62,16 @@ function plotOf({ values, tolerance: limit }: Comparison, colours: Palette): Plo
   };
 }
 
-function Finding({ title, value }: { title: string; value: ValueComparison }) {
+function Finding({ title, value, figure = value.relativeError }: { title: string; value: ValueComparison; figure?: number | null }) {
   return (
     <button type="button" class="finding" title={value.name} onClick={() => { select(value); }}>
-      <b>{title}</b> <span class="tail"><bdi>{value.name}</bdi></span> <span>{formatNumber(value.relativeError, 3)}</span>
+      <b>{title}</b> <span class="tail"><bdi>{value.name}</bdi></span> <span>{formatNumber(figure)}</span>
     </button>
   );
 }
 
 function Findings({ of }: { of: Comparison }) {
-  const { values, first, worst } = of;
+  const { values, first, worst, leastSimilar } = of;
   const colours = palette.value;
   const spec = useMemo(() => plotOf(of, colours), [of, colours]);
   const rows = useMemo(() => values.map((value, index) => ({ ...value, index })), [values]);
@@ -80,6 +82,7 @@ function Findings({ of }: { of: Comparison }) {
       <div class="findings">
         {first ? <Finding title="First past tolerance" value={first} /> : <p class="good">All {formatCount(values.length, 'value')} within the tolerance.</p>}
         {worst && <Finding title="Departs most" value={worst} />}
+        {leastSimilar && <Finding title="Lowest cosine" value={leastSimilar} figure={leastSimilar.cosine} />}
         <Plot label="Relative error and cosine similarity of each value, along the graph" spec={spec} />
         <p class="plot-key"><i class="heat" />relative error <i class="accent" />cosine <i class="dashed" />tolerance</p>
       </div>

@@ -1,7 +1,8 @@
 import { signal } from '@preact/signals';
+import { OnnxLensError } from 'onnxlens';
 import { pace } from 'onnxlens/inspect';
 import { compareResults } from './comparison.ts';
-import { settledFeeds } from './inputs.ts';
+import { given, inputInfos, settledFeeds } from './inputs.ts';
 import { program } from './model.ts';
 import { results, setResults } from './results.ts';
 import { startTask, type Task } from './tasks.ts';
@@ -11,6 +12,12 @@ const QUICK_RUN_MS = 500;
 
 export const timeFused = signal(false);
 
+function blameGeneratedInputs(error: unknown): never {
+  if (!(error instanceof OnnxLensError) || error.code !== 'invalid-input' || given.value.size === inputInfos.value.length) throw error;
+  const advice = 'Some inputs were generated; the model may need other sizes or values.';
+  throw new OnnxLensError(error.code, `${error.message}\n${advice}`, { node: error.node, cause: error });
+}
+
 export async function traceModel(task: Task): Promise<void> {
   const converted = program.value;
   if (!converted) return;
@@ -19,7 +26,7 @@ export async function traceModel(task: Task): Promise<void> {
   const record = () => converted.trace(inputs, { fused, signal: task.signal, onProgress: task.stage('Running') });
   const isFirst = !results.value;
   const start = performance.now();
-  let trace = await record();
+  let trace = await record().catch(blameGeneratedInputs);
   // The first times are mostly the browser compiling the engine, so a quick first run is repeated.
   if (isFirst && performance.now() - start < QUICK_RUN_MS) {
     trace.dispose();

@@ -1,6 +1,7 @@
 // The one long job that the page is doing, and what went wrong with the last one.
 import { signal } from '@preact/signals';
 import { OnnxLensError } from 'onnxlens';
+import { selectSources } from './selection.ts';
 
 export interface Task {
   signal: AbortSignal;
@@ -21,6 +22,7 @@ export function explain(error: unknown): string {
 
 export function report(error: unknown): void {
   if (error instanceof OnnxLensError && error.code === 'aborted') return;
+  if (error instanceof OnnxLensError && error.node !== undefined) selectSources([error.node], undefined);
   message.value = { kind: 'error', text: explain(error) };
 }
 

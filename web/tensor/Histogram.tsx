@@ -2,9 +2,8 @@ import { useSignal } from '@preact/signals';
 import type { Tensor } from 'onnxlens';
 import { formatNumber, histogram, isFloat } from 'onnxlens/inspect';
 import { useCallback } from 'preact/hooks';
-import UPlot from 'uplot';
 import { Checkbox } from '../ui/controls.tsx';
-import { Plot, themedAxis, type PlotSpec } from '../ui/Plot.tsx';
+import { loadPlotter, Plot, themedAxis, type PlotSpec } from '../ui/Plot.tsx';
 import { palette } from '../ui/theme.ts';
 import { useAsync } from '../ui/use-async.ts';
 
@@ -24,6 +23,7 @@ export function Histogram({ tensor, min, max }: { tensor: Tensor; min: number; m
     const bins = whole ? Math.ceil((max - min + 1) / whole) : BINS;
     const [low, high] = whole ? [min - 0.5, min - 0.5 + bins * whole] : [min, max];
     const counts = await histogram(tensor, low, high, bins, signal);
+    const { paths } = (await loadPlotter()).default;
     // The plot's own axis counts bins, since it cannot place ticks near the ends of the float range.
     const valueAt = (bin: number) => low * (1 - bin / bins) + high * (bin / bins);
     const ticks = whole ? [...new Set([0, Math.floor(bins / 2), bins - 1])].map((bin) => bin + 0.5 / whole) : [0, bins / 2, bins];
@@ -33,7 +33,7 @@ export function Histogram({ tensor, min, max }: { tensor: Tensor; min: number; m
         padding: [8, 24, 0, 0],
         cursor: { show: false },
         scales: { x: { time: false, range: [0, bins] }, y: isLog ? { distr: 3, range: (_, __, top) => [0.5, top] } : { range: (_, __, top) => [0, top] } },
-        series: [{}, { fill: colours.accent, width: 0, points: { show: false }, paths: UPlot.paths.bars?.({ size: [0.88] }) }],
+        series: [{}, { fill: colours.accent, width: 0, points: { show: false }, paths: paths.bars?.({ size: [0.88] }) }],
         axes: [
           themedAxis(colours, { size: 24, grid: { show: false }, splits: ticks, values: ticks.map((tick) => formatNumber(valueAt(tick), 3)) }),
           themedAxis(colours, { size: 42, grid: { show: !isLog, stroke: colours.border, width: 1 }, values: (_, levels) => levels.map(formatLevel) }),

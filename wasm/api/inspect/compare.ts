@@ -44,6 +44,8 @@ export interface Comparison {
   first: ValueComparison | null;
   /** The value with the largest relative error; null if all are equal. */
   worst: ValueComparison | null;
+  /** Of those that differ, the one with the lowest cosine, which a few outliers hardly move. */
+  leastSimilar: ValueComparison | null;
   /** Names of the trace's values that the reference lacks. */
   unmatched: string[];
 }
@@ -168,7 +170,9 @@ export async function compare(
     values.push({ ...entry, ...(await compareValues(await trace.value(name, { iteration }), expected, signal)) });
     onProgress?.({ done: values.length, total: shared.length });
   }
-  const worst = values.reduce((most, value) => (value.relativeError > most.relativeError ? value : most));
+  const highest = (figure: (value: ValueComparison) => number) =>
+    values.reduce<ValueComparison | null>((most, value) => (value.relativeError > 0 && (!most || figure(value) > figure(most)) ? value : most), null);
+  const [worst, leastSimilar] = [highest(({ relativeError }) => relativeError), highest(({ cosine }) => -(cosine ?? 1))];
   const unmatched = [...new Set(made.filter((value) => !offeredKeys.has(keyOf(value))).map(({ name }) => name))];
-  return withTolerance({ values, worst: worst.relativeError > 0 ? worst : null, unmatched }, tolerance);
+  return withTolerance({ values, worst, leastSimilar, unmatched }, tolerance);
 }

@@ -7,6 +7,7 @@ import { formatDims } from './format.ts';
 
 const MAX_ELEMENTS = 2 ** 27;
 const SEQUENCE_LENGTH = 16;
+const SIGNAL_LENGTH = 512;
 
 /** The name under which a dimension that is not a number is set: its symbol, or `input[axis]`. */
 export function dimName(input: ValueInfo, axis: number): string {
@@ -24,6 +25,9 @@ function guessSize(input: ValueInfo, dims: Dim[], axis: number): number {
   if (/samples/i.test(symbol)) return 16000;
   if (/seq|len|token|time/i.test(symbol)) return SEQUENCE_LENGTH;
   if (axis === 0 && dims.length > 1) return 1;
+  // A recurrent state is layers by batch by size, and a row of floats of any length is a signal.
+  if (/^(state|[hc]0?)$/i.test(input.name)) return 1;
+  if (dims.length === 2 && isFloat(input.type) && axis === 1) return SIGNAL_LENGTH;
   if (dims.length !== 4 || /past|mask/i.test(input.name)) return SEQUENCE_LENGTH;
   return axis === 1 && typeof dims[3] !== 'number' ? 3 : 224;
 }

@@ -13,8 +13,8 @@ export const DEFAULT_TENSOR_BUDGET = 256e6;
 const MAGIC = 'ONNXTRCE';
 const VERSION = 1;
 const PREFIX_BYTES = 16;
-/** Each further iteration of a Loop costs the engine a run from the start. */
-const KEPT_ITERATIONS = 32;
+/** A long Loop makes more small values than the budget of bytes would ever stop. */
+const KEPT_ITERATIONS = 1000;
 
 export type Stage = 'imported' | 'optimized';
 

@@ -29,7 +29,7 @@ async function obtainReference(paths: string[], run: Awaited<ReturnType<typeof o
   return readReferences(outputs, new Set(run.trace.steps.flatMap((step) => step.outputs.map(({ name }) => name))), files);
 }
 
-function printComparison({ values, first, worst, tolerance, unmatched }: Comparison, all = false): void {
+function printComparison({ values, first, worst, leastSimilar, tolerance, unmatched }: Comparison, all = false): void {
   const past = values.filter(({ relativeError }) => relativeError > tolerance);
   const shown = all ? values : past.slice(0, SHOWN_ROWS);
   const nameOf = ({ name, iteration }: ValueComparison) => stepName({ sources: [name], iteration });
@@ -42,8 +42,8 @@ function printComparison({ values, first, worst, tolerance, unmatched }: Compari
   if (rows.length) print('');
   const others = unmatched.length ? `; the reference lacks ${String(unmatched.length)} more` : '';
   print(`${String(past.length)} of ${formatCount(values.length, 'value')} past the tolerance of ${String(tolerance)}${others}`);
-  for (const [title, value] of [['First past it', first], ['Departs most', worst]] as const) {
-    if (value) print(`${title}: ${nameOf(value)} (${value.op}), relative error ${formatNumber(value.relativeError, 3)}`);
+  for (const [title, value] of [['First past it', first], ['Departs most', worst], ['Lowest cosine', leastSimilar]] as const) {
+    if (value) print(`${title}: ${nameOf(value)} (${value.op}), relative error ${formatNumber(value.relativeError, 3)}, cosine ${formatNumber(value.cosine, 6)}`);
   }
 }
 
