@@ -9,9 +9,8 @@ void copy_words(const void* from, size_t count, void* to) {
   copy_short(static_cast<const uint8_t*>(from), 4 * count, static_cast<uint8_t*>(to));
 }
 
-v128_t scaled(const int32_t* sums, const int32_t* offset, const float* scale) {
-  return wasm_f32x4_mul(wasm_f32x4_convert_i32x4(wasm_i32x4_add(wasm_v128_load(sums), wasm_v128_load(offset))),
-                        wasm_v128_load(scale));
+v128_t scaled(const int32_t* sums, v128_t offset, v128_t scale) {
+  return wasm_f32x4_mul(wasm_f32x4_convert_i32x4(wasm_i32x4_add(wasm_v128_load(sums), offset)), scale);
 }
 
 }  // namespace
@@ -38,14 +37,16 @@ void StripEpilogue::store_codes(const int32_t* sums, size_t count, uint8_t* code
   const CodeRounder round(epilogue_.range);
   const size_t stride = epilogue_.stride, columns = columns_;
   for (size_t column = 0; column < columns; column += kVectorBytes) {
-    for (size_t row = 0; row < count; ++row) {
-      const int32_t *from = sums + row * kStripColumns + column, *offset = offset_ + column;
-      const float* scale = scale_ + column;
-      pin(from);
-      pin(offset);
-      pin(scale);
-      const auto part = [&](size_t at) { return scaled(from + at, offset + at, scale + at); };
-      const v128_t rounded = round(part(0), part(4), part(8), part(12));
+    v128_t offset[4], scale[4];
+    for (size_t i = 0; i < 4; ++i) {
+      offset[i] = wasm_v128_load(offset_ + column + 4 * i);
+      scale[i] = wasm_v128_load(scale_ + column + 4 * i);
+    }
+    const int32_t* from = sums + column;
+#pragma clang loop unroll(disable)
+    for (size_t row = 0; row < count; ++row, from += kStripColumns) {
+      const auto part = [&](size_t i) { return scaled(from + 4 * i, offset[i], scale[i]); };
+      const v128_t rounded = round(part(0), part(1), part(2), part(3));
       uint8_t* to = codes + row * stride + column;
       if (column + kVectorBytes <= columns) {
         wasm_v128_store(to, rounded);
@@ -61,7 +62,8 @@ void StripEpilogue::store_codes(const int32_t* sums, size_t count, uint8_t* code
 void StripEpilogue::scale_to_floats(const int32_t* sums, const float* residual, size_t count, float* floats) const {
 #pragma clang loop unroll(disable)
   for (size_t at = 0; at < count; at += 4) {
-    v128_t value = wasm_f32x4_add(scaled(sums + at, offset_ + at, scale_ + at), wasm_v128_load(bias_ + at));
+    v128_t value = wasm_f32x4_add(scaled(sums + at, wasm_v128_load(offset_ + at), wasm_v128_load(scale_ + at)),
+                                  wasm_v128_load(bias_ + at));
     if (residual) value = wasm_f32x4_add(value, wasm_v128_load(residual + at));
     wasm_v128_store(floats + at, value);
   }

@@ -40,7 +40,8 @@ class Product {
         zero_point_(zero_point),
         epilogue_(epilogue),
         padded_(padded_depth(weights.depth)),
-        tries_narrow_(kHasNarrowProduct && rows >= kFewestNarrowRows && weights.columns >= kFewestNarrowColumns) {
+        tries_narrow_(kHasNarrowProduct && weights.depth > 0 && rows >= kFewestNarrowRows &&
+                      weights.columns >= kFewestNarrowColumns) {
     for (size_t column = 0; column < (zero_point.each ? weights.columns : 1); ++column) {
       needs_row_sums_ |= zero_point[column] != packed_zero(weights.is_signed);
     }

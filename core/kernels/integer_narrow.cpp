@@ -3,6 +3,7 @@
 #ifdef __wasm_relaxed_simd__
 
 #include <algorithm>
+#include <utility>
 
 namespace onnxlens::kernels {
 namespace {
@@ -26,15 +27,11 @@ bool has_dot_instruction() {
   return has;
 }
 
-/// The longest span, in steps, whose sums are certain to fit 16 bits, or 0. By Cauchy-Schwarz a sum's square is at
-/// most the product of its operands' energies.
-size_t safe_span(const Energies& rows, const Energies& weights) {
-  constexpr uint32_t kLimit = 1U << (2 * (15 - kEnergyShift));
-  for (size_t level = kSpanLevels; level-- > 0;) {
-    const uint32_t left = rows.at_level[level], right = weights.at_level[level];
-    if (left * right < kLimit && std::max(left, right) < UINT16_MAX) return kShortestSpan << level;
-  }
-  return 0;
+/// The longest span, in steps, whose sums are certain to fit 16 bits, or 0.
+size_t safe_span(const Energies& rows, const Panel& panel) {
+  const uint32_t fits = wasm_i16x8_bitmask(wasm_u16x8_le(wasm_v128_load(&rows), wasm_v128_load(&panel.row_limits)));
+  const int levels = __builtin_ctz(~fits | 1U << kSpanLevels);
+  return levels == 0 ? 0 : kShortestSpan << (levels - 1);
 }
 
 [[gnu::noinline]] void multiply_in_words(const uint8_t* tile, const Panel& panel, size_t steps, int32_t centre,
@@ -63,13 +60,10 @@ size_t safe_span(const Energies& rows, const Energies& weights) {
 /// The 16-bit sums may wrap on the way. Each span starts from minus the centre's share, so it ends on a true sum.
 [[gnu::noinline]] void multiply_in_halves(const uint8_t* tile, const int8_t* weights, size_t steps, size_t span,
                                           const v128_t* centre_sums, int32_t* results) {
-  pin(results);
-  for (size_t r = 0; r < kTileRows; ++r) {
-    for (size_t v = 0; v < 2; ++v) wasm_v128_store(results + r * kStripColumns + 4 * v, wasm_i32x4_splat(0));
-  }
   v128_t ones = wasm_i16x8_splat(1);
   pin(ones);
-  while (steps > 0) {
+  bool is_first = true;
+  do {
     const size_t length = std::min(span, steps);
     steps -= length;
     const v128_t* next_sums = centre_sums + 2 * ((length + kShortestSpan - 1) / kShortestSpan);
@@ -94,13 +88,15 @@ size_t safe_span(const Energies& rows, const Energies& weights) {
       weights += kStepBytes;
     } while (tile != end);
     pin(results);
-    for (size_t r = 0; r < kTileRows; ++r) {
-      for (size_t v = 0; v < 2; ++v) {
-        int32_t* result = results + r * kStripColumns + 4 * v;
-        wasm_v128_store(result, wasm_i32x4_add(wasm_v128_load(result), wasm_i32x4_dot_i16x8(sums[r][v], ones)));
+    const auto flush = [&](bool adds) {
+      for (size_t i = 0; i < 2 * kTileRows; ++i) {
+        int32_t* result = results + i / 2 * kStripColumns + i % 2 * 4;
+        const v128_t words = wasm_i32x4_dot_i16x8(sums[i / 2][i % 2], ones);
+        wasm_v128_store(result, adds ? wasm_i32x4_add(wasm_v128_load(result), words) : words);
       }
-    }
-  }
+    };
+    std::exchange(is_first, false) ? flush(false) : flush(true);
+  } while (steps > 0);
 }
 
 size_t centre_sums_per_panel(size_t padded) { return 2 * (padded / (kShortestSpan * kStepDepth) + 1); }
@@ -219,7 +215,7 @@ void NarrowRows::multiply(size_t index, const Strip& strip, TileSums& sums) cons
   for (size_t p = 0; p < strip.panels; ++p) {
     const Panel& panel = strip[p];
     int32_t* results = sums.rows[0] + p * kPanelColumns;
-    const size_t span = prefers_words ? 0 : safe_span(tile.energies, panel.energies);
+    const size_t span = prefers_words ? 0 : safe_span(tile.energies, panel);
     if (span == 0) {
       multiply_in_words(codes, panel, strip.steps, centre_, results);
     } else {

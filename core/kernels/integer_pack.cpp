@@ -56,6 +56,16 @@ void pack_span(const Source& source, size_t k, size_t column, uint8_t* span) {
   }
 }
 
+/// By Cauchy-Schwarz a sum's square is at most the product of its operands' energies. One that saturated is unknown.
+Energies row_limits(Energies weights) {
+  constexpr uint32_t kLargestProduct = (1U << (2 * (15 - kEnergyShift))) - 1;
+  for (uint16_t& energy : weights.at_level) {
+    energy =
+        energy == UINT16_MAX ? 0 : std::min<uint32_t>(kLargestProduct / std::max<uint32_t>(energy, 1), UINT16_MAX - 1);
+  }
+  return weights;
+}
+
 void summarise(Panel& panel, size_t depth) {
   EnergyMeter meter;
   uint32_t magnitudes[kPanelColumns];
@@ -81,7 +91,7 @@ void summarise(Panel& panel, size_t depth) {
     meter.restart();
   }
   panel.largest_magnitude = std::ranges::max(magnitudes);
-  panel.energies = meter.energies();
+  panel.row_limits = row_limits(meter.energies());
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ inline constexpr int kEnergyShift = 4;
 /// For each level, the largest sum of squares that one 16-bit lane meets in one span. A lane takes the first or the
 /// last two depths of each step.
 struct Energies {
-  uint16_t at_level[kSpanLevels];
+  /// Padded to a vector.
+  uint16_t at_level[8] = {};
 };
 
 /// Finds the energies of a sequence of shortest spans.
@@ -70,7 +71,8 @@ struct alignas(64) Panel {
   int32_t column_sums[kPanelColumns];
   /// The largest sum of a column's magnitudes.
   uint32_t largest_magnitude;
-  Energies energies;
+  /// The most energy that rows may have if their sums with this panel are to fit 16 bits.
+  Energies row_limits;
 
   const int8_t* steps() const { return reinterpret_cast<const int8_t*>(this + 1); }
 };

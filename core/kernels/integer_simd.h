@@ -64,7 +64,7 @@ class CodeRounder {
  public:
   explicit CodeRounder(const CodeRange& range)
       : lowest_(wasm_f32x4_splat(static_cast<float>(range.lowest - range.zero_point))),
-        highest_(wasm_f32x4_splat(static_cast<float>(range.highest - range.zero_point))),
+        most_steps_(wasm_u8x16_splat(static_cast<uint8_t>(range.highest - range.lowest))),
         rounder_(wasm_i32x4_splat(kRounderBits)),
         origin_(wasm_i32x4_splat(kRounderBits + range.lowest - range.zero_point)),
         first_code_(wasm_i8x16_splat(static_cast<int8_t>(range.lowest))) {
@@ -74,18 +74,19 @@ class CodeRounder {
   v128_t operator()(v128_t a, v128_t b, v128_t c, v128_t d) const {
     const v128_t steps = wasm_u8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(steps_up(a), steps_up(b)),
                                                  wasm_i16x8_narrow_i32x4(steps_up(c), steps_up(d)));
-    return wasm_i8x16_add(steps, first_code_);
+    return wasm_i8x16_add(wasm_u8x16_min(steps, most_steps_), first_code_);
   }
 
  private:
   /// 1.5 * 2^23: a sum with it is rounded to an integer, halves to even, and holds that integer in its low bits.
   static constexpr int32_t kRounderBits = 0x4B400000;
 
+  /// Too large a value gives too large an integer, which narrowing saturates.
   v128_t steps_up(v128_t x) const {
-    return wasm_i32x4_sub(wasm_f32x4_add(wasm_f32x4_pmin(highest_, wasm_f32x4_pmax(lowest_, x)), rounder_), origin_);
+    return wasm_i32x4_sub(wasm_f32x4_add(wasm_f32x4_pmax(lowest_, x), rounder_), origin_);
   }
 
-  v128_t lowest_, highest_, rounder_, origin_, first_code_;
+  v128_t lowest_, most_steps_, rounder_, origin_, first_code_;
 };
 
 /// Turns sixteen codes into floats that hold their distance from the zero point.

@@ -3,6 +3,7 @@
 // 2^32. As 576 is 9 * 64 and 9 has an inverse, that leaves 26 bits of each sum. Filters are transformed as they are
 // needed, so they stay a byte a weight.
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/parallel.h"
 #include "base/scratch.h"
@@ -20,6 +21,7 @@ constexpr size_t kGroupColumns = 16;
 constexpr uint32_t kInverseOfNine = 0x38E38E39;
 /// Codes are centred on zero, so a column's sum is at most 128 times that of its magnitudes.
 constexpr uint32_t kMostMagnitude = (1U << 25) / 128 - 1;
+constexpr size_t kMostChannels = 4096;
 constexpr size_t kBlockBytes = 192 * 1024, kFewestBlockTiles = 16;
 
 void transform_filter_line(v128_t a, v128_t b, v128_t c, v128_t (&out)[kInputs]) {
@@ -33,12 +35,16 @@ void transform_filter_line(v128_t a, v128_t b, v128_t c, v128_t (&out)[kInputs])
   out[5] = c;
 }
 
-/// From a panel's [tap][step] to [position][step]. Positions are `stride` values apart.
-[[gnu::noinline]] void transform_filters(const int8_t* panel, size_t channels, size_t stride, int16_t* transformed) {
+/// From a panel's [tap][step] to [position][step], less a step of zero points. Positions are `stride` values apart.
+[[gnu::noinline]] void transform_filters(const int8_t* panel, const int16_t* zero_points, size_t channels,
+                                         size_t stride, int16_t* transformed) {
   const size_t tap_stride = channels * kPanelColumns;
   for (size_t at = 0; at < tap_stride; at += kLanes) {
     v128_t columns[3][kInputs];
-    const auto tap = [&](size_t index) { return wasm_i16x8_load8x8(panel + index * tap_stride + at); };
+    const v128_t zero = wasm_v128_load(zero_points + at % kStepBytes);
+    const auto tap = [&](size_t index) {
+      return wasm_i16x8_sub(wasm_i16x8_load8x8(panel + index * tap_stride + at), zero);
+    };
     for (size_t x = 0; x < 3; ++x) transform_filter_line(tap(x), tap(3 + x), tap(6 + x), columns[x]);
     int16_t* to = transformed + at;
 #pragma clang loop unroll(full)
@@ -140,9 +146,8 @@ class Winograd {
     // A whole tile of rows is the least that repays transforming the filters.
     if (tiles_ < kTileRows || tiles_ * kPositions * 3 > job_.batch * job_.window.output_pixels() * 9 * 2) return false;
     for (size_t column = 0; column < outputs_; ++column) {
-      if (job_.weight_zero_point[column] != packed_zero(job_.weights_are_signed) ||
-          panel(column).largest_magnitude > kMostMagnitude)
-        return false;
+      const uint64_t bound = panel(column).largest_magnitude + uint64_t{9} * channels_ * std::abs(zero_point(column));
+      if (bound > kMostMagnitude && magnitude(column) > kMostMagnitude) return false;
     }
     return true;
   }
@@ -195,6 +200,23 @@ class Winograd {
     return *reinterpret_cast<const Panel*>(job_.packed_weights + column / kPanelColumns * panel_bytes(9 * channels_));
   }
 
+  int32_t zero_point(size_t column) const {
+    return job_.weight_zero_point[column] - packed_zero(job_.weights_are_signed);
+  }
+
+  /// The sum of a column's distances from its zero point.
+  uint32_t magnitude(size_t column) const {
+    const v128_t zero = wasm_i16x8_splat(static_cast<int16_t>(zero_point(column)));
+    v128_t sums = wasm_i32x4_splat(0);
+    const int8_t* word = panel(column).steps() + column % kPanelColumns * kStepDepth;
+    for (size_t steps = 9 * channels_ / kStepDepth; steps > 0; steps -= 2, word += 2 * kStepBytes) {
+      const v128_t weights =
+          wasm_i16x8_extend_low_i8x16(wasm_v128_load32_lane(word + kStepBytes, wasm_v128_load32_zero(word), 1));
+      sums = wasm_i32x4_add(sums, wasm_i32x4_extadd_pairwise_i16x8(wasm_i16x8_abs(wasm_i16x8_sub(weights, zero))));
+    }
+    return sum_words(sums);
+  }
+
   Corner corner(size_t tile) const {
     const size_t line = tile / tiles_across_;
     return {line / tiles_down_, static_cast<int32_t>(line % tiles_down_ * kOutputs),
@@ -224,9 +246,15 @@ class Winograd {
     alignas(16) int32_t offsets[kGroupColumns] = {};
     for (size_t column = 0; column < columns; column += kPanelColumns) {
       const Panel& weights = panel(first_column + column);
-      for (size_t i = 0; i < kPanelColumns; ++i)
-        offsets[column + i] = (128 - job_.origin.unsigned_zero_point()) * weights.column_sums[i];
-      transform_filters(weights.steps(), channels_, filter_stride_, space.filters);
+      int16_t zero_points[kStepBytes] = {};
+#pragma clang loop unroll(disable) vectorize(disable)
+      for (size_t i = 0; i < std::min(kPanelColumns, columns - column); ++i) {
+        const int32_t zero = zero_point(first_column + column + i);
+        std::fill_n(zero_points + i * kStepDepth, kStepDepth, zero);
+        offsets[column + i] = (128 - job_.origin.unsigned_zero_point()) *
+                              (weights.column_sums[i] - static_cast<int32_t>(9 * channels_) * zero);
+      }
+      transform_filters(weights.steps(), zero_points, channels_, filter_stride_, space.filters);
       for (size_t position = 0; position < kPositions; ++position) {
         multiply_halves(space.inputs + position * input_stride_, tiles, channels_,
                         space.filters + position * filter_stride_, space.products + position * product_stride_ + column,
@@ -262,7 +290,8 @@ bool suits_winograd(const IntegerConvolution& convolution) {
   };
   return convolution.window.axes.size() == 2 && std::ranges::all_of(convolution.window.axes, is_plain) &&
          filter.groups == 1 && filter.group_inputs % kLanes == 0 && filter.group_inputs >= 16 &&
-         filter.group_outputs >= kPanelColumns && Winograd(convolution).is_suitable();
+         filter.group_inputs <= kMostChannels && filter.group_outputs >= kPanelColumns &&
+         Winograd(convolution).is_suitable();
 }
 
 void convolve_winograd(const IntegerConvolution& convolution) { Winograd(convolution).run(); }

@@ -65,6 +65,18 @@ template <class Function>
   for (; vectors > 0; --vectors, in += 4, out += 4) wasm_v128_store(out, function(wasm_v128_load(in)));
 }
 
+/// For a long chain of dependent steps, two of which overlap. A lone last vector is done twice.
+template <class Function>
+[[gnu::noinline]] void map_pairs(const float* in, float* out, size_t vectors, Function function) {
+#pragma clang loop unroll(disable)
+  for (size_t done = 0; done < vectors; done += 2, in += 8, out += 8) {
+    const size_t next = done + 1 < vectors ? 4 : 0;
+    const v128_t first = function(wasm_v128_load(in)), second = function(wasm_v128_load(in + next));
+    wasm_v128_store(out, first);
+    wasm_v128_store(out + next, second);
+  }
+}
+
 v128_t hard_sigmoid(v128_t x, float alpha, float beta) {
   return clamp(multiply_add(x, splat(alpha), splat(beta)), splat(0), splat(1));
 }
@@ -96,7 +108,7 @@ v128_t vector_expm1(v128_t x) {
     case HardSigmoid: return apply([=](v128_t x) { return hard_sigmoid(x, alpha, beta); });
     case HardSwish: return apply([](v128_t x) { return wasm_f32x4_mul(x, hard_sigmoid(x, 1.F / 6, 0.5F)); });
     case Swish: return apply([=](v128_t x) { return times_sigmoid(x, wasm_f32x4_mul(x, splat(alpha))); });
-    case Gelu: return apply([](v128_t x) { return vector_gelu(x); });
+    case Gelu: map_pairs(in, out, vectors, [](v128_t x) { return vector_gelu(x); }); return true;
     case GeluTanh: return apply([](v128_t x) { return vector_gelu_tanh(x); });
     case Softplus: return apply([](v128_t x) { return vector_softplus(x); });
     case Abs: return apply([](v128_t x) { return wasm_f32x4_abs(x); });

@@ -127,9 +127,12 @@ inline v128_t vector_erf(v128_t x) {
 
 /// Within 6e-7 relative plus 3e-7 absolute.
 inline v128_t vector_gelu(v128_t x) {
-  const v128_t z = wasm_f32x4_pmin(wasm_f32x4_mul(wasm_f32x4_abs(x), splat(0.707106781F)), splat(8));
-  return multiply_add(wasm_f32x4_mul(z, splat(-0.707106781F)), exp_nonpositive(log_erfc(z)),
-                      wasm_f32x4_pmax(x, splat(0)));
+  // max(x, 0) less |x| times the normal distribution's tail, which is fitted as a polynomial to the power -8.
+  const v128_t z = wasm_f32x4_pmin(wasm_f32x4_abs(x), splat(32));
+  v128_t power = polynomial(z, 3.19791159e-06F, -1.82630273e-05F, 0.000106414442F, 0.000121428111F, 0.00106942122F,
+                            0.0093692395F, 0.048842533F, 0.108759058F, 1.09050773F);
+  for (int i = 0; i < 3; ++i) power = wasm_f32x4_mul(power, power);
+  return wasm_f32x4_sub(wasm_f32x4_pmax(x, splat(0)), wasm_f32x4_div(z, power));
 }
 
 inline v128_t vector_gelu_tanh(v128_t x) {

@@ -8,6 +8,7 @@
 #include "ops/elementwise.h"
 #include "ops/integer_product.h"
 #include "ops/transpose.h"
+#include "ops/view.h"
 #include "passes/match.h"
 #include "passes/quantized_match.h"
 
@@ -99,19 +100,22 @@ bool fuse_block_tail(Rewriter& rewriter, const Node& node, size_t side) {
 
 }  // namespace
 
-/// An offset, a scale or a bias for each column.
+/// An offset, a scale or a bias for each column; also a second one, such as a BatchNorm's.
 bool fuse_integer_columns(Rewriter& rewriter, Node& node) {
-  if (!node.as<Binary>()) return false;
-  const bool multiplies = made_by(node.output(), BinaryFunction::Mul);
-  if (!multiplies && !made_by(node.output(), BinaryFunction::Add)) return false;
+  const bool multiplies = node.as<Binary>() && made_by(node.output(), BinaryFunction::Mul);
+  if (!multiplies && !(node.as<Binary>() && made_by(node.output(), BinaryFunction::Add))) return false;
   const bool is_float32 = node.output()->type.element == ElementType::Float32;
-  for (size_t side = 0; side < 2; ++side) {
-    const Node* cast = multiplies && is_float32 ? sole_producer<Cast>(node.input(side)) : nullptr;
-    if (multiplies && !cast) continue;
+  for (size_t side = 0; side < 2 && (is_float32 || !multiplies); ++side) {
+    const Node* cast = multiplies ? sole_producer<Cast>(node.input(side)) : nullptr;
     std::optional<OpenProduct> product = OpenProduct::behind(cast ? cast->input(0) : node.input(side));
-    const size_t operand = multiplies ? kScale : is_float32 ? kBias : kOffset;
-    if (!product || !product->has_only(operand) || !product->is_per_column(node.input(1 - side))) continue;
-    product->inputs[operand] = node.input(1 - side);
+    Value* values = node.input(1 - side);
+    if (!product || !product->has_only(kResidual) || !product->is_per_column(values)) continue;
+    const auto flat = [&](Value* value) { return rewriter.emit(reshape_op(), {value, rewriter.ints({-1})}); };
+    const auto merge = [&](Value*& operand) {
+      operand = operand ? rewriter.emit(node.op, {flat(operand), flat(values)}) : values;
+    };
+    merge(product->inputs[multiplies ? kScale : is_float32 ? kBias : kOffset]);
+    if (multiplies && product->inputs[kBias]) merge(product->inputs[kBias]);
     return product->replace(rewriter, node);
   }
   return false;

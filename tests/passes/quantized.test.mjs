@@ -59,6 +59,11 @@ check('a residual block stays in codes', image, 'QuantizeLinear ConvInteger Conv
   return quantize(op, op('MaxPool', [sum], { kernel_shape: [2, 2] }));
 });
 
+check('a second scale and bias, as of a BatchNorm', image, 'QuantizeLinear ConvInteger', (op, x) => {
+  const product = op('Conv', [rounded(op, x), weights(op, [5, 16, 1, 1], 0), floats([5])]);
+  return op('Add', [op('Mul', [product, scales([5, 1, 1])]), floats([1, 5, 1, 1])]);
+});
+
 check('a float bias and result', image, 'QuantizeLinear ConvInteger', (op, x) =>
   op('Relu', [op('Conv', [rounded(op, x), weights(op, [5, 16, 1, 1], 0), floats([5])])]));
 

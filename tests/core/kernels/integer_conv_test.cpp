@@ -77,8 +77,8 @@ TEST_CASE("integer convolutions are exact by every algorithm") {
     CHECK(check_convolution({filter, window, 2, nullptr, {false, 7}}, input, weights) == row.suits_winograd);
     CHECK(check_convolution({filter, window, 2, nullptr, {true, -100}, nullptr, false, {128}}, input, weights) ==
           row.suits_winograd);
-    CHECK(!check_convolution({filter, window, 2, nullptr, {true, 3}, nullptr, false, {0, zero_points.data()}}, input,
-                             weights));
+    CHECK(check_convolution({filter, window, 2, nullptr, {true, 3}, nullptr, false, {0, zero_points.data()}}, input,
+                            weights) == row.suits_winograd);
   }
 }
 
@@ -89,6 +89,10 @@ TEST_CASE("integer Winograd is used only while the largest sum fits its 26 bits"
       const IntegerConvolution job{{1, channels, 8, 9}, {axes}, 1, nullptr, {false, 255 - code}};
       CHECK(check_convolution(job, std::vector<uint8_t>(64 * channels, code),
                               std::vector<uint8_t>(72 * channels, 0x80)) == (channels == 224));
+      IntegerConvolution shifted = job;
+      shifted.weight_zero_point = {127};
+      CHECK(check_convolution(shifted, std::vector<uint8_t>(64 * channels, code),
+                              std::vector<uint8_t>(72 * channels, 0xFF)) == (channels == 224));
     }
   }
 }
