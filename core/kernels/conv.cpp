@@ -131,17 +131,18 @@ void convolve_images(const Convolution& convolution, size_t first_image, size_t 
 }  // namespace
 
 size_t packed_size(const Filter& filter) {
-  if (filter.is_depthwise()) return filter.taps * filter.groups;
+  if (filter.has_small_groups()) return filter.taps * filter.group_inputs * filter.output_channels();
   return checked_size(checked_mul(filter.groups, packed_size(filter.taps * filter.group_inputs, filter.group_outputs)));
 }
 
 void pack_filter(const Filter& filter, const float* weights, float* packed) {
   const size_t taps = filter.taps;
-  if (filter.is_depthwise()) {
-    return transpose_2d(weights, taps, packed, filter.groups, filter.groups, taps, sizeof(float));
-  }
   const size_t inputs = filter.group_inputs;
   const size_t depth = taps * inputs;
+  if (filter.has_small_groups()) {
+    return transpose_2d(weights, depth, packed, filter.output_channels(), filter.output_channels(), depth,
+                        sizeof(float));
+  }
   Scratch scratch;
   auto* const panel = scratch.take<float>(packed_size(depth, 1));
   for (size_t group = 0; group < filter.groups; ++group) {
@@ -156,7 +157,7 @@ void pack_filter(const Filter& filter, const float* weights, float* packed) {
 }
 
 void convolve(const Convolution& convolution) {
-  if (convolution.filter.is_depthwise()) return convolve_depthwise(convolution);
+  if (convolution.filter.has_small_groups()) return convolve_depthwise(convolution);
   if (convolution.allow_winograd && suits_winograd(convolution)) return convolve_winograd(convolution);
   // Small images go together, to share each pass over the weights.
   const size_t images = ceil_div<size_t>(1024, convolution.window.output_pixels());

@@ -12,6 +12,11 @@ struct Filter {
   size_t input_channels() const { return groups * group_inputs; }
   size_t output_channels() const { return groups * group_outputs; }
   bool is_depthwise() const { return group_inputs == 1 && group_outputs == 1; }
+  /// Whether a group would fill half a panel at most, and `convolve_depthwise` can take it.
+  bool has_small_groups() const {
+    return is_depthwise() ||
+           (groups > 1 && (group_inputs == 1 ? group_outputs <= 4 : group_inputs == 4 && group_outputs == 4));
+  }
 
   size_t groups = 1;
   size_t group_inputs = 0;

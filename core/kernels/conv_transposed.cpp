@@ -22,6 +22,14 @@ constexpr int32_t kPixels = 64;
   if (count > 0) store_partial(sums, wasm_f32x4_add(load_partial(sums, count), load_partial(terms, count)), count);
 }
 
+[[gnu::noinline]] void add_products_to(float* sums, const float* a, const float* b, size_t count) {
+  for (; count >= 4; count -= 4, sums += 4, a += 4, b += 4) {
+    wasm_v128_store(sums, multiply_add(wasm_v128_load(a), wasm_v128_load(b), wasm_v128_load(sums)));
+  }
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (size_t i = 0; i < count; ++i) sums[i] += a[i] * b[i];
+}
+
 /// The line of the input that outer tap `tap` carries to `line` of the result, or -1.
 int64_t source_line(const Window& window, size_t line, size_t tap) {
   int64_t source = 0;
@@ -72,6 +80,17 @@ struct Segment {
   };
   const int32_t end = pixels_before(int64_t{segment.end} + axis.pad_begin);
   int32_t first = pixels_before(int64_t{segment.begin} - axis.position(0, axis.kernel - 1));
+  if (filter.is_depthwise()) {
+    const size_t channels = filter.groups;
+    for (int32_t pixel = first; pixel < end; ++pixel) {
+      for (int32_t tap = 0; tap < axis.kernel; ++tap) {
+        const int32_t x = axis.position(pixel, tap);
+        if (x < segment.begin || x >= segment.end) continue;
+        add_products_to(segment.line + x * channels, input + pixel * channels, weights + tap * channels, channels);
+      }
+    }
+    return;
+  }
   for (; first < end; first += kPixels) {
     const int32_t pixels = std::min(kPixels, end - first);
     for (size_t group = 0; group < filter.groups; ++group) {
@@ -86,11 +105,13 @@ struct Segment {
 }  // namespace
 
 size_t transposed_packed_size(const Filter& filter, size_t line_taps) {
+  if (filter.is_depthwise()) return packed_size(filter);
   const size_t matrix = packed_size(filter.group_inputs, line_taps * filter.group_outputs);
   return checked_size(checked_mul(filter.taps / line_taps * filter.groups, matrix));
 }
 
 void pack_transposed_filter(const Filter& filter, size_t line_taps, const float* weights, float* packed) {
+  if (filter.is_depthwise()) return pack_filter(filter, weights, packed);
   const size_t outputs = filter.group_outputs;
   const size_t columns = line_taps * outputs;
   Scratch scratch;
@@ -121,11 +142,7 @@ void convolve_transposed(const Convolution& convolution) {
   // With the bias repeated, one call finishes several pixels of few channels.
   const size_t together = ceil_div<size_t>(128, outputs);
   Epilogue epilogue = convolution.epilogue;
-  if (epilogue.bias != nullptr) {
-    auto* const repeated = scratch.take<float>(together * outputs);
-    for (size_t i = 0; i < together; ++i) std::copy_n(epilogue.bias, outputs, repeated + i * outputs);
-    epilogue.bias = repeated;
-  }
+  epilogue.bias = repeat_rows(epilogue.bias, 1, outputs, together, scratch);
 
   const size_t width = axis.input;
   parallel_ranges(

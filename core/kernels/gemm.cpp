@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "kernels/gemm_thin.h"
 #include "kernels/gemm_tile.h"
 #include "kernels/split_activation.h"
 #include "kernels/transpose.h"
@@ -154,7 +155,7 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
   for (size_t first = first_row; first < end_row; first += kTileRows) {
     for (size_t i = 0; i < kTileRows; ++i) {
       const size_t row = std::min(first + i, end_row - 1);
-      strip.a[i] = product.a + (windows.rows != nullptr ? windows.rows[row] : row * product.a_stride);
+      strip.a[i] = product.row_of_a(row);
       strip.c[i] = product.c + row * product.c_stride + column;
     }
     run_strip(strip, std::min(kTileRows, end_row - first));
@@ -219,6 +220,10 @@ void gemm_serial(const Gemm& product) {
 }
 
 void gemm(const Gemm& product) {
+  const bool has_long_rows = product.rows >= 16 && product.depth >= 16 * product.windows.tap_count;
+  if (has_long_rows && product.columns <= kThin && product.c_stride == product.columns)
+    return gemm_few_columns(product);
+
   const uint64_t work = uint64_t{product.rows} * product.columns * product.depth;
   const size_t most_tasks = thread_count() * (product.rows <= kMostStreamedRows ? 2 : 8);
   const auto tasks = static_cast<size_t>(std::min<uint64_t>(work / kTaskWork, most_tasks));

@@ -28,6 +28,8 @@ struct Windows {
 
 /// C[rows, columns] = epilogue(A[rows, depth] * B[depth, columns]). Strides count floats. C must not overlap A.
 struct Gemm {
+  const float* row_of_a(size_t row) const { return a + (windows.rows != nullptr ? windows.rows[row] : row * a_stride); }
+
   size_t rows = 0;
   size_t columns = 0;
   size_t depth = 0;

@@ -1,5 +1,7 @@
 #include "kernels/split_activation.h"
 
+#include <algorithm>
+
 #include "kernels/vector_math.h"
 
 namespace onnxlens::kernels {
@@ -19,6 +21,13 @@ void SplitActivation::store(const float* sums, const Epilogue& epilogue, float* 
   size_t i = 0;
   for (; i + 4 <= count; i += 4) wasm_v128_store(out + i, result(i, 4));
   if (i < count) store_partial(out + i, result(i, count % 4), count % 4);
+}
+
+const float* repeat_rows(const float* values, size_t rows, size_t length, size_t times, Scratch& scratch) {
+  if (values == nullptr || times == 1) return values;
+  auto* const repeated = scratch.take<float>(checked_mul(rows * length, times));
+  for (size_t i = 0; i < rows * times; ++i) std::copy_n(values + i / times * length, length, repeated + i * length);
+  return repeated;
 }
 
 }  // namespace onnxlens::kernels

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/scratch.h"
 #include "kernels/epilogue.h"
 #include "kernels/unary.h"
 
@@ -31,5 +32,8 @@ struct SplitActivation {
   float high = INFINITY;
   Activation rest;
 };
+
+/// Each row `times` times over, so that several pixels of few channels can be handled as one. Null stays null.
+const float* repeat_rows(const float* values, size_t rows, size_t length, size_t times, Scratch& scratch);
 
 }  // namespace onnxlens::kernels

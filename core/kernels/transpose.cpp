@@ -33,7 +33,10 @@ template <size_t kSize>
   for (size_t row = 0; row < rows; ++row) {
 #pragma clang loop unroll(disable) vectorize(disable)
     for (size_t column = 0; column < columns; ++column) {
-      std::memcpy(out + column * out_stride + row * kSize, in + row * in_stride + column * kSize, kSize);
+      const std::byte* const from = in + row * in_stride + column * kSize;
+      std::byte* const to = out + column * out_stride + row * kSize;
+      if (kSize < 16) std::memcpy(to, from, kSize);
+      for (size_t i = 0; i + 16 <= kSize; i += 16) wasm_v128_store(to + i, wasm_v128_load(from + i));
     }
   }
 }
@@ -93,6 +96,18 @@ template <size_t kSize, size_t kSide, auto kMoveSquare>
   }
 }
 
+/// Two rows of words into one, as a channel shuffle does for each pixel.
+void interleave_words(const std::byte* first, const std::byte* second, size_t count, std::byte* out) {
+  const size_t last = (count - 4) * 4;
+  for (size_t at = 0;; at = std::min(at + 16, last)) {
+    const v128_t a = wasm_v128_load(first + at);
+    const v128_t b = wasm_v128_load(second + at);
+    wasm_v128_store(out + 2 * at, wasm_i32x4_shuffle(a, b, 0, 4, 1, 5));
+    wasm_v128_store(out + 2 * at + 16, wasm_i32x4_shuffle(a, b, 2, 6, 3, 7));
+    if (at == last) return;
+  }
+}
+
 auto mover_for(size_t element_size) {
   switch (element_size) {
     case 1: return move_squares<1, 8, move_8x8_bytes>;
@@ -114,6 +129,9 @@ void transpose_2d(const void* in, size_t in_stride, void* out, size_t out_stride
                     out_stride * element_size,
                     rows,
                     columns};
+  if (element_size == 4 && rows == 2 && out_stride == 2 && columns >= 4) {
+    return interleave_words(whole.in, whole.in + whole.in_stride, columns, whole.out);
+  }
   const auto move = mover_for(element_size);
   // A block stays in the first-level cache. One that is thin on one side may be long on the other.
   const size_t row_step = columns <= 8 ? 256 : 32;

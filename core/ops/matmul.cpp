@@ -7,6 +7,7 @@
 #include "ir/constant.h"
 #include "ir/convert.h"
 #include "kernels/gemm_narrow.h"
+#include "kernels/gemm_thin.h"
 #include "kernels/transpose.h"
 
 namespace onnxlens {
@@ -145,26 +146,35 @@ void MatMul::multiply(const Tensor& a, const Tensor& b, const kernels::Epilogue&
   const size_t count = element_count(batch);
   const bool by_matrix = count >= 2 * thread_count() && product.size() > 4096;
   const size_t packed_size = right.packed_matrix_size();
-  auto* const room = packed_ ? nullptr : scratch.take<float>(checked_mul(packed_size, by_matrix ? thread_count() : 1));
+  const size_t stacked_rows = is_single ? left.count() * rows : rows;
+  const bool is_read_in_place = !packed_ && stacked_rows <= kernels::kThin;
+  auto* const room = packed_ || is_read_in_place
+                         ? nullptr
+                         : scratch.take<float>(checked_mul(packed_size, by_matrix ? thread_count() : 1));
   const auto multiply_one = [&](size_t index, size_t thread) {
     const size_t matrix = is_single ? 0 : right.matrix_for(index, batch);
     if (room) right.pack(b.data<float>(), matrix, room + thread * packed_size);
     const size_t start = index * rows * columns;
-    const kernels::Gemm one{
-        .rows = is_single ? left.count() * rows : rows,
+    kernels::Gemm one{
+        .rows = stacked_rows,
         .columns = columns,
         .depth = depth,
         .a = all_rows + (is_single ? 0 : left.matrix_for(index, batch) * rows * depth),
         .a_stride = depth,
-        .packed_b = room ? room + thread * packed_size : packed_.data<float>() + matrix * packed_size,
+
         .c = product.data<float>() + start,
         .c_stride = columns,
         .epilogue = epilogue.from(0, start),
     };
+    if (is_read_in_place) {
+      return kernels::gemm_unpacked(one, b.data<float>() + matrix * right.matrix_size(), right.depth_stride,
+                                    right.other_stride);
+    }
     if (is_narrow_float(packed_.type())) {
       const auto format = packed_.type() == ElementType::Float16 ? NarrowFormat::Float16 : NarrowFormat::Bfloat16;
       return kernels::gemm_narrow(one, format, packed_.data<uint16_t>());
     }
+    one.packed_b = room ? room + thread * packed_size : packed_.data<float>() + matrix * packed_size;
     (by_matrix ? kernels::gemm_serial : kernels::gemm)(one);
   };
   if (by_matrix) return parallel_for(count, multiply_one);

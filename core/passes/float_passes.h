@@ -7,6 +7,9 @@ namespace onnxlens {
 /// Puts GELU, SiLU, HardSwish, LayerNorm and RMSNorm back together.
 void recognize_patterns(Graph& graph, SymbolTable& symbols);
 
+/// In a graph with 16-bit weights, results stay in float32 between operators. A Cast to 16 bits still rounds.
+void widen_half_models(Graph& graph, SymbolTable& symbols);
+
 /// Makes spatial operators channels-last, and all that can follow them, so that data is transposed only at the edges.
 void use_channels_last(Graph& graph, SymbolTable& symbols);
 

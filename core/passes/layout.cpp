@@ -1,5 +1,4 @@
-// One sweep gives values a channels-last twin. An operator that can work on twins is emitted again on them, followed by
-// a Transpose that stands in for its old result. Those that nothing reads in the end are dead code.
+// A twin here is the value with its channels last.
 #include <algorithm>
 
 #include "ir/convert.h"
@@ -15,6 +14,7 @@
 #include "ops/view.h"
 #include "passes/float_passes.h"
 #include "passes/match.h"
+#include "passes/twin_sweep.h"
 
 namespace onnxlens {
 namespace {
@@ -37,49 +37,16 @@ bool is_costly_to_move(const Value* value) {
   return !value->constant && dims.size() > 2 && dims[1] != 1 && product_of_dims(dims, 2) != 1;
 }
 
-void name_twin(Value& twin, const Value& value) {
-  twin.name = value.name;
-  twin.spelling = value.spelling;
-  if (!twin.name.empty()) twin.layout = channels_last_order(rank_of(&twin));
-}
-
-class LayoutSweep : public Builder {
+class LayoutSweep final : public TwinSweep {
  public:
-  LayoutSweep(Graph& graph, SymbolTable& symbols) : Builder(graph, symbols) {}
-
-  void run() {
-    for (Node* node : std::exchange(graph().nodes, {})) {
-      node_ = node;
-      set_source(node->sources.empty() ? nullptr : node->sources.front());
-      try {
-        if (node->input(0) && !node->outputs.empty() && !node->output()->constant && convert(*node))
-          Graph::remove(node);
-      } catch (const Error& error) {
-        // A node that does not fit its operands stays, and says so if it runs.
-        if (error.code != ErrorCode::InvalidModel) blame(error, *node);
-      }
-      graph().nodes.push_back(node);
-    }
-    remove_dead_code(graph());
-    for (const auto& value : graph().values()) {
-      Value* twin = twin_of(value.get()).value;
-      if (twin && twin->name.empty() && !value->producer && twin_of(value.get()).is_original) name_twin(*twin, *value);
-    }
-  }
+  using TwinSweep::TwinSweep;
 
  private:
-  struct Twin {
-    Value* value = nullptr;
-    /// The twin is what is computed, and the value is its transpose.
-    bool is_original = false;
-  };
-
-  Twin& twin_of(const Value* value) {
-    twins_.resize(graph().values().size());
-    return twins_[value->index];
+  void pass_on_name(Value& twin, const Value& value) const override {
+    twin.name = value.name;
+    twin.spelling = value.spelling;
+    if (!twin.name.empty()) twin.layout = channels_last_order(rank_of(&twin));
   }
-
-  bool is_moved(const Value* value) { return value && twin_of(value).is_original; }
 
   /// Of the value as it would be once broadcast to `rank` axes.
   Value* moved(Value* value, size_t rank) {
@@ -91,21 +58,9 @@ class LayoutSweep : public Builder {
       Value* const twin = emit(transpose_op(channels_last_order(rank)), {value});
       twin_of(value).value = twin;
       // A message about an input that does not fit must name it.
-      if (!value->producer && !value->constant) name_twin(*twin, *value);
+      if (!value->producer && !value->constant) pass_on_name(*twin, *value);
     }
     return twin_of(value).value;
-  }
-
-  /// The replacement takes the old value's name and symbols, unless it has a name.
-  bool stand_in(Value* old_value, Value* replacement) {
-    if (replacement->name.empty()) {
-      replacement->name = old_value->name;
-      replacement->spelling = old_value->spelling;
-    }
-    if (old_value->type.has_rank && replacement->users.empty() && replacement->producer)
-      replacement->type = old_value->type;
-    graph().replace_uses(old_value, replacement);
-    return true;
   }
 
   bool stand_in_twin(Value* old_value, Value* twin) {
@@ -131,14 +86,15 @@ class LayoutSweep : public Builder {
     return true;
   }
 
-  bool convert(const Node& node) {
+  bool convert(const Node& node) override {
+    node_ = &node;
     if (const auto* wrapper = node.as<ChannelsFirst>()) return unwrap(node, wrapper->inner);
     if (node.op->has(Op::kElementwise) || node.as<Concat>()) return convert_all_operands(node);
     if (node.as<Transpose>()) return merge_transpose(node);
     if (node.as<Reshape>()) return convert_shuffle(node);
     // Padding that comes first moves too, so that the convolution can absorb it.
     const bool pads_image = node.as<Pad>() && rank_of(node.input(0)) > 2 && feeds_spatial_operator(node.output());
-    if (!is_moved(node.input(0)) && !pads_image) return false;
+    if (!has_original_twin(node.input(0)) && !pads_image) return false;
 
     const size_t rank = rank_of(node.input(0));
     if (node.as<Slice>() || node.as<Pad>()) return convert_listed_axes(node, rank);
@@ -182,7 +138,7 @@ class LayoutSweep : public Builder {
     for (const Value* input : node.inputs) {
       if (!input) continue;
       if (!input->type.has_rank) return false;
-      const bool follows = is_moved(input) && rank_of(input) == rank;
+      const bool follows = has_original_twin(input) && rank_of(input) == rank;
       any_moved = any_moved || follows;
       if (is_costly_to_move(input) && (follows || !twin_of(input).value)) saved += follows ? 1 : -1;
     }
@@ -220,7 +176,7 @@ class LayoutSweep : public Builder {
     const size_t rank = rank_of(input);
     if (rank < 3) return false;
     Dims order = node.as<Transpose>()->order(rank);
-    if (!is_moved(input)) {
+    if (!has_original_twin(input)) {
       if (order == channels_first_order(rank) && (rank > 3 || feeds_spatial_operator(node.output())))
         twin_of(node.output()) = {input, true};
       return false;
@@ -238,7 +194,7 @@ class LayoutSweep : public Builder {
   bool convert_shuffle(const Node& node) {
     const Node* swap = sole_producer<Transpose>(node.input(0));
     const Node* split = swap ? swap->input(0)->producer : nullptr;
-    if (!split || !split->as<Reshape>() || !is_moved(split->input(0))) return false;
+    if (!split || !split->as<Reshape>() || !has_original_twin(split->input(0))) return false;
     const Dims& whole = split->input(0)->type.dims;
     const Dims& parts = split->output()->type.dims;
     if (parts.size() < 4 || !same_dims(whole, node.output()->type.dims) || !same_dim(whole[0], parts[0])) return false;
@@ -261,7 +217,6 @@ class LayoutSweep : public Builder {
     return stand_in_twin(node.output(), reshaped(swapped, {whole[1]}));
   }
 
-  std::vector<Twin> twins_;
   const Node* node_ = nullptr;
 };
 

@@ -17,6 +17,8 @@ void optimize(Graph& graph, SymbolTable& symbols) {
   fold_constants(graph);
   absorb_head_moves(graph, symbols);
 
+  widen_half_models(graph, symbols);
+  fold_constants(graph);
   use_channels_last(graph, symbols);
   fuse_products(graph, symbols);
   fuse_quantized_tails(graph, symbols);

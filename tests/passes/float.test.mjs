@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load } from 'onnxlens';
-import { f32, float, i64, model, node } from '../support/onnx.mjs';
+import { f32, float, i64, model, node, tensor } from '../support/onnx.mjs';
 
 let seed = 1;
 function random(dims, offset = 0) {
@@ -122,3 +122,23 @@ rewrites(
   (op, x) => op('Relu', [batchNorm(op, op('Tanh', [conv(op, x, 20)]), 20)]),
   'Transpose Conv Conv Transpose',
 );
+
+test('a float16 model is widened once and rounded once', async () => {
+  const half = (bits, dims) => tensor('float16', bits, dims);
+  const [one, two, tiny] = [0x3c00, 0x4000, 0x1000];
+  const x = half([one, two], [1, 2]);
+  const nodes = [
+    node('MatMul', ['x', 'identity'], ['a']),
+    node('Transpose', ['a'], ['b']),
+    node('Add', ['b', 'tiny'], ['c']),
+    node('Add', ['c', 'tiny'], ['y']),
+  ];
+  const initializers = { identity: half([one, 0, 0, one], [2, 2]), tiny: half([tiny], []) };
+  const loaded = await load(model({ nodes, initializers, inputs: { x }, outputs: ['y'] }));
+  const program = await loaded.convert();
+  assert.equal((await program.graph()).nodes.map(({ op }) => op).join(' '), 'Cast MatMul Transpose Add Add Cast');
+  // Each addend is half the step after 1, and would be lost alone.
+  assert.deepEqual([...(await program.run({ x })).y.data], [one + 1, two]);
+  program.dispose();
+  loaded.dispose();
+});

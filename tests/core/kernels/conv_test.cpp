@@ -14,6 +14,7 @@ WindowAxis axis(int input, int kernel, int stride = 1, int pad_begin = 0, int pa
 
 const std::vector<WindowAxis> kWindows[] = {
     {axis(1, 1)},
+    {axis(2, 2), axis(75, 3, 1, 1, 1)},
     {axis(140, 2, 2, 1, 0)},
     {axis(150, 4, 3, 2, 1)},
     {axis(5, 1), axis(3, 1)},
@@ -94,7 +95,18 @@ double error_of(void (*run)(const Convolution&), Filter filter, const Window& wi
 TEST_CASE("convolution and its transpose equal plain ones for every kind of window and grouping") {
   uint32_t round = 0;
   for (const auto& axes : kWindows) {
-    for (const Filter filter : {Filter{1, 3, 9}, {1, 10, 35}, {3, 2, 5}, {2, 1, 2}, {3, 1, 1}, {9, 1, 1}, {21, 1, 1}}) {
+    for (const Filter filter : {Filter{1, 3, 9},
+                                {1, 10, 35},
+                                {3, 2, 5},
+                                {2, 1, 2},
+                                {3, 4, 4},
+                                {5, 1, 4},
+                                {1, 1, 1},
+                                {1, 17, 1},
+                                {1, 21, 2},
+                                {3, 1, 1},
+                                {9, 1, 1},
+                                {21, 1, 1}}) {
       INFO("round ", round);
       CHECK(error_of(convolve, filter, {axes}, round) < 2e-5);
       CHECK(error_of(convolve_transposed, filter, {axes}, round) < 2e-5);

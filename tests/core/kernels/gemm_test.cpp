@@ -2,6 +2,7 @@
 
 #include "float_support.h"
 #include "kernels/gemm_narrow.h"
+#include "kernels/gemm_thin.h"
 #include "kernels/transpose.h"
 
 namespace onnxlens::kernels {
@@ -13,10 +14,10 @@ TEST_CASE("gemm equals a plain product at odd sizes, strides and epilogues") {
     for (const size_t columns : {1, 7, 8, 21, 70}) {
       for (const size_t depth : {0, 1, 3, 4, 18, 1101}) {
         ++round;
-        const size_t strides[][2] = {{columns + 1, 1}, {1, depth + 2}, {2 * columns, 2}};
+        const size_t strides[][2] = {{columns + 1, 1}, {1, depth + 3}, {2 * columns, 2}};
         const auto [depth_stride, column_stride] = strides[round / 7 % 3];
         const auto a = random_floats(rows * (depth + 3), round);
-        const auto b = random_floats(2 * (depth + 2) * (columns + 1), round + 1);
+        const auto b = random_floats(2 * (depth + 3) * (columns + 1), round + 1);
         const auto bias = random_floats(columns, round + 2);
         auto c = random_floats(rows * (columns + 2), round + 3);
         const Epilogue epilogue{round % 5 == 0 ? 0.5F : 1, round % 7 < 4 ? bias.data() : nullptr,
@@ -32,8 +33,16 @@ TEST_CASE("gemm equals a plain product at odd sizes, strides and epilogues") {
         }
         std::vector<float> packed(packed_size(depth, columns), NAN);
         pack_matrix(b.data(), depth_stride, column_stride, depth, columns, packed.data());
-        gemm({rows, columns, depth, a.data(), depth + 3, packed.data(), c.data(), columns + 2, epilogue});
+        Gemm product{rows, columns, depth, a.data(), depth + 3, packed.data(), c.data(), columns + 2, epilogue};
         INFO(rows, " x ", columns, " x ", depth);
+        if (rows <= kThin && column_stride != 2) {
+          auto other = c;
+          product.c = other.data();
+          gemm_unpacked(product, b.data(), depth_stride, column_stride);
+          CHECK(largest_difference(other, expected) < 1e-4);
+          product.c = c.data();
+        }
+        gemm(product);
         CHECK(largest_difference(c, expected) < 1e-4);
       }
     }
@@ -74,19 +83,20 @@ TEST_CASE("weights are narrowed only when nothing is lost, and then give the sam
 
 TEST_CASE("transpose_2d moves every element size and touches nothing else") {
   for (const size_t size : {1, 2, 4, 8, 16}) {
-    for (const size_t rows : {0, 1, 3, 8, 45, 300}) {
+    for (const size_t rows : {0, 1, 2, 3, 8, 45, 300}) {
       for (const size_t columns : {1, 4, 19, 261}) {
+        const size_t gap = rows == 2 ? 0 : 2;
         std::vector<uint8_t> in(rows * (columns + 1) * size);
         for (size_t i = 0; i < in.size(); ++i) in[i] = i % 251;
-        std::vector<uint8_t> out(columns * (rows + 2) * size, 255);
+        std::vector<uint8_t> out(columns * (rows + gap) * size, 255);
         auto expected = out;
         for (size_t i = 0; i < rows * columns * size; ++i) {
           const size_t row = i / size / columns;
           const size_t column = i / size % columns;
-          expected[(column * (rows + 2) + row) * size + i % size] =
+          expected[(column * (rows + gap) + row) * size + i % size] =
               in[(row * (columns + 1) + column) * size + i % size];
         }
-        transpose_2d(in.data(), columns + 1, out.data(), rows + 2, rows, columns, size);
+        transpose_2d(in.data(), columns + 1, out.data(), rows + gap, rows, columns, size);
         CHECK(out == expected);
       }
     }
