@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "base/format.h"
+#include "base/error.h"
+#include "base/limits.h"
 
 namespace onnxlens {
 
@@ -28,6 +29,11 @@ Type Type::tensor(ElementType element, Dims dims) {
 }
 
 Type Type::wrapping(TypeKind kind, Type inner) {
+  int64_t depth = 1;
+  for (const Type* level = &inner; level->inner_; level = level->inner_.get()) ++depth;
+  if (depth > limits().nesting) {
+    fail(ErrorCode::Limit, "types nest deeper than the limit of {} (limits.nesting)", limits().nesting);
+  }
   Type type;
   type.kind = kind;
   type.inner_ = std::make_shared<const Type>(std::move(inner));

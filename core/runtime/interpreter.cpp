@@ -7,6 +7,8 @@
 
 namespace onnxlens {
 
+constexpr size_t kBriefStepsPerClockRead = 64;
+
 struct Interpreter::Frame {
   const Step& step() const { return executable->steps[position]; }
 
@@ -23,7 +25,8 @@ struct Interpreter::Frame {
 Interpreter::Interpreter(Executable& executable, std::vector<Datum> arguments, uint64_t seed, Observer* observer)
     : executable_(&executable), observer_(observer), environment_{.seed = seed} {
   for (const Datum& argument : arguments) {
-    if (argument.kind() != DatumKind::Tensor || argument.tensor().type() == ElementType::String) text_holders_.push_back(argument);
+    if (argument.kind() != DatumKind::Tensor || argument.tensor().type() == ElementType::String)
+      text_holders_.push_back(argument);
   }
   enter(executable, std::move(arguments));
 }
@@ -39,15 +42,15 @@ bool Interpreter::advance(double ms) {
   if (frames_.empty()) fail(ErrorCode::Aborted, "the run has failed and cannot go on");
   const bool has_deadline = std::isfinite(ms);
   const double deadline = has_deadline ? now_ms() + ms : 0;
+  size_t brief_steps = 0;
   try {
     while (!frames_.empty() && !(observer_ && observer_->is_satisfied)) {
       Frame& frame = frames_.back();
-      if (frame.position == frame.executable->steps.size()) {
-        leave();
-      } else if (!run_step(frame)) {
-        continue;
-      }
-      if (has_deadline && !frames_.empty() && now_ms() >= deadline) return false;
+      const bool is_at_end = frame.position == frame.executable->steps.size();
+      const bool is_brief = is_at_end || frame.workspace->plan().is_brief[frame.position] != 0;
+      is_at_end ? leave() : run_step(frame);
+      if (!has_deadline || frames_.empty() || (is_brief && ++brief_steps % kBriefStepsPerClockRead != 0)) continue;
+      if (now_ms() >= deadline) return false;
     }
   } catch (const Error& error) {
     const bool in_step = !frames_.empty() && frames_.back().position < frames_.back().executable->steps.size();
@@ -83,8 +86,7 @@ void Interpreter::leave() {
   results_ = std::move(results);
 }
 
-/// Returns whether there was any work in it.
-bool Interpreter::run_step(Frame& frame) {
+void Interpreter::run_step(Frame& frame) {
   const Step& step = frame.step();
   Workspace& workspace = *frame.workspace;
   const Plan& plan = workspace.plan();
@@ -98,8 +100,7 @@ bool Interpreter::run_step(Frame& frame) {
     Evaluation c = workspace.operands(frame.position, environment_);
     if (step.op->has(Op::kControl)) {
       frame.control = static_cast<const ControlOp&>(*step.op).start(c);
-      resume_control(frame, {});
-      return true;
+      return resume_control(frame, {});
     }
     if (mode == StepMode::Dynamic) {
       infer_and_evaluate(*step.op, c, step.input_names);
@@ -112,7 +113,6 @@ bool Interpreter::run_step(Frame& frame) {
     }
   }
   finish_step(frame);
-  return mode == StepMode::Planned || mode == StepMode::Dynamic;
 }
 
 void Interpreter::resume_control(Frame& frame, std::vector<Datum> results) {

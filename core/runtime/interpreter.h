@@ -40,7 +40,7 @@ class Interpreter {
   struct Frame;
   void enter(Executable& executable, std::vector<Datum> arguments);
   void leave();
-  bool run_step(Frame& frame);
+  void run_step(Frame& frame);
   void resume_control(Frame& frame, std::vector<Datum> results);
   void finish_step(Frame& frame);
 

@@ -8,10 +8,19 @@ namespace onnxlens {
 namespace {
 
 // Enough for shapes, axes and pads. Larger results are left to the run, which can pause and does not store them.
-constexpr size_t kMostKnownElements = 64;
+constexpr int64_t kMostKnownElements = 64;
 
 int64_t byte_size(const Type& type) {
   return static_cast<int64_t>(Tensor(type.element, type.dims, nullptr).byte_size());
+}
+
+bool is_small(const Type& type) {
+  return type.is_complete() && type.element != ElementType::String && product_of_dims(type.dims) <= kMostKnownElements;
+}
+
+bool has_type(const Datum& datum, const Type& type) {
+  if (datum.kind() != DatumKind::Tensor) return type == Type::of(datum);
+  return type.kind == TypeKind::Tensor && type.element == datum.tensor().type() && type.dims == datum.tensor().dims();
 }
 
 class Planner {
@@ -40,6 +49,13 @@ class Planner {
       }
     }
     return mode;
+  }
+
+  /// Of the step that was planned last.
+  bool is_brief(const Step& step) const {
+    return std::ranges::all_of(operands_,
+                               [](const Operand& operand) { return !operand.type || is_small(*operand.type); }) &&
+           std::ranges::all_of(step.outputs, [&](Slot slot) { return is_small(places_[slot].type); });
   }
 
   int64_t arena_bytes() const { return layout_.size(); }
@@ -77,13 +93,9 @@ class Planner {
 
   bool compute_now(const Step& step) {
     const auto is_known_operand = [](const Operand& operand) { return !operand.type || operand.tensor; };
-    const auto is_small = [&](Slot slot) {
-      const Type& type = places_[slot].type;
-      return type.element != ElementType::String &&
-             product_of_dims(type.dims) <= static_cast<int64_t>(kMostKnownElements);
-    };
+    const auto has_small_type = [&](Slot slot) { return is_small(places_[slot].type); };
     if (step.op->has(Op::kRandom) || !std::ranges::all_of(operands_, is_known_operand) ||
-        !std::ranges::all_of(step.outputs, is_small))
+        !std::ranges::all_of(step.outputs, has_small_type))
       return false;
     if (step.op->has(Op::kView)) {
       Plan::Place& place = places_[step.outputs[0]];
@@ -139,7 +151,7 @@ class Planner {
 
 bool Plan::fits(const Executable& executable, std::span<const Datum> arguments) const {
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (places[executable.arguments[i]].type != Type::of(arguments[i])) return false;
+    if (!has_type(arguments[i], places[executable.arguments[i]].type)) return false;
   }
   return true;
 }
@@ -152,6 +164,8 @@ std::shared_ptr<const Plan> make_plan(const Executable& executable, std::span<co
   for (const Step& step : executable.steps) {
     try {
       plan->modes.push_back(planner.plan_step(step, plan->modes.size()));
+      plan->is_brief.push_back(plan->modes.back() == StepMode::Settled || plan->modes.back() == StepMode::View ||
+                               planner.is_brief(step));
     } catch (const Error& error) {
       blame(error, *step.node, ErrorCode::InvalidInput);
     }

@@ -38,6 +38,8 @@ struct Plan {
   /// By slot; those of constants are empty.
   std::vector<Place> places;
   std::vector<StepMode> modes;
+  /// By step: whether its tensors are so small that it takes less time than reading the clock.
+  std::vector<uint8_t> is_brief;
   size_t arena_bytes = 0;
 };
 

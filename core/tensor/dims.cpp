@@ -8,7 +8,7 @@ namespace onnxlens {
 
 Dims::Dims(std::initializer_list<int64_t> values) { append({values.begin(), values.size()}); }
 Dims::Dims(std::span<const int64_t> values) { append(values); }
-Dims::Dims(const Dims& other) { append(other); }
+Dims::Dims(const Dims& other) { *this = other; }
 Dims::Dims(Dims&& other) noexcept { *this = std::move(other); }
 
 Dims::~Dims() {
@@ -30,8 +30,9 @@ Dims Dims::iota(size_t count) {
 
 Dims& Dims::operator=(const Dims& other) {
   if (this == &other) return *this;
-  size_ = 0;
-  append(other);
+  if (other.size_ > capacity_) reserve(other.size_);
+  size_ = other.size_;
+  for (size_t i = 0; i < size_; ++i) data_[i] = other.data_[i];
   return *this;
 }
 
