@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load } from 'onnxlens';
-import { bool, f32, i64, model, node } from '../support/onnx.mjs';
+import { bool, dataType, f32, i64, model, node } from '../support/onnx.mjs';
 import { assertClose, runModel } from '../support/operator-table.mjs';
 import { positive, signed } from '../support/samples.mjs';
 
@@ -95,6 +95,15 @@ check('sizes read from the masked scores and from the result', fused, (g) => {
   const masked = g.op('Add', [scores, g.input(['one', 1, 'one', 'length'])]);
   const mixed = g.op('MatMul', [g.op('Softmax', [masked]), g.heads(3, positive)]);
   return g.op('Reshape', [g.op('Transpose', [mixed], { perm: [0, 2, 1, 3] }), g.shape(g.size(mixed, 0), g.size(masked, 2), [12])]);
+});
+
+check('float16 with the softmax in float32', fused, ({ op, input }) => {
+  const cast = (x, type) => op('Cast', [x], { to: dataType(type) });
+  // Whole scores and equal weights, so that nothing rounds in either form.
+  const half = (dims, number) => cast(input(dims, (...all) => f32(signed(...all).data.map(number), all)), 'float16');
+  const scores = op('MatMul', [half([2, 5, 3], (_, i) => i % 4), op('Transpose', [half([2, 4, 3], () => 1)], { perm: [0, 2, 1] })]);
+  const weights = cast(op('Softmax', [cast(scores, 'float32')]), 'float16');
+  return op('MatMul', [weights, half([2, 4, 2], (_, i) => i)]);
 });
 
 check('a soft cap', { ...fused, Tanh: 0 }, (g) => attention(g, (s) => g.op('Mul', [g.op('Tanh', [g.op('Div', [s, 3])]), 1.5])));

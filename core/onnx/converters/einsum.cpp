@@ -86,7 +86,9 @@ Expr merged(Expr x, int64_t begin, int64_t end) {
 
 /// A value with a label for each axis.
 struct Term {
-  int64_t size_of(int64_t label) const { return value->type.dims[place_of(labels, label)]; }
+  /// In a region, a step that does not fit its operands leaves the rank unknown.
+  int64_t size_at(size_t axis) const { return axis < value->type.dims.size() ? value->type.dims[axis] : kUnknownDim; }
+  int64_t size_of(int64_t label) const { return size_at(place_of(labels, label)); }
 
   Dims places_of(Dims some) const {
     for (int64_t& label : some) label = place_of(labels, label);
@@ -108,8 +110,8 @@ struct Term {
       const int64_t label = labels[axis];
       const size_t twin = place_of(labels, label);
       if (twin == axis) continue;
-      if (conflict(value->type.dims[twin], value->type.dims[axis])) {
-        reject("a label is repeated on axes of sizes {} and {}", value->type.dims[twin], value->type.dims[axis]);
+      if (conflict(size_at(twin), size_at(axis))) {
+        reject("a label is repeated on axes of sizes {} and {}", size_at(twin), size_at(axis));
       }
       // The diagonal of a square is every (n + 1)th of its elements.
       Dims order = Dims::iota(labels.size());

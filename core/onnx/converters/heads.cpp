@@ -16,7 +16,7 @@ Expr swap_heads_and_length(Expr x) { return x.transpose({0, 2, 1, 3}); }
 
 Expr split_heads(Expr x, int64_t heads) {
   if (x->type.dims.size() == 4) return x;
-  const int64_t width = x->type.dims.back();
+  const int64_t width = x->type.dims.empty() ? kUnknownDim : x->type.dims.back();
   if (heads < 1) reject("an input with three axes needs a positive number of heads");
   if (is_known(width) && width % heads != 0) reject("a width of {} does not split into {} heads", width, heads);
   return swap_heads_and_length(with_last_axes(x, {0, 0, heads}, x.shape(2) / heads));
