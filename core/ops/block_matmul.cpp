@@ -107,8 +107,8 @@ void BlockMatMul::describe(Attributes& attributes) const {
 
 OpPtr BlockMatMul::prepare(Preparation& c) const {
   const Constant *scales = c.constant(kScales), *zero_points = c.constant(kZeroPoints);
-  const bool has_zero_points = c.types.size() > kZeroPoints && c.types[kZeroPoints].kind != TypeKind::Unknown;
-  if (!c.constant(kCodes) || !scales || (has_zero_points && !zero_points)) return nullptr;
+
+  if (!c.constant(kCodes) || !scales || (weights.has_zero_points && !zero_points)) return nullptr;
   const std::string key =
       format("blocks {} {}", Dims{weights.depth, weights.columns, weights.bits, weights.block_size},
              Dims{static_cast<int64_t>(scales->id()), zero_points ? static_cast<int64_t>(zero_points->id()) : 0});

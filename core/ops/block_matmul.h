@@ -17,6 +17,8 @@ struct BlockWeights {
   int64_t block_size = 32;
   /// Whether the data may be rounded to 8 bits a block at a time.
   bool rounds_data = false;
+  /// Without them, each is the middle of the range.
+  bool has_zero_points = true;
 };
 
 /// activation(data * dequantised weights + bias + residual), with the weights laid out as MatMulNBits has them.

@@ -104,7 +104,7 @@ class IntegerMatMul final : public IntegerProduct {
 
   OpPtr prepare(Preparation& c) const override {
     const Constant* weights = c.constant(kWeights);
-    if (!weights || weights->dims().size() != 2 || !is_byte_code(weights->type())) return nullptr;
+    if (!weights || weights->dims().size() != 2) return nullptr;
     const size_t depth = checked_size(weights->dims()[transposes_ ? 1 : 0]),
                  columns = checked_size(weights->dims()[transposes_ ? 0 : 1]);
     auto* copy = new IntegerMatMul(*this);
@@ -187,11 +187,7 @@ class IntegerConv final : public IntegerProduct {
 
   OpPtr prepare(Preparation& c) const override {
     const Constant* weights = c.constant(kWeights);
-    // Inside a region, a node that inference refused is still prepared.
-    if (!weights || weights->size() == 0 || weights->dims().size() < 3 || !is_byte_code(weights->type()) ||
-        options_.groups <= 0 || weights->dims()[0] % options_.groups != 0) {
-      return nullptr;
-    }
+    if (!weights || weights->size() == 0) return nullptr;
     const kernels::Filter filter = filter_of(options_, weights->dims());
     auto* copy = new IntegerConv(*this);
     OpPtr prepared = own_op(copy);

@@ -36,8 +36,12 @@ Expr dequantized_weights(OnnxNode& node, const BlockWeights& weights, Value* zer
 }
 
 void matmul_nbits(OnnxNode& node) {
-  const BlockWeights weights{node.get_int("K"), node.get_int("N"), node.get_int("bits", 4), node.get_int("block_size"),
-                             node.get_int("accuracy_level", 0) == kInt8Accuracy};
+  const BlockWeights weights{node.get_int("K"),
+                             node.get_int("N"),
+                             node.get_int("bits", 4),
+                             node.get_int("block_size"),
+                             node.get_int("accuracy_level", 0) == kInt8Accuracy,
+                             node.optional_input(3) != nullptr};
   weights.check();
   if (node.get_flag("weight_prepacked"))
     fail(ErrorCode::Unsupported, "the weights are packed for a GPU (weight_prepacked)");
