@@ -132,6 +132,8 @@ walk('a long run is cancelled, and a Loop shows each iteration', '/models/endles
   await find('increment');
   await tensor.getByLabel(/Iteration/).fill('2');
   await tensor.getByRole('cell', { name: '23' }).waitFor();
+  await button(/^before/).click();
+  await tensor.getByRole('cell', { name: '22' }).waitFor();
 });
 
 walk('the keyboard walks the graph, and the three views are linked', '/models/nan.onnx', async ({ page, button, run, selection }) => {
@@ -147,7 +149,7 @@ walk('the keyboard walks the graph, and the three views are linked', '/models/na
   await shows(selection, '/first/Relu');
 });
 
-walk('trouble is explained in the page, and nothing is lost', '/models/unsupported.onnx', async ({ page, button, open, run, type, find, selection }) => {
+walk('trouble is explained in the page, and nothing is lost', '/models/unsupported.onnx', async ({ page, button, idle, open, run, type, find, selection }) => {
   const alert = page.getByRole('alert');
   await shows(alert, 'Mystery');
   await open(pathOf('broken.onnx'));
@@ -158,7 +160,14 @@ walk('trouble is explained in the page, and nothing is lost', '/models/unsupport
 
   await open(pathOf('external.onnx'));
   await shows(alert, 'weights.bin');
-  await open(pathOf('weights.bin'));
+  const dataTransfer = await page.evaluateHandle(() => {
+    const transfer = new globalThis.DataTransfer();
+    transfer.items.add(new File([Float32Array.of(10, 20)], 'weights.bin'));
+    return transfer;
+  });
+  await page.dispatchEvent('main', 'drop', { dataTransfer });
+  await shows(page.getByRole('banner'), 'external.onnx');
+  await idle();
   await type('x', '1 2 3');
   await run();
   await shows(alert, 'takes 2 values, not 3');

@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { readNpy, writeNpy } from 'onnxlens/inspect';
-import { f32 } from '../support/onnx.mjs';
+import { encode, f32, tensorProto } from '../support/onnx.mjs';
 import { cli } from '../support/project.mjs';
 import { writeModels } from './models.mjs';
 
-const pathOf = writeModels({ 'x.npy': writeNpy(f32([[1, 4, 9, 16]])), 'y.npy': writeNpy(f32([[-1, -2, -3, -4]])) });
+const pathOf = writeModels({ 'x.npy': writeNpy(f32([[1, 4, 9, 16]])), 'output_0.pb': encode('TensorProto', tensorProto('root', f32([[1, 2, 3, 4]]))), 'y.npy': writeNpy(f32([[-1, -2, -3, -4]])) });
 
 function onnxlens(line, status = 0) {
   const result = spawnSync(process.execPath, [cli, ...line.split(' ')], { cwd: pathOf(), encoding: 'utf8' });
@@ -56,6 +56,7 @@ test('trace finds a NaN, saves itself and cuts out a case that passes', () => {
 test('compare exits with 1 on a difference', () => {
   assert.equal(onnxlens('compare nan.onnx sound.onnx -i x.npy --json', 1).first.name, 'shifted');
   assert.match(onnxlens('compare sound.onnx y.npy -i x.npy'), /0 of 1 value past/);
+  assert.equal(onnxlens('compare sound.onnx output_0.pb -i x.npy --json').values[0].name, 'root');
 });
 
 test('bench reports ordered times', () => {

@@ -82,6 +82,7 @@ test('files find their inputs by name or position', async () => {
   assert.deepEqual(await readInputs(inputs, [npz('a.npy', 'b.npy')]), expected);
   assert.deepEqual(await readInputs(inputs, [npz('arr_0.npy', 'arr_1.npy')]), expected);
   assert.deepEqual(await readInputs(inputs, [file('a.txt', '1'), file('set/input_1.pb', encode('TensorProto', tensorProto('', i64([2]))))]), expected);
+  assert.deepEqual(await readInputs(inputs, [file('input_0.pb', encode('TensorProto', tensorProto('b', i64([2]))))]), { b: expected.b });
   await assert.rejects(readInputs(inputs, [file('c.npy', writeNpy(f32([1])))]), /the inputs are "a", "b"/);
 });
 

@@ -45,6 +45,11 @@ test('a saved trace opens with its steps, graphs and every value', async () => {
   }
 });
 
+test("a saved trace has a Loop's carried values", async () => {
+  const saved = await openTrace((await saveTrace(await traced(loopModel(3), { x: f32([0, 5]) }))).blob);
+  assert.deepEqual(await saved.value('before', { iteration: 2 }), f32([2, 7]));
+});
+
 test('a small budget keeps what the first NaN was made from', async () => {
   const { blob, omitted } = await saveTrace(await traced(rootModel(2), { x }), { tensorBudget: 32 });
   const saved = await openTrace(blob);

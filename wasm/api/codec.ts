@@ -13,8 +13,13 @@ export async function decodeValue<Result extends Value = Tensor>(
   bytes: Uint8Array | ArrayBuffer,
   type = 'unknown',
 ): Promise<Result> {
+  return (await decodeNamedValue(bytes, type)).value as Result;
+}
+
+/** The same, with the name that the file gives it, which may be empty. */
+export async function decodeNamedValue(bytes: Uint8Array | ArrayBuffer, type = 'unknown'): Promise<{ name: string; value: Value }> {
   const request = { bytes: checkBytes('bytes', bytes), type: checkText('type', type) };
-  return (await (await getBackend()).call('decode', request)) as Result;
+  return (await getBackend()).call('decode', request);
 }
 
 /** The bytes of a `.pb` file that `decodeValue` reads. */

@@ -136,7 +136,11 @@ RunHandle* start_value(const RunHandle& handle, std::string_view name, size_t it
 }
 
 val operators() { return reply(supported_operators()); }
-void decode(std::string_view type) { push_value(decode_value(staged_bytes(), type).datum); }
+val decode(std::string_view type) {
+  NamedDatum value = decode_value(staged_bytes(), type);
+  push_value(std::move(value.datum));
+  return reply(std::move(value.name));
+}
 val encode() { return reply(encode_value(pop_value())); }
 void cast(int type) { push_value(cast_tensor(pop_value().datum.tensor(), element_type_from(type))); }
 

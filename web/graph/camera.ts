@@ -10,6 +10,8 @@ const PADDING = 16;
 export class Camera {
   paint: (context: CanvasRenderingContext2D, viewport: Viewport) => void = () => undefined;
   private frame = 0;
+  /** Of the canvas at the last move, so that the middle stays in place when it is resized. */
+  private width = 0;
   private readonly behaviour = zoom<HTMLCanvasElement, unknown>();
   private readonly resizing: ResizeObserver;
 
@@ -28,11 +30,7 @@ export class Camera {
       const pixels = event.deltaMode ? 20 : 1;
       this.panBy(-event.deltaX * pixels, -event.deltaY * pixels);
     }, { passive: false });
-    let width = canvas.clientWidth;
-    this.resizing = new ResizeObserver(() => {
-      this.panBy((canvas.clientWidth - width) / 2, 0);
-      width = canvas.clientWidth;
-    });
+    this.resizing = new ResizeObserver(() => { this.panBy((canvas.clientWidth - this.width) / 2, 0); });
     this.resizing.observe(canvas);
   }
 
@@ -102,6 +100,7 @@ export class Camera {
   }
 
   private moveTo(x: number, y: number, k: number): void {
+    this.width = this.canvas.clientWidth;
     this.behaviour.transform(select(this.canvas), zoomIdentity.translate(x, y).scale(k));
   }
 }

@@ -61,7 +61,7 @@ export function alarmsOf(hierarchy: Hierarchy): Decoration['alarms'] {
 /** The type from the last run, else the inferred one, else the declared one. */
 export function describeValue(value: GraphValue): string {
   const name = value.name ?? '';
-  const traced = statisticsByValue.value.get(name)?.[0];
+  const traced = statisticsByValue.value.get(name);
   const inferred = value.dims ? undefined : graphs.value.imported?.valuesByName.get(name);
   // The optimised IR may hold an ONNX value in another layout.
   const isOptimised = graphs.value.optimized?.values.get(value.id) === value;

@@ -49,8 +49,8 @@ function plotOf({ values, tolerance: limit }: Comparison, colours: Palette): Plo
       },
       series: [
         {},
-        { stroke: colours.heat, width: 1.25, spanGaps: true },
-        { stroke: colours.accent, width: 1, spanGaps: true, scale: 'cosine' },
+        { stroke: colours.heat, width: 1.5, spanGaps: true },
+        { stroke: colours.accent, scale: 'cosine', paths: () => null, points: { show: true, size: values.length > 50 ? 3 : 6, width: 0, fill: colours.accent } },
         { stroke: colours.muted, dash: [4, 4], points: { show: false } },
       ],
       axes: [

@@ -1,7 +1,8 @@
 // The last trace, and what it says by node and by value.
 import { computed, signal } from '@preact/signals';
-import type { Trace, Value, ValueStatistics } from 'onnxlens';
-import { stepStatistics, type SavedTrace } from 'onnxlens/inspect';
+import type { Trace, Value } from 'onnxlens';
+import { iterationCounts, stepStatistics, type SavedTrace } from 'onnxlens/inspect';
+import { graphs } from './model.ts';
 
 export type Results =
   | { isSaved: false; trace: Trace; inputs: Record<string, Value>; fused: boolean }
@@ -38,11 +39,9 @@ export const figuresByNode = computed(() => {
   return figures;
 });
 
-/** By ONNX name, an entry for each iteration. */
-export const statisticsByValue = computed(() => {
-  const values = new Map<string, ValueStatistics[]>();
-  for (const { outputs } of results.value?.trace.steps ?? []) {
-    for (const output of outputs) if (!values.get(output.name)?.push(output)) values.set(output.name, [output]);
-  }
-  return values;
-});
+/** By ONNX name; inside a Loop, from its last iteration. */
+export const statisticsByValue = computed(
+  () => new Map(results.value?.trace.steps.flatMap(({ outputs }) => outputs.map((output) => [output.name, output] as const))),
+);
+
+export const iterationsByValue = computed(() => graphs.value.onnx && iterationCounts(graphs.value.onnx.graph, results.value?.trace.steps ?? []));

@@ -5,7 +5,7 @@ import { useCallback, useState } from 'preact/hooks';
 import { download } from '../state/export.ts';
 import { feeds } from '../state/inputs.ts';
 import { graphs, opened } from '../state/model.ts';
-import { results, statisticsByValue } from '../state/results.ts';
+import { iterationsByValue, results } from '../state/results.ts';
 import { inspected } from '../state/selection.ts';
 import { Facts, Icon, NumberField, Segments } from '../ui/controls.tsx';
 import { useAsync } from '../ui/use-async.ts';
@@ -55,7 +55,7 @@ function TensorViews({ name, tensor, figures }: { name: string; tensor: Tensor; 
 }
 
 /** Undefined for a value that only a run can give. */
-async function fetchValue(name: string, iteration: number | undefined): Promise<Value | undefined> {
+async function fetchValue(name: string, iteration: number): Promise<Value | undefined> {
   const onnx = graphs.value.onnx;
   if (Object.hasOwn(feeds.value, name)) return feeds.value[name];
   if (results.value) return results.value.trace.value(name, { iteration });
@@ -65,10 +65,12 @@ async function fetchValue(name: string, iteration: number | undefined): Promise<
 
 function MapEntries({ entries }: { entries: Extract<Value, Map<unknown, unknown>> }) {
   const shown = [...entries].slice(0, 200);
-  return <Facts facts={shown.map(([key, entry]) => [String(key), typeof entry === 'object' ? 'a tensor' : String(entry)])} />;
+  return <Facts facts={shown.map(([key, entry]) => [String(key), typeof entry === 'number' ? formatNumber(entry, 6) : typeof entry === 'object' ? 'a tensor' : String(entry)])} />;
 }
 
-export function TensorViewer({ name, iteration }: { name: string; iteration?: number }) {
+export function TensorViewer({ name, iteration: wanted = 0 }: { name: string; iteration?: number }) {
+  const iterations = Math.max(1, iterationsByValue.value?.get(name) ?? 1);
+  const iteration = Math.min(wanted, iterations - 1);
   const [item, setItem] = useState(0);
   const [run, fed] = [results.value, feeds.value];
   const { result, error, isPending } = useAsync(useCallback(async (abort: AbortSignal) => {
@@ -78,14 +80,13 @@ export function TensorViewer({ name, iteration }: { name: string; iteration?: nu
     const tensor = isTensor(part) ? part : tensorsIn(part ?? null).at(0);
     return { name, value, length, part, shown: tensor && { tensor, figures: await statisticsOf(tensor, abort) } };
   }, [name, iteration, item, run, fed]));
-  const iterations = statisticsByValue.value.get(name)?.length ?? 1;
 
   return (
     <section class="tensor" aria-label="Tensor" aria-busy={isPending}>
       <h2>Tensor</h2>
       <p class="name">{name}</p>
       {iterations > 1 && (
-        <NumberField label={`Iteration, 0 to ${String(iterations - 1)}`} value={iteration ?? 0} max={iterations - 1} onChange={(next) => (inspected.value = { name, iteration: next })} />
+        <NumberField label={`Iteration, 0 to ${String(iterations - 1)}`} value={iteration} max={iterations - 1} onChange={(next) => (inspected.value = { name, iteration: next })} />
       )}
       {error && <p class="muted" role="status">{error}</p>}
       {result && result.length > 1 && <NumberField label={`Item, 0 to ${String(result.length - 1)}`} value={item} max={result.length - 1} onChange={setItem} />}

@@ -103,7 +103,8 @@ export interface Bindings {
   split(): number;
   drop(): void;
   keep(): Native;
-  decode(type: string): void;
+  /** Pushes the value and returns its name. */
+  decode(type: string): Uint8Array;
   encode(): Uint8Array;
   cast(type: number): void;
 }

@@ -158,11 +158,11 @@ export class Service {
     return this.#withStack(() => pop(this.#bindings), { kept });
   }
 
-  decode({ bytes, type }: { bytes: Uint8Array; type: string }): Value {
+  decode({ bytes, type }: { bytes: Uint8Array; type: string }): { name: string; value: Value } {
     return this.#withStack(() => {
       stage(this.#bindings, bytes);
-      this.#bindings.decode(type);
-      return pop(this.#bindings);
+      const name = textOf(this.#bindings.decode(type));
+      return { name, value: pop(this.#bindings) };
     });
   }
 

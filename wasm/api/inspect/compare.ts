@@ -171,8 +171,8 @@ export async function compare(
     onProgress?.({ done: values.length, total: shared.length });
   }
   const highest = (figure: (value: ValueComparison) => number) =>
-    values.reduce<ValueComparison | null>((most, value) => (value.relativeError > 0 && (!most || figure(value) > figure(most)) ? value : most), null);
-  const [worst, leastSimilar] = [highest(({ relativeError }) => relativeError), highest(({ cosine }) => -(cosine ?? 1))];
+    values.reduce<ValueComparison | null>((most, value) => (value.relativeError > 0 && figure(value) > (most ? figure(most) : -Infinity) ? value : most), null);
+  const [worst, leastSimilar] = [highest(({ relativeError }) => relativeError), highest(({ cosine }) => -(cosine ?? Infinity))];
   const unmatched = [...new Set(made.filter((value) => !offeredKeys.has(keyOf(value))).map(({ name }) => name))];
   return withTolerance({ values, worst, leastSimilar, unmatched }, tolerance);
 }

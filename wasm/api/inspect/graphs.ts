@@ -1,4 +1,4 @@
-import type { Graph, GraphNode } from '../types.ts';
+import type { Graph, GraphNode, TraceStep } from '../types.ts';
 
 /** A graph and all the regions inside it. */
 export function graphsIn(graph: Graph): Graph[] {
@@ -16,4 +16,16 @@ export function valuesReadBy(node: GraphNode): string[] {
     return [...region.nodes.flatMap(valuesReadBy), ...region.outputs].filter((id) => !own.has(id));
   });
   return [...node.inputs.filter((id) => id !== null), ...captured];
+}
+
+/** How often the region that defines each value ran, by the value's name. Values of the main graph are left out. */
+export function iterationCounts(graph: Graph, steps: readonly TraceStep[]): Map<string, number> {
+  const runs = new Map<string, number>();
+  for (const { sources, iteration } of steps) if (iteration !== undefined) runs.set(sources[0], iteration + 1);
+  const counts = new Map<string, number>();
+  for (const { nodes, values } of graphsIn(graph).slice(1)) {
+    const count = nodes.reduce((most, { id }) => Math.max(most, runs.get(id) ?? 0), 0);
+    for (const { id, constant } of values) if (!constant) counts.set(id, Math.max(count, counts.get(id) ?? 0));
+  }
+  return counts;
 }

@@ -7,7 +7,7 @@ export { traceToChromeJson, traceToCsv } from './export.ts';
 export { fitToInput, parseInput, sameInputs } from './fit.ts';
 export * from './format.ts';
 export { completeInputs, defaultDims, dimsOfValues, resolveDims } from './generate.ts';
-export { graphsIn, nodesIn } from './graphs.ts';
+export { graphsIn, iterationCounts, nodesIn } from './graphs.ts';
 export { readNpy, readNpz, readZip, writeNpy } from './npy.ts';
 export { pace } from './pace.ts';
 export * from './statistics.ts';

@@ -4,7 +4,7 @@ import type { Model, Program, Trace } from '../index.ts';
 import type { Graph, ModelMetadata, TraceStep, Value } from '../types.ts';
 import type { TraceValues } from './compare.ts';
 import { elementCount } from './values.ts';
-import { graphsIn, nodesIn } from './graphs.ts';
+import { graphsIn, iterationCounts, nodesIn } from './graphs.ts';
 import { pace } from './pace.ts';
 import { readStored, ValueWriter, type StoredValue } from './stored-values.ts';
 
@@ -76,16 +76,26 @@ function valuesToKeep(graph: Graph, { steps, firstNaN }: Trace) {
   const computed = steps.flatMap(({ outputs, iteration }) =>
     outputs.map(({ name, type, dims }) => ({ name, iteration, bytes: estimateBytes(type, dims) })),
   );
+  const counts = iterationCounts(graph, steps);
+  const carried = graphsIn(graph)
+    .flatMap(({ inputs }) => inputs)
+    .flatMap((name) => Array.from({ length: counts.get(name) ?? 0 }, (_, iteration) => ({ name, iteration, bytes: 0 })));
   const weights = graphsIn(graph)
     .flatMap(({ values }) => values.filter(({ constant }) => constant))
     .map(({ id, type, dims }) => ({ name: id, iteration: undefined, bytes: estimateBytes(type, dims) }));
   const suspects = new Set(
     nodesIn(graph).flatMap((node) => (firstNaN?.sources.includes(node.id) ? [...node.inputs, ...node.outputs] : [])),
   );
-  const all = [...computed, ...weights].filter(({ name }) => name);
+  const all = [...computed, ...carried, ...weights].filter(({ name }) => name);
   const isSuspect = ({ name, iteration }: (typeof all)[number]) =>
     suspects.has(name) && (iteration === undefined || iteration === firstNaN?.iteration);
   return [...all.filter(isSuspect), ...all.filter((value) => !isSuspect(value))];
+}
+
+/** The engine drops a weight that nothing reads, and a branch that cannot be taken. */
+function unlessUnused(error: unknown): undefined {
+  if (error instanceof OnnxLensError && error.code === 'invalid-input') return undefined;
+  throw error;
 }
 
 /** The file, and how many values were left out of it. */
@@ -106,7 +116,10 @@ export async function saveTrace(
     if (values.has(keyOf(name, iteration))) continue;
     const isLate = (iteration ?? 0) >= KEPT_ITERATIONS && iteration !== trace.firstNaN?.iteration;
     if (isLate || writer.size + bytes > limit) omitted++;
-    else values.set(keyOf(name, iteration), { name, iteration, value: writer.write(await trace.value(name, { iteration })) });
+    else {
+      const value = await trace.value<Value>(name, { iteration }).catch(unlessUnused);
+      if (value !== undefined) values.set(keyOf(name, iteration), { name, iteration, value: writer.write(value) });
+    }
     onProgress?.({ done, total: candidates.length });
     await pace(signal);
   }

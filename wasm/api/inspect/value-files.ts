@@ -1,6 +1,6 @@
 // Files of values: .npy, .npz, .pb, typed numbers, saved traces and backend-test folders.
 import { invalidInput, OnnxLensError } from '../errors.ts';
-import { decodeValue } from '../codec.ts';
+import { decodeNamedValue } from '../codec.ts';
 import type { Value, ValueInfo } from '../types.ts';
 import { fitToInput, parseInput } from './fit.ts';
 import { formatNames } from './format.ts';
@@ -44,15 +44,17 @@ async function readArchive(file: NamedFile): Promise<Record<string, Value>> {
   return (await openTrace(file.blob)).inputs;
 }
 
+async function readProto(file: NamedFile, info?: ValueInfo): Promise<{ name: string; value: Value }> {
+  return decodeNamedValue(await bytesOfFile(file), info?.type).catch((error: unknown) => {
+    throw error instanceof OnnxLensError ? invalidInput(`${file.path}: ${error.message}`) : error;
+  });
+}
+
 /** The one value in a file that is not text; undefined for text. */
 async function readBinary(file: NamedFile, info?: ValueInfo): Promise<Value | undefined> {
   const extension = extensionOf(file.path);
   if (extension === '.npy') return readNpy(await bytesOfFile(file), file.path);
-  if (extension === '.pb') {
-    return decodeValue<Value>(await bytesOfFile(file), info?.type).catch((error: unknown) => {
-      throw error instanceof OnnxLensError ? invalidInput(`${file.path}: ${error.message}`) : error;
-    });
-  }
+  if (extension === '.pb') return (await readProto(file, info)).value;
   if (!isArchive(file)) return undefined;
   const values = await readArchive(file);
   const names = Object.keys(values);
@@ -99,9 +101,11 @@ export async function readInputs(inputs: readonly ValueInfo[], files: readonly N
       if (matches.length === 0) throw unmatched(`What ${file.path} holds (${formatNames(entries.map(([name]) => name))})`);
       for (const { input, value } of matches) values.set(input.name, await fitToInput(input, value));
     } else {
-      const input = infoForFile(file, inputs, 'input') ?? only;
+      const guess = infoForFile(file, inputs, 'input') ?? only;
+      const proto = extensionOf(file.path) === '.pb' ? await readProto(file, guess) : undefined;
+      const input = inputs.find(({ name }) => name === proto?.name) ?? guess;
       if (!input) throw unmatched(file.path);
-      values.set(input.name, await readInput(input, file));
+      values.set(input.name, await (proto ? fitToInput(input, proto.value) : readInput(input, file)));
     }
   }
   return Object.fromEntries(values);
@@ -124,8 +128,9 @@ export async function readReferences(
     const stem = stemOf(file.path);
     const lone = files.length === 1 && outputs.length === 1 && !valueNames.has(stem) ? outputs[0] : undefined;
     const output = infoForFile(file, outputs, 'output') ?? lone;
-    const value = await readBinary(file, output);
-    const name = output?.name ?? [...valueNames].find((known) => known === stem || safeFileName(known) === stem);
+    const proto = extensionOf(file.path) === '.pb' ? await readProto(file, output) : undefined;
+    const value = proto ? proto.value : await readBinary(file, output);
+    const name = proto && valueNames.has(proto.name) ? proto.name : output?.name ?? [...valueNames].find((known) => known === stem || safeFileName(known) === stem);
     values.set(name ?? stem, value === undefined ? parseNumbers(await readText(file)) : value);
   }
   return Object.fromEntries(values);
