@@ -5,7 +5,7 @@ import { load } from 'onnxlens';
 import { run } from '../../wasm/toolchain/shell.ts';
 import { readValues } from '../models/data-sets.mjs';
 import { lightPython } from '../models/environments.ts';
-import { relativeError } from '../models/values.mjs';
+import { elementsOf, relativeError } from '../models/values.mjs';
 
 // Shares of an output's largest value, or of the floor where everything cancels. Other types must be exact.
 const TOLERANCES = { float16: 1e-2, float32: 2e-4, float64: 1e-6 };
@@ -18,8 +18,14 @@ function differences(actual, expected) {
   });
 }
 
-function show({ type, dims, data }) {
-  return `${type}[${dims}] ${data.slice(0, 12).join(' ')}`;
+function firstDifference(actual, expected) {
+  const [got, wanted] = [actual, expected].map(elementsOf);
+  const close = (a, b) => Object.is(a, b) || (expected.type.startsWith('float') && Math.abs(a - b) < TOLERANCES[expected.type]);
+  return Math.max(0, wanted.findIndex((value, index) => !close(got[index], value)));
+}
+
+function show(tensor, from) {
+  return `${tensor.type}[${tensor.dims}] from ${from}: ${elementsOf(tensor).slice(from, from + 8).join(' ')}`;
 }
 
 /** Where the oracles disagree with each other, either answer passes. */
@@ -29,7 +35,8 @@ function judge(actual, dataSet) {
   const faults = answers.map(([, outputs]) => differences(actual, outputs));
   if (faults.some(({ length }) => length === 0)) return;
   const [{ name, error }] = faults[0];
-  const lines = [['onnxlens', actual], ...answers].map(([who, outputs]) => `\n    ${who}: ${show(outputs[name])}`);
+  const from = firstDifference(actual[name], answers[0][1][name]);
+  const lines = [['onnxlens', actual], ...answers].map(([who, outputs]) => `\n    ${who}: ${show(outputs[name], from)}`);
   throw new Error(`${name} is off by ${error}${lines.join('')}`);
 }
 

@@ -234,8 +234,9 @@ def reverse_sequence(c):
 @operator("OneHot")
 def one_hot(c):
     shape, depth, depth_type = c.shape(1, 3), c.randint(2, 5), c.choice(["int64", "float32"])
-    c.emit(c.x(shape, c.choice(["int64", "float32"]), low=0, high=depth - 1) if c.opset < 11
-           else c.x(shape, "int64", low=-depth - 1, high=depth + 1),
+    # Whole numbers only: neither oracle truncates a fractional index, as the specification asks.
+    index_type, lowest = c.choice(["int64", "float32"]), -depth - 1 if c.opset >= 11 else 0
+    c.emit(c.operand(lambda: c.values(shape, "int64", lowest, depth + 1).astype(index_type)),
            c.operand(np.array(depth, depth_type)), c.x([2], c.dtype(2, "fi")), axis=c.maybe(c.axis(len(shape) + 1)))
 
 

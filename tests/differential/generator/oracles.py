@@ -1,8 +1,33 @@
 """What native onnxruntime and ONNX's reference evaluator make of a model."""
 import numpy as np
+from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 from zoo.cases import native_session
+
+# Where the reference evaluator departs from the specification, it is not asked. By operator: (opset, attributes).
+REFERENCE_FAULTS = {
+    # Ignores that the old versions flatten the trailing axes.
+    **dict.fromkeys(["Softmax", "LogSoftmax", "Hardmax"], lambda opset, given: opset < 13),
+    # Counts the padding in the first version.
+    "AveragePool": lambda opset, given: opset < 7 and ("pads" in given or "auto_pad" in given),
+    # Mixes up the order of the pads.
+    "MaxPool": lambda opset, given: "pads" in given or "auto_pad" in given,
+    # Pads as for SAME.
+    **dict.fromkeys(["Conv", "ConvInteger", "QLinearConv"], lambda opset, given: given.get("auto_pad") == b"VALID"),
+    # Pools the last two axes whatever the rank.
+    "GlobalMaxPool": lambda opset, given: True,
+    # Not wrong, but take seconds a case.
+    **dict.fromkeys(["DeformConv", "GridSample"], lambda opset, given: True),
+}
+
+
+def reference_is_sound(model):
+    def faulty(node):
+        given = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
+        return REFERENCE_FAULTS[node.op_type](model.opset_import[0].version, given)
+
+    return not any(faulty(node) for node in model.graph.node if node.op_type in REFERENCE_FAULTS)
 
 
 def results_of(open_runtime, data_sets):
@@ -25,6 +50,8 @@ def results_of(open_runtime, data_sets):
 def ask_oracles(model, data_sets):
     """For each data set, the outputs by oracle."""
     native = results_of(lambda: native_session(model.SerializeToString(), optimize=False), data_sets)
-    reference = results_of(lambda: ReferenceEvaluator(model), data_sets)
+    reference = [None] * len(data_sets)
+    if reference_is_sound(model):
+        reference = results_of(lambda: ReferenceEvaluator(model), data_sets)
     return [{name: outputs for name, outputs in zip(("output", "reference"), pair) if outputs is not None}
             for pair in zip(native, reference)]

@@ -9,6 +9,8 @@ def reduce(c):
     kind = c.op[6:]
     defined_when_empty = kind != "Mean" and (c.opset >= 18 or kind in ("Sum", "Prod", "L1", "L2", "SumSquare"))
     shape, dtype = c.shape(empty=defined_when_empty), c.dtype(kinds="f" if kind.startswith("Log") else "fiub")
+    if kind == "SumSquare" and dtype == np.uint32:
+        dtype = np.uint64  # Only the reference has uint32, and it widens the result.
     low, high = {"Prod": (-1, 1), "LogSum": (1, 4), "LogSumExp": (-200, 200)}.get(kind, (-4, 4))
     as_input = "axes" not in c.schema.attributes
     c.emit(c.x(shape, dtype, low=low, high=high, extreme=kind in ("Max", "Min") or dtype == np.float32),
