@@ -18,6 +18,8 @@ constexpr size_t kPoints = kSide * kSide;
 constexpr int32_t kOutputSide = 4;
 /// The most tiles that share one transformation of the weights.
 constexpr size_t kChunkTiles = 64;
+/// Keeps the size of a chunk's transformed inputs within 32 bits.
+constexpr size_t kMostChannels = 1 << 16;
 /// Input channels a piece.
 constexpr size_t kPiece = 64;
 /// Output channels that are finished together: a cache line.
@@ -255,7 +257,7 @@ size_t tile_count(const Convolution& convolution) {
 
 bool suits_winograd(const Convolution& convolution) {
   const Filter& filter = convolution.filter;
-  if (convolution.window.axes.size() != 2 || filter.groups != 1) return false;
+  if (convolution.window.axes.size() != 2 || filter.groups != 1 || filter.group_inputs > kMostChannels) return false;
   for (const WindowAxis& axis : convolution.window.axes) {
     if (axis.kernel != 3 || axis.stride != 1 || axis.dilation != 1) return false;
   }

@@ -68,11 +68,13 @@ size_t Window::product(int32_t WindowAxis::* field) const {
 
 void for_each_run(const Window& window, size_t batch, size_t channels, FunctionRef<void(const PixelRun&)> visit) {
   size_t most_taps = 1;
-  for (const WindowAxis& axis : window.axes) most_taps *= std::max(std::min(axis.kernel, axis.input), 1);
+  for (const WindowAxis& axis : window.axes) {
+    most_taps = checked_size(checked_mul(most_taps, std::max(std::min(axis.kernel, axis.input), 1)));
+  }
   // Two threads' lists must not share a cache line.
-  const size_t room = most_taps + 16;
+  const int64_t room = static_cast<int64_t>(most_taps) + 16;
   Scratch scratch;
-  Tap* const taps = scratch.take<Tap>(static_cast<int64_t>(room) * thread_count());
+  Tap* const taps = scratch.take<Tap>(checked_mul(room, thread_count()));
 
   const WindowAxis& last = window.axes.back();
   const int32_t slack = last.input - 1 - last.position(0, last.kernel - 1);

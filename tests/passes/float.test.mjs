@@ -29,20 +29,25 @@ function buildModel(build, dims) {
   return model({ opset: 18, nodes, initializers, outputs, inputs: { x: { type: 'float32', dims } } });
 }
 
+/** Checks that the passes keep the outputs, and returns the operators that they leave. */
+async function optimisedOperators(dims, build) {
+  const feeds = { x: random(dims.map((size) => (typeof size === 'string' ? 6 : size))) };
+  const loaded = await load(buildModel(build, dims));
+  const [plain, optimised] = [await loaded.convert({ optimize: false }), await loaded.convert()];
+  const [wanted, found] = [await plain.run(feeds), await optimised.run(feeds)];
+  for (const [output, { dims: shape, data }] of Object.entries(wanted)) {
+    assert.deepEqual(found[output].dims, shape);
+    const largest = data.reduce((most, value) => Math.max(most, Math.abs(Number(value))), 1);
+    const agrees = data.every((value, index) => Math.abs(Number(value) - Number(found[output].data[index])) <= 1e-4 * largest);
+    if (!agrees) assert.fail(`${output} differs in\n${await plain.ir()}\n${await optimised.ir()}`);
+  }
+  const { nodes } = await optimised.graph();
+  for (const resource of [plain, optimised, loaded]) resource.dispose();
+  return nodes.map(({ op }) => op).join(' ');
+}
+
 function rewrites(name, dims, build, expected) {
-  test(name, async () => {
-    const feeds = { x: random(dims.map((size) => (typeof size === 'string' ? 6 : size))) };
-    const loaded = await load(buildModel(build, dims));
-    const [plain, optimised] = [await loaded.convert({ optimize: false }), await loaded.convert()];
-    const [wanted, found] = [await plain.run(feeds), await optimised.run(feeds)];
-    for (const [output, { dims: shape, data }] of Object.entries(wanted)) {
-      assert.deepEqual(found[output].dims, shape);
-      const largest = data.reduce((most, value) => Math.max(most, Math.abs(Number(value))), 0);
-      assert.ok(data.every((value, index) => Math.abs(Number(value) - Number(found[output].data[index])) <= 1e-4 * largest), output);
-    }
-    assert.equal((await optimised.graph()).nodes.map(({ op }) => op).join(' '), expected);
-    for (const resource of [plain, optimised, loaded]) resource.dispose();
-  });
+  test(name, async () => assert.equal(await optimisedOperators(dims, build), expected));
 }
 
 const rows = ['batch', 5, 8];
@@ -141,4 +146,36 @@ test('a float16 model is widened once and rounded once', async () => {
   assert.deepEqual([...(await program.run({ x })).y.data], [one + 1, two]);
   program.dispose();
   loaded.dispose();
+});
+
+test('random graphs keep their outputs', async () => {
+  const pick = (choices) => choices[Math.floor(((random([1]).data[0] + 1) / 2) * choices.length) % choices.length];
+  // Every axis has size 4, so that an operator applied along the wrong one still runs, and only its values tell.
+  const constant = () => random(pick([[], [1], [4], [4, 1], [4, 1, 1], [1, 4, 1, 1], [4, 1, 1, 1], [4, 4, 4]]), 2);
+  const axis = () => pick([0, 1, 1, 2, -1, -3]);
+  const steps = [
+    (op, x) => conv(op, x),
+    (op, x) => op('Conv', [x, random([4, 1, 1, 1]), random([4])], { group: 4 }),
+    (op, x) => op('ConvTranspose', [x, random([4, 2, 3, 3])], { group: 2, pads: [1, 1, 1, 1] }),
+    (op, x) => conv(op, op('Pad', [x, i64([1, 0, 1, 2]), '', i64([-1, 2])], { mode: pick(['constant', 'edge']) }), 4, { pads: [0, 0, 0, 0] }),
+    (op, x) => op('MaxPool', [x], { kernel_shape: [2, 3], auto_pad: 'SAME_LOWER' }),
+    (op, x, y) => op('MatMul', [x, pick([y, random([4, 4])])]),
+    (op, x) => batchNorm(op, x),
+    (op, x) => op(pick(['Relu', 'Tanh', 'Neg']), [x]),
+    (op, x) => op(pick(['Add', 'Sub', 'Mul', 'Div', 'PRelu']), [x, constant()]),
+    (op, x) => op(pick(['Add', 'Sub', 'Mul']), [constant(), x]),
+    (op, x, y) => op(pick(['Add', 'Add', 'Sub', 'Max']), [x, y]),
+    (op, x, y) => op('Add', [x, op('ReduceMean', [y, i64(pick([[1], [0], [2, 3], [0, 2, 3], [1, 2]]))], { keepdims: pick([0, 1]) })]),
+    (op, x) => op('Transpose', [x], { perm: pick([[0, 2, 3, 1], [0, 3, 1, 2], [0, 1, 3, 2], [1, 0, 2, 3]]) }),
+    (op, x) => op('Softmax', [x], { axis: axis() }),
+    (op, x, y, along = axis()) => op('Slice', [op('Concat', [x, y], { axis: along }), i64([2]), i64([6]), i64([along])]),
+    (op, x, y, along = axis()) => op('Concat', op('Split', [x, i64([1, 3])], { axis: along }, 2).reverse(), { axis: along }),
+  ];
+  for (let round = 0; round < 300; round++) {
+    await optimisedOperators([4, 4, 4, 4], (op, x) => {
+      const values = [x];
+      for (let count = 0; count < 6; count++) values.push(pick(steps)(op, values.at(-1), pick(values)));
+      return [...new Set([values.at(-1), pick(values.slice(1))])];
+    });
+  }
 });
