@@ -3,7 +3,7 @@ import { invalidInput, quote } from './errors.ts';
 
 /** `Float32Array`, `ArrayBuffer`, `Blob`... Unlike `instanceof`, it also knows objects of another realm. */
 export function tagOf(value: unknown): string {
-  return Object.prototype.toString.call(value).slice(8, -1);
+  return (value as { [Symbol.toStringTag]?: string } | undefined)?.[Symbol.toStringTag] ?? Object.prototype.toString.call(value).slice(8, -1);
 }
 
 export function refuse(what: string, expected: string, value: unknown): never {
@@ -42,7 +42,9 @@ export function checkEntries(what: string, value: unknown): [string, unknown][] 
 
 /** A misspelt option would otherwise be ignored in silence. */
 export function checkOptions(what: string, options: unknown, names: readonly string[]): void {
-  for (const [name, value] of checkEntries(`the options of ${what}`, options)) {
+  if (typeof options !== 'object' || options === null) refuse(`the options of ${what}`, 'an object', options);
+  for (const name in options) {
+    const value = (options as Record<string, unknown>)[name];
     if (!names.includes(name)) throw invalidInput(`${what} has no option ${quote(name)}; it has ${names.join(', ')}`);
     if (value === undefined || value === null) continue;
     if (name === 'onProgress' && typeof value !== 'function') refuse(name, 'a function', value);

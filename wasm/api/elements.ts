@@ -4,7 +4,7 @@ import type { ElementType, TensorData } from './types.ts';
 export type NumericData = Exclude<TensorData, string[]>;
 
 interface ArrayType {
-  new (source: ArrayBuffer): NumericData;
+  new (buffer: ArrayBufferLike, offset?: number, length?: number): NumericData;
   new (length: number): NumericData;
   readonly BYTES_PER_ELEMENT: number;
   readonly name: string;

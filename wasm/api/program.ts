@@ -6,7 +6,7 @@ import { Handle } from './handle.ts';
 import { Kept } from './kept.ts';
 import { Trace } from './trace.ts';
 import type { Feeds, Graph, KeptValue, RunOptions, StageOptions, Tensor, TraceOptions, Value, ValueInfo } from './types.ts';
-import { packFeeds } from './values.ts';
+import { type InputTable, inputTable, packFeeds } from './values.ts';
 
 function isOptimized(options: StageOptions): boolean {
   checkOptions('ir or graph', options, ['stage']);
@@ -21,6 +21,8 @@ export class Program extends Handle {
   readonly warnings: string[];
   /** ONNX names that the IR text had to respell. */
   readonly renames: Record<string, string>;
+  readonly #inputTable: InputTable;
+  readonly #outputNames: string[];
   /** Takes a name as ONNX or the IR text spells it. */
   readonly #onnxName: (what: string, name: unknown) => string;
 
@@ -31,6 +33,8 @@ export class Program extends Handle {
     this.outputs = description.outputs;
     this.warnings = description.warnings;
     this.renames = description.renames;
+    this.#inputTable = inputTable(description.inputs);
+    this.#outputNames = description.outputs.map(({ name }) => name);
     this.#onnxName = nameResolver(description.renames);
   }
 
@@ -56,14 +60,13 @@ export class Program extends Handle {
     const outputs = options.outputs && [...new Set(checkList('outputs', options.outputs, this.#onnxName))];
     if (outputs?.length === 0) throw invalidInput("outputs is empty; leave it out to get the model's outputs");
     const keep = checkList('keep', options.keep ?? [], this.#onnxName);
-    if (keep.length > 0) {
-      const names = outputs ?? this.outputs.map(({ name }) => name);
-      const stray = keep.find((name) => !names.includes(name));
-      if (stray !== undefined) throw invalidInput(`cannot keep ${quote(stray)}; the outputs are ${names.map(quote).join(', ')}`);
-    }
-    const results = await this.backend.call('run', { program, feeds: packFeeds(feeds, this.inputs), outputs, keep }, options);
+    const names = outputs ?? this.#outputNames;
+    const stray = keep.find((name) => !names.includes(name));
+    if (stray !== undefined) throw invalidInput(`cannot keep ${quote(stray)}; the outputs are ${names.map(quote).join(', ')}`);
+    const request = { program, feeds: packFeeds(feeds, this.#inputTable), outputs, keep: names.map((name) => keep.includes(name)) };
+    const results = await this.backend.call('run', request, options);
     return Object.fromEntries(
-      results.map(([name, result]) => [name, result && 'kept' in result ? new Kept(this.backend, result) : result]),
+      results.map((result, index) => [names[index], result && 'kept' in result ? new Kept(this.backend, result) : result]),
     );
   }
 
@@ -71,9 +74,11 @@ export class Program extends Handle {
   async trace(feeds: Feeds = {}, options: TraceOptions = {}): Promise<Trace> {
     const program = this.id();
     checkOptions('trace', options, ['fused', 'signal', 'onProgress']);
-    const request = { program, feeds: packFeeds(feeds, this.inputs), fused: checkFlag('fused', options.fused) };
-    const { id, description } = await this.backend.call('trace', request, options);
-    return new Trace(this.backend, id, description, this.#onnxName);
+    const fused = checkFlag('fused', options.fused);
+    const request = { program, feeds: packFeeds(feeds, this.#inputTable), fused, outputCount: this.#outputNames.length };
+    const { id, description, outputs } = await this.backend.call('trace', request, options);
+    const named = Object.fromEntries(outputs.map((output, index) => [this.#outputNames[index], output]));
+    return new Trace(this.backend, id, { ...description, outputs: named }, this.#onnxName);
   }
 }
 

@@ -17,12 +17,12 @@ export class Trace extends Handle {
   readonly #onnxName: (what: string, name: unknown) => string;
 
   /** @internal */
-  constructor(backend: Backend, id: number, description: TraceDescription, onnxName: (what: string, name: unknown) => string) {
+  constructor(backend: Backend, id: number, description: TraceDescription & Pick<Trace, 'outputs'>, onnxName: (what: string, name: unknown) => string) {
     super('trace', backend, id);
     this.steps = description.steps;
     this.firstNaN = description.firstNaN === null ? null : description.steps[description.firstNaN];
     this.truncated = description.truncated;
-    this.outputs = Object.fromEntries(description.outputs);
+    this.outputs = description.outputs;
     this.#onnxName = onnxName;
   }
 

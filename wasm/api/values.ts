@@ -4,7 +4,7 @@ import type { Parcel } from './engine/marshal.ts';
 import { invalidInput, quote } from './errors.ts';
 import { Kept } from './kept.ts';
 import { tensor } from './tensors.ts';
-import type { ElementType, Tensor } from './types.ts';
+import type { ElementType, Tensor, ValueInfo } from './types.ts';
 
 const otherArrays: Partial<Record<ElementType, string>> = { uint8: 'Uint8ClampedArray', float16: 'Float16Array' };
 
@@ -26,7 +26,9 @@ export function checkTensor(what: string, value: unknown): Tensor {
   if (data.length !== length) {
     throw invalidInput(`${what}: ${type}[${dims.join(', ')}] needs data of length ${String(length)}, not ${String(data.length)}`);
   }
-  return { type, dims, data };
+  if (type !== 'float16') return { type, dims, data };
+  const { buffer, byteOffset } = data as NumericData;
+  return { type, dims, data: tagOf(data) === 'Uint16Array' ? data : new Uint16Array(buffer, byteOffset, length) };
 }
 
 function packMap(what: string, map: Map<unknown, unknown>, declared: string, depth: number): Parcel {
@@ -54,17 +56,27 @@ export function pack(what: string, value: unknown, declared = '', depth = 0): Pa
   return checkTensor(what, value);
 }
 
-export function packFeeds(feeds: unknown, inputs: readonly { name: string; type: string }[]): [string, Parcel][] {
-  if (Array.isArray(feeds) && feeds.length > inputs.length) {
-    const names = inputs.map(({ name }) => quote(name)).join(', ') || 'none';
-    throw invalidInput(`${String(feeds.length)} feeds were given, but the inputs are: ${names}`);
-  }
+/** What packing needs to know of a program's inputs, worked out once. */
+export type InputTable = Map<string, { what: string; type: string }>;
+
+const inputCalled = (name: unknown) => `input ${quote(checkText('the name of a feed', name))}`;
+
+export function inputTable(inputs: readonly ValueInfo[]): InputTable {
+  return new Map(inputs.map(({ name, type }) => [name, { what: inputCalled(name), type }]));
+}
+
+export function packFeeds(feeds: unknown, inputs: InputTable): [string, Parcel][] {
   if (Object(feeds) !== feeds) refuse('feeds', 'a record by input name or an array', feeds);
-  const entries: [string, unknown][] = Array.isArray(feeds)
-    ? Array.from(feeds, (value: unknown, index) => [inputs[index].name, value])
-    : feeds instanceof Map ? [...(feeds as Map<string, unknown>)] : Object.entries(feeds as object);
+  let entries: [string, unknown][];
+  if (Array.isArray(feeds)) {
+    const names = [...inputs.keys()];
+    if (feeds.length > names.length) {
+      throw invalidInput(`${String(feeds.length)} feeds were given, but the inputs are: ${names.map(quote).join(', ') || 'none'}`);
+    }
+    entries = names.slice(0, feeds.length).map((name, index) => [name, feeds[index]]);
+  } else entries = feeds instanceof Map ? [...(feeds as Map<string, unknown>)] : Object.entries(feeds as object);
   return entries.map(([name, value]) => {
-    const what = `input ${quote(checkText('the name of a feed', name))}`;
-    return [name, pack(what, value, inputs.find((input) => input.name === name)?.type)];
+    const input = inputs.get(name);
+    return [name, pack(input?.what ?? inputCalled(name), value, input?.type)];
   });
 }

@@ -1,14 +1,19 @@
 #include "boundary.h"
 
+#include <emscripten/emscripten.h>
 #include <emscripten/heap.h>
 
 #include <new>
 #include <stdexcept>
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/scratch.h"
 #include "kernels/build_features.h"
+
+// In place of the core's, which goes through WASI and a BigInt. A run asks after every operator.
+double onnxlens::now_ms() { return emscripten_get_now(); }
 
 namespace onnxlens::bindings {
 namespace {

@@ -33,6 +33,7 @@ struct ProgramHandle {
   std::shared_ptr<Program> program;
 };
 
+/// A slot that is used again and again, since a JavaScript handle takes longer to make than a small model to run.
 struct RunHandle {
   std::unique_ptr<Run> run;
   /// The same object, if it is a trace.
@@ -107,16 +108,23 @@ val program_graph(const ProgramHandle& handle, bool optimized) {
   return reply(handle.program->graph(stage_of(optimized)));
 }
 
+RunHandle* create_run() { return new RunHandle; }
+void reset(RunHandle& slot) { slot = {}; }
+
 /// The whole stack is the feeds.
-RunHandle* start_run(const ProgramHandle& handle, const val& outputs) {
-  return new RunHandle{handle.program->start(
-      value_stack(), outputs.isUndefined() ? std::vector<std::string>() : list_of(outputs, text_of))};
+void start_run(RunHandle& slot, const ProgramHandle& handle, const val& outputs) {
+  const auto names = outputs.isUndefined() ? std::vector<std::string>() : list_of(outputs, text_of);
+  slot = {handle.program->start(value_stack(), names)};
 }
 
-RunHandle* start_trace(const ProgramHandle& handle, bool fused) {
+void start_trace(RunHandle& slot, const ProgramHandle& handle, bool fused) {
   std::unique_ptr<Trace> trace = handle.program->trace(value_stack(), fused);
-  Trace* const same = trace.get();
-  return new RunHandle{std::move(trace), same};
+  slot.trace = trace.get();
+  slot.run = std::move(trace);
+}
+
+void start_value(RunHandle& slot, const RunHandle& traced, std::string_view name, size_t iteration) {
+  slot = {traced.trace->value(std::string(name), iteration)};
 }
 
 bool advance(const RunHandle& handle, double ms) { return handle.run->advance(ms); }
@@ -126,14 +134,10 @@ size_t steps_total(const RunHandle& handle) { return handle.run->progress().tota
 /// Leaves the first output on top.
 void push_outputs(const RunHandle& handle) {
   const std::vector<NamedDatum>& outputs = handle.run->outputs();
-  for (size_t index = outputs.size(); index > 0; --index) value_stack().push_back(outputs[index - 1]);
+  for (size_t index = outputs.size(); index > 0; --index) push_value(outputs[index - 1].datum);
 }
 
 val describe_trace(const RunHandle& handle) { return reply(handle.trace->describe()); }
-
-RunHandle* start_value(const RunHandle& handle, std::string_view name, size_t iteration) {
-  return new RunHandle{handle.trace->value(std::string(name), iteration)};
-}
 
 val operators() { return reply(supported_operators()); }
 val decode(std::string_view type) {
@@ -163,16 +167,18 @@ EMSCRIPTEN_BINDINGS(session) {
   class_<ProgramHandle>("Program")
       .function("describe", guarded<describe_program>)
       .function("ir", guarded<program_ir>)
-      .function("graph", guarded<program_graph>)
-      .function("startRun", guarded<start_run>, owned)
-      .function("startTrace", guarded<start_trace>, owned);
+      .function("graph", guarded<program_graph>);
+  function("createRun", guarded<create_run>, owned);
   class_<RunHandle>("Run")
+      .function("startRun", guarded<start_run>)
+      .function("startTrace", guarded<start_trace>)
+      .function("startValue", guarded<start_value>)
+      .function("reset", reset)
       .function("advance", guarded<advance>)
       .function("done", steps_done)
       .function("total", steps_total)
       .function("pushOutputs", guarded<push_outputs>)
-      .function("describe", guarded<describe_trace>)
-      .function("startValue", guarded<start_value>, owned);
+      .function("describe", guarded<describe_trace>);
   function("operators", guarded<operators>);
   function("decode", guarded<decode>);
   function("encode", guarded<encode>);

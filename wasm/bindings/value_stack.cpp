@@ -28,13 +28,12 @@ void stage_dim(double size) { staged.dims.push_back(static_cast<int64_t>(size));
 
 val stage_bytes(double size) { return view(staged.texts.emplace_back(checked_size(static_cast<int64_t>(size)), '\0')); }
 
-/// Returns the bytes to fill. A packed or bool tensor needs `normalize` after that.
-val push_tensor(int type_number) {
+/// Returns the address of the elements to fill. A packed or bool tensor needs `normalize` after that.
+uintptr_t push_tensor(int type_number) {
   const ElementType type = element_type_from(type_number);
   const Staged parts = std::exchange(staged, {});
   push_value(type == ElementType::String ? Tensor::of_strings(parts.dims, parts.texts) : Tensor(type, parts.dims));
-  const Tensor& tensor = top().tensor();
-  return view(tensor.bytes(), tensor.byte_size());
+  return reinterpret_cast<uintptr_t>(top().tensor().bytes());
 }
 
 void normalize() {
@@ -64,20 +63,18 @@ void join_map() {
 
 void set_name(std::string_view name) { value_stack().back().name = name; }
 
-size_t depth() { return value_stack().size(); }
-val top_name() { return view(value_stack().back().name); }
 int top_kind() { return static_cast<int>(top().kind()); }
 int top_type() { return static_cast<int>(top().tensor().type()); }
 size_t top_rank() { return top().tensor().rank(); }
 double top_dim(size_t axis) { return static_cast<double>(top().tensor().dims()[axis]); }
 val top_text(size_t index) { return view(top().tensor().data<Text>()[index].view()); }
 
-val top_bytes() {
+uintptr_t top_elements() {
   const Tensor& tensor = top().tensor();
-  if (!is_packed(tensor.type())) return view(tensor.bytes(), tensor.byte_size());
-  std::string packed(packed_size(tensor), '\0');
-  pack_narrow(tensor.type(), tensor.data<uint8_t>(), tensor.size(), reinterpret_cast<uint8_t*>(packed.data()));
-  return reply(std::move(packed));
+  if (!is_packed(tensor.type())) return reinterpret_cast<uintptr_t>(tensor.bytes());
+  auto* packed = reinterpret_cast<uint8_t*>(staged.texts.emplace_back(packed_size(tensor), '\0').data());
+  pack_narrow(tensor.type(), tensor.data<uint8_t>(), tensor.size(), packed);
+  return reinterpret_cast<uintptr_t>(packed);
 }
 
 /// Replaces a sequence by its items, or a map by its values and keys, the first on top. Returns how many.
@@ -132,14 +129,12 @@ EMSCRIPTEN_BINDINGS(value_stack) {
   function("joinSequence", guarded<join_sequence>);
   function("joinMap", guarded<join_map>);
   function("setName", guarded<set_name>);
-  function("depth", depth);
-  function("topName", top_name);
   function("topKind", top_kind);
   function("topType", guarded<top_type>);
   function("topRank", guarded<top_rank>);
   function("topDim", guarded<top_dim>);
   function("topText", guarded<top_text>);
-  function("topBytes", guarded<top_bytes>);
+  function("topElements", guarded<top_elements>);
   function("split", guarded<split>);
   function("drop", drop);
   function("keep", guarded<keep>, emscripten::allow_raw_pointers());

@@ -22,8 +22,7 @@ function sharedGlue(builds: string[], folder: string): string {
   const [glue, ...others] = allBuilds
     .filter((build) => builds.includes(build))
     .map((build) => readFileSync(join(folder, `${targetOf(build)}.mjs`), 'utf8'));
-  // The API adds the clock.
-  const provided = [...importedNames(glue), 'emscripten_get_now'];
+  const provided = importedNames(glue);
   const missing = others.flatMap(importedNames).filter((name) => !provided.includes(name));
   if (missing.length > 0) throw new SetupError(`The shared glue lacks imports that another build needs: ${missing.join(', ')}`);
   // The API fetches the wasm itself, and a bundler would look for the file that the glue names.

@@ -47,19 +47,21 @@ export interface NativeProgram extends Native {
   describe(): Uint8Array;
   ir(optimized: boolean): Uint8Array;
   graph(optimized: boolean): Uint8Array;
-  /** These take their feeds from the value stack. */
-  startRun(outputs: string[] | undefined): NativeRun;
-  startTrace(fused: boolean): NativeRun;
 }
 
+/** A slot for one run at a time. */
 export interface NativeRun extends Native {
+  /** These two take their feeds from the value stack. */
+  startRun(program: NativeProgram, outputs: string[] | undefined): void;
+  startTrace(program: NativeProgram, fused: boolean): void;
+  startValue(trace: NativeRun, name: string, iteration: number): void;
+  reset(): void;
   advance(ms: number): boolean;
   done(): number;
   total(): number;
   pushOutputs(): void;
   /** Of a trace only. */
   describe(): Uint8Array;
-  startValue(name: string, iteration: number): NativeRun;
 }
 
 /** What wasm calls. None of these may throw. */
@@ -73,6 +75,7 @@ export interface EngineHost {
 }
 
 export interface Bindings {
+  memory: WebAssembly.Memory;
   connect(host: EngineHost): void;
   setLimit(name: string, value: number): void;
   heapBytes(): number;
@@ -80,26 +83,26 @@ export interface Bindings {
   usesRelaxedSimd(): boolean;
   operators(): Uint8Array;
   openModel(source: NativeSource): NativeModel;
+  createRun(): NativeRun;
 
   // The value stack.
   clear(): void;
   stageDim(size: number): void;
   stageBytes(size: number): Uint8Array;
-  pushTensor(type: number): Uint8Array;
+  /** Like `topElements`, it returns an address. */
+  pushTensor(type: number): number;
   normalize(): void;
   pushNone(): void;
   pushKept(kept: Native): void;
   joinSequence(count: number): void;
   joinMap(): void;
   setName(name: string): void;
-  depth(): number;
-  topName(): Uint8Array;
   topKind(): number;
   topType(): number;
   topRank(): number;
   topDim(axis: number): number;
   topText(index: number): Uint8Array;
-  topBytes(): Uint8Array;
+  topElements(): number;
   split(): number;
   drop(): void;
   keep(): Native;

@@ -3,7 +3,7 @@ import { type ErrorCode, messageOf, OnnxLensError } from '../errors.ts';
 import { type Bindings, textOf } from './bindings.ts';
 import type { CompiledEngine } from './builds.ts';
 import { hostText } from './host-text.ts';
-import { lockImports, ThreadStarter } from './threads.ts';
+import { ThreadStarter } from './threads.ts';
 
 export interface Engine {
   bindings: Bindings;
@@ -34,10 +34,7 @@ export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
     };
     createBindings({
       wasmMemory,
-      instantiateWasm(imports, done) {
-        Object.assign(imports.env, lockImports);
-        WebAssembly.instantiate(compiled.module, imports).then(done).catch(unfit);
-      },
+      instantiateWasm: (imports, done) => void WebAssembly.instantiate(compiled.module, imports).then(done).catch(unfit),
     }).then(resolve, unfit);
   });
 
@@ -60,7 +57,7 @@ export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
   };
   throwPendingAfter(exported);
 
-  const bindings = exported as unknown as Bindings;
+  const bindings = Object.assign(exported, { memory: wasmMemory }) as unknown as Bindings;
   const threads = new ThreadStarter(compiled, wasmMemory);
   bindings.connect({
     ...hostText,

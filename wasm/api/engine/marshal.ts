@@ -1,7 +1,7 @@
 // Moves values on and off the engine's value stack.
-import { arrayType, elementBits, elementCount, typeNumber, typeNumbered } from '../elements.ts';
+import { arrayType, dataLength, elementBits, elementCount, type NumericData, typeNumber, typeNumbered } from '../elements.ts';
 import { OnnxLensError } from '../errors.ts';
-import type { Tensor, Value } from '../types.ts';
+import type { Tensor, TensorData, Value } from '../types.ts';
 import { type Bindings, type Native, textOf } from './bindings.ts';
 
 /** A checked value on its way in. It survives structured cloning. */
@@ -16,11 +16,11 @@ export interface KeptDescription {
 /** In the order of DatumKind. */
 const kinds = ['optional', 'tensor', 'sequence', 'map'] as const;
 
-export function copyOut(view: Uint8Array): Uint8Array<ArrayBuffer> {
+export function copyOut<View extends NumericData>(view: View): View {
   try {
-    return view.slice();
+    return view.slice() as View;
   } catch (cause) {
-    throw new OnnxLensError('out-of-memory', `JavaScript has no room for a result of ${String(view.length)} bytes`, { cause });
+    throw new OnnxLensError('out-of-memory', `JavaScript has no room for a result of ${String(view.byteLength)} bytes`, { cause });
   }
 }
 
@@ -34,9 +34,9 @@ function pushTensor(bindings: Bindings, { type, dims, data }: Tensor): void {
     const encoder = new TextEncoder();
     for (const text of data) stage(bindings, encoder.encode(text));
   }
-  const elements = bindings.pushTensor(typeNumber(type));
+  const address = bindings.pushTensor(typeNumber(type));
   if (Array.isArray(data) || data.length === 0) return;
-  elements.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  (new (arrayType(type))(bindings.memory.buffer, address, data.length) as Uint8Array).set(data as Uint8Array);
   if (type === 'bool' || elementBits(type) < 8) bindings.normalize();
 }
 
@@ -68,9 +68,13 @@ export function describeTop(bindings: Bindings): { type: string; dims: number[] 
 export function popTensor(bindings: Bindings): Tensor {
   const type = typeNumbered(bindings.topType());
   const dims = topDims(bindings);
-  const data = type === 'string'
-    ? Array.from({ length: elementCount(dims) }, (_, index) => textOf(bindings.topText(index)))
-    : new (arrayType(type))(copyOut(bindings.topBytes()).buffer);
+  let data: TensorData;
+  if (type === 'string') data = Array.from({ length: elementCount(dims) }, (_, index) => textOf(bindings.topText(index)));
+  else {
+    // Packing may grow the memory, so its buffer is taken afterwards.
+    const address = bindings.topElements();
+    data = copyOut(new (arrayType(type))(bindings.memory.buffer, address, dataLength(type, dims)));
+  }
   bindings.drop();
   return { type, dims, data };
 }

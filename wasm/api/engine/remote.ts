@@ -36,10 +36,8 @@ function copyViews(value: unknown, transfer: ArrayBuffer[]): unknown {
 
 /** The trace or kept values in a result, which must be freed if its caller has given up. */
 function objectsIn(result: unknown): number[] {
-  const ids = Array.isArray(result)
-    ? (result as [string, { kept?: number } | null][]).map((output) => (Array.isArray(output) ? output[1]?.kept : undefined))
-    : [(result as { id?: number } | null)?.id];
-  return ids.filter((id) => id !== undefined);
+  const parts = [result].flat() as ({ id?: number; kept?: number } | null | undefined)[];
+  return parts.flatMap((part) => part?.id ?? part?.kept ?? []);
 }
 
 function workerFailure(cause: unknown): OnnxLensError {

@@ -35,7 +35,6 @@ export interface TraceDescription {
   steps: TraceStep[];
   firstNaN: number | null;
   truncated: boolean;
-  outputs: [string, Value][];
 }
 
 interface Execution {
@@ -52,6 +51,7 @@ export class Service {
   readonly #bindings: Bindings;
   readonly #threads: ThreadStarter;
   readonly #objects = new ObjectTable();
+  #idleRun: NativeRun | undefined;
 
   constructor({ bindings, threads }: Engine) {
     this.#bindings = bindings;
@@ -122,36 +122,24 @@ export class Service {
     return textOf(this.#program(program).graph(optimized));
   }
 
-  run(request: Execution & { outputs: string[] | undefined; keep: string[] }, control: Control) {
-    return this.#execute(request, control, (program) => program.startRun(request.outputs), (run) => {
-      try {
-        return this.#outputs(run, request.keep);
-      } finally {
-        run.delete();
-      }
-    });
+  /** `keep` has an entry for each output. */
+  run(request: Execution & { outputs: string[] | undefined; keep: boolean[] }, control: Control) {
+    const start = (run: NativeRun) => { run.startRun(this.#program(request.program), request.outputs); };
+    return this.#execute(request.program, request.feeds, control, start, (run) => this.#takeOutputs(run, request.keep));
   }
 
-  trace(request: Execution & { fused: boolean }, control: Control) {
-    return this.#execute(request, control, (program) => program.startTrace(request.fused), (trace) =>
-      this.#objects.adopt(trace, (id) => {
-        const description = { ...(parse(trace.describe()) as TraceDescription), outputs: this.#outputs(trace) };
-        return { id, description: description as TraceDescription };
-      }),
-    );
+  trace({ program, feeds, fused, outputCount }: Execution & { fused: boolean; outputCount: number }, control: Control) {
+    const start = (run: NativeRun) => { run.startTrace(this.#program(program), fused); };
+    return this.#execute(program, feeds, control, start, (trace) => this.#objects.adopt(trace, (id) => ({
+      id,
+      description: parse(trace.describe()) as TraceDescription,
+      outputs: this.#outputs(trace, new Array<boolean>(outputCount).fill(false)) as Value[],
+    })));
   }
 
   traceValue({ trace, name, iteration }: { trace: number; name: string; iteration: number }, control: Control) {
-    return this.#objects.inTurn(trace, async (turn) => {
-      if (turn) await abortable(turn, control.signal);
-      const run = (this.#objects.get(trace) as NativeRun).startValue(name, iteration);
-      try {
-        await this.#finish(run, control);
-        return this.#outputs(run)[0][1] as Value;
-      } finally {
-        run.delete();
-      }
-    });
+    const start = (run: NativeRun) => { run.startValue(this.#objects.get(trace) as NativeRun, name, iteration); };
+    return this.#execute(trace, [], control, start, (run) => this.#takeOutputs(run, [false])[0] as Value);
   }
 
   readKept(kept: number): Value {
@@ -201,35 +189,41 @@ export class Service {
     }
   }
 
-  /** Starts a run when the program's earlier ones are over, and hands it to `collect`, which owns it from then on. */
+  /** Starts a run when the earlier ones of `owner` are over, and hands it to `collect`, which owns it from then on. */
   #execute<Result>(
-    { program, feeds }: Execution,
-    control: Control,
-    start: (program: NativeProgram) => NativeRun,
+    owner: number,
+    feeds: Execution['feeds'],
+    { signal, onProgress }: Control,
+    start: (run: NativeRun) => void,
     collect: (run: NativeRun) => Result,
   ): Promise<Result> {
-    return this.#objects.inTurn(program, async (turn) => {
+    return this.#objects.inTurn(owner, async (turn) => {
       const held: number[] = [];
-      let run: NativeRun | undefined;
+      const run = this.#idleRun ?? this.#bindings.createRun();
+      this.#idleRun = undefined;
       try {
         if (turn) {
           // The caller may reuse its arrays, or dispose of a kept value, while this waits.
-          feeds = feeds.map(([name, parcel]) => {
-            held.push(this.#objects.add(this.#withStack(() => this.#bindings.keep(), parcel)));
-            return [name, { kept: held[held.length - 1] }];
-          });
-          await abortable(turn, control.signal);
+          for (const [, parcel] of feeds) held.push(this.#objects.add(this.#withStack(() => this.#bindings.keep(), parcel)));
+          await abortable(turn, signal);
         }
-        run = this.#withStack(() => {
-          for (const [name, parcel] of feeds) {
-            this.#push(parcel);
+        this.#withStack(() => {
+          feeds.forEach(([name, parcel], index) => {
+            this.#push(turn ? { kept: held[index] } : parcel);
             this.#bindings.setName(name);
-          }
-          return start(this.#program(program));
+          });
+          start(run);
         });
-        await this.#finish(run, control);
+        if (this.#threads.starting > 0) await host.yieldTurn();
+        for (;;) {
+          throwIfAborted(signal);
+          const finished = run.advance(sliceMs);
+          onProgress?.({ done: run.done(), total: run.total() });
+          if (finished) break;
+          await host.yieldTurn();
+        }
       } catch (error) {
-        run?.delete();
+        run.delete();
         throw error;
       } finally {
         for (const id of held) this.#objects.release(id);
@@ -238,39 +232,32 @@ export class Service {
     });
   }
 
-  async #finish(run: NativeRun, { signal, onProgress }: Control): Promise<void> {
-    if (this.#threads.starting > 0) await host.yieldTurn();
-    for (;;) {
-      throwIfAborted(signal);
-      const finished = run.advance(sliceMs);
-      onProgress?.({ done: run.done(), total: run.total() });
-      if (finished) return;
-      await host.yieldTurn();
+  #takeOutputs(run: NativeRun, keep: boolean[]) {
+    try {
+      return this.#outputs(run, keep);
+    } finally {
+      run.reset();
+      this.#idleRun?.delete();
+      this.#idleRun = run;
     }
   }
 
-  #outputs(run: NativeRun, keep: string[] = []): [string, Value | KeptDescription][] {
+  #outputs(run: NativeRun, keep: boolean[]): (Value | KeptDescription)[] {
     const bindings = this.#bindings;
     const kept: number[] = [];
-    const keepTop = (): KeptDescription => {
-      const description = describeTop(bindings);
-      kept.push(this.#objects.add(bindings.keep()));
-      return { ...description, kept: kept[kept.length - 1] };
-    };
     try {
-      return this.#withStack(() => {
-        run.pushOutputs();
-        const outputs = new Map<string, Value | KeptDescription>();
-        for (let left = bindings.depth(); left > 0; left--) {
-          const name = textOf(bindings.topName());
-          if (outputs.has(name)) bindings.drop();
-          else outputs.set(name, keep.includes(name) ? keepTop() : pop(bindings));
-        }
-        return [...outputs];
+      run.pushOutputs();
+      return keep.map((stays) => {
+        if (!stays) return pop(bindings);
+        const description = describeTop(bindings);
+        kept.push(this.#objects.add(bindings.keep()));
+        return { ...description, kept: kept[kept.length - 1] };
       });
     } catch (error) {
       for (const id of kept) this.#objects.release(id);
       throw error;
+    } finally {
+      bindings.clear();
     }
   }
 }

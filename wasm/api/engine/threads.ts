@@ -10,9 +10,6 @@ export interface ThreadStart {
   stackTop: number;
 }
 
-/** What the C library's locks import in a build with threads. */
-export const lockImports = { emscripten_get_now: () => performance.now() };
-
 /** Nothing waits for a thread. While it starts, and if it never does, the others do its share. */
 export class ThreadStarter {
   /** How many are on their way. A browser starts a worker only while its parent's event loop turns. */
@@ -63,7 +60,8 @@ export function serveAsThread(parent: Port, { module, memory, thread, stackTop }
     const refuse = () => { throw new Error(`a task called ${name}, which only the main thread has`); };
     (imports[scope] ??= {})[name] = kind === 'memory' ? memory : refuse;
   }
-  Object.assign(imports.env, lockImports);
+  // The C library's locks read the clock.
+  imports.env.emscripten_get_now = () => performance.now();
   const exports = new WebAssembly.Instance(module, imports).exports as Record<string, (...args: number[]) => void>;
   exports._emscripten_stack_restore(stackTop);
   parent.post('started');
