@@ -147,6 +147,16 @@ walk('the keyboard walks the graph, and the three views are linked', '/models/na
   assert.equal(await button('Imported IR').getAttribute('aria-pressed'), 'true');
   await page.locator('.line', { hasText: /relu/i }).click();
   await shows(selection, '/first/Relu');
+
+  // With its group closed, the graph is five boxes, and Sqrt is the one in the middle.
+  await button('ONNX').click();
+  await page.locator('.graph[aria-busy=false]').waitFor();
+  await button('Collapse all groups').click();
+  await page.getByLabel(/Model graph/).press('Escape');
+  for (let press = 0; press < 2; press++) await page.keyboard.press('ArrowDown');
+  await shows(selection, '2 nodes');
+  await page.getByLabel(/Model graph/).click({ modifiers: ['Shift'] });
+  await shows(selection, '3 nodes');
 });
 
 walk('trouble is explained in the page, and nothing is lost', '/models/unsupported.onnx', async ({ page, button, idle, open, run, type, find, selection }) => {

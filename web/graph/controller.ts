@@ -40,11 +40,15 @@ export class GraphController {
     const alarms = computed(() => (hierarchy.value ? alarmsOf(hierarchy.value) : new Map<Item, string>()));
     const heat = computed(() => this.shown.value && heatOf(this.shown.value.scene, this.shown.value.graph, colouring.value));
     const selected = computed(() => this.selectedItems());
+    const selectedFlows = computed(() => {
+      const items = selected.value;
+      return new Set(hierarchy.value?.flows.filter(({ producer, consumers }) => items.has(producer) || consumers.some((item) => items.has(item))));
+    });
     this.camera.paint = (context, viewport) => {
       if (!this.shown.value || !heat.value) return;
       drawScene(context, this.shown.value.scene, viewport, {
-        palette: palette.value, selected: selected.value, sizes: sizes.value, alarms: alarms.value, heat: heat.value,
-        describe: describeValue,
+        palette: palette.value, selected: selected.value, selectedFlows: selectedFlows.value, sizes: sizes.value,
+        alarms: alarms.value, heat: heat.value, describe: describeValue,
       });
     };
     this.stops = [

@@ -2,13 +2,15 @@
 import type { GraphValue } from 'onnxlens';
 import { formatCount } from 'onnxlens/inspect';
 import type { Palette } from '../ui/theme.ts';
-import { pathTo, type Item } from './hierarchy.ts';
+import { pathTo, type Flow, type Item } from './hierarchy.ts';
 import { operatorColour } from './operator-colours.ts';
-import { BOX_HEIGHT, BOX_WIDTH, type Box, type Rectangle, type Scene, type Wire } from './scene.ts';
+import { BOX_HEIGHT, BOX_WIDTH, type Box, type Rectangle, type Scene } from './scene.ts';
+import { strokeWires } from './wires.ts';
 
 export interface Decoration {
   palette: Palette;
   selected: ReadonlySet<Item>;
+  selectedFlows: ReadonlySet<Flow>;
   /** Nodes in each item. */
   sizes: ReadonlyMap<Item, number>;
   /** Items with a NaN or an unsupported operator in them, and the word for it. */
@@ -50,34 +52,6 @@ function write(context: CanvasRenderingContext2D, text: string, x: number, y: nu
   context.font = `${font} ${FONT}`;
   context.fillStyle = colour;
   context.fillText(text, x, y, room);
-}
-
-function strokeWires(context: CanvasRenderingContext2D, wires: Wire[], view: Rectangle, colour: string, scale: number) {
-  context.strokeStyle = context.fillStyle = colour;
-  // One path for each wire: a rasteriser slows down badly on a single path of hundreds of curves.
-  for (const { points, arrow } of wires) {
-    context.beginPath();
-    for (let i = 2; i < points.length; i += 2) {
-      const [x0, y0, x1, y1] = [points[i - 2], points[i - 1], points[i], points[i + 1]];
-      if (Math.abs(x1 - x0) < 0.5) {
-        context.moveTo(x0, Math.max(y0, view.top));
-        context.lineTo(x1, Math.min(y1, Math.max(y0, view.bottom)));
-        continue;
-      }
-      const bend = y1 > y0 ? (y1 - y0) * 0.6 : 80;
-      context.moveTo(x0, y0);
-      if (scale < SHAPE_SCALE) context.lineTo(x1, y1);
-      else context.bezierCurveTo(x0, y0 + bend, x1, y1 - bend, x1, y1);
-    }
-    context.stroke();
-    if (!arrow || scale < TEXT_SCALE) continue;
-    const [x, y] = points.slice(-2);
-    context.beginPath();
-    context.moveTo(x, y);
-    context.lineTo(x - 3.5, y - 6);
-    context.lineTo(x + 3.5, y - 6);
-    context.fill();
-  }
 }
 
 /** Nested frames alternate between two shades. */
@@ -152,7 +126,7 @@ function drawText(context: CanvasRenderingContext2D, box: Box, { palette, sizes,
 }
 
 export function drawScene(context: CanvasRenderingContext2D, scene: Scene, { x, y, k, width, height }: Viewport, decoration: Decoration) {
-  const { palette, selected } = decoration;
+  const { palette, selectedFlows } = decoration;
   const ratio = context.canvas.width / width;
   context.resetTransform();
   context.fillStyle = palette.canvas;
@@ -166,10 +140,9 @@ export function drawScene(context: CanvasRenderingContext2D, scene: Scene, { x, 
     for (const box of boxes) if (box.open) drawShape(context, box, decoration, k);
     const wires = scene.wires.filter((wire) => overlaps(wire, view));
     context.lineWidth = 1 / Math.min(1, k * ratio);
-    strokeWires(context, wires, view, palette.wire, k);
+    strokeWires(context, wires, view, palette.wire, k >= SHAPE_SCALE);
     context.lineWidth *= 1.8;
-    const touched = wires.filter(({ flow }) => selected.has(flow.producer) || flow.consumers.some((item) => selected.has(item)));
-    strokeWires(context, touched, view, palette.accent, k);
+    strokeWires(context, wires.filter(({ flow }) => selectedFlows.has(flow)), view, palette.accent, k >= SHAPE_SCALE);
   }
   for (const box of boxes) if (!box.open) drawShape(context, box, decoration, k);
   if (k >= TEXT_SCALE) for (const box of boxes) drawText(context, box, decoration, (box.item.parent && scene.boxes.get(box.item.parent)) ?? view);

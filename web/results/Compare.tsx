@@ -99,8 +99,7 @@ export function CompareControls() {
   if (!reference.value) return null;
   return (
     <>
-      <span class="muted clip">{comparison.value && `${formatCount(comparison.value.values.length, 'value')} `}against {reference.value.name}</span>
-      <span class="spacer" />
+      <span class="muted clip grow">{comparison.value && `${formatCount(comparison.value.values.length, 'value')} `}against {reference.value.name}</span>
       <NumberField label="Tolerance" step="any" value={tolerance.value} onChange={(next) => (tolerance.value = next)} />
       <ChooseReference>Change…</ChooseReference>
       <IconButton icon="close" label="Stop comparing" onClick={() => { setReference(null); }} />
