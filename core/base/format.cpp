@@ -10,7 +10,9 @@ FormatArg::FormatArg(std::string_view text)
     : write_([](const FormatArg& arg) { return std::string(arg.view_); }), view_(text) {}
 FormatArg::FormatArg(const std::string& text) : FormatArg(std::string_view(text)) {}
 FormatArg::FormatArg(const char* text) : FormatArg(std::string_view(text)) {}
-FormatArg::FormatArg(double number) : write_([](const FormatArg& arg) { return decimal(arg.real_, static_cast<float>(arg.real_) == arg.real_); }), real_(number) {}
+FormatArg::FormatArg(double number)
+    : write_([](const FormatArg& arg) { return decimal(arg.real_, static_cast<float>(arg.real_) == arg.real_); }),
+      real_(number) {}
 
 std::string FormatArg::write_signed(const FormatArg& arg) { return std::to_string(arg.signed_); }
 std::string FormatArg::write_unsigned(const FormatArg& arg) { return std::to_string(arg.unsigned_); }

@@ -34,7 +34,8 @@ Scratch::~Scratch() {
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): the object's lifetime is the memory's.
 void* Scratch::take_bytes(size_t bytes) {
   bytes = round_up(std::max<size_t>(bytes, 1), kAlignment);
-  if (bytes > kLargestKept || stack.used + bytes > kLargestKept) return stack.spilled.emplace_back(allocate(bytes)).get();
+  if (bytes > kLargestKept || stack.used + bytes > kLargestKept)
+    return stack.spilled.emplace_back(allocate(bytes)).get();
 
   stack.wanted = std::max(stack.wanted, stack.used + bytes);
   if (stack.used == 0 && stack.capacity < stack.wanted) {

@@ -61,7 +61,8 @@ Tensor Constant::packed(const std::string& key, FunctionRef<Tensor(const Tensor&
 ConstantPtr Constant::derived(const std::string& key, ElementType type, Dims dims, Recipe recipe) const {
   Shared& item = entry("derived " + key);
   ConstantPtr constant = item.constant.lock();
-  if (!constant) item.constant = constant = std::make_shared<const Constant>(type, std::move(dims), std::move(recipe), cost_ + 1);
+  if (!constant)
+    item.constant = constant = std::make_shared<const Constant>(type, std::move(dims), std::move(recipe), cost_ + 1);
   return constant;
 }
 

@@ -25,7 +25,8 @@ void evaluate_widened(const Op& op, const Evaluation& c) {
       wide[i] = Tensor(ElementType::Float32, narrow.dims());
     } else {
       // A packed operand has no elements.
-      wide[i] = narrow.bytes() ? converted(narrow, ElementType::Float32) : Tensor(ElementType::Float32, narrow.dims(), nullptr);
+      wide[i] = narrow.bytes() ? converted(narrow, ElementType::Float32)
+                               : Tensor(ElementType::Float32, narrow.dims(), nullptr);
     }
     all[i] = &wide[i];
   }
@@ -96,7 +97,9 @@ void infer_and_evaluate(const Op& op, Evaluation& c, std::span<const std::string
     if (!c.has(i)) continue;
     types[i] = Type::of(c.datum(i));
     const bool has_elements = c.datum(i).kind() == DatumKind::Tensor && c.input(i).bytes();
-    operands[i] = {.type = &types[i], .tensor = has_elements ? &c.input(i) : nullptr, .name = i < names.size() ? names[i] : nullptr};
+    operands[i] = {.type = &types[i],
+                   .tensor = has_elements ? &c.input(i) : nullptr,
+                   .name = i < names.size() ? names[i] : nullptr};
   }
   std::vector<Inferred> results(c.output_count());
   Inference inference(operands, results);

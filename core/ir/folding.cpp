@@ -76,7 +76,7 @@ void fold(Node& node) {
     return;
   }
   for (size_t i = 0; complete && i < node.outputs.size(); ++i) {
-    const Source source = node.sources.empty() ? Source() : *node.sources.front();
+    Source source = node.sources.empty() ? Source() : *node.sources.front();
     const auto recipe = [op = node.op, operands, count = node.outputs.size(), i, source] {
       try {
         return compute(*op, operands, count)[i];

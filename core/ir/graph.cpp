@@ -98,7 +98,8 @@ void blame(const Error& error, const Source* source, ErrorCode invalid) {
 
 void blame(const Error& error, const Node& node, ErrorCode invalid) {
   // A fused node answers for the ONNX node of its own type, such as the Conv in Pad, Conv, Relu.
-  const auto own = std::ranges::find_if(node.sources, [&](const Source* source) { return source->op == node.op->name(); });
+  const auto own =
+      std::ranges::find_if(node.sources, [&](const Source* source) { return source->op == node.op->name(); });
   if (own != node.sources.end()) blame(error, *own, invalid);
   blame(error, node.sources.empty() ? nullptr : node.sources.front(), invalid);
 }

@@ -118,7 +118,7 @@ template <class T>
   // So that the sum tells a row that is fully masked from one that holds a NaN.
   if (max == -INFINITY) max = 0;
   const T sum = exp_row(visible, visible, range.size(), max) + (a.sinks ? exp_row(&sink, &sink, 1, max) : 0);
-  const bool is_zeroed = sum == 0 ? a.rules.zeroed != Zeroed::None : sum != sum && a.rules.zeroed == Zeroed::All;
+  const bool is_zeroed = sum == 0 ? a.rules.zeroed != Zeroed::None : std::isnan(sum) && a.rules.zeroed == Zeroed::All;
   if (is_zeroed || range.size() < count) fill_outside<T>(scores, is_zeroed ? KeyRange{} : range, count, 0);
   const T factor = is_zeroed ? 1 : 1 / sum;
   record(Stage::Weights, factor);

@@ -20,7 +20,8 @@ float float16_to_float(uint16_t half) {
   const uint32_t shifted = static_cast<uint32_t>(half & 0x7fff) << 13;
   const uint32_t normal = shifted + (shifted >= (0x7c00U << 13) ? 224U << 23 : 112U << 23);
   const auto subnormal = std::bit_cast<uint32_t>(std::bit_cast<float>(shifted + (113U << 23)) - 0x1p-14F);
-  return std::bit_cast<float>((shifted < (1U << 23) ? subnormal : normal) | (static_cast<uint32_t>(half & 0x8000) << 16));
+  return std::bit_cast<float>((shifted < (1U << 23) ? subnormal : normal) |
+                              (static_cast<uint32_t>(half & 0x8000) << 16));
 }
 
 uint16_t float_to_float16(float value) {
@@ -29,7 +30,8 @@ uint16_t float_to_float16(float value) {
   // Adding a half leaves the subnormal's rounded mantissa in the low bits.
   const uint32_t subnormal = std::bit_cast<uint32_t>(std::bit_cast<float>(bits) + 0.5F) - std::bit_cast<uint32_t>(0.5F);
   const uint32_t finite = bits < (113U << 23) ? subnormal : std::min(normal, 0x7c00U);
-  return static_cast<uint16_t>((bits > 0x7f800000 ? 0x7e00 : finite) | ((std::bit_cast<uint32_t>(value) >> 16) & 0x8000));
+  return static_cast<uint16_t>((bits > 0x7f800000 ? 0x7e00 : finite) |
+                               ((std::bit_cast<uint32_t>(value) >> 16) & 0x8000));
 }
 
 uint16_t float_to_bfloat16(float value) {
@@ -138,8 +140,10 @@ void cast_chunk(const void* from, ElementType from_type, void* to, ElementType t
     load_floats(from, from_type, floats.data(), count);
     from = floats.data();
   }
-  if (to_type == Float16) return map<float, uint16_t>(from, to, count, [](float value) { return float_to_float16(value); });
-  if (to_type == Bfloat16) return map<float, uint16_t>(from, to, count, [](float value) { return float_to_bfloat16(value); });
+  if (to_type == Float16)
+    return map<float, uint16_t>(from, to, count, [](float value) { return float_to_float16(value); });
+  if (to_type == Bfloat16)
+    return map<float, uint16_t>(from, to, count, [](float value) { return float_to_bfloat16(value); });
   copy_as<float, double>(from, doubles.data(), count);
   store_doubles(doubles.data(), to, to_type, count, options);
 }

@@ -51,7 +51,8 @@ uint32_t encode_power_of_two(double value, CastOptions options) {
 }  // namespace
 
 float decode_minifloat(ElementType type, uint32_t bits) {
-  if (type == ElementType::Float8e8m0) return bits == kPowerNan ? kNan : std::ldexp(1.0F, static_cast<int>(bits) - kPowerBias);
+  if (type == ElementType::Float8e8m0)
+    return bits == kPowerNan ? kNan : std::ldexp(1.0F, static_cast<int>(bits) - kPowerBias);
   const Format format = format_of(type);
   const uint32_t code = bits & (format.sign - 1);
   float magnitude = std::numeric_limits<float>::infinity();

@@ -118,7 +118,10 @@ Dims broadcast_strides(const Dims& dims, size_t rank) {
 }
 
 void next_position(Dims& position, const Dims& dims) {
-  for (size_t axis = dims.size(); axis-- > 0 && ++position[axis] == dims[axis];) position[axis] = 0;
+  for (size_t axis = dims.size(); axis-- > 0;) {
+    if (++position[axis] != dims[axis]) return;
+    position[axis] = 0;
+  }
 }
 
 StridedLoop::StridedLoop(const Dims& dims, std::initializer_list<const Dims*> strides) : operands_(strides.size()) {

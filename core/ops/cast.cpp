@@ -23,7 +23,8 @@ void parse_number(const std::string& text, ElementType type, void* result, CastO
     const auto whole = type == ElementType::Uint64 ? static_cast<int64_t>(std::strtoull(text.c_str(), &end, 10))
                                                    : static_cast<int64_t>(std::strtoll(text.c_str(), &end, 10));
     if (errno == ERANGE) reject("{q} is out of range for {}", text, type);
-    if (end != text.c_str() && only_spaces(end, text)) return kernels::cast(&whole, ElementType::Int64, result, type, 1);
+    if (end != text.c_str() && only_spaces(end, text))
+      return kernels::cast(&whole, ElementType::Int64, result, type, 1);
   }
   const double number = std::strtod(text.c_str(), &end);
   if (end == text.c_str() || !only_spaces(end, text)) reject("cannot read {q} as a number", text);

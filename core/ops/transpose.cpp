@@ -55,7 +55,8 @@ Tensor transposed(const Tensor& tensor, const Dims& order) {
 
 Dims inverse_order(const Dims& order) {
   Dims inverse = order;
-  for (size_t axis = 0; axis < order.size(); ++axis) inverse[static_cast<size_t>(order[axis])] = static_cast<int64_t>(axis);
+  for (size_t axis = 0; axis < order.size(); ++axis)
+    inverse[static_cast<size_t>(order[axis])] = static_cast<int64_t>(axis);
   return inverse;
 }
 

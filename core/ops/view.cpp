@@ -168,7 +168,8 @@ void Reshape::infer(Inference& c) const {
     if (is_symbolic_element(size)) {
       dims.push_back(symbolic_element_as_dim(size));
     } else if (size == 0 && !allow_zero) {
-      if (c.has_rank(0) && axis >= from.size()) reject("the new shape copies axis {}, but {} has rank {}", axis, c.name(0), from.size());
+      if (c.has_rank(0) && axis >= from.size())
+        reject("the new shape copies axis {}, but {} has rank {}", axis, c.name(0), from.size());
       dims.push_back(c.has_rank(0) ? from[axis] : kUnknownDim);
     } else if (size >= 0) {
       dims.push_back(size);

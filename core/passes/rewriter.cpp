@@ -11,7 +11,8 @@ constexpr int kMostSweeps = 12;
 constexpr size_t kMostSources = 256;
 
 bool is_dead(const Node* node) {
-  return node && !node->removed && std::ranges::all_of(node->outputs, [](const Value* output) { return output->users.empty(); });
+  return node && !node->removed &&
+         std::ranges::all_of(node->outputs, [](const Value* output) { return output->users.empty(); });
 }
 
 void drop_removed(Graph& graph) {

@@ -7,14 +7,14 @@ namespace onnxlens {
 
 enum class UnaryFunction : uint8_t {
   Identity,
-  Clip,         ///< min(max(x, alpha), beta)
+  Clip,  ///< min(max(x, alpha), beta)
   Relu,
-  LeakyRelu,    ///< x < 0 ? alpha * x : x
+  LeakyRelu,  ///< x < 0 ? alpha * x : x
   Sigmoid,
   Tanh,
   HardSigmoid,  ///< clip(alpha * x + beta, 0, 1)
   HardSwish,
-  Swish,        ///< x * sigmoid(alpha * x)
+  Swish,  ///< x * sigmoid(alpha * x)
   Gelu,
   GeluTanh,
   Softplus,
@@ -56,8 +56,8 @@ enum class BinaryFunction : uint8_t {
   Add,
   Sub,
   Mul,
-  Div,    ///< integers truncate toward zero
-  Min,    ///< NaN if either operand is, as for Max
+  Div,  ///< integers truncate toward zero
+  Min,  ///< NaN if either operand is, as for Max
   Max,
   Pow,
   PRelu,  ///< a < 0 ? a * b : a

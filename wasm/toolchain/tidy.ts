@@ -8,7 +8,9 @@ import { buildRoot, projectRoot } from './paths.ts';
 import { capture, SetupError } from './shell.ts';
 import { clangTools, compilerEnvironment } from './tools.ts';
 
-const batchSize = 16;
+const batchSize = 40;
+// Every family of converters has a table of this name, so each is given its own by a macro.
+const tableName = 'kConverters';
 
 /** Every include path and definition of the wasm build, whose layers are kept apart by the compiler already. */
 function compilerFlags(): string[] {
@@ -18,7 +20,9 @@ function compilerFlags(): string[] {
   const ours = entries.filter(({ file }) => file.startsWith(projectRoot) && !file.startsWith(buildRoot));
   const used = new Set(ours.flatMap(({ command }) => command.match(/(?<= )(-I|-D|-isystem )\S+/g) ?? []));
   const target = capture('em++', ['--cflags', '-fwasm-exceptions', '-msimd128'], { env: compilerEnvironment() });
-  return [target, ...used, '-std=c++20 -mrelaxed-simd -matomics -mbulk-memory -w'].flatMap((flags) => flags.trim().split(/\s+/));
+  // The intrinsics' headers come with the compiler.
+  const resources = capture('em++', ['-print-resource-dir'], { env: compilerEnvironment() });
+  return [target, `-resource-dir=${resources}`, ...used, '-std=c++20 -mrelaxed-simd -matomics -mbulk-memory -w'].flatMap((flags) => flags.trim().split(/\s+/));
 }
 
 /** The names that a file declares at the top level. Two files that share one cannot be compiled together. */
@@ -26,7 +30,7 @@ function declaredNames(file: string): string[] {
   const source = readFileSync(join(projectRoot, file), 'utf8');
   const declarations = /^(?:(?:struct|class|enum class|enum|using|concept) (\w+)|[\w[][^=({\n]*[ *&](\w+)\s*[=([;{])/gm;
   const names = Array.from(source.matchAll(declarations), (match) => match.at(1) ?? match[2]);
-  return names.filter((name) => !['onnxlens', 'namespace', 'enum'].includes(name));
+  return names.filter((name) => !['onnxlens', 'namespace', 'enum', tableName].includes(name));
 }
 
 function batchesOf(files: string[]): string[][] {
@@ -50,7 +54,7 @@ export async function tidy(files: string[]): Promise<void> {
 
   const check = (batch: string[]) => new Promise<string | undefined>((resolve) => {
     const unit = join(folder, batch[0].replaceAll('/', '_'));
-    writeFileSync(unit, batch.map((file) => `#include "${join(projectRoot, file)}"\n`).join(''));
+    writeFileSync(unit, batch.map((file, index) => `#define ${tableName} ${tableName}${String(index)}\n#include "${join(projectRoot, file)}"\n#undef ${tableName}\n`).join(''));
     execFile(join(clangTools(), 'clang-tidy'), ['--quiet', unit, '--', ...flags], { maxBuffer: Infinity }, (error, stdout, stderr) => {
       resolve(error ? stdout || stderr : undefined);
     });

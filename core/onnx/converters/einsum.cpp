@@ -163,7 +163,7 @@ Term contract(Term a, Term b, const Dims& needed) {
 }
 
 void einsum(OnnxNode& node) {
-  const Equation equation = parse_equation(node.get_string("equation"), node.input_count());
+  Equation equation = parse_equation(node.get_string("equation"), node.input_count());
   lower(node, "Einsum", SIZE_MAX, 1, [equation](Lowering& l) {
     std::vector<Term> terms;
     int64_t broadcast_axes = 0;

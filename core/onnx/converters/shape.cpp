@@ -33,7 +33,9 @@ void constant(OnnxNode& node) {
 
 void identity(OnnxNode& node) { node.set_output(node.input(0)); }
 
-void reshape_1(OnnxNode& node) { node.become(reshape_op(), {node.input(0), node.builder().ints(node.get_ints("shape"))}); }
+void reshape_1(OnnxNode& node) {
+  node.become(reshape_op(), {node.input(0), node.builder().ints(node.get_ints("shape"))});
+}
 
 void reshape_5(OnnxNode& node) { node.become(reshape_op(node.get_flag("allowzero")), {node.input(0), node.input(1)}); }
 
