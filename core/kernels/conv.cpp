@@ -159,6 +159,7 @@ void pack_filter(const Filter& filter, const float* weights, float* packed) {
 void convolve(const Convolution& convolution) {
   if (convolution.filter.has_small_groups()) return convolve_depthwise(convolution);
   if (convolution.allow_winograd && suits_winograd(convolution)) return convolve_winograd(convolution);
+  if (convolution.allow_winograd && suits_winograd_lines(convolution)) return convolve_winograd_lines(convolution);
   // Small images go together, to share each pass over the weights.
   const size_t images = ceil_div<size_t>(1024, convolution.window.output_pixels());
   for (size_t image = 0; image < convolution.batch; image += images) {

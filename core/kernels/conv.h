@@ -53,5 +53,7 @@ void convolve_transposed(const Convolution& convolution);
 void convolve_depthwise(const Convolution& convolution);
 bool suits_winograd(const Convolution& convolution);
 void convolve_winograd(const Convolution& convolution);
+bool suits_winograd_lines(const Convolution& convolution);
+void convolve_winograd_lines(const Convolution& convolution);
 
 }  // namespace onnxlens::kernels

@@ -1,4 +1,4 @@
-// Winograd's F(4x4, 3x3) at the points 0, 1, -1, 2, -2 and infinity: 36 products a tile in place of 144.
+// Winograd's algorithm along both axes, F(4x4, 3x3): 36 products a tile in place of 144.
 // The weights are transformed at every call, a cache-sized piece at a time. Stored, they would take four times the
 // memory, and reading them back would take about as long.
 #include <algorithm>
@@ -8,14 +8,14 @@
 #include "kernels/conv.h"
 #include "kernels/gemm_tile.h"
 #include "kernels/split_activation.h"
-#include "kernels/vector_math.h"
+#include "kernels/winograd.h"
 
 namespace onnxlens::kernels {
 namespace {
 
-constexpr size_t kSide = 6;
+using namespace winograd;
+
 constexpr size_t kPoints = kSide * kSide;
-constexpr int32_t kOutputSide = 4;
 /// The most tiles that share one transformation of the weights.
 constexpr size_t kChunkTiles = 64;
 /// Keeps the size of a chunk's transformed inputs within 32 bits.
@@ -24,14 +24,10 @@ constexpr size_t kMostChannels = 1 << 16;
 constexpr size_t kPiece = 64;
 /// Output channels that are finished together: a cache line.
 constexpr size_t kColumns = 2 * kPanelWidth;
-/// Keeps the 36 matrices from falling into the same sets of the cache.
-constexpr size_t kSkew = 16;
 constexpr size_t kWeightStride = kPiece * kPanelWidth + kSkew;
 constexpr size_t kSumStride = kChunkTiles * kColumns + kSkew;
 constexpr size_t kWeightFloats = kColumns / kPanelWidth * kPoints * kWeightStride;
 constexpr size_t kWorkspaceFloats = kWeightFloats + kPoints * kSumStride;
-
-v128_t plus(v128_t a, float factor, v128_t b) { return multiply_add(splat(factor), b, a); }
 
 struct Corner {
   size_t image;
@@ -63,29 +59,6 @@ struct Chunk {
   size_t tiles;
   float* inputs;
 };
-
-[[gnu::always_inline]] inline void transform_input_line(const v128_t (&d)[kSide], float* out, size_t stride) {
-  const v128_t even_one = plus(d[4], -4, d[2]);
-  const v128_t odd_one = plus(d[3], -4, d[1]);
-  const v128_t even_two = wasm_f32x4_sub(d[4], d[2]);
-  const v128_t odd_two = wasm_f32x4_sub(d[3], d[1]);
-  wasm_v128_store(out, plus(even_two, 4, wasm_f32x4_sub(d[0], d[2])));
-  wasm_v128_store(out + stride, wasm_f32x4_add(even_one, odd_one));
-  wasm_v128_store(out + 2 * stride, wasm_f32x4_sub(even_one, odd_one));
-  wasm_v128_store(out + 3 * stride, plus(even_two, 2, odd_two));
-  wasm_v128_store(out + 4 * stride, plus(even_two, -2, odd_two));
-  wasm_v128_store(out + 5 * stride, plus(wasm_f32x4_sub(d[5], d[3]), -4, odd_two));
-}
-
-/// One of the two passes, over `width` channels.
-[[gnu::noinline]] void transform_input_lines(const float* const* lines, size_t width, float* out, size_t stride) {
-#pragma clang loop unroll(disable)
-  for (size_t channel = 0; channel < width; channel += 4) {
-    v128_t d[kSide];
-    for (size_t i = 0; i < kSide; ++i) d[i] = wasm_v128_load(lines[i] + channel);
-    transform_input_line(d, out + channel, stride);
-  }
-}
 
 [[gnu::noinline]] void transform_input(const Chunk& chunk, size_t tile) {
   static constexpr float kZeros[kPiece] = {};
@@ -122,19 +95,6 @@ struct Chunk {
   }
 }
 
-/// The filter's values at the six points. Their usual factors are left to the output's transformation.
-[[gnu::always_inline]] inline void evaluate_filter(v128_t g0, v128_t g1, v128_t g2, float* out) {
-  const v128_t one = wasm_f32x4_add(g0, g2);
-  const v128_t two = plus(g0, 4, g2);
-  const v128_t twice = wasm_f32x4_add(g1, g1);
-  wasm_v128_store(out, g0);
-  wasm_v128_store(out + kWeightStride, wasm_f32x4_add(one, g1));
-  wasm_v128_store(out + 2 * kWeightStride, wasm_f32x4_sub(one, g1));
-  wasm_v128_store(out + 3 * kWeightStride, wasm_f32x4_add(two, twice));
-  wasm_v128_store(out + 4 * kWeightStride, wasm_f32x4_sub(two, twice));
-  wasm_v128_store(out + 5 * kWeightStride, g2);
-}
-
 /// From part of a panel, whose taps are `tap_stride` apart, to [point][channel][8].
 [[gnu::noinline]] void transform_weights(const float* panel, size_t tap_stride, size_t channels, float* out) {
   constexpr size_t kRow = kSide * kWeightStride;
@@ -143,14 +103,14 @@ struct Chunk {
     v128_t g[3][3];
     for (size_t i = 0; i < 9; ++i) g[i / 3][i % 3] = wasm_v128_load(panel + i * tap_stride);
     const auto evaluate_row = [&](size_t row, auto combine) {
-      evaluate_filter(combine(0), combine(1), combine(2), out + row * kRow);
+      evaluate_filter(combine(0), combine(1), combine(2), out + row * kRow, kWeightStride);
     };
     evaluate_row(0, [&](size_t j) { return g[0][j]; });
     evaluate_row(5, [&](size_t j) { return g[2][j]; });
-    evaluate_row(1, [&](size_t j) { return wasm_f32x4_add(wasm_f32x4_add(g[0][j], g[2][j]), g[1][j]); });
-    evaluate_row(2, [&](size_t j) { return wasm_f32x4_sub(wasm_f32x4_add(g[0][j], g[2][j]), g[1][j]); });
-    evaluate_row(3, [&](size_t j) { return plus(plus(g[0][j], 4, g[2][j]), 2, g[1][j]); });
-    evaluate_row(4, [&](size_t j) { return plus(plus(g[0][j], 4, g[2][j]), -2, g[1][j]); });
+    evaluate_row(1, [&](size_t j) { return plus(plus(g[0][j], kNearSquared, g[2][j]), kNear, g[1][j]); });
+    evaluate_row(2, [&](size_t j) { return minus(plus(g[0][j], kNearSquared, g[2][j]), kNear, g[1][j]); });
+    evaluate_row(3, [&](size_t j) { return plus(plus(g[0][j], kFarSquared, g[2][j]), kFar, g[1][j]); });
+    evaluate_row(4, [&](size_t j) { return minus(plus(g[0][j], kFarSquared, g[2][j]), kFar, g[1][j]); });
   }
 }
 
@@ -170,33 +130,15 @@ struct Chunk {
   }
 }
 
-/// One of the two passes, over `kColumns` channels.
-template <size_t kInStride, size_t kOutStride>
-[[gnu::always_inline]] inline void transform_output_lines(const float* in, float* out) {
-#pragma clang loop unroll(disable)
-  for (const float* end = in + kColumns; in != end; in += 4, out += 4) {
-    v128_t m[kSide];
-    for (size_t i = 0; i < kSide; ++i) m[i] = wasm_v128_load(in + i * kInStride);
-    const v128_t even_one = wasm_f32x4_mul(wasm_f32x4_add(m[1], m[2]), splat(-1.F / 6));
-    const v128_t odd_one = wasm_f32x4_mul(wasm_f32x4_sub(m[1], m[2]), splat(-1.F / 6));
-    const v128_t even_two = wasm_f32x4_add(m[3], m[4]);
-    const v128_t odd_two = wasm_f32x4_sub(m[3], m[4]);
-    wasm_v128_store(out, plus(plus(even_one, 1.F / 24, even_two), 0.25F, m[0]));
-    wasm_v128_store(out + kOutStride, plus(odd_one, 1.F / 12, odd_two));
-    wasm_v128_store(out + 2 * kOutStride, plus(even_one, 1.F / 6, even_two));
-    wasm_v128_store(out + 3 * kOutStride, wasm_f32x4_add(plus(odd_one, 1.F / 3, odd_two), m[5]));
-  }
-}
-
 [[gnu::noinline]] void transform_output(const float* sums, float* pixels) {
   alignas(16) float half[kOutputSide][kSide][kColumns];
 #pragma clang loop unroll(disable)
   for (size_t j = 0; j < kSide; ++j) {
-    transform_output_lines<kSide * kSumStride, kSide * kColumns>(sums + j * kSumStride, half[0][j]);
+    transform_output_lines(sums + j * kSumStride, kSide * kSumStride, kColumns, half[0][j], kSide * kColumns);
   }
 #pragma clang loop unroll(disable)
   for (size_t i = 0; i < kOutputSide; ++i) {
-    transform_output_lines<kColumns, kColumns>(half[i][0], pixels + i * kOutputSide * kColumns);
+    transform_output_lines(half[i][0], kColumns, kColumns, pixels + i * kOutputSide * kColumns, kColumns);
   }
 }
 

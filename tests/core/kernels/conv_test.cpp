@@ -122,7 +122,21 @@ TEST_CASE("Winograd convolution stays close to a plain one") {
   for (const auto& axes : windows) {
     for (const Filter filter : {Filter{1, 3, 5}, {1, 16, 16}, {1, 70, 25}}) {
       // An output's deviation is the root of the channel count.
-      CHECK(error_of(convolve_winograd, filter, {axes}, ++round) < 1e-4 * std::sqrt(filter.group_inputs));
+      CHECK(error_of(convolve_winograd, filter, {axes}, ++round) < 2e-5 * std::sqrt(filter.group_inputs));
+    }
+  }
+}
+
+TEST_CASE("Winograd convolution along lines stays close to a plain one") {
+  const std::vector<WindowAxis> windows[] = {{axis(3, 3)},
+                                             {axis(150, 7, 1, 9, 9, 3)},
+                                             {axis(5, 3, 1, 6, 6, 6)},
+                                             {axis(6, 3, 2, 1, 1), axis(11, 5, 1, 2, 1)},
+                                             {axis(2, 2, 1, 1, 0), axis(3, 1), axis(9, 4, 1, 0, 2, 2)}};
+  uint32_t round = 0;
+  for (const auto& axes : windows) {
+    for (const Filter filter : {Filter{1, 4, 5}, {1, 20, 35}}) {
+      CHECK(error_of(convolve_winograd_lines, filter, {axes}, ++round) < 1e-4);
     }
   }
 }
