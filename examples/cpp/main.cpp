@@ -1,8 +1,7 @@
 // example_cpp MODEL INPUT.pb...
 // Runs a model on tensors in ONNX's own format, each of which holds the name of its input.
 #include <cstdio>
-#include <fstream>
-#include <iterator>
+#include <filesystem>
 
 #include "base/error.h"
 #include "session/model.h"
@@ -10,9 +9,12 @@
 namespace {
 
 std::string read_file(const char* path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) onnxlens::fail(onnxlens::ErrorCode::Io, "cannot read {q}", path);
-  return {std::istreambuf_iterator<char>(file), {}};
+  std::string bytes(std::filesystem::file_size(path), '\0');
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path, "rb"), std::fclose);
+  if (!file || std::fread(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) {
+    onnxlens::fail(onnxlens::ErrorCode::Io, "cannot read {q}", path);
+  }
+  return bytes;
 }
 
 void run_files(const char* model_path, std::span<char*> input_paths) {

@@ -2,10 +2,12 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { load } from 'onnxlens';
-import { run } from '../../wasm/toolchain/shell.ts';
 import { readValues } from '../models/data-sets.mjs';
-import { lightPython } from '../models/environments.ts';
+import { importSource } from '../support/project.mjs';
 import { elementsOf, relativeError } from '../models/values.mjs';
+
+const { run } = await importSource('wasm/toolchain/shell.ts');
+const { lightPython } = await importSource('tests/models/environments.ts');
 
 // Shares of an output's largest value, or of the floor where everything cancels. Other types must be exact.
 const TOLERANCES = { float16: 1e-2, float32: 2e-4, float64: 1e-6 };

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { buildRoot } from '../../wasm/toolchain/paths.ts';
+import { importSource } from '../support/project.mjs';
 import { generate, runCases } from './differential.mjs';
+
+const { buildRoot } = await importSource('wasm/toolchain/paths.ts');
 
 test('random models of every operator version agree with onnxruntime or the reference evaluator', async () => {
   const folder = join(buildRoot, 'differential-quick');

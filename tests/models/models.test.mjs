@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as onnxlens from 'onnxlens';
-import { toleranceOf } from './catalogue.ts';
+import { importSource } from '../support/project.mjs';
 import { compareEveryValue, compareOutputs, nameThePhotograph } from './checks.mjs';
-import { ensureModel } from './ensure.ts';
+
+const { toleranceOf } = await importSource('tests/models/catalogue.ts');
+const { ensureModel } = await importSource('tests/models/ensure.ts');
 
 function assertClose(model, { name, error }) {
   assert.ok(error <= toleranceOf(model), `${name} is off by ${error} of its largest value`);

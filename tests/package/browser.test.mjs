@@ -153,7 +153,7 @@ test('Firefox runs it, with threads and in a worker', async (context) => {
   const firefox = await launchFirefox();
   try {
     for (const worker of [false, true]) {
-      const page = await firefox.newPage({ colorScheme: null });
+      const page = await firefox.newPage();
       await page.goto(`${await serve(context, folder, isolationHeaders)}plain.html`);
       const { digit, threaded } = await page.evaluate((worker) => globalThis.readDigit({ worker, maxThreads: 2 }), worker);
       assert.deepEqual([digit, threaded, await page.evaluate(() => globalThis.multiply())], [1, true, -4]);

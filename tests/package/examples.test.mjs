@@ -8,7 +8,7 @@ import { execute, importSource, output, projectRoot } from '../support/project.m
 import { installedApp, linkThirdParty } from './installed.mjs';
 
 const { ensureModel } = await importSource('tests/models/ensure.ts');
-const [resnet, minilm] = ['resnet18', 'minilm'].map(ensureModel);
+const [resnet, minilm] = ['resnet18', 'minilm'].map((name) => ensureModel(name));
 const { folder } = await installedApp();
 cpSync(join(projectRoot, 'examples'), folder, { recursive: true, filter: (path) => basename(path) !== 'node_modules' });
 await linkThirdParty(folder, 'sharp', '@huggingface/tokenizers', '@huggingface/transformers');

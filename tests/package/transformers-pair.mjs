@@ -18,23 +18,32 @@ function ask(child, job) {
   });
 }
 
-/** Text must be the same. Numbers must be within 1e-3 of the largest, or 5% where arithmetic is 8-bit. */
-function assertSame(ours, peer, dtype) {
+function errorOf(numbers, reference) {
+  assert.equal(numbers.length, reference.length);
+  const largest = (values) => Math.max(...values.map(Math.abs));
+  return largest(reference.map((value, index) => value - numbers[index])) / largest(reference);
+}
+
+/**
+ * Text must be the same, and float32 numbers within 1e-3 of the largest. In 8 bits one flipped rounding spreads, so that
+ * onnxruntime's own builds part by 7% here. The two sides must then be closer than quantising moves the peer.
+ */
+function assertSame(ours, peer, unquantised) {
   if (typeof peer === 'string') return assert.equal(ours, peer);
-  const largest = (numbers) => Math.max(...numbers.map(Math.abs));
-  const error = largest(peer.map((value, index) => value - ours[index])) / largest(peer);
-  assert.ok(ours.length === peer.length && error <= (dtype === 'q8' ? 0.05 : 1e-3), `off by ${error} of the largest value`);
+  const [error, bound] = [errorOf(ours, peer), unquantised ? errorOf(unquantised, peer) : 1e-3];
+  assert.ok(error <= bound, `off by ${error} of the largest value, not at most ${bound}`);
 }
 
 /** Runs `{ task, folder, dtype }` on each side in turn, checks that they agree, and returns each round's times. */
 export async function runOnBoth(job, rounds = 1) {
   const children = [['--import', 'onnxlens/ort/register'], []].map((execArgv) => fork('pipelines.mjs', { cwd: folder, execArgv }));
   try {
+    const unquantised = job.dtype === 'fp32' ? undefined : (await ask(children[1], { ...job, dtype: 'fp32' })).result;
     const times = [];
     for (let round = 0; round < rounds; round++) {
       const [ours, peer] = [await ask(children[0], job), await ask(children[1], job)];
       assert.deepEqual([ours.isOnnxruntime, peer.isOnnxruntime], [false, true]);
-      assertSame(ours.result, peer.result, job.dtype);
+      assertSame(ours.result, peer.result, unquantised);
       times.push({ ours: ours.ms, peer: peer.ms, result: ours.result });
     }
     return times;

@@ -15,7 +15,7 @@ for (const dtype of ['fp32', 'q8']) {
 
 /** One untrained attention layer with a key-value cache, under the names that transformers.js expects. */
 function tinyDecoder(width = 256, vocabulary = 4000) {
-  const noise = (dims, seed) => f32(Array.from({ length: dims[0] * dims[1] }, (_, index) => Math.sin(seed * index * (index % 97)) / 4), dims);
+  const noise = (dims, seed) => f32(Array.from({ length: dims[0] * dims[1] }, (_, index) => (Math.sin(seed * index + 1) * 43758.5) % 1), dims);
   const cache = { type: 'float32', dims: ['batch_size', 1, 'past_sequence_length', width] };
   const tokens = { type: 'int64', dims: ['batch_size', 'sequence_length'] };
   const nodes = [
@@ -29,7 +29,8 @@ function tinyDecoder(width = 256, vocabulary = 4000) {
     node('Neg', ['likeness'], ['scores']),
     node('Softmax', ['scores'], ['weights']),
     node('MatMul', ['weights', 'present.0.value'], ['mixed']),
-    node('Squeeze', ['mixed', 'head'], ['hidden']),
+    node('Add', ['mixed', 'x'], ['residual']),
+    node('Squeeze', ['residual', 'head'], ['hidden']),
     node('MatMul', ['hidden', 'projection'], ['logits']),
   ];
   return model({

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { env, pipeline } from '@huggingface/transformers';
 
 env.allowRemoteModels = false;
-env.backends.onnx.wasm.numThreads = 1;
+// Left alone, transformers.js has onnxruntime-web fetch its wasm from a CDN.
+Object.assign(env.backends.onnx.wasm, { numThreads: 1, wasmPaths: undefined });
 
 const sentences = Array.from({ length: 8 }, (_, index) => `Sentence number ${index} tells of ${'a long and winding road, '.repeat(index)}and ends.`);
 const calls = {
@@ -15,11 +16,11 @@ const calls = {
   },
 };
 
-let loaded;
+const loaded = {};
 process.on('message', async ({ task, folder, dtype }) => {
-  loaded ??= await pipeline(task, folder, { dtype });
+  loaded[dtype] ??= await pipeline(task, folder, { dtype });
   const start = performance.now();
-  const result = await calls[task](loaded, folder);
+  const result = await calls[task](loaded[dtype], folder);
   const ms = performance.now() - start;
   process.send({ result, ms, isOnnxruntime: env.backends.onnx.versions.web !== undefined });
 });
