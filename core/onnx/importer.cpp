@@ -156,6 +156,10 @@ std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions&
         format("opset {} is newer than {}, the newest supported: operators are read as of that one",
                opsets.version_of(""), kNewestOpset));
   }
+  if (file.proto.ir_version() > pb::IR_VERSION) {
+    module->warnings.push_back(format("IR version {} is newer than {}, the newest supported: what it adds is ignored",
+                                      file.proto.ir_version(), static_cast<int>(pb::IR_VERSION)));
+  }
   const pb::GraphProto& graph = file.proto.graph();
   Import import{.file = &file, .module = module.get()};
   Builder builder(module->graph, module->symbols);

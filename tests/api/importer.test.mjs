@@ -167,3 +167,8 @@ test('a model with unknown operators loads, lists them all and refuses to conver
   assert.equal((await loaded.graph()).nodes.length, 2);
   await failsWith(loaded.convert(), 'unsupported', /^(?=.*Frobnicate)(?=.*Twiddle)/s);
 });
+
+test('an IR version from the future warns', async () => {
+  const program = await programOf(model({ irVersion: 99, inputs: { x: float32(1) }, outputs: ['x'] }));
+  assert.match(program.warnings.join(), /IR version 99 is newer than 13/);
+});

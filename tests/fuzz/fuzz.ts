@@ -1,12 +1,11 @@
 // `npm run fuzz -- [load|graph|value]... [--seconds N]` runs libFuzzer on the native build, under ASan and UBSan.
-// With 0 seconds each target only replays its seeds and corpus.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { compileSanitized } from '../../wasm/toolchain/cmake.ts';
 import { buildRoot } from '../../wasm/toolchain/paths.ts';
 import { announce, run, runScript, SetupError } from '../../wasm/toolchain/shell.ts';
-import { nativeCompiler } from '../../wasm/toolchain/tools.ts';
+import { sanitizerEnvironment } from '../../wasm/toolchain/tools.ts';
 import { saveSeeds, seedRoot } from './seeds.ts';
 
 const seedKinds: Record<string, string> = { load: 'models', graph: 'models', value: 'values' };
@@ -17,13 +16,11 @@ await runScript(() => {
   const targets = positionals.length > 0 ? positionals : Object.keys(seedKinds);
   const folder = compileSanitized(targets.map((target) => `${target}_fuzzer`));
   saveSeeds();
-  const env = { ...process.env, ASAN_SYMBOLIZER_PATH: join(nativeCompiler(), 'llvm-symbolizer'), UBSAN_OPTIONS: 'print_stacktrace=1' };
   for (const target of targets) {
     const corpus = join(buildRoot, 'corpus', target);
     mkdirSync(corpus, { recursive: true });
     announce(`Fuzzing ${target}; a finding is saved as ${corpus}-*`);
-    const duration = values.seconds === '0' ? '-runs=0' : `-max_total_time=${values.seconds}`;
-    const options = [duration, '-timeout=30', '-max_len=8192', '-print_final_stats=1', `-artifact_prefix=${corpus}-`];
-    run(join(folder, `tests/fuzz/${target}_fuzzer`), [...options, corpus, join(seedRoot, seedKinds[target])], { env });
+    const options = [`-max_total_time=${values.seconds}`, '-timeout=30', '-max_len=8192', '-print_final_stats=1', `-artifact_prefix=${corpus}-`];
+    run(join(folder, `tests/fuzz/${target}_fuzzer`), [...options, corpus, join(seedRoot, seedKinds[target])], { env: sanitizerEnvironment() });
   }
 });

@@ -17,7 +17,7 @@ export function randomFrom(seed) {
 function places(root, found = []) {
   for (const [key, value] of Object.entries(root)) {
     found.push([root, key]);
-    if (typeof value === 'object' && !ArrayBuffer.isView(value)) places(value, found);
+    if (value && typeof value === 'object' && !ArrayBuffer.isView(value)) places(value, found);
   }
   return found;
 }
@@ -39,7 +39,7 @@ function mutateTensor(tensor, random) {
   if (length >= 0 && length < 1 << 18) tensor.raw_data = Buffer.alloc(length, raw.length > 0 ? raw : 0);
 }
 
-function mutateField(root, random) {
+export function mutateField(root, random) {
   const all = places(root);
   if (all.length === 0) return;
   const [holder, key] = random.pick(all);

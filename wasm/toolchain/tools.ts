@@ -52,6 +52,11 @@ export function nativeCompiler(): string {
   return join(condaPrefix('clang', ['clangxx=21', 'compiler-rt=21', 'lld=21', 'llvm-tools=21']), 'bin');
 }
 
+/** Makes a sanitizer's report name functions and lines. */
+export function sanitizerEnvironment(): NodeJS.ProcessEnv {
+  return { ...process.env, ASAN_SYMBOLIZER_PATH: join(nativeCompiler(), 'llvm-symbolizer'), UBSAN_OPTIONS: 'print_stacktrace=1' };
+}
+
 /** The environment for CMake and the compiler: an active emsdk, or else Emscripten from conda-forge. */
 export function compilerEnvironment(): NodeJS.ProcessEnv {
   const env: NodeJS.ProcessEnv = {

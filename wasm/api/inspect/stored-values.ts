@@ -47,6 +47,9 @@ export async function readStored(stored: StoredValue, bytes: Blob): Promise<MapE
     return new Map(entries as [string | bigint, MapEntry][]);
   }
   const { type, dims } = stored;
+  // Blob.slice counts a negative offset from the end, and Node 20 aborts on NaN.
+  const counts = 'strings' in stored ? dims : [...dims, stored.offset, stored.length];
+  if (!counts.every((count) => Number.isSafeInteger(count) && count >= 0)) throw new RangeError('a size is not a count');
   const data = 'strings' in stored
     ? stored.strings
     : new (arrayType(type))(await bytes.slice(stored.offset, stored.offset + stored.length).arrayBuffer());

@@ -162,6 +162,7 @@ async function readHeader(file: Blob): Promise<{ header: Header; data: Blob }> {
     const { onnx, imported, optimized } = header.graphs;
     const lists = [header.steps, header.values, header.inputs, header.outputs, onnx.nodes, imported.nodes, optimized.nodes];
     if (!lists.every(Array.isArray)) throw new TypeError('a list is missing');
+    if (!header.values.every(({ name }) => typeof name === 'string')) throw new TypeError('a value has no name');
   } catch {
     throw damaged('its description cannot be read');
   }
