@@ -22,7 +22,7 @@ test('typed numbers read the same however they are separated', () => {
 test('doubtful numbers are refused with the cause', () => {
   const refusals = [
     ['1,5 2,5', /"1,5" could be one number or several/], ['1,5;2,5', /could be one number/], ['1,000.5, 2', /could be one number/],
-    ['1,,2', /missing/], [',1', /missing/], ['#DIV/0!,1', /not a number/], ['1,2,3\n1,200,5,6\n7,8,9', /line 2: "1,200" could/],
+    ['1.25,3,"1,200.5"', /"1,200.5" could/], ['1,,2', /missing/], [',1', /missing/], ['#DIV/0!,1', /not a number/], ['1,2,3\n1,200,5,6\n7,8,9', /line 2: "1,200" could/],
     ['1\nx', /line 2: "x" is not a number/], ['[1, ..., 3]', /left out/], ['[[1,2],[3]]', /differ in length/],
     ['[1, 2', /never closed/], ['0x10', /not a number/], [' ', /no numbers/], ['1 (2)', /brackets/],
   ];

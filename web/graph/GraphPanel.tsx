@@ -1,7 +1,7 @@
 import { useSignal } from '@preact/signals';
 import { useEffect, useRef } from 'preact/hooks';
 import { comparison } from '../state/comparison.ts';
-import { graphs, opened } from '../state/model.ts';
+import { drawnGraph, graphs, opened } from '../state/model.ts';
 import { results } from '../state/results.ts';
 import { selection } from '../state/selection.ts';
 import { colouring, grouped, showText, view, VIEW_NAMES, type Colouring } from '../state/view.ts';
@@ -54,7 +54,7 @@ function Canvas() {
     canvas.current.style.cursor = item ? 'pointer' : '';
   };
   return (
-    <div class="graph" aria-busy={shown?.graph !== graphs.value[view.value]}>
+    <div class="graph" aria-busy={drawnGraph.value !== graphs.value[view.value]}>
       <canvas
         ref={canvas}
         tabIndex={0}

@@ -1,7 +1,7 @@
 // Keeps the canvas in step with the page's state, and turns clicks and keys into selections.
 import { computed, effect, signal, untracked, type ReadonlySignal } from '@preact/signals';
 import { pace } from 'onnxlens/inspect';
-import { graphs, type IndexedGraph } from '../state/model.ts';
+import { drawnGraph, graphs, type IndexedGraph } from '../state/model.ts';
 import { inspected, inspectValue, nodesSelectedIn, reveals, selection, selectNodes } from '../state/selection.ts';
 import { report } from '../state/tasks.ts';
 import { colouring, grouped, view } from '../state/view.ts';
@@ -153,6 +153,7 @@ export class GraphController {
     const scene = await buildScene(hierarchy, stale);
     await pace(stale);
     this.shown.value = { scene, graph };
+    drawnGraph.value = graph;
     return scene;
   }
 

@@ -18,6 +18,8 @@ export interface IndexedGraph {
 export const opened = signal<{ name: string; metadata: ModelMetadata; model: Model | null; isExample?: boolean } | null>(null);
 export const program = signal<Program | null>(null);
 export const graphs = signal<Partial<Record<View, IndexedGraph>>>({});
+/** The one that the canvas has laid out. */
+export const drawnGraph = signal<IndexedGraph | null>(null);
 export const irLines = signal<Partial<Record<Stage, string[]>>>({});
 
 export function addGraph(view: View, graph: Graph): void {

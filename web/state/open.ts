@@ -1,10 +1,10 @@
 // Opening models and saved traces. What was open stays until its successor has loaded.
-import { batch } from '@preact/signals';
+import { batch, effect } from '@preact/signals';
 import { load, type LoadOptions, type Model, type ModelSource, type Program } from 'onnxlens';
 import { baseName, formatNames, openTrace, pace, type NamedFile } from 'onnxlens/inspect';
 import { setReference } from './comparison.ts';
 import { resetInputs } from './inputs.ts';
-import { addGraph, addIr, graphs, irLines, opened, program } from './model.ts';
+import { addGraph, addIr, drawnGraph, graphs, irLines, opened, program } from './model.ts';
 import { setResults } from './results.ts';
 import { inspectValue } from './selection.ts';
 import { report, type Task } from './tasks.ts';
@@ -44,6 +44,7 @@ function replaceOpened(next: NonNullable<typeof opened.value>): void {
     opened.value = next;
     program.value = null;
     graphs.value = {};
+    drawnGraph.value = null;
     irLines.value = {};
     view.value = 'onnx';
     colouring.value = 'operator';
@@ -54,7 +55,19 @@ function replaceOpened(next: NonNullable<typeof opened.value>): void {
   document.title = `${next.name} – onnxlens`;
 }
 
+function graphIsDrawn(): Promise<void> {
+  return new Promise((resolve) => {
+    effect(function stopWhenDrawn() {
+      if (!drawnGraph.value) return;
+      this.dispose();
+      resolve();
+    });
+  });
+}
+
+/** After the first layout, which it would slow down. */
 async function fetchIr(converted: Program): Promise<void> {
+  await graphIsDrawn();
   for (const stage of STAGES) {
     const [graph, text] = [await converted.graph({ stage }), await converted.ir({ stage })];
     if (program.value === converted) addIr(stage, graph, text);

@@ -13,6 +13,8 @@ export const activity = signal<{ label: string; fraction: number | null } | null
 export const isBusy = signal(false);
 export const message = signal<{ kind: 'error' | 'note'; text: string } | null>(null);
 
+const PROGRESS_INTERVAL_MS = 150;
+
 let current = new AbortController();
 let queue = Promise.resolve();
 
@@ -39,7 +41,13 @@ export function startTask(label: string, work: (task: Task) => Promise<void>): v
       if (controller === current) activity.value = { label: name, fraction };
     };
     show(null);
-    return ({ done, total }) => { show(total ? Math.min(1, done / total) : null); };
+    let shownAt = -Infinity;
+    return ({ done, total }) => {
+      // Repainting takes processor time from the run that is being timed.
+      if (performance.now() - shownAt < PROGRESS_INTERVAL_MS) return;
+      shownAt = performance.now();
+      show(total ? Math.min(1, done / total) : null);
+    };
   };
   stage(label);
   isBusy.value = true;

@@ -20,7 +20,9 @@ interface Row {
 
 /** Digits around a comma that may be a decimal mark or a thousands separator. */
 function doubtfulNumber(list: string, isOddRow: boolean): string | undefined {
-  const hasOtherSeparator = /[;\t]/.test(list.trim()) || /[^\s,] +[^\s,]/.test(list) || /"[^",]*\d,\d[^"]*"/.test(list);
+  const quoted = /"(-?\d[\d.]*,\d+(?:,\d{3})*(?:\.\d+)?)"/.exec(list)?.[1];
+  if (quoted) return quoted;
+  const hasOtherSeparator = /[;\t]/.test(list.trim()) || /[^\s,] +[^\s,]/.test(list);
   const decimal = /(?<![\d.,])\d[\d.]*,\d+(?!,?[\d.])/.exec(list)?.[0];
   if (decimal && hasOtherSeparator) return decimal;
   const grouped = /(?<![\d.])\d{1,3}(,\d{3})+(?!\d)(\.\d+)?/.exec(list)?.[0];
