@@ -170,6 +170,14 @@ TEST_CASE("pooling equals a plain one, and a maximum keeps NaN") {
   CHECK(output[1] == 5);
 }
 
+TEST_CASE("the average of a million pixels keeps its digits") {
+  const WindowAxis whole[] = {axis(1000, 1000), axis(1000, 1000)};
+  const std::vector<float> input(1000000, 0.1F);
+  float mean = 0;
+  pool(Pooling::Average, {whole}, 1, 1, input.data(), &mean);
+  CHECK(std::abs(mean - 0.1) < 1e-5);
+}
+
 TEST_CASE("norms equal the plain formula in both layouts, also far from zero") {
   constexpr size_t kChannels = 6;
   const auto scale = random_floats(kChannels * 411, 1);
