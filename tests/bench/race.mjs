@@ -2,7 +2,8 @@
 import { worstOutput } from '../models/values.mjs';
 import { summarize } from './statistics.mjs';
 
-const WARM_UP_MS = 300;
+const SETTLED_MS = 500;
+const LONGEST_WARM_UP_MS = 2000;
 const SHORTEST_TURN_MS = 20;
 const FEWEST_PAIRS = 5;
 // Pool threads spin for a while after a run, which would slow the other engine's turn.
@@ -16,12 +17,15 @@ async function millisecondsEach(step, count) {
   return (performance.now() - start) / count;
 }
 
+/** Runs until it has stopped getting faster, since V8 optimises wasm in the background. Gives the best time. */
 async function warmUp(step) {
   const start = performance.now();
-  let last;
-  do last = await millisecondsEach(step, 1);
-  while (performance.now() - start < WARM_UP_MS);
-  return last;
+  let [best, improvedAt] = [Infinity, start];
+  while (performance.now() < Math.min(improvedAt + SETTLED_MS, start + LONGEST_WARM_UP_MS)) {
+    const ms = await millisecondsEach(step, 1);
+    if (ms < 0.95 * best) [best, improvedAt] = [ms, performance.now()];
+  }
+  return best;
 }
 
 async function alternate(steps, count, threads, finished) {

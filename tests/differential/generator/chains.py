@@ -288,6 +288,8 @@ def control_flow(c):
             body = region(c, [kind, (TensorProto.FLOAT, [3])], lambda state, row: [
                 c.node("Add", step(state, depth + 1), row),
                 c.node("Mul", row, c.apply("ReduceMax", state, keepdims=0))])
+            for result, formal in zip(body.output, body.input):
+                result.type.CopyFrom(formal.type)  # onnxruntime needs these shapes declared.
             return c.node("Add", *c.node("Scan", x, x, body=body, num_scan_inputs=1, outputs=2,
                                          scan_input_directions=c.maybe([1]), scan_output_directions=c.maybe([1])))
         return c.node("Tanh", either_order(c, c.choice(["Add", "Mul", "Sub"]), x, c.choice([outer, start])))

@@ -13,8 +13,20 @@ REFERENCE_FAULTS = {
     "AveragePool": lambda opset, given: opset < 7 and ("pads" in given or "auto_pad" in given),
     # Mixes up the order of the pads.
     "MaxPool": lambda opset, given: "pads" in given or "auto_pad" in given,
-    # Pads as for SAME.
-    **dict.fromkeys(["Conv", "ConvInteger", "QLinearConv"], lambda opset, given: given.get("auto_pad") == b"VALID"),
+    # Rescales a window that overhangs.
+    "LpPool": lambda opset, given: given.get("ceil_mode"),
+    # Leaves out the absolute value.
+    "LpNormalization": lambda opset, given: given.get("p") == 1,
+    # Takes the later version's defaults.
+    "Selu": lambda opset, given: opset < 6,
+    # Takes an index that is out of range modulo the depth.
+    "OneHot": lambda opset, given: True,
+    # Joins scan outputs along their first axis, not a new one.
+    "Loop": lambda opset, given: True,
+    # Add the zero point before rounding, which moves ties.
+    **dict.fromkeys(["QLinearConv", "QLinearMatMul"], lambda opset, given: True),
+    # Pad as for SAME.
+    **dict.fromkeys(["Conv", "ConvInteger"], lambda opset, given: given.get("auto_pad") == b"VALID"),
     # Pools the last two axes whatever the rank.
     "GlobalMaxPool": lambda opset, given: True,
     # Not wrong, but take seconds a case.
@@ -22,12 +34,14 @@ REFERENCE_FAULTS = {
 }
 
 
-def reference_is_sound(model):
+def meets_reference_fault(graph, opset):
     def faulty(node):
         given = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
-        return REFERENCE_FAULTS[node.op_type](model.opset_import[0].version, given)
+        if node.op_type in REFERENCE_FAULTS and REFERENCE_FAULTS[node.op_type](opset, given):
+            return True
+        return any(meets_reference_fault(attribute.g, opset) for attribute in node.attribute)
 
-    return not any(faulty(node) for node in model.graph.node if node.op_type in REFERENCE_FAULTS)
+    return any(map(faulty, graph.node))
 
 
 def results_of(open_runtime, data_sets):
@@ -51,7 +65,7 @@ def ask_oracles(model, data_sets):
     """For each data set, the outputs by oracle."""
     native = results_of(lambda: native_session(model.SerializeToString(), optimize=False), data_sets)
     reference = [None] * len(data_sets)
-    if reference_is_sound(model):
+    if not meets_reference_fault(model.graph, model.opset_import[0].version):
         reference = results_of(lambda: ReferenceEvaluator(model), data_sets)
     return [{name: outputs for name, outputs in zip(("output", "reference"), pair) if outputs is not None}
             for pair in zip(native, reference)]

@@ -110,11 +110,12 @@ def resize(c):
     named = {"scales": lambda: np.array([1 if axis is None else c.choice(factors) for axis in free], "float32")}
     if modern and (c.chance() or transform == "tf_crop_and_resize"):
         # Powers of two keep the source coordinates exact, so that no two runtimes round a tie differently.
+        # onnxruntime ignores an aspect ratio policy on negative axes.
         extra = transform in ("align_corners", "tf_crop_and_resize")
         named = {"sizes": lambda: [shape[index] if axis is None else c.choice([2, 4, 8]) + extra
                                    for index, axis in enumerate(free)],
                  "keep_aspect_ratio_policy": c.maybe("stretch", "not_larger", "not_smaller")
-                 if axes and mode in ("linear", "cubic") and not extra else None}
+                 if axes and axes[0] > 0 and mode in ("linear", "cubic") and not extra else None}
     if transform == "tf_crop_and_resize":
         named["roi"] = np.array([edge if axis is None else edge + c.choice([-0.25, 0, 0.25])
                                  for edge in (0, 1) for axis in free], "float32")
