@@ -22,4 +22,4 @@ if (!options.again) generate(folder, options);
 const { count, failures } = await runCases(folder, options);
 for (const failure of failures) console.log(failure);
 console.log(`${count - failures.length} of ${count} cases in ${folder} agree`);
-if (failures.length > 0) process.exitCode = 1;
+if (failures.length > 0 || count === 0) process.exitCode = 1;

@@ -23,10 +23,8 @@ REFERENCE_FAULTS = {
     "OneHot": lambda opset, given: True,
     # Joins scan outputs along their first axis, not a new one.
     "Loop": lambda opset, given: True,
-    # Add the zero point before rounding, which moves ties.
-    **dict.fromkeys(["QLinearConv", "QLinearMatMul"], lambda opset, given: True),
     # Pad as for SAME.
-    **dict.fromkeys(["Conv", "ConvInteger"], lambda opset, given: given.get("auto_pad") == b"VALID"),
+    **dict.fromkeys(["Conv", "ConvInteger", "QLinearConv"], lambda opset, given: given.get("auto_pad") == b"VALID"),
     # Pools the last two axes whatever the rank.
     "GlobalMaxPool": lambda opset, given: True,
     # Not wrong, but take seconds a case.

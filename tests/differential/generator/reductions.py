@@ -145,7 +145,9 @@ def matmul_integer(c):
 def quantised(c, shape, dtype, scale, constant, channels=()):
     """Data, scale and zero point. Scales are powers of two, so that requantising is exact in float32."""
     scales = np.float32(scale) * np.float32(2) ** c.values(channels, "int8", 0, 1).astype("float32")
-    parameters = [c.operand(scales, 0.8), c.operand(np.full(channels, c.randint(0, 20), dtype), 0.8)]
+    # The reference adds the result's zero point before it rounds, so an odd one would move ties.
+    zero_point = c.randint(0, 20) & (~1 if shape is None else ~0)
+    parameters = [c.operand(scales, 0.8), c.operand(np.full(channels, zero_point, dtype), 0.8)]
     return parameters if shape is None else [any_bytes(c, shape, dtype, constant), *parameters]
 
 

@@ -60,6 +60,9 @@ def conv_integer(c):
 @operator("QLinearConv")
 def qlinear_conv(c):
     dtype, (image, weight, attributes) = c.dtype(), convolution(c)
+    # The reference must be able to answer: without VNNI, onnxruntime's products of uint8 and int8 saturate.
+    if attributes["auto_pad"] == "VALID":
+        attributes["auto_pad"] = None
     c.emit(*quantised(c, image, dtype, 1 / 16, 0.2), *quantised(c, weight, c.dtype(3), 1 / 64, 0.7,
                                                                 weight[:c.randint(0, 1)]),
            *quantised(c, None, dtype, 2, 0), B=c.maybe(lambda: c.values(weight[:1], "int32", -9999, 9999)),
