@@ -208,16 +208,23 @@ template <class T>
 void attend(const Attention& a) {
   const size_t rows = a.batch * a.heads * a.queries;
   if (rows == 0) return;
+  const auto query_at = [&](size_t row) {
+    return Query{row / a.queries / a.heads, row / a.queries % a.heads, row % a.queries};
+  };
+  if (a.keys == 0) {
+    // A sum of no values, as in the unfused graph. Keys and values have no memory to point into.
+    for (size_t row = 0; row < rows; ++row) {
+      std::fill_n(query_at(row).template in<T>(a.output), a.value_depth, T{0});
+    }
+    return;
+  }
   if (std::is_same_v<T, float> && a.queries >= kFewestPackedQueries) return attend_packed(a);
   Scratch scratch;
   const size_t stride = round_up<size_t>(a.keys, 16);
   T* const scores = scratch.take<T>(checked_mul(stride, thread_count()));
   const auto grain = static_cast<size_t>(kThreadWork / (uint64_t{a.keys} * (a.depth + a.value_depth) + 1));
   parallel_ranges(rows, grain + 1, [&](size_t begin, size_t end, size_t thread) {
-    for (size_t row = begin; row < end; ++row) {
-      const Query query{row / a.queries / a.heads, row / a.queries % a.heads, row % a.queries};
-      attend_in_place(a, query, scores + thread * stride);
-    }
+    for (size_t row = begin; row < end; ++row) attend_in_place(a, query_at(row), scores + thread * stride);
   });
 }
 

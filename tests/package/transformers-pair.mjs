@@ -7,6 +7,8 @@ import { installedApp, linkThirdParty } from './installed.mjs';
 const { folder } = await installedApp({ 'pipelines.mjs': readFileSync(new URL('apps/pipelines.mjs', import.meta.url)) });
 await linkThirdParty(folder, '@huggingface/transformers');
 
+const swapIn = ['--import', 'onnxlens/ort/register'];
+
 function ask(child, job) {
   return new Promise((resolve, reject) => {
     const died = (status) => reject(new Error(`transformers.js ended with ${status}`));
@@ -18,9 +20,9 @@ function ask(child, job) {
   });
 }
 
-function errorOf(numbers, reference) {
+export function errorOf(numbers, reference) {
   assert.equal(numbers.length, reference.length);
-  const largest = (values) => Math.max(...values.map(Math.abs));
+  const largest = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
   return largest(reference.map((value, index) => value - numbers[index])) / largest(reference);
 }
 
@@ -34,9 +36,16 @@ function assertSame(ours, peer, unquantised) {
   assert.ok(error <= bound, `off by ${error} of the largest value, not at most ${bound}`);
 }
 
+export async function runOnOnnxlens(job) {
+  const child = fork('pipelines.mjs', { cwd: folder, execArgv: swapIn });
+  const { result, isOnnxruntime } = await ask(child, job).finally(() => child.kill());
+  assert.equal(isOnnxruntime, false);
+  return result;
+}
+
 /** Runs `{ task, folder, dtype }` on each side in turn, checks that they agree, and returns each round's times. */
 export async function runOnBoth(job, rounds = 1) {
-  const children = [['--import', 'onnxlens/ort/register'], []].map((execArgv) => fork('pipelines.mjs', { cwd: folder, execArgv }));
+  const children = [swapIn, []].map((execArgv) => fork('pipelines.mjs', { cwd: folder, execArgv }));
   try {
     const unquantised = job.dtype === 'fp32' ? undefined : (await ask(children[1], { ...job, dtype: 'fp32' })).result;
     const times = [];

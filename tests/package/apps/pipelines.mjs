@@ -1,6 +1,6 @@
 // Runs transformers.js's pipelines when its parent asks. It does not know which runtime is under it.
 import { readFileSync } from 'node:fs';
-import { env, pipeline } from '@huggingface/transformers';
+import { env, pipeline, Tensor } from '@huggingface/transformers';
 
 env.allowRemoteModels = false;
 // Left alone, transformers.js has onnxruntime-web fetch its wasm from a CDN.
@@ -16,11 +16,17 @@ const calls = {
   },
 };
 
+/** The output of the pipeline's own model for given tokens, before any pooling. */
+async function hiddenState({ model }, tokens) {
+  const feeds = Object.entries(tokens).map(([name, { dims, data }]) => [name, new Tensor('int64', BigInt64Array.from(data, BigInt), dims)]);
+  return [...(await model(Object.fromEntries(feeds))).last_hidden_state.data];
+}
+
 const loaded = {};
-process.on('message', async ({ task, folder, dtype }) => {
+process.on('message', async ({ task, folder, dtype, tokens }) => {
   loaded[dtype] ??= await pipeline(task, folder, { dtype });
   const start = performance.now();
-  const result = await calls[task](loaded[dtype], folder);
+  const result = await (tokens ? hiddenState(loaded[dtype], tokens) : calls[task](loaded[dtype], folder));
   const ms = performance.now() - start;
   process.send({ result, ms, isOnnxruntime: env.backends.onnx.versions.web !== undefined });
 });
