@@ -81,8 +81,9 @@ std::string range_reference(const LargeField& field) {
   pb::TensorProto& reference = *google::protobuf::Arena::CreateMessage<pb::TensorProto>(&arena);
   const auto add = [&](const char* key, int value) {
     pb::StringStringEntryProto* entry = reference.add_external_data();
-    entry->set_key(key);
-    entry->set_value(std::to_string(value));
+    // Not `set_key`: if its allocation failed, the arena would destroy a string that was never made.
+    *entry->mutable_key() = key;
+    *entry->mutable_value() = std::to_string(value);
   };
   add(kEmbeddedKey, WireFormatLite::GetTagFieldNumber(field.tag));
   add("offset", field.payload.begin);
