@@ -156,6 +156,21 @@ function testLifetimes() {
     assert.deepEqual(await engineInfo(), early);
   });
 
+  test('the heap is the same after 10,000 runs with changing shapes as after 1,000', async () => {
+    const program = await programOf(addRelu);
+    const runs = async (count) => {
+      for (let round = 0; round < count; round++) {
+        const batch = 1 + (round % 500);
+        await program.run([{ type: 'float32', dims: [batch, 2], data: new Float32Array(2 * batch) }]);
+      }
+      return engineInfo();
+    };
+    await collect();
+    const early = await runs(1000);
+    assert.deepEqual(await runs(9000), early);
+    program.dispose();
+  });
+
   test('a limit can be changed at any time, and nothing else can', async () => {
     configure({ limits: { nodes: 1 } });
     await failsWith(load(addRelu), 'limit', /limits\.nodes/);

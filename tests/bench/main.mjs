@@ -48,7 +48,7 @@ function racing(title, defaultModels, { host = 'node', threads = 1, decode = fal
 }
 
 function printSizes() {
-  const ours = readdirSync(distRoot, { recursive: true }).filter((file) => file.endsWith('.wasm'));
+  const ours = readdirSync(distRoot).filter((file) => file.endsWith('.wasm'));
   const printRow = startTable('File', 'KB', 'Gzipped, KB');
   for (const path of [...ours.map((file) => join(distRoot, file)), join(PEER, 'dist/ort-wasm-simd-threaded.wasm')]) {
     const bytes = readFileSync(path);
