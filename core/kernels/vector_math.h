@@ -132,7 +132,9 @@ inline v128_t vector_gelu(v128_t x) {
   v128_t power = polynomial(z, 3.19791159e-06F, -1.82630273e-05F, 0.000106414442F, 0.000121428111F, 0.00106942122F,
                             0.0093692395F, 0.048842533F, 0.108759058F, 1.09050773F);
   for (int i = 0; i < 3; ++i) power = wasm_f32x4_mul(power, power);
-  return wasm_f32x4_sub(wasm_f32x4_pmax(x, splat(0)), wasm_f32x4_div(z, power));
+  // As a sum of halves, max(x, 0) is NaN at minus infinity, where the formula for GELU is too.
+  const v128_t half = wasm_f32x4_mul(x, splat(0.5F));
+  return wasm_f32x4_sub(wasm_f32x4_add(half, wasm_f32x4_abs(half)), wasm_f32x4_div(z, power));
 }
 
 inline v128_t vector_gelu_tanh(v128_t x) {

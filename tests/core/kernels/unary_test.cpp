@@ -38,8 +38,7 @@ TEST_CASE("vector functions stay within their stated error of libm") {
   for (float x = 1e-20F; x < 200; x *= x < 0.01F ? 1.5F : 1.001F) in.insert(in.end(), {x, -x});
   in.push_back(-INFINITY);
   for (const auto& row : rows) {
-    // At minus infinity the formula for GELU is NaN, and the kernel gives its limit.
-    const size_t count = in.size() - (row.activation.function == Gelu ? 1 : 0);
+    const size_t count = in.size();
     std::vector<float> out = in;
     std::vector<double> exact(in.begin(), in.end());
     unary(row.activation, out.data(), out.data(), count);

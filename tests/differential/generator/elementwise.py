@@ -17,8 +17,7 @@ def unary(c):
 
 @operator("Elu Celu Selu LeakyRelu HardSigmoid ThresholdedRelu Swish Gelu Shrink IsInf")
 def activation(c):
-    # At minus infinity Gelu's formula gives NaN, and onnxlens its limit, 0.
-    x = c.x(c.shape(), c.dtype(kinds="f"), extreme=c.op != "Gelu")
+    x = c.x(c.shape(), c.dtype(kinds="f"), extreme=True)
     c.emit(x, alpha=c.maybe(0.25, 2.0), beta=c.maybe(0.125),
            gamma=c.maybe(1.5), approximate=c.maybe("none", "tanh"), bias=c.maybe(1.5), lambd=c.maybe(1.0),
            detect_negative=c.maybe(0, 1), detect_positive=c.maybe(0, 1))
