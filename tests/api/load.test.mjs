@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import { load } from 'onnxlens';
+import { configure, load } from 'onnxlens';
 import { f32, model, node } from '../support/onnx.mjs';
 import { scratchFolder, writeFiles } from '../support/project.mjs';
 import { addRelu, assertEngineWorks, failsWith, float32, largeProduct, programOf } from './models.mjs';
@@ -38,10 +38,11 @@ const folder = scratchFolder(files);
 const server = createServer((request, response) => {
   const [, manner, ...path] = decodeURIComponent(request.url).split('/');
   const file = files[path.join('/')];
+  if (!file && manner === 'app') return response.setHeader('content-type', 'text/html').end('<!doctype html><title>An app</title>');
   if (!file) return response.writeHead(404).end();
   if (manner === 'gzip') return response.setHeader('content-encoding', 'gzip').end(gzipSync(file));
   response.writeHead(200, { 'content-length': file.length });
-  if (manner === 'whole') return response.end(file);
+  if (manner === 'whole' || manner === 'app') return response.end(file);
   response.write(file.subarray(0, 1000), () => manner === 'cut' && response.destroy());
 });
 await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -87,6 +88,7 @@ test('a source that cannot be read is named with the cause', async () => {
   await failsWith(load(`${origin}/whole/missing.onnx?token=secret`), 'io', /missing\.onnx: HTTP 404/);
   await failsWith(load(new Response('', { status: 503 })), 'io', /503/);
   await failsWith(load(`${origin}/cut/large.onnx`), 'io', /large\.onnx/);
+  await failsWith(load(new Response(new ReadableStream({ pull: (controller) => controller.enqueue('text') }))), 'invalid-input', /each piece/);
   for (const source of [undefined, null, 42, {}, Promise.resolve(addRelu)]) await failsWith(load(source), 'invalid-input', /the model must be/);
   await assertEngineWorks();
 });
@@ -118,6 +120,21 @@ test('missing or short external data is named', async () => {
   await failsWith(load(`${origin}/whole/lonely/model.onnx`), 'io', /gone\.bin: HTTP 404/);
   await failsWith(load(withExternalData('gone.bin')), 'io', /gone\.bin.*externalData/);
   await failsWith(assertHasWeights(withExternalData('w.bin', '8'), { externalData: { 'w.bin': weights } }), 'invalid-model', /w\.bin/);
+});
+
+test("a server's front page is not taken for missing external data", async () => {
+  await failsWith(load(`${origin}/app/lonely/model.onnx`), 'io', /gone\.bin.*HTML page/);
+});
+
+test('a download stops at the limit, whether it states its size or never ends', async (context) => {
+  configure({ limits: { modelBytes: 1e6, memoryBytes: 1e6 } });
+  context.after(() => configure({ limits: { modelBytes: 2 ** 31 - 1, memoryBytes: 2 ** 32 } }));
+  let pieces = 0;
+  const pull = (controller) => (++pieces > 1000 ? controller.error(new Error('read too far')) : controller.enqueue(new Uint8Array(1e5)));
+  const endless = () => new Response(new ReadableStream({ pull }));
+  await failsWith(load(`${origin}/stall/large.onnx`), 'limit', /large\.onnx.*limits\.modelBytes/);
+  await failsWith(load(endless()), 'limit', /limits\.modelBytes/);
+  await failsWith(load(withExternalData('w.bin'), { externalData: { 'w.bin': endless() } }), 'limit', /limits\.memoryBytes/);
 });
 
 test("external data never leaves the model's folder or base URL", async () => {

@@ -104,3 +104,10 @@ test('outputs that a caller holds on to cannot fill the engine', async () => {
   });
   assert.deepEqual([held[2].data.length, held[2].data.at(-1)], [3 * 65536, 1]);
 });
+
+test('wrong arguments give an OnnxLensError', async () => {
+  const refusal = { name: 'OnnxLensError', code: 'invalid-input' };
+  for (const range of [[-1], [1e6], [0, 1e6]]) await assert.rejects(ours.InferenceSession.create(appender.slice().buffer, ...range), refusal);
+  await assert.rejects((await ours.InferenceSession.create(appender)).run(null, null), refusal);
+  assert.throws(() => new ours.Tensor('int64', [1.5]), refusal);
+});

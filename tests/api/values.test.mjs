@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
-import { cast, decodeValue, encodeValue, tensor, tensorFromImage, toFloat32 } from 'onnxlens';
+import { cast, configure, decodeValue, encodeValue, tensor, tensorFromImage, toFloat32 } from 'onnxlens';
 import { bool, f32, f64, i64, model, node, str, tensor as typed } from '../support/onnx.mjs';
 import { addRelu, failsWith, programOf } from './models.mjs';
 
@@ -91,6 +91,31 @@ test('a bad feed is named with its cause, and the next run works', async () => {
   assert.deepEqual(await program.run([x]), { y: f32([[2, 0]]) });
 });
 
+test('half of a surrogate pair is refused, not replaced', async () => {
+  await failsWith((await passThrough(str(['a']))).run([str(['😀'.slice(0, 1)])]), 'invalid-input', /data\[0\].*surrogate/);
+});
+
+test('a buffer that is transferred during a call is an error, not a wrong answer', async () => {
+  for (const call of [(value) => cast(value, 'int32'), encodeValue]) {
+    const value = f32([1, 2]);
+    const result = call(value);
+    structuredClone(value.data, { transfer: [value.data.buffer] });
+    await failsWith(result, 'invalid-input', /length 2, not 0/);
+  }
+});
+
+test('results that share their memory in the engine are not copied out without end', async (context) => {
+  const expand = await programOf(model({ nodes: [node('Expand', ['x', 'shape'], ['y'])], inputs: { x: str('a'), shape: i64([1]) }, outputs: ['y'] }));
+  await failsWith(expand.run([str('a'), i64([2 ** 24 + 1])]), 'limit', /strings/);
+  expand.dispose();
+
+  const x = f32(new Float32Array(250_000), [250_000]);
+  const repeat = await programOf(model({ nodes: [node('SequenceConstruct', new Array(100).fill('x'), ['y'])], inputs: { x }, outputs: ['y'] }));
+  configure({ limits: { memoryBytes: 5e7 } });
+  context.after(() => configure({ limits: { memoryBytes: 2 ** 32 } }));
+  await failsWith(repeat.run([x]), 'limit', /copies.*limits\.memoryBytes/);
+});
+
 test('tensor takes nested arrays, scalars and typed arrays', () => {
   assert.deepEqual(tensor([[1, 2], [3, 4]]), f32([[1, 2], [3, 4]]));
   assert.deepEqual([tensor(3), tensor([1n]), tensor([true, false]), tensor([['a']])], [f32(3), i64([1]), bool([1, 0]), str([['a']])]);
@@ -98,6 +123,9 @@ test('tensor takes nested arrays, scalars and typed arrays', () => {
   assert.deepEqual(tensor(Float64Array.of(1, 2), { dims: [2, 1] }), f64([[1], [2]]));
   assert.deepEqual(tensor([[], []]), f32([], [2, 0]));
   assert.throws(() => tensor([[1, 2], [3]]), { code: 'invalid-input', message: /ragged/ });
+  const cycle = [];
+  cycle.push(cycle, cycle);
+  assert.throws(() => tensor(cycle), { code: 'invalid-input', message: /nested too deeply/ });
   assert.throws(() => tensor([1, [2]]), { code: 'invalid-input' });
   assert.throws(() => tensor([256], { type: 'uint8' }), { code: 'invalid-input', message: /fits uint8/ });
   assert.throws(() => tensor([1.5], { type: 'int64' }), { code: 'invalid-input' });
@@ -110,7 +138,7 @@ test('tensorFromImage orders and normalises the channels', () => {
   const options = { layout: 'nhwc', channels: 'bgr', scale: 1, mean: [1, 0, 5], std: [2, 1, 10] };
   assert.deepEqual(tensorFromImage(image, options), f32([25, 0, 25, 50.5, 255, -0.5], [1, 1, 2, 3]));
   assert.deepEqual(tensorFromImage(image, { channels: 'gray' }).dims, [1, 1, 1, 2]);
-  assert.throws(() => tensorFromImage({ ...image, height: 2 }), { code: 'invalid-input' });
+  for (const wrong of [{ ...image, height: 2 }, { width: 2, height: 1 }, null]) assert.throws(() => tensorFromImage(wrong), { code: 'invalid-input' });
 });
 
 test('the float16 helpers agree with Cast', async () => {
@@ -119,6 +147,7 @@ test('the float16 helpers agree with Cast', async () => {
     const all = { type, dims: [65536], data: bits };
     assert.deepEqual([...toFloat32(all)], [...(await cast(all, 'float32')).data]);
   }
+  assert.throws(() => toFloat32({ type: 'float32', dims: [65536], data: bits }), { code: 'invalid-input' });
   const ties = [1 + 2 ** -11, 1 + 3 * 2 ** -11, 2 ** -25, 3 * 2 ** -25, 65519.996, 65520, -0, 2 - 2 ** -12];
   const numbers = [...ties, ...fc.sample(fc.float({ min: -70000, max: 70000, noNaN: true }), { seed: 1, numRuns: 5000 })].map(Math.fround);
   assert.deepEqual(tensor(numbers, { type: 'float16' }), await cast(tensor(numbers), 'float16'));

@@ -6,13 +6,18 @@ import axe from 'axe-core';
 import { readNpy } from 'onnxlens/inspect';
 import { importSource } from '../support/project.mjs';
 import { HOSTILE_NAME, writeModels } from '../inspect/models.mjs';
-import { f32 } from '../support/onnx.mjs';
+import { f32, model, node } from '../support/onnx.mjs';
+import { joinTrace, splitTrace } from '../support/value-files.mjs';
 import { controlsOf, pageUrl, servePage } from './inspector.mjs';
 import { launchChromium, launchFirefox } from './launch.mjs';
 
 const { ensureModel } = await importSource('tests/models/ensure.ts');
 const [resnet, minilm, minilmInt8] = ['resnet18', 'minilm', 'minilm-int8'].map((name) => ensureModel(name));
-const pathOf = writeModels();
+const { header, data } = splitTrace(readFileSync(new URL('../inspect/version-1.onnxtrace', import.meta.url)));
+const pathOf = writeModels({
+  'damaged.onnxtrace': joinTrace({ header: { ...header, ir: null }, data }),
+  'scopes.onnx': model({ inputs: { x: f32(0) }, outputs: ['y'], nodes: [node('Neg', ['x'], ['y'], {}, 'a/'.repeat(20_000))] }),
+});
 const server = await servePage({ '/models/': pathOf(), '/resnet/': resnet, '/minilm-int8/': minilmInt8 });
 const browser = await launchChromium();
 after(async () => {
@@ -21,7 +26,7 @@ after(async () => {
 });
 
 /** Any uncaught error, dialog or request to another host fails the walk. */
-function walk(title, model, steps) {
+function walk(title, address, steps) {
   test(title, async (context) => {
     const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
     context.after(() => page.close());
@@ -30,7 +35,7 @@ function walk(title, model, steps) {
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('dialog', (dialog) => faults.push(dialog.message()));
     page.on('request', (request) => request.url().includes(server.url) || faults.push(request.url()));
-    await page.goto(pageUrl(server, model));
+    await page.goto(pageUrl(server, address));
     await steps(controlsOf(page));
     assert.deepEqual(faults, []);
   });
@@ -186,6 +191,39 @@ walk('trouble is explained in the page, and nothing is lost', '/models/unsupport
   await alert.nth(1).waitFor({ state: 'detached' });
   await run();
   await shows(page.getByRole('list', { name: 'Largest values of y' }), '22');
+});
+
+walk('a damaged trace or a busy engine is explained, and the page works afterwards', '/models/nan.onnx', async ({ page, button, idle, open, run, rows }) => {
+  await run();
+  await open(pathOf('damaged.onnxtrace'));
+  await shows(page.getByRole('alert'), 'The trace file is damaged');
+  assert.equal(await rows.count(), 4);
+
+  // The worker holds back the result of its next conversion until the route answers.
+  const held = new Promise((resolve) => void page.context().route('**/hold', resolve));
+  await page.workers()[0].evaluate(() => {
+    const post = globalThis.postMessage;
+    globalThis.postMessage = (reply, transfer) => {
+      if (!reply.result?.description?.renames) return post(reply, transfer);
+      globalThis.postMessage = post;
+      return fetch('hold').then(() => post(reply, transfer));
+    };
+  });
+  await page.getByLabel('Open a model, inputs or a saved trace').setInputFiles(pathOf('loop.onnx'));
+  const route = await held;
+  await button('Cancel').click();
+  await shows(page, 'cannot be interrupted');
+  await route.fulfill();
+  await idle();
+  await page.getByText('cannot be interrupted').waitFor({ state: 'detached' });
+  await run();
+  await shows(rows, 'increment');
+});
+
+walk('a name with thousands of scopes is drawn', '/models/scopes.onnx', async ({ page, run }) => {
+  await run();
+  await page.locator('.graph[aria-busy=false]').waitFor();
+  assert.equal(await page.getByRole('alert').count(), 0);
 });
 
 test('Firefox opens and runs a model', async (context) => {

@@ -14,7 +14,7 @@ export function randomFrom(seed) {
 }
 
 /** Every [holder, key] below `root`. */
-function places(root, found = []) {
+export function places(root, found = []) {
   for (const [key, value] of Object.entries(root)) {
     found.push([root, key]);
     if (value && typeof value === 'object' && !ArrayBuffer.isView(value)) places(value, found);

@@ -4,16 +4,26 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { readNpy, writeNpy } from 'onnxlens/inspect';
-import { encode, f32, tensorProto } from '../support/onnx.mjs';
+import { encode, f32, i64, model, node, tensorProto } from '../support/onnx.mjs';
 import { cli } from '../support/project.mjs';
 import { writeModels } from './models.mjs';
 
-const pathOf = writeModels({ 'x.npy': writeNpy(f32([[1, 4, 9, 16]])), 'output_0.pb': encode('TensorProto', tensorProto('root', f32([[1, 2, 3, 4]]))), 'y.npy': writeNpy(f32([[-1, -2, -3, -4]])) });
+const properties = Array.from({ length: 130_000 }, (_, index) => ({ key: `key${index}`, value: '' }));
+const pathOf = writeModels({
+  'folder.onnxtrace/empty': '',
+  'wordy.onnx': Buffer.concat([model({ inputs: { x: f32(0) }, outputs: ['x'] }), encode('ModelProto', { metadata_props: [{ key: 'k'.repeat(1e4) }, ...properties] })]),
+  'shifty.onnx': model({ inputs: { 'a\u009b2J\u202e': f32(0) }, outputs: ['a\u009b2J\u202e'] }),
+  'huge.onnx': model({ nodes: [node('ConstantOfShape', ['shape'], ['y'])], inputs: {}, initializers: { shape: i64([2 ** 24 + 1]) }, outputs: ['y'] }),
+  'x.npy': writeNpy(f32([[1, 4, 9, 16]])),
+  'output_0.pb': encode('TensorProto', tensorProto('root', f32([[1, 2, 3, 4]]))),
+  'y.npy': writeNpy(f32([[-1, -2, -3, -4]])),
+});
 
 function onnxlens(line, status = 0) {
-  const result = spawnSync(process.execPath, [cli, ...line.split(' ')], { cwd: pathOf(), encoding: 'utf8' });
+  const result = spawnSync(process.execPath, [cli, ...line.split(' ')], { cwd: pathOf(), encoding: 'utf8', maxBuffer: 1e8 });
   assert.equal(result.status, status, result.stderr);
-  return line.includes('--json') ? JSON.parse(result.stdout) : result.stdout + result.stderr;
+  assert.doesNotMatch(result.stdout + result.stderr, /[^\P{Cc}\n]|\p{Bidi_Control}/u);
+  return line.includes('--json') && status !== 2 ? JSON.parse(result.stdout) : result.stdout + result.stderr;
 }
 
 test('each command has help with an example', () => {
@@ -28,6 +38,12 @@ test('info and ir describe a model', () => {
   assert.match(onnxlens('ir nan.onnx --dim batch=7 --stage imported'), /\b7\D+4\b/);
 });
 
+test("a model's text cannot steer the terminal, or make a table too large to print", () => {
+  assert.match(onnxlens('info shifty.onnx'), /a\\x9b2J\\u202e/);
+  assert.equal(onnxlens('info shifty.onnx --json').inputs[0].name, 'a\u009b2J\u202e');
+  assert.match(onnxlens('info wordy.onnx'), /key129999\n/);
+});
+
 test('run takes numbers and files, and gives any value', () => {
   assert.deepEqual(onnxlens('run sound.onnx -i x=1,4,9,16 --json').outputs.y, { type: 'float32', dims: [1, 4], data: [-1, -2, -3, -4] });
   assert.match(onnxlens('run sound.onnx -i x.npy -o root --save out'), /root: float32\[1×4\]\n {2}1 2 3 4/);
@@ -39,6 +55,7 @@ test('trouble is explained and exits with 2', () => {
   const troubles = {
     'run missing.onnx': /missing\.onnx/, 'run sound.onnx -i z=1': /the inputs are "x"/, 'run sound.onnx -i x=lost.npy': /cannot read lost\.npy/,
     'run sound.onnx --dim size=2': /there are "batch"/, 'run unsupported.onnx': /Mystery/, 'bench sound.onnx --runs 0': /whole number/,
+    'trace folder.onnxtrace': /not a regular file/, 'run huge.onnx --json': /use --save/,
   };
   for (const [line, message] of Object.entries(troubles)) assert.match(onnxlens(line, 2), message);
 });
@@ -46,7 +63,6 @@ test('trouble is explained and exits with 2', () => {
 test('trace finds a NaN, saves itself and cuts out a case that passes', () => {
   const printed = onnxlens('trace nan.onnx -i x.npy --fail-on-nan --save run.onnxtrace --cut /first/Sub --cut /second/Sqrt', 1);
   assert.match(printed, /First NaN: Sqrt \/second\/Sqrt/);
-  assert.ok(!printed.includes('\u001b'));
   assert.equal(onnxlens('trace run.onnxtrace --json').firstNaN.op, 'Sqrt');
   assert.deepEqual(onnxlens('info cut --json').operators, { Sub: 1, Sqrt: 1 });
   assert.match(onnxlens('test cut'), /1 passed/);

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { zipSync } from 'fflate';
 import { cast } from 'onnxlens';
-import { completeInputs, parseInput, parseNumbers, readInputs, readNpy, toNumbers, writeNpy } from 'onnxlens/inspect';
+import { completeInputs, histogram, parseInput, parseNumbers, readInputs, readNpy, toNumbers, topK, writeNpy } from 'onnxlens/inspect';
 import { encode, f32, f64, i64, str, tensor, tensorProto } from '../support/onnx.mjs';
+import { npyFile } from '../support/value-files.mjs';
 
 const input = (type, dims, name = 'x') => ({ name, type, dims });
 
@@ -25,6 +26,7 @@ test('doubtful numbers are refused with the cause', () => {
     ['1.25,3,"1,200.5"', /"1,200.5" could/], ['1,,2', /missing/], [',1', /missing/], ['#DIV/0!,1', /not a number/], ['1,2,3\n1,200,5,6\n7,8,9', /line 2: "1,200" could/],
     ['1\nx', /line 2: "x" is not a number/], ['[1, ..., 3]', /left out/], ['[[1,2],[3]]', /differ in length/],
     ['[1, 2', /never closed/], ['0x10', /not a number/], [' ', /no numbers/], ['1 (2)', /brackets/],
+    ['10²', /not a number/], ['1e999', /too large/], ['array([1], dtype=int8), array([2], dtype=int8)', /not a number/],
   ];
   for (const [text, message] of refusals) assert.throws(() => parseNumbers(text), { code: 'invalid-input', message }, text);
 });
@@ -42,19 +44,16 @@ test('typed values take the type and shape of their input, or say why not', asyn
   await assert.rejects(parseInput(input('float16', [1]), '1e6'), /does not fit/);
 });
 
-function npy(descr, fortran, shape, bytes) {
-  const header = `{'descr': '${descr}', 'fortran_order': ${fortran}, 'shape': ${shape}, }\n`;
-  return Buffer.concat([Buffer.from('\x93NUMPY\x01\x00', 'latin1'), Buffer.from([header.length, 0]), Buffer.from(header), Buffer.from(bytes)]);
-}
-
 test('.npy files are read in either byte order and in Fortran order', () => {
   const expected = tensor('int16', [[1, 2, 3], [4, 5, 258]]);
-  assert.deepEqual(readNpy(npy('<i2', 'False', '(2, 3)', [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 2, 1])), expected);
-  assert.deepEqual(readNpy(npy('>i2', 'True', '(2, 3)', [0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 1, 2])), expected);
-  assert.deepEqual([...readNpy(npy('|u1', 'True', '(2, 2, 2)', [0, 4, 2, 6, 1, 5, 3, 7])).data], [0, 1, 2, 3, 4, 5, 6, 7]);
-  assert.deepEqual(readNpy(npy('>f4', 'False', '()', [0x3f, 0xc0, 0, 0])), f32(1.5));
-  assert.throws(() => readNpy(npy('<f4', 'False', '(99999999999,)', [0])), /cut short/);
-  assert.throws(() => readNpy(npy('|O', 'False', '(1,)', [0])), /pickled/);
+  assert.deepEqual(readNpy(npyFile('<i2', 'False', '(2, 3)', [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 2, 1])), expected);
+  assert.deepEqual(readNpy(npyFile('>i2', 'True', '(2, 3)', [0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 1, 2])), expected);
+  assert.deepEqual([...readNpy(npyFile('|u1', 'True', '(2, 2, 2)', [0, 4, 2, 6, 1, 5, 3, 7])).data], [0, 1, 2, 3, 4, 5, 6, 7]);
+  assert.deepEqual(readNpy(npyFile('>f4', 'False', '()', [0x3f, 0xc0, 0, 0])), f32(1.5));
+  assert.deepEqual(readNpy(npyFile('>U2', 'False', '(2,)', [0, 0, 0, 97, 0, 1, 0xf6, 0, 0, 0, 0, 98, 0, 0, 0, 0])), str(['a😀', 'b']));
+  assert.deepEqual([...readNpy(npyFile('>c8', 'False', '()', [0x3f, 0xc0, 0, 0, 0x40, 0, 0, 0])).data], [1.5, 2]);
+  assert.throws(() => readNpy(npyFile('<f4', 'False', '(99999999999,)', [0])), /cut short/);
+  assert.throws(() => readNpy(npyFile('|O', 'False', '(1,)', [0])), /pickled/);
   assert.throws(() => readNpy(Buffer.from('something else')), /not a NumPy/);
 });
 
@@ -91,4 +90,16 @@ test('generated inputs follow the sizes of the given ones', async () => {
   const feeds = await completeInputs(inputs, { input_ids: i64([[7, 8, 9]]) });
   assert.deepEqual([feeds.attention_mask, feeds.token_type_ids], [i64([[1, 1, 1]]), i64([[0, 0, 0]])]);
   assert.deepEqual((await completeInputs([input('float32', [null, 3, null, null])])).x.dims, [1, 3, 224, 224]);
+});
+
+test('inputs that together would fill the memory are not generated', async () => {
+  await assert.rejects(completeInputs([input('string', [2 ** 26])]), { code: 'limit' });
+  await assert.rejects(completeInputs([input('float32', [8], 'a'), input('float32', [2 ** 27], 'b')]), { code: 'limit', message: /"b"/ });
+});
+
+test('a histogram counts every element of the narrowest and the widest range', async () => {
+  for (const [min, max] of [[0, 5e-324], [1e-320, 3e-320], [-Number.MAX_VALUE, Number.MAX_VALUE]]) {
+    assert.deepEqual(await histogram(f64([min, max]), min, max, 3), [1, 0, 1]);
+  }
+  assert.deepEqual(await topK(f32([1]), 0), []);
 });

@@ -29,6 +29,7 @@ test('no kind of difference passes for agreement', async () => {
   assert.equal((await compareValues(f32([NaN, Infinity]), f32([NaN, Infinity]))).maxError, 0);
   assert.equal((await compareValues(i64([2n ** 60n + 1n]), i64([2n ** 60n]))).maxError, 1);
   const unlike = [[f32([NaN]), f32([1])], [f32([Infinity]), f32([-Infinity])], [f32([1, 2]), f32([1])], [str(['a']), str(['b'])], [[x], [x, x]]];
+  unlike.push([[new Map([['a', 1]])], [new Map([['b', 1]])]]);
   for (const [value, reference] of unlike) assert.equal((await compareValues(value, reference)).relativeError, Infinity);
 });
 

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load } from 'onnxlens';
-import { bool, dataType, f32, i64, model, node } from '../support/onnx.mjs';
+import { graphBuilder } from '../support/graph-builder.mjs';
+import { bool, dataType, f32, i64, model } from '../support/onnx.mjs';
 import { assertClose, runModel } from '../support/operator-table.mjs';
 import { positive, signed } from '../support/samples.mjs';
 
@@ -10,20 +11,10 @@ const lowest = -3.4028234663852886e38;
 
 /** `write` gets `op(type, inputs, attributes)` and `input(dims, make)`, and returns the outputs' names. */
 function build(write) {
-  const [nodes, inputs, feeds, initializers] = [[], {}, {}, {}];
-  let count = 0;
-  const operand = (value) => {
-    if (typeof value === 'string') return value;
-    initializers[`c${++count}`] = typeof value === 'number' ? f32(value) : Array.isArray(value) ? i64(value) : value;
-    return `c${count}`;
-  };
-  const op = (type, operands, attributes) => {
-    const names = operands.map(operand);
-    nodes.push(node(type, names, [`v${++count}`], attributes));
-    return `v${count}`;
-  };
+  const { op, nodes, initializers } = graphBuilder();
+  const [inputs, feeds] = [{}, {}];
   const input = (dims, make = signed) => {
-    const name = `x${++count}`;
+    const name = `x${Object.keys(inputs).length}`;
     feeds[name] = make(...dims.map((dim) => sizes[dim] ?? dim));
     inputs[name] = { type: feeds[name].type, dims };
     return name;

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load } from 'onnxlens';
+import { graphBuilder } from '../support/graph-builder.mjs';
 import { f32, float, i64, model, node, tensor } from '../support/onnx.mjs';
 
 let seed = 1;
@@ -10,21 +11,9 @@ function random(dims, offset = 0) {
   return f32(Array.from({ length: dims.reduce((a, b) => a * b, 1) }, next), dims);
 }
 
-/** `build(op, x)` returns the outputs. An operand of `op` is a value's name, a tensor or a number. */
+/** `build(op, x)` returns the outputs. */
 function buildModel(build, dims) {
-  const nodes = [];
-  const initializers = {};
-  const named = (operand) => {
-    if (typeof operand === 'string') return operand;
-    const name = `c${Object.keys(initializers).length}`;
-    initializers[name] = typeof operand === 'number' ? f32(operand) : operand;
-    return name;
-  };
-  const op = (type, operands, attributes = {}, count = 1) => {
-    const names = Array.from({ length: count }, (_, index) => `v${nodes.length}_${index}`);
-    nodes.push(node(type, operands.map(named), names, attributes));
-    return count === 1 ? names[0] : names;
-  };
+  const { op, nodes, initializers } = graphBuilder();
   const outputs = [build(op, 'x')].flat();
   return model({ opset: 18, nodes, initializers, outputs, inputs: { x: { type: 'float32', dims } } });
 }

@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load } from 'onnxlens';
-import { f32, i32, i64, i8, model, node, tensor, u8 } from '../support/onnx.mjs';
+import { graphBuilder } from '../support/graph-builder.mjs';
+import { f32, i32, i64, i8, model, tensor, u8 } from '../support/onnx.mjs';
 import { runModel } from '../support/operator-table.mjs';
 
 const count = (dims) => dims.reduce((product, size) => product * size, 1);
@@ -12,21 +13,10 @@ const floats = (dims) => f32(wave(count(dims), -20, 53).map((x) => x / 4), dims)
 const scales = (dims) => f32(wave(count(dims), 4, 3).map((x) => 2 ** -x), dims);
 const nibbles = (dims) => tensor('int4', wave(Math.ceil(count(dims) / 2), 0, 251), dims);
 
-/** `build(op, x)` returns the output. An operand of `op` is a tensor, which is stored, or an earlier result. */
+/** `build(op, x)` returns the output. */
 function check(name, input, expectedOps, build) {
   test(name, async () => {
-    const nodes = [];
-    const initializers = {};
-    const store = (value) => {
-      const key = `c${Object.keys(initializers).length}`;
-      initializers[key] = value;
-      return key;
-    };
-    const op = (type, operands, attributes, results = 1) => {
-      const outputs = Array.from({ length: results }, (_, i) => `v${nodes.length}_${i}`);
-      nodes.push(node(type, operands.map((value) => (value.data ? store(value) : value)), outputs, attributes));
-      return results === 1 ? outputs[0] : outputs;
-    };
+    const { op, nodes, initializers } = graphBuilder();
     const outputs = [build(op, 'x')].flat();
     const bytes = model({ nodes, initializers, inputs: { x: input }, outputs, opsets: { 'com.microsoft': 1 } });
     assert.deepEqual(await runModel(bytes, { x: input }), await runModel(bytes, { x: input }, { optimize: false }));

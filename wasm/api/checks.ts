@@ -7,7 +7,7 @@ export function tagOf(value: unknown): string {
 }
 
 export function refuse(what: string, expected: string, value: unknown): never {
-  const shown = typeof value === 'string' ? quote(value) : typeof value === 'bigint' ? `${String(value)}n` : undefined;
+  const shown = typeof value === 'string' ? quote(value.slice(0, 200)) : typeof value === 'bigint' ? `${String(value)}n` : undefined;
   throw invalidInput(`${what} must be ${expected}, not ${shown ?? (Object(value) === value ? tagOf(value) : String(value))}`);
 }
 

@@ -1,3 +1,4 @@
+// Arguments are checked after the wait for the engine, since a buffer may be transferred or resized meanwhile.
 import { checkText } from './checks.ts';
 import { getBackend } from './configuration.ts';
 import { checkElementType } from './elements.ts';
@@ -18,18 +19,18 @@ export async function decodeValue<Result extends Value = Tensor>(
 
 /** The same, with the name that the file gives it, which may be empty. */
 export async function decodeNamedValue(bytes: Uint8Array | ArrayBuffer, type = 'unknown'): Promise<{ name: string; value: Value }> {
-  const request = { bytes: checkBytes('bytes', bytes), type: checkText('type', type) };
-  return (await getBackend()).call('decode', request);
+  const backend = await getBackend();
+  return backend.call('decode', { bytes: checkBytes('bytes', bytes), type: checkText('type', type) });
 }
 
 /** The bytes of a `.pb` file that `decodeValue` reads. */
 export async function encodeValue(value: Value, name = ''): Promise<Uint8Array> {
-  const request = { value: pack('value', value), name: checkText('name', name) };
-  return (await getBackend()).call('encode', request);
+  const backend = await getBackend();
+  return backend.call('encode', { value: pack('value', value), name: checkText('name', name) });
 }
 
 /** As ONNX's Cast with its default attributes. */
 export async function cast(tensor: Tensor, type: ElementType): Promise<Tensor> {
-  const request = { tensor: checkTensor('tensor', tensor), type: checkElementType('type', type) };
-  return (await getBackend()).call('cast', request);
+  const backend = await getBackend();
+  return backend.call('cast', { tensor: checkTensor('tensor', tensor), type: checkElementType('type', type) });
 }

@@ -19,6 +19,15 @@ export function invalidInput(message: string): OnnxLensError {
   return new OnnxLensError('invalid-input', message);
 }
 
+/** A RangeError is how JavaScript refuses an array or a string that is too large. */
+export function withinMemory<Result>(what: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (cause) {
+    throw cause instanceof RangeError ? new OnnxLensError('out-of-memory', `JavaScript has no room for ${what}`, { cause }) : cause;
+  }
+}
+
 export function quote(text: string): string {
   return JSON.stringify(text);
 }

@@ -12,7 +12,9 @@ const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(va
 
 function flatten(values: unknown): { dims: number[]; items: unknown[] } {
   const dims: number[] = [];
-  for (let first = values; isList(first) && dims.length <= 64; first = first[0]) dims.push(first.length);
+  for (let first = values; isList(first); first = first[0]) {
+    if (dims.push(first.length) > 64) throw invalidInput('the arrays are nested too deeply');
+  }
   let items = [values];
   for (const [axis, length] of dims.entries()) {
     items = items.flatMap((row) => {
@@ -88,7 +90,8 @@ export function tensorFromImage(
   image: { width: number; height: number; data: ArrayLike<number> },
   { layout = 'nchw', channels = 'rgb', scale = 1 / 255, mean = 0, std = 1 }: ImageOptions = {},
 ): Tensor {
-  const { width, height, data: bytes } = image;
+  const { width, height, data: bytes } = Object(image) as typeof image;
+  if (!isList(bytes)) refuse('the data of an image', 'RGBA bytes', bytes);
   const pixels = checkInteger('width', width) * checkInteger('height', height);
   if (bytes.length !== pixels * 4) refuse('the length of RGBA data', String(pixels * 4), bytes.length);
   const planar = checkChoice('layout', layout, ['nchw', 'nhwc']) === 'nchw';
@@ -113,6 +116,7 @@ export function tensorFromImage(
 /** The values of a float16, bfloat16, float32 or float64 tensor. For other types there is `cast`. */
 export function toFloat32({ type, data }: Tensor): Float32Array {
   checkChoice('the type given to toFloat32', type, ['float16', 'bfloat16', 'float32', 'float64']);
+  if (!typeOfArray(data)?.includes('float') && !(type.endsWith('16') && tagOf(data) === 'Uint16Array')) refuse(`${type} data`, 'floats or their bits', data);
   if (tagOf(data) !== 'Uint16Array') return Float32Array.from(data as Float32Array);
   if (type === 'float16') return Float32Array.from(data as Uint16Array, float16Value);
   return new Float32Array(Uint32Array.from(data as Uint16Array, (bits) => bits << 16).buffer);

@@ -11,12 +11,19 @@ const otherArrays: Partial<Record<ElementType, string>> = { uint8: 'Uint8Clamped
 // Far above any real sequence of maps; it stops an array that holds itself.
 const deepestNesting = 32;
 
+/** In UTF-8 it would turn into another character. */
+function checkUnicode(what: string, value: unknown): string {
+  const text = checkText(what, value);
+  if (/\p{Surrogate}/u.test(text)) throw invalidInput(`${what} holds half of a surrogate pair`);
+  return text;
+}
+
 export function checkTensor(what: string, value: unknown): Tensor {
   if (Object(value) !== value || ArrayBuffer.isView(value)) refuse(what, 'a tensor, { type, dims, data }', value);
   const given = value as Record<keyof Tensor, unknown>;
   const type = checkElementType(`${what}: type`, given.type);
   const dims = checkList(`${what}: dims`, given.dims, checkInteger);
-  const data = type === 'string' ? checkList(`${what}: data`, given.data, checkText) : (given.data as NumericData);
+  const data = type === 'string' ? checkList(`${what}: data`, given.data, checkUnicode) : (given.data as NumericData);
   if (type !== 'string') {
     const tag = tagOf(data);
     const expected = arrayType(type).name;
@@ -26,6 +33,8 @@ export function checkTensor(what: string, value: unknown): Tensor {
   if (data.length !== length) {
     throw invalidInput(`${what}: ${type}[${dims.join(', ')}] needs data of length ${String(length)}, not ${String(data.length)}`);
   }
+  // The buffer of an empty array may have been transferred, and then it cannot even be copied.
+  if (length === 0 && type !== 'string') return { type, dims, data: new (arrayType(type))(0) };
   if (type !== 'float16') return { type, dims, data };
   const { buffer, byteOffset } = data as NumericData;
   return { type, dims, data: tagOf(data) === 'Uint16Array' ? data : new Uint16Array(buffer, byteOffset, length) };

@@ -28,6 +28,8 @@ export interface Hierarchy {
 }
 
 const SMALL_MODEL_NODES = 80;
+/** Scopes are walked by recursion, and a name may hold any number of slashes. */
+const DEEPEST_SCOPE = 24;
 
 function addItem(parent: Item | null, kind: Item['kind'], title: string, node?: GraphNode, value?: GraphValue): Item {
   const item = { kind, title, parent, children: [], node, value };
@@ -79,16 +81,17 @@ export async function buildHierarchy(graph: Graph, byScope: boolean, signal: Abo
     };
 
     const read = new Set(nodes.flatMap((node) => node.inputs));
+    for (const id of outputs) read.delete(id);
     for (const value of inputs.map(valueOf)) {
       if (!value.constant) define(value.id, addItem(container, 'input', value.name ?? value.id, undefined, value));
     }
     for (const [index, node] of nodes.entries()) {
       if (index % 512 === 0) await pace(signal);
-      if (node.op === 'Constant' && read.has(node.outputs[0]) && !outputs.includes(node.outputs[0] ?? '')) {
+      if (node.op === 'Constant' && read.has(node.outputs[0])) {
         constants.set(node.outputs[0], node);
         continue;
       }
-      const item = addItem(scopeOf(node.sources.at(0) ?? node.id), 'node', node.op, node);
+      const item = addItem(scopeOf((node.sources.at(0) ?? node.id).split('/', DEEPEST_SCOPE).join('/')), 'node', node.op, node);
       itemOf.set(node, item);
       for (const id of node.inputs) {
         const constant = constants.get(id);

@@ -2,7 +2,7 @@
 import { tensorFromImage, type Tensor, type ValueInfo } from 'onnxlens';
 import { elementCount, extensionOf, formatDims, isFloat, type NamedFile } from 'onnxlens/inspect';
 
-export type ImageLayout = 'nchw' | 'nhwc';
+type ImageLayout = 'nchw' | 'nhwc';
 
 export interface ImageOptions {
   resize: 'crop' | 'stretch' | 'pad';

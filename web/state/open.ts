@@ -1,6 +1,6 @@
 // Opening models and saved traces. What was open stays until its successor has loaded.
 import { batch, effect } from '@preact/signals';
-import { load, type LoadOptions, type Model, type ModelSource, type Program } from 'onnxlens';
+import { load, type Graph, type LoadOptions, type Model, type ModelSource, type Program } from 'onnxlens';
 import { baseName, formatNames, openTrace, pace, type NamedFile } from 'onnxlens/inspect';
 import { setReference } from './comparison.ts';
 import { resetInputs } from './inputs.ts';
@@ -76,11 +76,14 @@ async function fetchIr(converted: Program): Promise<void> {
 
 export async function openModel(files: ModelFiles, task: Task, isExample = false): Promise<void> {
   const model = await loadModel(files, task);
-  const graph = await model.graph();
-  await pace(task.signal).catch((error: unknown) => {
+  let graph: Graph;
+  try {
+    graph = await model.graph();
+    await pace(task.signal);
+  } catch (error) {
     model.dispose();
     throw error;
-  });
+  }
   replaceOpened({ name: files.name, metadata: model.metadata, model, isExample });
   addGraph('onnx', graph);
   await resetInputs(model.inputs);

@@ -14,6 +14,8 @@ export const isBusy = signal(false);
 export const message = signal<{ kind: 'error' | 'note'; text: string } | null>(null);
 
 const PROGRESS_INTERVAL_MS = 150;
+const PATIENCE_MS = 2000;
+const STUCK = 'The engine is in one long step, such as a conversion, which cannot be interrupted. Wait for it, or reload the page.';
 
 let current = new AbortController();
 let queue = Promise.resolve();
@@ -28,13 +30,19 @@ export function report(error: unknown): void {
   message.value = { kind: 'error', text: explain(error) };
 }
 
+/** Says so if the task does not stop soon. */
 export function cancelTask(): void {
   current.abort();
+  const timer = setTimeout(() => (message.value = { kind: 'note', text: STUCK }), PATIENCE_MS);
+  void queue.then(() => {
+    clearTimeout(timer);
+    if (message.value?.text === STUCK) message.value = null;
+  });
 }
 
 /** Cancels the task before it, and starts once that has stopped. */
 export function startTask(label: string, work: (task: Task) => Promise<void>): void {
-  current.abort();
+  cancelTask();
   const controller = (current = new AbortController());
   const stage: Task['stage'] = (name) => {
     const show = (fraction: number | null) => {

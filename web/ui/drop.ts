@@ -6,12 +6,12 @@ async function filesIn(entry: FileSystemEntry): Promise<NamedFile[]> {
     return [{ path: entry.fullPath.slice(1), blob }];
   }
   const reader = (entry as FileSystemDirectoryEntry).createReader();
-  const files: NamedFile[] = [];
+  const lists: NamedFile[][] = [];
   // A folder is listed in batches, the last of them empty.
   for (;;) {
     const batch = await new Promise<FileSystemEntry[]>((resolve, reject) => { reader.readEntries(resolve, reject); });
-    if (batch.length === 0) return files;
-    files.push(...(await Promise.all(batch.map(filesIn))).flat());
+    if (batch.length === 0) return lists.flat();
+    lists.push((await Promise.all(batch.map(filesIn))).flat());
   }
 }
 

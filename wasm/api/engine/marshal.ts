@@ -1,8 +1,9 @@
 // Moves values on and off the engine's value stack.
 import { arrayType, dataLength, elementBits, elementCount, type NumericData, typeNumber, typeNumbered } from '../elements.ts';
-import { OnnxLensError } from '../errors.ts';
+import { withinMemory } from '../errors.ts';
 import type { Tensor, TensorData, Value } from '../types.ts';
-import { type Bindings, type Native, textOf } from './bindings.ts';
+import { type Allowance, readText } from './allowance.ts';
+import type { Bindings, Native } from './bindings.ts';
 
 /** A checked value on its way in. It survives structured cloning. */
 export type Parcel = Tensor | Parcel[] | { keys: Tensor; values: Parcel } | { kept: number } | null;
@@ -17,11 +18,7 @@ export interface KeptDescription {
 const kinds = ['optional', 'tensor', 'sequence', 'map'] as const;
 
 export function copyOut<View extends NumericData>(view: View): View {
-  try {
-    return view.slice() as View;
-  } catch (cause) {
-    throw new OnnxLensError('out-of-memory', `JavaScript has no room for a result of ${String(view.byteLength)} bytes`, { cause });
-  }
+  return withinMemory('a copy of the result', () => view.slice() as View);
 }
 
 export function stage(bindings: Bindings, bytes: Uint8Array): void {
@@ -65,30 +62,41 @@ export function describeTop(bindings: Bindings): { type: string; dims: number[] 
   return kind === 'tensor' ? { type: typeNumbered(bindings.topType()), dims: topDims(bindings) } : { type: kind, dims: [] };
 }
 
-export function popTensor(bindings: Bindings): Tensor {
+export function popTensor(bindings: Bindings, allowance: Allowance): Tensor {
   const type = typeNumbered(bindings.topType());
   const dims = topDims(bindings);
   let data: TensorData;
-  if (type === 'string') data = Array.from({ length: elementCount(dims) }, (_, index) => textOf(bindings.topText(index)));
-  else {
+  if (type === 'string') {
+    allowance.spendOnItems(elementCount(dims));
+    data = Array.from({ length: elementCount(dims) }, (_, index) => {
+      const text = bindings.topText(index);
+      allowance.spendOnItems(text.length, 1);
+      return readText(text);
+    });
+  } else {
     // Packing may grow the memory, so its buffer is taken afterwards.
     const address = bindings.topElements();
-    data = copyOut(new (arrayType(type))(bindings.memory.buffer, address, dataLength(type, dims)));
+    const view = new (arrayType(type))(bindings.memory.buffer, address, dataLength(type, dims));
+    allowance.spendOnArray(view.byteLength);
+    data = copyOut(view);
   }
   bindings.drop();
   return { type, dims, data };
 }
 
-export function pop(bindings: Bindings): Value {
+export function pop(bindings: Bindings, allowance: Allowance): Value {
   const kind = kinds[bindings.topKind()];
-  if (kind === 'tensor') return popTensor(bindings);
+  if (kind === 'tensor') return popTensor(bindings, allowance);
   if (kind === 'optional') {
     bindings.drop();
     return null;
   }
-  const parts = Array.from({ length: bindings.split() }, () => pop(bindings));
+  const length = bindings.split();
+  allowance.spendOnItems(length, 256);
+  const parts = Array.from({ length }, () => pop(bindings, allowance));
   if (kind === 'sequence') return parts;
   const [keys, values] = parts as [Tensor, Tensor | Value[]];
+  allowance.spendOnItems(keys.data.length);
   const entries = Array.isArray(values) ? values : values.data;
   return new Map(Array.from<string | number | bigint>(keys.data).map((key, index) => [typeof key === 'string' ? key : BigInt(key), entries[index]]));
 }

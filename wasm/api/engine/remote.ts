@@ -1,7 +1,7 @@
 // The calling side of `configure({ worker: true })`; worker.ts is the other.
 import { host } from '#host';
 import { abortable, throwIfAborted } from '../abort.ts';
-import { type ErrorCode, messageOf, OnnxLensError } from '../errors.ts';
+import { type ErrorCode, messageOf, OnnxLensError, withinMemory } from '../errors.ts';
 import type { Backend, Method } from './backend.ts';
 import type { CompiledEngine } from './builds.ts';
 import type { Control } from './service.ts';
@@ -25,7 +25,7 @@ interface Waiting {
 function copyViews(value: unknown, transfer: ArrayBuffer[]): unknown {
   if (ArrayBuffer.isView(value)) {
     // A Buffer's own `slice` does not copy.
-    const copy = Uint8Array.prototype.slice.call(value);
+    const copy = withinMemory('a copy to give to the worker', () => Uint8Array.prototype.slice.call(value));
     transfer.push(copy.buffer);
     return copy;
   }

@@ -6,9 +6,9 @@ import type {
   ElementType, EngineInfo, ModelMetadata, RunOptions, SupportedOperator, Tensor, TraceStep,
   UnsupportedOperator, Value, ValueInfo,
 } from '../types.ts';
-import {
-  type Bindings, type Boundary, type ConvertRequest, type NativeModel, type NativeProgram, type NativeRun, textOf,
-} from './bindings.ts';
+import { Allowance, readText } from './allowance.ts';
+import type { Bindings, Boundary, ConvertRequest, NativeModel, NativeProgram, NativeRun } from './bindings.ts';
+import { type ByteLimits, defaultByteLimits } from './byte-limits.ts';
 import { type Contents, withSource } from './byte-source.ts';
 import type { Engine } from './instantiate.ts';
 import { copyOut, describeTop, type KeptDescription, type Parcel, pop, popTensor, push, stage } from './marshal.ts';
@@ -45,12 +45,13 @@ interface Execution {
 /** How long a run holds the thread before timers and messages get a turn. */
 const sliceMs = 20;
 
-const parse = (view: Uint8Array): unknown => JSON.parse(textOf(view));
+const parse = (view: Uint8Array): unknown => JSON.parse(readText(view));
 
 export class Service {
   readonly #bindings: Bindings;
   readonly #threads: ThreadStarter;
   readonly #objects = new ObjectTable();
+  #byteLimits = defaultByteLimits;
   #idleRun: NativeRun | undefined;
 
   constructor({ bindings, threads }: Engine) {
@@ -74,6 +75,11 @@ export class Service {
 
   setLimits(limits: Record<string, number>): void {
     for (const [name, value] of Object.entries(limits)) this.#bindings.setLimit(name, value);
+    this.#byteLimits = { ...this.#byteLimits, ...limits };
+  }
+
+  byteLimits(): ByteLimits {
+    return this.#byteLimits;
   }
 
   release(id: number): void {
@@ -95,13 +101,13 @@ export class Service {
 
   /** Graphs stay JSON until they reach the caller, since parsing is several times quicker than cloning. */
   modelGraph(model: number): string {
-    return textOf(this.#model(model).graph());
+    return readText(this.#model(model).graph());
   }
 
   weight({ model, name }: { model: number; name: string }): Tensor {
     return this.#withStack(() => {
       this.#model(model).pushWeight(name);
-      return popTensor(this.#bindings);
+      return popTensor(this.#bindings, this.#allowance());
     });
   }
 
@@ -115,11 +121,11 @@ export class Service {
   }
 
   ir({ program, optimized }: { program: number; optimized: boolean }): string {
-    return textOf(this.#program(program).ir(optimized));
+    return readText(this.#program(program).ir(optimized));
   }
 
   programGraph({ program, optimized }: { program: number; optimized: boolean }): string {
-    return textOf(this.#program(program).graph(optimized));
+    return readText(this.#program(program).graph(optimized));
   }
 
   /** `keep` has an entry for each output. */
@@ -143,14 +149,14 @@ export class Service {
   }
 
   readKept(kept: number): Value {
-    return this.#withStack(() => pop(this.#bindings), { kept });
+    return this.#withStack(() => pop(this.#bindings, this.#allowance()), { kept });
   }
 
   decode({ bytes, type }: { bytes: Uint8Array; type: string }): { name: string; value: Value } {
     return this.#withStack(() => {
       stage(this.#bindings, bytes);
-      const name = textOf(this.#bindings.decode(type));
-      return { name, value: pop(this.#bindings) };
+      const name = readText(this.#bindings.decode(type));
+      return { name, value: pop(this.#bindings, this.#allowance()) };
     });
   }
 
@@ -164,8 +170,12 @@ export class Service {
   cast({ tensor, type }: { tensor: Tensor; type: ElementType }): Tensor {
     return this.#withStack(() => {
       this.#bindings.cast(typeNumber(type));
-      return popTensor(this.#bindings);
+      return popTensor(this.#bindings, this.#allowance());
     }, tensor);
+  }
+
+  #allowance(): Allowance {
+    return new Allowance(this.#byteLimits.memoryBytes);
   }
 
   #model(id: number) {
@@ -244,11 +254,12 @@ export class Service {
 
   #outputs(run: NativeRun, keep: boolean[]): (Value | KeptDescription)[] {
     const bindings = this.#bindings;
+    const allowance = this.#allowance();
     const kept: number[] = [];
     try {
       run.pushOutputs();
       return keep.map((stays) => {
-        if (!stays) return pop(bindings);
+        if (!stays) return pop(bindings, allowance);
         const description = describeTop(bindings);
         kept.push(this.#objects.add(bindings.keep()));
         return { ...description, kept: kept[kept.length - 1] };

@@ -103,8 +103,17 @@ function isWide(data: Tensor['data']): data is BigInt64Array | BigUint64Array {
   return data instanceof BigInt64Array || data instanceof BigUint64Array;
 }
 
+/** The keys of the maps in a value, which its tensors do not show. */
+function keysIn(value: unknown): string[] {
+  if (value instanceof Map) return [...value].flatMap(([key, entry]) => [String(key), ...keysIn(entry)]);
+  return Array.isArray(value) ? value.flatMap(keysIn) : [];
+}
+
 export async function compareValues(value: Value, reference: Value, signal?: AbortSignal): Promise<Difference> {
   const [tensors, references] = [tensorsIn(value), tensorsIn(reference)];
+  const [keys, referenceKeys] = [keysIn(value), keysIn(reference)];
+  // A map may be compared with a plain tensor of its numbers.
+  if (keys.length && referenceKeys.length && !sameDims(keys, referenceKeys)) return mismatched('the keys differ');
   if (tensors.length !== references.length) {
     return mismatched(`${String(tensors.length)} tensors against ${String(references.length)}`);
   }
@@ -157,7 +166,9 @@ export async function compare(
   const offered = isTrace(reference) ? valuesMadeBy(reference) : Object.keys(reference).map((name) => ({ name }));
   const offeredKeys = new Set(offered.map(keyOf));
   const made = valuesMadeBy(trace);
-  const shared = made.filter((value) => offeredKeys.has(keyOf(value)));
+  // A damaged file could name one large value any number of times.
+  const pending = new Set(offeredKeys);
+  const shared = made.filter((value) => pending.delete(keyOf(value)));
   if (shared.length === 0) {
     const [ours, theirs] = [made, offered].map((values) => formatNames(values.map(({ name }) => name)));
     throw invalidInput(`No value has the same name on both sides: ${ours} against ${theirs}`);

@@ -1,5 +1,4 @@
 // Cuts nodes out of a traced model as a backend-test folder.
-import { zipSync } from 'fflate';
 import { invalidInput } from '../errors.ts';
 import { encodeValue } from '../codec.ts';
 import type { Model } from '../model.ts';
@@ -46,9 +45,4 @@ export async function cutNodes(model: Model, trace: TraceValues, nodeIds: readon
   const inputs = await store('input', [...read].filter((id) => !made.has(id) && !weights.has(id)));
   const outputs = await store('output', results.filter((id) => readOutside.has(id) || !read.has(id)));
   return { 'model.onnx': await model.extract(nodes.map(({ id }) => id), inputs, outputs), ...files };
-}
-
-/** Stored, not compressed: floats hardly shrink. */
-export function zipFolder(name: string, files: Record<string, Uint8Array>): Uint8Array {
-  return zipSync({ [name]: files }, { level: 0 });
 }

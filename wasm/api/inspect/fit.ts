@@ -1,13 +1,13 @@
 // Fits a value from a file or the keyboard to a model's input, where that loses nothing but float precision.
-import { invalidInput, OnnxLensError } from '../errors.ts';
+import { invalidInput, OnnxLensError, type ErrorCode } from '../errors.ts';
 import { cast } from '../codec.ts';
 import type { Dim, ElementType, Tensor, Value, ValueInfo } from '../types.ts';
 import { elementCount, isElementType, isFloat, isTensor, toNumbers } from './values.ts';
 import { formatCount, formatDims, formatElement, formatNames } from './format.ts';
 import { parseNumbers, parseStrings } from './typed-numbers.ts';
 
-function invalid(input: ValueInfo, cause: string): OnnxLensError {
-  return invalidInput(`Input "${input.name}": ${cause}`);
+function invalid(input: ValueInfo, cause: string, code: ErrorCode = 'invalid-input'): OnnxLensError {
+  return new OnnxLensError(code, `Input "${input.name}": ${cause}`);
 }
 
 function accepts(declared: readonly Dim[], dims: readonly number[]): boolean {
@@ -62,7 +62,7 @@ export async function parseInput(input: ValueInfo, text: string): Promise<Value>
   try {
     tensor = type === 'string' ? parseStrings(text) : parseNumbers(text, count);
   } catch (error) {
-    throw error instanceof OnnxLensError ? invalid(input, error.message) : error;
+    throw error instanceof OnnxLensError ? invalid(input, error.message, error.code) : error;
   }
   // Without brackets, lines are only a way to lay a list out, except for a matrix, which they could transpose.
   const isMatrix = dims?.filter((dim) => dim !== 1).length === 2;

@@ -5,12 +5,14 @@ import type { Dim, ElementType, Tensor, Value, ValueInfo } from '../types.ts';
 import { dataLength, elementCount, fromNumbers, isElementType, isEncoded, isFloat, isTensor } from './values.ts';
 import { formatDims } from './format.ts';
 
+/** In all the inputs together: a tiny model can declare any number of them. */
 const MAX_ELEMENTS = 2 ** 27;
+const STRING_COST = 32;
 const SEQUENCE_LENGTH = 16;
 const SIGNAL_LENGTH = 512;
 
 /** The name under which a dimension that is not a number is set: its symbol, or `input[axis]`. */
-export function dimName(input: ValueInfo, axis: number): string {
+function dimName(input: ValueInfo, axis: number): string {
   const dim: Dim | undefined = input.dims?.[axis];
   return typeof dim === 'string' ? dim : `${input.name}[${String(axis)}]`;
 }
@@ -79,9 +81,10 @@ function elementRule(name: string, type: ElementType, dims: number[]): (index: n
   return () => 1;
 }
 
-async function generateTensor(name: string, type: ElementType, dims: number[]): Promise<Tensor> {
+async function generateTensor(name: string, type: ElementType, dims: number[], room: { elements: number }): Promise<Tensor> {
   const length = isEncoded(type) ? elementCount(dims) : dataLength(type, dims);
-  if (length > MAX_ELEMENTS) {
+  room.elements -= type === 'string' ? length * STRING_COST : length;
+  if (!(room.elements >= 0)) {
     throw new OnnxLensError('limit', `Input "${name}": the shape ${formatDims(dims)} is too large to generate`);
   }
   if (type === 'string') return { type, dims, data: new Array<string>(length).fill('text') };
@@ -91,13 +94,13 @@ async function generateTensor(name: string, type: ElementType, dims: number[]): 
   return isEncoded(type) ? cast({ type: 'float32', dims, data: numbers }, type) : fromNumbers(type, dims, numbers);
 }
 
-export async function generateInput(input: ValueInfo, sizes: Record<string, number>): Promise<Value> {
+async function generateInput(input: ValueInfo, sizes: Record<string, number>, room: { elements: number }): Promise<Value> {
   const { name, type } = input;
   if (type.startsWith('optional')) return null;
   if (type.startsWith('map')) return new Map();
   const element = /^sequence<(.*)>$/.exec(type)?.[1];
-  if (element) return [await generateInput({ name, type: element, dims: null }, sizes)];
-  return generateTensor(name, isElementType(type) ? type : 'float32', resolveDims(input, sizes));
+  if (element) return [await generateInput({ name, type: element, dims: null }, sizes, room)];
+  return generateTensor(name, isElementType(type) ? type : 'float32', resolveDims(input, sizes), room);
 }
 
 /** Generates the inputs that `given` lacks. Sizes come from `dims`, else from the given values, else from a guess. */
@@ -107,9 +110,10 @@ export async function completeInputs(
   dims: Record<string, number> = {},
 ): Promise<Record<string, Value>> {
   const sizes = { ...defaultDims(inputs), ...dimsOfValues(inputs, given), ...dims };
+  const room = { elements: MAX_ELEMENTS };
   const entries: [string, Value][] = [];
   for (const input of inputs) {
-    entries.push([input.name, Object.hasOwn(given, input.name) ? given[input.name] : await generateInput(input, sizes)]);
+    entries.push([input.name, Object.hasOwn(given, input.name) ? given[input.name] : await generateInput(input, sizes, room)]);
   }
   return Object.fromEntries(entries);
 }

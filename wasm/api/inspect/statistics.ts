@@ -44,11 +44,12 @@ export function stepStatistics({ outputs }: TraceStep): Statistics {
 /** Counts of the finite elements in `bins` equal parts of `min` to `max`. */
 export async function histogram(tensor: Tensor, min: number, max: number, bins: number, signal?: AbortSignal) {
   const counts = new Array<number>(bins).fill(0);
-  // Halved, so that the width of the whole float64 range does not overflow.
-  const scale = max > min ? bins / (max / 2 - min / 2) : 0;
+  // The width of the whole float64 range overflows, and half that of the smallest is zero.
+  const scale = Number.isFinite(max - min) ? 1 : 0.5;
+  const [low, width] = [min * scale, max * scale - min * scale || 1];
   await forEachChunk(tensor, (numbers) => {
     for (const value of numbers) {
-      if (Number.isFinite(value)) counts[Math.min(bins - 1, Math.floor((value / 2 - min / 2) * scale))]++;
+      if (Number.isFinite(value)) counts[Math.min(bins - 1, Math.floor(((value * scale - low) / width) * bins))]++;
     }
   }, signal);
   return counts;
@@ -60,7 +61,7 @@ export async function topK(tensor: Tensor, k: number, signal?: AbortSignal) {
   await forEachChunk(tensor, (numbers, offset) => {
     for (let i = 0; i < numbers.length; i++) {
       const value = numbers[i];
-      if (Number.isNaN(value) || (best.length === k && value <= best[k - 1].value)) continue;
+      if (Number.isNaN(value) || (best.length === k && (k === 0 || value <= best[k - 1].value))) continue;
       const place = best.findIndex((entry) => entry.value < value);
       best.splice(place < 0 ? best.length : place, 0, { index: offset + i, value });
       if (best.length > k) best.pop();

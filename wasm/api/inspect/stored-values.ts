@@ -1,6 +1,7 @@
 // Values inside a trace file: a description in JSON, and the bytes of tensors after it.
 import type { ElementType, Value } from '../types.ts';
-import { arrayType, bytesOf, dataLength, isElementType, isTensor } from './values.ts';
+import { bytesOfBlob } from './blobs.ts';
+import { arrayType, bytesOf, isTensor } from './values.ts';
 
 type MapEntry = number | bigint | string | Value;
 
@@ -35,7 +36,7 @@ export class ValueWriter {
   }
 }
 
-/** Throws if the description does not fit the bytes. */
+/** `stored` has passed `checkHeader`. */
 export async function readStored(stored: StoredValue, bytes: Blob): Promise<MapEntry> {
   if (stored === null) return null;
   if ('integer' in stored) return BigInt(stored.integer);
@@ -47,12 +48,7 @@ export async function readStored(stored: StoredValue, bytes: Blob): Promise<MapE
     return new Map(entries as [string | bigint, MapEntry][]);
   }
   const { type, dims } = stored;
-  // Blob.slice counts a negative offset from the end, and Node 20 aborts on NaN.
-  const counts = 'strings' in stored ? dims : [...dims, stored.offset, stored.length];
-  if (!counts.every((count) => Number.isSafeInteger(count) && count >= 0)) throw new RangeError('a size is not a count');
-  const data = 'strings' in stored
-    ? stored.strings
-    : new (arrayType(type))(await bytes.slice(stored.offset, stored.offset + stored.length).arrayBuffer());
-  if (!isElementType(type) || data.length !== dataLength(type, dims)) throw new RangeError('a tensor does not fit its shape');
-  return { type, dims, data };
+  if ('strings' in stored) return { type, dims, data: [...stored.strings] };
+  const { buffer } = await bytesOfBlob(bytes.slice(stored.offset, stored.offset + stored.length), 'the trace file');
+  return { type, dims, data: new (arrayType(type))(buffer) };
 }

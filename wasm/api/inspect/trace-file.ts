@@ -1,12 +1,16 @@
 // The saved trace, as docs/trace-format.md specifies it. Every version ever written must stay readable.
-import { invalidInput, OnnxLensError } from '../errors.ts';
+import { tagOf } from '../checks.ts';
+import { invalidInput, messageOf, OnnxLensError, withinMemory } from '../errors.ts';
 import type { Model, Program, Trace } from '../index.ts';
-import type { Graph, ModelMetadata, TraceStep, Value } from '../types.ts';
+import { checkBytes } from '../loading/sources.ts';
+import type { Graph, TraceStep, Value } from '../types.ts';
+import { bytesOfBlob } from './blobs.ts';
 import type { TraceValues } from './compare.ts';
 import { elementCount } from './values.ts';
 import { graphsIn, iterationCounts, nodesIn } from './graphs.ts';
 import { pace } from './pace.ts';
-import { readStored, ValueWriter, type StoredValue } from './stored-values.ts';
+import { readStored, ValueWriter } from './stored-values.ts';
+import { checkHeader, type Header, type TraceDescription } from './trace-header.ts';
 
 export const TRACE_EXTENSION = '.onnxtrace';
 export const DEFAULT_TENSOR_BUDGET = 256e6;
@@ -15,28 +19,6 @@ const VERSION = 1;
 const PREFIX_BYTES = 16;
 /** A long Loop makes more small values than the budget of bytes would ever stop. */
 const KEPT_ITERATIONS = 1000;
-
-export type Stage = 'imported' | 'optimized';
-
-/** What a trace file says besides its tensors. */
-export interface TraceDescription {
-  modelName: string;
-  metadata: ModelMetadata;
-  graphs: Record<'onnx' | Stage, Graph>;
-  ir: Record<Stage, string>;
-  fused: boolean;
-  truncated: boolean;
-  steps: TraceStep[];
-}
-
-interface Header extends TraceDescription {
-  /** An index into `steps`. */
-  firstNaN: number | null;
-  inputs: string[];
-  outputs: string[];
-  values: { name: string; iteration?: number; value: StoredValue }[];
-  dataBytes: number;
-}
 
 export interface SavedTrace extends TraceDescription, TraceValues {
   steps: TraceStep[];
@@ -138,7 +120,7 @@ export async function saveTrace(
     values: [...values.values()],
     dataBytes: writer.size,
   };
-  const json = new Blob([JSON.stringify(header)]);
+  const json = new Blob([withinMemory("the trace's description", () => JSON.stringify(header))]);
   return { blob: new Blob([MAGIC, Uint32Array.of(VERSION, json.size), json, ...writer.parts]), omitted };
 }
 
@@ -147,24 +129,23 @@ function damaged(cause: string): OnnxLensError {
 }
 
 async function readHeader(file: Blob): Promise<{ header: Header; data: Blob }> {
-  if (file.size < PREFIX_BYTES || (await file.slice(0, MAGIC.length).text()) !== MAGIC) {
+  const read = (start: number, end: number) => bytesOfBlob(file.slice(start, end), 'the trace file');
+  const prefix = await read(0, PREFIX_BYTES);
+  if (prefix.length < PREFIX_BYTES || !String.fromCharCode(...prefix).startsWith(MAGIC)) {
     throw invalidInput('This is not a trace saved by onnxlens');
   }
-  const [version, jsonBytes] = new Uint32Array(await file.slice(MAGIC.length, PREFIX_BYTES).arrayBuffer());
+  const [version, jsonBytes] = new Uint32Array(prefix.buffer, MAGIC.length);
   if (version > VERSION) {
     throw new OnnxLensError('unsupported', `This trace has format version ${String(version)}; a newer onnxlens is needed to open it`);
   }
   const dataStart = PREFIX_BYTES + jsonBytes;
   if (dataStart > file.size) throw damaged('it is cut short');
+  const json = await read(PREFIX_BYTES, dataStart);
   let header: Header;
   try {
-    header = JSON.parse(await file.slice(PREFIX_BYTES, dataStart).text()) as Header;
-    const { onnx, imported, optimized } = header.graphs;
-    const lists = [header.steps, header.values, header.inputs, header.outputs, onnx.nodes, imported.nodes, optimized.nodes];
-    if (!lists.every(Array.isArray)) throw new TypeError('a list is missing');
-    if (!header.values.every(({ name }) => typeof name === 'string')) throw new TypeError('a value has no name');
-  } catch {
-    throw damaged('its description cannot be read');
+    header = checkHeader(JSON.parse(new TextDecoder().decode(json)));
+  } catch (error) {
+    throw damaged(error instanceof OnnxLensError ? error.message : `its description cannot be read (${messageOf(error)})`);
   }
   if (dataStart + header.dataBytes > file.size) throw damaged('it is cut short');
   return { header, data: file.slice(dataStart) };
@@ -172,7 +153,8 @@ async function readHeader(file: Blob): Promise<{ header: Header; data: Blob }> {
 
 /** Needs no engine. Tensors are read from the file when they are asked for. */
 export async function openTrace(source: Blob | Uint8Array): Promise<SavedTrace> {
-  const { header, data } = await readHeader(source instanceof Blob ? source : new Blob([source as Uint8Array<ArrayBuffer>]));
+  const isBlob = ['Blob', 'File'].includes(tagOf(source));
+  const { header, data } = await readHeader(isBlob ? (source as Blob) : new Blob([checkBytes('the trace', source, 'a Blob or bytes').slice()]));
   const stored = new Map(header.values.map(({ name, iteration, value }) => [keyOf(name, iteration), value]));
 
   async function value(name: string, { iteration }: { iteration?: number } = {}): Promise<Value> {
@@ -180,19 +162,18 @@ export async function openTrace(source: Blob | Uint8Array): Promise<SavedTrace> 
     if (entry === undefined) {
       throw invalidInput(`"${name}" was not kept in this trace file. To compute it, open the model and give it this file as input`);
     }
-    try {
-      return (await readStored(entry, data)) as Value;
-    } catch {
-      throw damaged(`"${name}" cannot be read`);
-    }
+    return (await readStored(entry, data)) as Value;
   }
-  const record = async (names: string[]) =>
-    Object.fromEntries(await Promise.all(names.map(async (name) => [name, await value(name)] as const)));
+  async function record(names: string[]): Promise<Record<string, Value>> {
+    const missing = names.find((name) => !stored.has(keyOf(name)));
+    if (missing !== undefined) throw damaged(`it lacks the value of "${missing}"`);
+    return Object.fromEntries(await Promise.all([...new Set(names)].map(async (name) => [name, await value(name)] as const)));
+  }
 
   const { modelName, metadata, graphs, ir, fused, truncated, steps, firstNaN } = header;
   return {
     modelName, metadata, graphs, ir, fused, truncated, steps, value,
-    firstNaN: firstNaN === null ? null : (steps.at(firstNaN) ?? null),
+    firstNaN: firstNaN === null ? null : steps[firstNaN],
     inputs: await record(header.inputs),
     outputs: await record(header.outputs),
     has: (name, { iteration } = {}) => stored.has(keyOf(name, iteration)),

@@ -2,11 +2,12 @@
 import { invalidInput, OnnxLensError } from '../errors.ts';
 import { decodeNamedValue } from '../codec.ts';
 import type { Value, ValueInfo } from '../types.ts';
+import { bytesOfBlob } from './blobs.ts';
 import { fitToInput, parseInput } from './fit.ts';
 import { formatNames } from './format.ts';
 import { readNpy, readNpz } from './npy.ts';
 import { openTrace, TRACE_EXTENSION } from './trace-file.ts';
-import { parseNumbers } from './typed-numbers.ts';
+import { checkTextSize, parseNumbers } from './typed-numbers.ts';
 
 /** A file from a disk, a drop or an archive. The path has forward slashes. */
 export interface NamedFile {
@@ -23,12 +24,13 @@ export function extensionOf(path: string): string {
   return /\.[^./]*$/.exec(path)?.[0].toLowerCase() ?? '';
 }
 
-export async function bytesOfFile({ blob }: NamedFile): Promise<Uint8Array> {
-  return new Uint8Array(await blob.arrayBuffer());
+export function bytesOfFile({ path, blob }: NamedFile): Promise<Uint8Array> {
+  return bytesOfBlob(blob, path);
 }
 
 async function readText(file: NamedFile): Promise<string> {
-  const text = await file.blob.text();
+  checkTextSize(file.path, file.blob.size);
+  const text = new TextDecoder().decode(await bytesOfFile(file));
   if (/[\0\ufffd]/.test(text)) {
     throw invalidInput(`${file.path} is not a .npy, .npz or .pb file, nor text in UTF-8`);
   }

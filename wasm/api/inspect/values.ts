@@ -105,7 +105,7 @@ export async function forEachChunk(
 /** A tensor of a type whose array holds the values themselves. */
 export function fromNumbers(type: ElementType, dims: readonly number[], numbers: ArrayLike<number>): Tensor {
   const data = new (arrayType(type))(numbers.length);
-  if (data instanceof BigInt64Array || data instanceof BigUint64Array) data.set(Array.from(numbers, BigInt));
+  if (data instanceof BigInt64Array || data instanceof BigUint64Array) for (let i = 0; i < data.length; i++) data[i] = BigInt(numbers[i]);
   else data.set(numbers);
   return { type, dims, data };
 }

@@ -1,8 +1,9 @@
 import { throwIfAborted } from '../abort.ts';
+import { type ByteLimits, defaultByteLimits } from '../engine/byte-limits.ts';
 import type { Contents } from '../engine/byte-source.ts';
 import { messageOf, OnnxLensError } from '../errors.ts';
 import type { LoadOptions } from '../types.ts';
-import type { Located } from './sources.ts';
+import { checkBytes, type Located } from './sources.ts';
 import { host } from '#host';
 
 const cacheName = 'onnxlens-models';
@@ -17,13 +18,21 @@ export async function clearModelCache(): Promise<void> {
   if (await openCache()) await caches.delete(cacheName);
 }
 
+/** A query may hold a token, and a data URL the whole file. */
+const shown = (name: string) => name.replace(/^(data:).*|\?.*/s, '$1');
+
 function failure(name: string, reason: string, cause?: unknown): OnnxLensError {
-  // A query may hold a token, and a data URL the whole file.
-  return new OnnxLensError('io', `cannot read ${name.replace(/^(data:).*|\?.*/s, '$1')}: ${reason}`, { cause });
+  return new OnnxLensError('io', `cannot read ${shown(name)}: ${reason}`, { cause });
+}
+
+/** Lets go of the connection too. */
+function refusal(name: string, response: Response, reason: string): OnnxLensError {
+  response.body?.cancel().catch(() => undefined);
+  return failure(name, reason);
 }
 
 function checkStatus(name: string, response: Response): Response {
-  if (!response.ok) throw failure(name, `HTTP ${String(response.status)} ${response.statusText}`.trim());
+  if (!response.ok) throw refusal(name, response, `HTTP ${String(response.status)} ${response.statusText}`.trim());
   return response;
 }
 
@@ -34,17 +43,22 @@ export async function fetchOk(url: URL, signal?: AbortSignal): Promise<Response>
   return checkStatus(url.href, response);
 }
 
-/** Gets the files of one `load`, and counts their bytes together. */
+/** Gets the files of one `load`, the model's own first, and counts their bytes together. */
 export class Downloader {
+  /** They can be set late, since a download does not wait for the engine. */
+  limits: ByteLimits = defaultByteLimits;
   readonly #options: LoadOptions;
   readonly #toStore = new Map<URL, Blob>();
   #loaded = 0;
+  #files = 0;
+  #externalBytes = 0;
 
   constructor(options: LoadOptions) {
     this.#options = options;
   }
 
   async read(source: Located): Promise<Contents> {
+    this.#files++;
     if ('url' in source) return this.#download(source.url);
     if ('response' in source) return this.#receive(source.response.url || 'the response', source.response);
     if ('blob' in source) return this.#drain('the Blob', () => source.blob.stream(), source.blob.size);
@@ -66,7 +80,7 @@ export class Downloader {
 
   async #download(url: URL): Promise<Contents> {
     const cache = this.#options.cache ? await openCache() : undefined;
-    const stored = await cache?.match(url);
+    const stored = await cache?.match(url).catch(() => undefined);
     const contents = await this.#receive(url.href, stored ?? (await fetchOk(url, this.#options.signal)));
     if (cache && !stored) this.#toStore.set(url, new Blob(contents.chunks));
     return contents;
@@ -74,9 +88,21 @@ export class Downloader {
 
   #receive(name: string, response: Response) {
     const { headers } = checkStatus(name, response);
+    // Many servers answer for a missing file with their front page, and any bytes pass for weights.
+    if (this.#files > 1 && headers.get('content-type')?.startsWith('text/html')) {
+      throw refusal(name, response, 'the server sent an HTML page, not external data');
+    }
     // Under compression the length counts other bytes than those that arrive.
-    const size = headers.has('content-encoding') ? 0 : Number(headers.get('content-length'));
+    const size = headers.has('content-encoding') ? 0 : Number(headers.get('content-length')) || 0;
     return this.#drain(name, () => response.body ?? new Blob().stream(), size);
+  }
+
+  /** What is drained stays in memory, so it must stop before the engine gets to see its size. */
+  #checkSize(name: string, bytes: number): void {
+    const [limit, before] = this.#files > 1 ? (['memoryBytes', this.#externalBytes] as const) : (['modelBytes', 0] as const);
+    if (before + bytes <= this.limits[limit]) return;
+    const advice = this.#files > 1 ? 'from a path, external data is read as it is needed' : 'a larger model must keep its weights as external data';
+    throw new OnnxLensError('limit', `${shown(name)} goes past the limit of ${String(this.limits[limit])} bytes (limits.${limit}); ${advice}`);
   }
 
   /** The chunks are never joined: that would take the memory twice, and one array cannot hold every model. */
@@ -89,12 +115,18 @@ export class Downloader {
     const cancel = () => void reader.cancel().catch(() => undefined);
     signal?.addEventListener('abort', cancel);
     try {
-      for (;;) {
+      for (let received = 0; ; ) {
+        this.#checkSize(name, Math.max(size, received));
         const { done, value } = await reader.read().catch(fail);
         throwIfAborted(signal);
-        if (done) return { chunks };
-        chunks.push(value);
-        this.#loaded += value.length;
+        if (done) {
+          if (this.#files > 1) this.#externalBytes += received;
+          return { chunks };
+        }
+        const chunk = checkBytes(`each piece of ${shown(name)}`, value) as Uint8Array<ArrayBuffer>;
+        chunks.push(chunk);
+        received += chunk.length;
+        this.#loaded += chunk.length;
         onProgress?.({ loaded: this.#loaded, total: this.#loaded <= expected ? expected : null });
       }
     } finally {

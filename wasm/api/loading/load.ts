@@ -21,23 +21,28 @@ export async function load(source: ModelSource, options: LoadOptions = {}): Prom
   const downloader = new Downloader({ ...options, cache: checkFlag('cache', options.cache) });
   const origin = locate('the model', source);
   const read = (located: Located) => abortable(downloader.read(located), signal);
-  const [backend, contents] = await Promise.all([abortable(getBackend(), signal), read(origin)]);
+  const engine = getBackend().then(async (backend) => {
+    downloader.limits = await backend.call('byteLimits', undefined);
+    return backend;
+  });
+  const [backend, contents] = await Promise.all([abortable(engine, signal), read(origin)]);
 
-  const { id, externalFiles } = await backend.call('open', contents);
+  const { id, externalFiles } = await backend.call('open', contents, { signal });
   try {
     for (const location of externalFiles) {
       const what = `external data ${quote(location)}`;
       const data = given.get(withoutDot(location));
       const located = data === undefined ? findBeside(origin, location) : locate(what, data);
       if (!located) throw new OnnxLensError('io', `the model needs ${what}: pass it in externalData, or load from a path or URL`);
-      await backend.call('attach', { model: id, location, contents: await read(located) });
+      await backend.call('attach', { model: id, location, contents: await read(located) }, { signal });
     }
-    const description = await backend.call('describeModel', id);
+    const description = await backend.call('describeModel', id, { signal });
     throwIfAborted(signal);
     await downloader.storeInCache();
     return new Model(backend, id, description, externalFiles);
   } catch (error) {
-    await backend.call('release', id);
+    // Not awaited: the worker may be busy, or dead.
+    backend.call('release', id).catch(() => undefined);
     throw error;
   }
 }

@@ -1,8 +1,10 @@
+import { refuse } from '../checks.ts';
 import { configure, isStarted, runsInWorker } from '../configuration.ts';
 import { elementTypes } from '../elements.ts';
 import { invalidInput, quote } from '../errors.ts';
 import type { Kept } from '../kept.ts';
 import { load } from '../loading/load.ts';
+import { checkBytes } from '../loading/sources.ts';
 import type { Model } from '../model.ts';
 import type { Program } from '../program.ts';
 import type { ElementType, ModelSource, Tensor as PlainTensor, Value, ValueInfo } from '../types.ts';
@@ -52,6 +54,13 @@ function fill(target: Tensor, output: Tensor, name: string): Tensor {
   return target;
 }
 
+function partOf(buffer: unknown, offset: number, length?: number): Uint8Array {
+  const bytes = checkBytes('the model', buffer);
+  const part = bytes.subarray(offset, length === undefined ? undefined : offset + length);
+  if (offset >= 0 && part.length === (length ?? bytes.length - offset)) return part;
+  throw invalidInput(`the offset and length are not within the buffer of ${String(bytes.length)} bytes`);
+}
+
 export class InferenceSession {
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
@@ -78,7 +87,7 @@ export class InferenceSession {
     const options = (rest.find((argument) => typeof argument === 'object') ?? {}) as InferenceSession.SessionOptions;
     if (env.wasm.proxy && !isStarted()) configure({ worker: true });
     const externalData = (options.externalData ?? []).map((file) => (typeof file === 'string' ? [file, file] : [file.path, file.data]));
-    const model = await load(typeof rest[0] === 'number' ? new Uint8Array(source as ArrayBuffer, offset, length) : source, {
+    const model = await load(typeof rest[0] === 'number' ? partOf(source, offset, length) : source, {
       externalData: Object.fromEntries(externalData) as Record<string, ModelSource>,
     });
     try {
@@ -96,7 +105,8 @@ export class InferenceSession {
   run(feeds: InferenceSession.FeedsType, options?: InferenceSession.RunOptions): Promise<InferenceSession.ReturnType>;
   run(feeds: InferenceSession.FeedsType, fetches: InferenceSession.FetchesType, options?: InferenceSession.RunOptions): Promise<InferenceSession.ReturnType>;
   async run(feeds: InferenceSession.FeedsType, fetches?: object): Promise<InferenceSession.ReturnType> {
-    const wanted = this.#wanted(fetches);
+    if (Object(feeds) !== feeds) refuse('feeds', 'a record by input name', feeds);
+    const wanted = this.#wanted(fetches ?? {});
     const plain = Object.entries(feeds).map(([name, value]) => [name, value instanceof Tensor ? value.asFeed() : value] as const);
     // `data` cannot wait for a worker.
     const keep = runsInWorker() ? [] : [...this.#fedBack].filter((name) => wanted.has(name));
@@ -117,7 +127,7 @@ export class InferenceSession {
   }
 
   /** The second argument of `run` is the fetches if it is a list or names an output, and otherwise the options. */
-  #wanted(fetches: object = {}): Map<string, Tensor | null> {
+  #wanted(fetches: object): Map<string, Tensor | null> {
     const given = Array.isArray(fetches) ? (fetches as string[]).map((name) => [name, null] as const) : Object.entries(fetches);
     const named = (given as [string, Tensor | null][]).filter(([name]) => this.outputNames.includes(name));
     if (Array.isArray(fetches) && (named.length < given.length || named.length === 0)) {

@@ -1,6 +1,6 @@
 import { tagOf } from '../checks.ts';
 import { arrayType, checkElementType, elementBits, elementCount, type NumericData } from '../elements.ts';
-import { OnnxLensError } from '../errors.ts';
+import { invalidInput, messageOf, OnnxLensError } from '../errors.ts';
 import { Kept } from '../kept.ts';
 import { tensor, tensorFromImage, typeOfArray } from '../tensors.ts';
 import type { ElementType, Tensor as PlainTensor, TensorData } from '../types.ts';
@@ -32,7 +32,11 @@ function dataOf(type: ElementType, given: unknown): unknown {
   if (type.includes('float') || elementBits(type) < 8) return tensor(given as number[], { type }).data;
   // Integers are truncated and wrapped as a typed array does it, not refused.
   const convert = elementBits(type) === 64 ? BigInt : Number;
-  return (arrayType(type) as unknown as Int32ArrayConstructor).from(given, convert as NumberConstructor);
+  try {
+    return (arrayType(type) as unknown as Int32ArrayConstructor).from(given, convert as NumberConstructor);
+  } catch (error) {
+    throw invalidInput(`a Tensor of ${type} cannot hold these values: ${messageOf(error)}`);
+  }
 }
 
 export class Tensor {

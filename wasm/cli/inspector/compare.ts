@@ -4,9 +4,9 @@ import {
   baseName, compare, DEFAULT_TOLERANCE, extensionOf, formatCount, formatNumber, readReferences, sameInputs, TRACE_EXTENSION,
   type Comparison, type TraceValues, type ValueComparison,
 } from 'onnxlens/inspect';
+import { print, printJson, table, withProgress } from '../terminal.ts';
 import { filesAt } from './files.ts';
 import { addCommand, addRunOptions, convertModel, loadModel, type ModelOptions } from './model-options.ts';
-import { print, printJson, table, withProgress } from './terminal.ts';
 import { obtainTrace, stepName } from './trace.ts';
 
 const SHOWN_ROWS = 20;
@@ -37,7 +37,7 @@ function printComparison({ values, first, worst, leastSimilar, tolerance, unmatc
     value.op, formatNumber(value.maxError, 3), formatNumber(value.relativeError, 3), value.cosine?.toFixed(6) ?? '–',
     nameOf(value) + (value.mismatch ? ` (${value.mismatch})` : ''),
   ]);
-  if (rows.length) for (const line of table('lrrrl', [['Operator', 'Largest error', 'Relative', 'Cosine', 'Value'], ...rows])) print(line);
+  if (rows.length) print(table('lrrrl', [['Operator', 'Largest error', 'Relative', 'Cosine', 'Value'], ...rows]));
   if (past.length > shown.length) print(`and ${String(past.length - shown.length)} more; --all lists every value`);
   if (rows.length) print('');
   const others = unmatched.length ? `; the reference lacks ${String(unmatched.length)} more` : '';

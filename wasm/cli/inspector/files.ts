@@ -11,13 +11,21 @@ function failure(verb: string, path: string) {
   };
 }
 
+export async function fileAt(path: string): Promise<NamedFile> {
+  try {
+    if (!(await stat(path)).isFile()) throw new Error('it is not a regular file');
+    return { path: path.replaceAll(sep, '/'), blob: await openAsBlob(path) };
+  } catch (error) {
+    return failure('read', path)(error);
+  }
+}
+
 /** One file, or the files directly in a folder; for a backend-test folder, those of its first data set. */
 export async function filesAt(path: string): Promise<NamedFile[]> {
-  const named = async (file: string) => ({ path: file.replaceAll(sep, '/'), blob: await openAsBlob(file) });
-  if (!(await stat(path).catch(failure('read', path))).isDirectory()) return [await named(path)];
-  const entries = await readdir(path, { withFileTypes: true });
-  if (entries.some(({ name }) => name === 'test_data_set_0')) return filesAt(join(path, 'test_data_set_0'));
-  return Promise.all(entries.filter(({ name }) => /\.(pb|np[yz])$/i.test(name)).map(({ name }) => named(join(path, name))));
+  if (!(await stat(path).catch(failure('read', path))).isDirectory()) return [await fileAt(path)];
+  const names = await readdir(path);
+  if (names.includes('test_data_set_0')) return filesAt(join(path, 'test_data_set_0'));
+  return Promise.all(names.filter((name) => /\.(pb|np[yz])$/i.test(name)).map((name) => fileAt(join(path, name))));
 }
 
 export async function save(path: string, contents: string | Uint8Array | Blob): Promise<void> {

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { formatBytes, formatCount, formatType, nodesIn, type Stage } from 'onnxlens/inspect';
+import { note, print, printJson, table } from '../terminal.ts';
 import { addCommand, addConvertOptions, loadModel, type ModelOptions } from './model-options.ts';
-import { note, print, printJson, table } from './terminal.ts';
 
 async function info(path: string, { json }: ModelOptions): Promise<void> {
   const model = await loadModel(path);
@@ -19,16 +19,16 @@ async function info(path: string, { json }: ModelOptions): Promise<void> {
   const section = (title: string, alignment: string, rows: string[][]) =>
     rows.length ? ['', title, ...table(alignment, rows).map((line) => `  ${line}`)] : [];
   print(
-    ...table('ll', [
+    table('ll', [
       ['Producer', metadata.producer || 'unknown'],
       ['Opsets', Object.entries(metadata.opsets).map(([domain, version]) => `${domain || 'ai.onnx'} ${String(version)}`).join(', ')],
       ['Size', `${formatCount(metadata.nodeCount, 'node')}, ${formatCount(metadata.parameterCount, 'parameter')}, ${formatBytes(metadata.weightBytes)} of weights`],
     ]),
-    ...section('Properties', 'll', Object.entries(metadata.properties).map(([key, text]) => [key, text.slice(0, 100)])),
-    ...section('Inputs', 'll', inputs.map((input) => [input.name, formatType(input)])),
-    ...section('Outputs', 'll', outputs.map((output) => [output.name, formatType(output)])),
-    ...section('Operators', 'lr', operators.map(([op, count]) => [op, String(count)])),
-    ...section('Unsupported', 'lll', unsupported.map(({ op, nodes, reason }) => [op, formatCount(nodes.length, 'node'), reason])),
+    section('Properties', 'll', Object.entries(metadata.properties).map(([key, text]) => [key, text.slice(0, 100)])),
+    section('Inputs', 'll', inputs.map((input) => [input.name, formatType(input)])),
+    section('Outputs', 'll', outputs.map((output) => [output.name, formatType(output)])),
+    section('Operators', 'lr', operators.map(([op, count]) => [op, String(count)])),
+    section('Unsupported', 'lll', unsupported.map(({ op, nodes, reason }) => [op, formatCount(nodes.length, 'node'), reason])),
   );
 }
 
@@ -36,7 +36,7 @@ async function ir(path: string, { stage, dim, opset, json }: ModelOptions & { st
   const program = await (await loadModel(path)).convert({ dims: dim, opset });
   for (const warning of program.warnings) note(`Warning: ${warning}`);
   if (json) printJson(await program.graph({ stage }));
-  else for (const line of (await program.ir({ stage })).trimEnd().split('\n')) print(line);
+  else print((await program.ir({ stage })).trimEnd().split('\n'));
 }
 
 export function addInfoCommands(parent: Command): void {

@@ -6,8 +6,9 @@ import { load, OnnxLensError, type Model, type Program, type Value, type ValueIn
 import {
   baseName, completeInputs, defaultDims, formatNames, formatType, isTensor, parseInput, readInput, readInputs,
 } from 'onnxlens/inspect';
+import { collect, wholeNumber } from '../arguments.ts';
+import { note, withProgress } from '../terminal.ts';
 import { filesAt } from './files.ts';
-import { note, withProgress } from './terminal.ts';
 
 export interface ModelOptions {
   input?: string[];
@@ -15,18 +16,6 @@ export interface ModelOptions {
   opset?: number;
   threads?: number;
   json?: boolean;
-}
-
-export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
-  return (text: string): number => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    const range = most < Number.MAX_SAFE_INTEGER ? `from ${String(least)} to ${String(most)}` : `of ${String(least)} or more`;
-    throw new InvalidArgumentError(`It must be a whole number ${range}.`);
-  };
-}
-
-export function collect(text: string, before: string[] = []): string[] {
-  return [...before, text];
 }
 
 function collectDim(text: string, before: Record<string, number> = {}): Record<string, number> {
@@ -84,7 +73,7 @@ async function readSource(inputs: readonly ValueInfo[], argument: string): Promi
 }
 
 /** Says on standard error which inputs were made up. */
-export async function readFeeds(inputs: readonly ValueInfo[], { input = [], dim = {} }: ModelOptions): Promise<Record<string, Value>> {
+async function readFeeds(inputs: readonly ValueInfo[], { input = [], dim = {} }: ModelOptions): Promise<Record<string, Value>> {
   const known = Object.keys(defaultDims(inputs));
   const stray = Object.keys(dim).filter((name) => !known.includes(name));
   if (stray.length) throw new OnnxLensError('invalid-input', `no input has the dimension ${formatNames(stray)}; there are ${formatNames(known)}`);

@@ -1,15 +1,18 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { encodeValue, type Tensor, type Value } from 'onnxlens';
+import { encodeValue, OnnxLensError, type Tensor, type Value } from 'onnxlens';
 import {
   coordinatesOf, elementCount, formatElement, formatNumber, formatTime, formatType, isTensor, safeFileName, statisticsOf, tensorsIn,
   toNumbers, topK, writeNpy,
 } from 'onnxlens/inspect';
+import { collect, wholeNumber } from '../arguments.ts';
+import { note, print, printJson, table, withProgress } from '../terminal.ts';
 import { save } from './files.ts';
-import { addCommand, addRunOptions, collect, prepare, wholeNumber, type ModelOptions } from './model-options.ts';
-import { note, print, printJson, table, withProgress } from './terminal.ts';
+import { addCommand, addRunOptions, prepare, type ModelOptions } from './model-options.ts';
 
 const PRINTED_ELEMENTS = 32;
+/** Many more would fill JavaScript's heap, which ends the process. */
+const MAX_JSON_ELEMENTS = 2 ** 24;
 
 function toJson(value: Value | number | bigint | string): unknown {
   if (Array.isArray(value)) return value.map(toJson);
@@ -46,11 +49,14 @@ async function run(path: string, options: ModelOptions & { output?: string[]; sa
   const outputs = await withProgress('Running', (onProgress) => program.run<Value>(inputs, { outputs: options.output, onProgress }));
   if (options.save !== undefined) await saveOutputs(options.save, outputs);
   if (options.json) {
+    if (Object.values(outputs).flatMap(tensorsIn).reduce((count, { dims }) => count + elementCount(dims), 0) > MAX_JSON_ELEMENTS) {
+      throw new OnnxLensError('limit', 'the outputs are too large to print as JSON; use --save');
+    }
     printJson({ outputs: Object.fromEntries(Object.entries(outputs).map(([name, value]) => [name, toJson(value)])) });
     return;
   }
   for (const [name, value] of Object.entries(outputs)) {
-    if (isTensor(value)) print(`${name}: ${formatType(value)}`, ...(await describe(value)));
+    if (isTensor(value)) print(`${name}: ${formatType(value)}`, await describe(value));
     else if (tensorsIn(value).every(({ dims }) => elementCount(dims) <= PRINTED_ELEMENTS)) print(`${name}: ${JSON.stringify(toJson(value), (_, item: unknown) => (typeof item === 'bigint' ? String(item) : item))}`);
     else print(`${name}: ${tensorsIn(value).map(formatType).join(', ')}`);
   }
@@ -77,7 +83,7 @@ async function bench(path: string, options: ModelOptions & { runs: number; warmu
   const result = { prepareMs, firstMs: times[0], minMs: sorted[0], medianMs: quantile(0.5), p90Ms: quantile(0.9), maxMs: quantile(1) };
   const labels = ['Load and convert', 'First run', 'Fastest', 'Median', '90th percentile', 'Slowest'];
   if (options.json) printJson({ runs, ...result });
-  else print(...table('lr', Object.values(result).map((ms, row) => [labels[row], formatTime(ms)])));
+  else print(table('lr', Object.values(result).map((ms, row) => [labels[row], formatTime(ms)])));
 }
 
 export function addRunCommands(parent: Command): void {

@@ -5,9 +5,10 @@ import {
   cutNodes, DEFAULT_TENSOR_BUDGET, extensionOf, formatCount, formatDims, formatNumber, formatShare, formatTime, openTrace, saveTrace,
   stepStatistics, timeByOperator, totalTime, TRACE_EXTENSION, traceToChromeJson, traceToCsv, type SavedTrace, type TracedRun,
 } from 'onnxlens/inspect';
-import { filesAt, save } from './files.ts';
-import { addCommand, addRunOptions, collect, modelPath, prepare, wholeNumber, type ModelOptions } from './model-options.ts';
-import { note, print, printJson, table, withProgress } from './terminal.ts';
+import { collect, wholeNumber } from '../arguments.ts';
+import { note, print, printJson, table, withProgress } from '../terminal.ts';
+import { fileAt, save } from './files.ts';
+import { addCommand, addRunOptions, modelPath, prepare, type ModelOptions } from './model-options.ts';
 
 interface TraceCommandOptions extends ModelOptions {
   fused?: boolean;
@@ -25,7 +26,7 @@ interface TraceCommandOptions extends ModelOptions {
 /** A saved trace as it is, or a model traced now. */
 export async function obtainTrace(path: string, options: ModelOptions & { fused?: boolean }): Promise<TracedRun | { trace: SavedTrace; inputs: SavedTrace['inputs'] }> {
   if (extensionOf(path) === TRACE_EXTENSION) {
-    const trace = await openTrace((await filesAt(path))[0].blob);
+    const trace = await openTrace((await fileAt(path)).blob);
     return { trace, inputs: trace.inputs };
   }
   const { model, program, inputs } = await prepare(path, options);
@@ -48,7 +49,7 @@ function printSteps(shown: TraceStep[], { steps, firstNaN, truncated }: Pick<Sav
     return [step.op, formatTime(step.ms), formatShare(step.ms, total), shapes, ...figures, stepName(step)];
   });
   const header = ['Operator', 'Time', 'Share', 'Shape', 'Min', 'Max', 'Mean', 'NaN', 'Inf', 'Zeros', 'Node'];
-  for (const line of table('lrrlrrrrrrl', [header, ...rows])) print(line);
+  print(table('lrrlrrrrrrl', [header, ...rows]));
   const shares = timeByOperator(steps).slice(0, 4).map(({ op, ms }) => `${op} ${formatShare(ms, total)}`);
   print('', `${formatTime(total)} in ${truncated ? 'the first ' : ''}${formatCount(steps.length, 'step')}: ${shares.join(', ')}`);
   if (firstNaN) print(`First NaN: ${firstNaN.op} ${stepName(firstNaN)}`);

@@ -3,9 +3,10 @@ import { basename, dirname, join, posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import { extensionOf, TRACE_EXTENSION } from 'onnxlens/inspect';
+import { wholeNumber } from '../arguments.ts';
 import { serveFiles } from '../serve.ts';
-import { addCommand, loadModel, modelPath, wholeNumber } from './model-options.ts';
-import { note, print } from './terminal.ts';
+import { note, print } from '../terminal.ts';
+import { addCommand, loadModel, modelPath } from './model-options.ts';
 import { obtainTrace } from './trace.ts';
 
 const DEFAULT_PORT = 8421;

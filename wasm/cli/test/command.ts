@@ -2,7 +2,8 @@ import { basename, resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { invalidInput, messageOf } from '../../api/errors.ts';
 import { type Configuration, configure, engineInfo } from '../../api/index.ts';
-import { printable } from '../terminal.ts';
+import { wholeNumber } from '../arguments.ts';
+import { print, printJson } from '../terminal.ts';
 import { findCases, readText, runCase } from './cases.ts';
 
 interface Options {
@@ -29,11 +30,6 @@ function parsePattern(text: string): RegExp {
   } catch (error) {
     throw new InvalidArgumentError(messageOf(error));
   }
-}
-
-function parseCount(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a positive integer.');
-  return Number(text);
 }
 
 function readList(path: string | undefined): Set<string> {
@@ -63,14 +59,15 @@ async function test(folders: string[], options: Options): Promise<void> {
     results.push(result);
     if (options.json || (result.status !== 'failed' && !options.verbose)) continue;
     const label = { passed: 'ok', failed: 'FAIL', 'expected-failure': 'known' }[result.status];
-    console.log(printable(`${label} ${name}${result.reason ? `: ${result.reason}` : ''}`));
+    const [first, ...rest] = `${label} ${name}${result.reason ? `: ${result.reason}` : ''}`.split('\n');
+    print(first, rest.map((line) => `  ${line}`));
   }
 
   const count = (status: Result['status']) => results.filter((result) => result.status === status).length;
   const [passed, failed, expectedFailures] = [count('passed'), count('failed'), count('expected-failure')];
   const known = expectedFailures > 0 ? `, ${String(expectedFailures)} expected to fail` : '';
-  if (options.json) console.log(JSON.stringify({ simd, threaded, passed, failed, expectedFailures, cases: results }, null, 2));
-  else console.log(`${String(passed)} passed, ${String(failed)} failed${known}`);
+  if (options.json) printJson({ simd, threaded, passed, failed, expectedFailures, cases: results }, 2);
+  else print(`${String(passed)} passed, ${String(failed)} failed${known}`);
   if (failed > 0) process.exitCode = 1;
 }
 
@@ -82,7 +79,7 @@ export function addTestCommand(program: Command): void {
     .option('-f, --filter <pattern>', 'only cases whose name matches this regular expression', parsePattern)
     .option('--expected-failures <file>', 'cases that must fail, one name a line; # starts a comment')
     .addOption(new Option('--simd <kind>', 'the build to use').choices(['auto', 'plain', 'relaxed']))
-    .option('--threads <count>', 'threads for each run', parseCount)
+    .option('--threads <count>', 'threads for each run', wholeNumber(1))
     .option('--no-optimize', 'run the IR as imported')
     .option('--json', 'print the results as JSON')
     .option('-v, --verbose', 'list every case, not only failures')

@@ -1,5 +1,6 @@
 import { elementBits } from '../../api/elements.ts';
 import { cast, type Tensor, toFloat32, type Value } from '../../api/index.ts';
+import { coordinatesOf } from '../../api/inspect/index.ts';
 
 /** Floats agree when `|actual - expected| <= atol + rtol * |expected|`, or both are NaN. All else must be equal. */
 export interface Tolerance {
@@ -27,10 +28,6 @@ function isClose(actual: number, expected: number, { rtol, atol }: Tolerance, si
   return actual === expected || Math.abs(actual - expected) <= atol + rtol * size;
 }
 
-function positionOf(index: number, dims: readonly number[]): string {
-  return dims.map((dim, axis) => Math.floor(index / dims.slice(axis + 1).reduce((a, b) => a * b, 1)) % dim).join(', ');
-}
-
 async function elementMismatch(actual: Tensor, expected: Tensor, tolerance: Tolerance): Promise<string | undefined> {
   const [got, wanted] = [await elementsOf(actual), await elementsOf(expected)];
   const parts = expected.type.startsWith('complex') ? 2 : 1;
@@ -44,7 +41,7 @@ async function elementMismatch(actual: Tensor, expected: Tensor, tolerance: Tole
     count++;
   }
   if (first === undefined) return undefined;
-  const where = `[${positionOf(Math.floor(first / parts), expected.dims)}]`;
+  const where = `[${coordinatesOf(Math.floor(first / parts), expected.dims).join(', ')}]`;
   return `${String(count)} of ${String(wanted.length)} differ, first at ${where}: ${summary(got[first])}, expected ${summary(wanted[first])}`;
 }
 
