@@ -59,3 +59,14 @@ test('wasmUrl takes one file of any build, or a folder, and can be mended after 
   assert.deepEqual(await evaluate(source(join(folder, 'engine.wasm'))), [errors, false]);
   assert.deepEqual(await evaluate(source(join(projectRoot, 'dist/'))), [errors, true]);
 });
+
+test('with a worker, a buffer that is gone or a signal that is none gives an OnnxLensError', async () => {
+  const source = `
+    configure({ worker: true });
+    const bytes = new Uint8Array(100);
+    const loading = load(bytes);
+    structuredClone(bytes, { transfer: [bytes.buffer] });
+    const failures = await Promise.allSettled([loading, load(folder + '/model.onnx', { signal: { aborted: false } })]);
+    print(failures.map(({ reason }) => reason.code));`;
+  assert.deepEqual(await evaluate(source), ['invalid-model', 'invalid-input']);
+});

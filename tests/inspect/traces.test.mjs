@@ -24,6 +24,15 @@ test('compare finds the first value that departs', async () => {
   await assert.rejects(compare(trace, { other: x }), /No value has the same name/);
 });
 
+test('a value that is not whole is neither compared nor saved', async () => {
+  const run = await traced(rootModel(0), { x });
+  for (const y of [{ ...x, data: x.data.subarray(1) }, { ...x, data: [...x.data] }, [1, 2], undefined]) {
+    await assert.rejects(compare(run.trace, { y }), { code: 'invalid-input', message: /"y"/ });
+    await assert.rejects(saveTrace({ ...run, inputs: { x: y } }), { code: 'invalid-input', message: /"x"/ });
+  }
+  for (const sides of [[run.trace, null], [null, run.trace]]) await assert.rejects(compare(...sides), { code: 'invalid-input' });
+});
+
 test('no kind of difference passes for agreement', async () => {
   assert.deepEqual(await compareValues(f32([3, 4]), f32([4, 3])), { maxError: 1, relativeError: 0.25, cosine: 0.96 });
   assert.equal((await compareValues(f32([NaN, Infinity]), f32([NaN, Infinity]))).maxError, 0);

@@ -48,6 +48,6 @@ export function checkOptions(what: string, options: unknown, names: readonly str
     if (!names.includes(name)) throw invalidInput(`${what} has no option ${quote(name)}; it has ${names.join(', ')}`);
     if (value === undefined || value === null) continue;
     if (name === 'onProgress' && typeof value !== 'function') refuse(name, 'a function', value);
-    if (name === 'signal' && !('aborted' in Object(value))) refuse(name, 'an AbortSignal', value);
+    if (name === 'signal' && !('aborted' in Object(value) && 'addEventListener' in Object(value))) refuse(name, 'an AbortSignal', value);
   }
 }

@@ -4,7 +4,7 @@ import type { Parcel } from './engine/marshal.ts';
 import { invalidInput, quote } from './errors.ts';
 import { Kept } from './kept.ts';
 import { tensor } from './tensors.ts';
-import type { ElementType, Tensor, ValueInfo } from './types.ts';
+import type { ElementType, Tensor, Value, ValueInfo } from './types.ts';
 
 const otherArrays: Partial<Record<ElementType, string>> = { uint8: 'Uint8ClampedArray', float16: 'Float16Array' };
 
@@ -33,8 +33,6 @@ export function checkTensor(what: string, value: unknown): Tensor {
   if (data.length !== length) {
     throw invalidInput(`${what}: ${type}[${dims.join(', ')}] needs data of length ${String(length)}, not ${String(data.length)}`);
   }
-  // The buffer of an empty array may have been transferred, and then it cannot even be copied.
-  if (length === 0 && type !== 'string') return { type, dims, data: new (arrayType(type))(0) };
   if (type !== 'float16') return { type, dims, data };
   const { buffer, byteOffset } = data as NumericData;
   return { type, dims, data: tagOf(data) === 'Uint16Array' ? data : new Uint16Array(buffer, byteOffset, length) };
@@ -63,6 +61,13 @@ export function pack(what: string, value: unknown, declared = '', depth = 0): Pa
   if (value instanceof Map) return packMap(what, value, declared, depth + 1);
   if (Array.isArray(value)) return checkList(what, value, (item, each) => pack(item, each, declared, depth + 1));
   return checkTensor(what, value);
+}
+
+/** A caller's value for code that reads it in JavaScript. */
+export function checkValue(what: string, value: unknown): Value {
+  pack(what, value);
+  if (value === null || value instanceof Map) return value as Value;
+  return Array.isArray(value) ? checkList(what, value, checkValue) : checkTensor(what, value);
 }
 
 /** What packing needs to know of a program's inputs, worked out once. */

@@ -3,7 +3,7 @@ import { host } from '#host';
 import { callService } from './engine/backend.ts';
 import type { CompiledEngine } from './engine/builds.ts';
 import { instantiate } from './engine/instantiate.ts';
-import type { Reply, Request } from './engine/remote.ts';
+import { isWorthTransfer, type Reply, type Request } from './engine/remote.ts';
 import { Service } from './engine/service.ts';
 import { serveAsThread, type ThreadStart } from './engine/threads.ts';
 import { messageOf, OnnxLensError } from './errors.ts';
@@ -14,7 +14,7 @@ let service: Service;
 
 /** Every array in a result is a fresh copy, so its buffer can be given away. */
 function buffersIn(value: unknown): ArrayBuffer[] {
-  if (ArrayBuffer.isView(value)) return [value.buffer as ArrayBuffer];
+  if (ArrayBuffer.isView(value)) return isWorthTransfer(value) ? [value.buffer as ArrayBuffer] : [];
   if (value === null || typeof value !== 'object') return [];
   return (value instanceof Map ? [...value.values()] : Object.values(value)).flatMap(buffersIn);
 }

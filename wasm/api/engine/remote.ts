@@ -21,12 +21,17 @@ interface Waiting {
   onProgress: Control['onProgress'];
 }
 
+/** A list of buffers to transfer takes time in the square of its length, so small ones are cloned. */
+export const isWorthTransfer = (view: ArrayBufferView) => view.byteLength >= 1 << 16;
+
 /** Cloning a view would copy its whole buffer, twice. So each is copied here, and the copy is transferred. */
 function copyViews(value: unknown, transfer: ArrayBuffer[]): unknown {
   if (ArrayBuffer.isView(value)) {
+    // One whose buffer is gone is empty, and cannot be sliced.
+    if (value.byteLength === 0) return new Uint8Array();
     // A Buffer's own `slice` does not copy.
     const copy = withinMemory('a copy to give to the worker', () => Uint8Array.prototype.slice.call(value));
-    transfer.push(copy.buffer);
+    if (isWorthTransfer(copy)) transfer.push(copy.buffer);
     return copy;
   }
   if (Array.isArray(value)) return value.map((item) => copyViews(item, transfer));

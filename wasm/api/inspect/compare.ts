@@ -1,5 +1,7 @@
-import { invalidInput } from '../errors.ts';
+import { refuse } from '../checks.ts';
+import { invalidInput, quote } from '../errors.ts';
 import type { Tensor, TraceStep, Value } from '../types.ts';
+import { checkValue } from '../values.ts';
 import { elementCount, forEachChunk, sameDims, tensorsIn, toNumbers } from './values.ts';
 import { formatDims, formatNames } from './format.ts';
 
@@ -162,6 +164,8 @@ export async function compare(
   reference: TraceValues | Record<string, Value>,
   { tolerance = DEFAULT_TOLERANCE, signal, onProgress }: CompareOptions = {},
 ): Promise<Comparison> {
+  if (Object(trace) !== trace || typeof trace.value !== 'function') refuse('what is compared', 'a trace', trace);
+  if (Object(reference) !== reference) refuse('the reference', 'a trace or a record of values', reference);
   const keyOf = ({ name, iteration = 0 }: { name: string; iteration?: number }) => `${String(iteration)}:${name}`;
   const offered = isTrace(reference) ? valuesMadeBy(reference) : Object.keys(reference).map((name) => ({ name }));
   const offeredKeys = new Set(offered.map(keyOf));
@@ -177,7 +181,7 @@ export async function compare(
   const values: ValueComparison[] = [];
   for (const entry of shared) {
     const { name, iteration } = entry;
-    const expected = isTrace(reference) ? await reference.value(name, { iteration }) : reference[name];
+    const expected = isTrace(reference) ? await reference.value(name, { iteration }) : checkValue(`the reference's ${quote(name)}`, reference[name]);
     values.push({ ...entry, ...(await compareValues(await trace.value(name, { iteration }), expected, signal)) });
     onProgress?.({ done: values.length, total: shared.length });
   }

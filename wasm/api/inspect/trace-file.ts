@@ -1,9 +1,10 @@
 // The saved trace, as docs/trace-format.md specifies it. Every version ever written must stay readable.
-import { tagOf } from '../checks.ts';
-import { invalidInput, messageOf, OnnxLensError, withinMemory } from '../errors.ts';
+import { checkEntries, checkText, tagOf } from '../checks.ts';
+import { invalidInput, messageOf, OnnxLensError, quote, withinMemory } from '../errors.ts';
 import type { Model, Program, Trace } from '../index.ts';
 import { checkBytes } from '../loading/sources.ts';
 import type { Graph, TraceStep, Value } from '../types.ts';
+import { checkValue } from '../values.ts';
 import { bytesOfBlob } from './blobs.ts';
 import type { TraceValues } from './compare.ts';
 import { elementCount } from './values.ts';
@@ -88,7 +89,8 @@ export async function saveTrace(
   const onnx = await model.graph();
   const writer = new ValueWriter();
   const values = new Map<string, Header['values'][number]>();
-  for (const [name, value] of Object.entries<Value>({ ...inputs, ...trace.outputs })) {
+  const fed = checkEntries('inputs', inputs).map(([name, value]) => [name, checkValue(`input ${quote(name)}`, value)] as const);
+  for (const [name, value] of new Map([...fed, ...Object.entries(trace.outputs)])) {
     values.set(keyOf(name), { name, value: writer.write(value) });
   }
   const limit = writer.size + tensorBudget;
@@ -107,7 +109,7 @@ export async function saveTrace(
   }
 
   const header: Header = {
-    modelName,
+    modelName: checkText('modelName', modelName),
     metadata: model.metadata,
     graphs: { onnx, imported: await program.graph({ stage: 'imported' }), optimized: await program.graph() },
     ir: { imported: await program.ir({ stage: 'imported' }), optimized: await program.ir() },
@@ -115,7 +117,7 @@ export async function saveTrace(
     truncated: trace.truncated,
     steps: [...trace.steps],
     firstNaN: trace.firstNaN && trace.steps.indexOf(trace.firstNaN),
-    inputs: Object.keys(inputs),
+    inputs: fed.map(([name]) => name),
     outputs: Object.keys(trace.outputs),
     values: [...values.values()],
     dataBytes: writer.size,

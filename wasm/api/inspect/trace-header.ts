@@ -123,7 +123,7 @@ export function checkHeader(json: unknown): Header {
   }));
 
   const header = fields<Header>({
-    modelName: checkText,
+    modelName: (what, value) => checkText(what, value ?? ''),
     metadata: fields<ModelMetadata>({
       irVersion: number, producer: checkText, graphName: checkText, doc: checkText, opsets: record(number), properties: record(checkText),
       nodeCount: size, parameterCount: size, weightBytes: size,
