@@ -7,6 +7,7 @@ set(ONNXLENS_TOOLS "" CACHE PATH "A prefix with bin/protoc 3.21.12 and the heade
 set(ONNXLENS_ONNX_PACKAGE "" CACHE PATH "The folder that holds onnx-ml.proto")
 option(ONNXLENS_QUICK_LINK "Link without wasm-opt and keep function names, for debugging and profiling" OFF)
 option(ONNXLENS_SANITIZE "A native build under ASan and UBSan, with the fuzzers" OFF)
+option(ONNXLENS_32_BIT "Makes that build a 32-bit one, in which sizes wrap where they do in wasm" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,8 +27,14 @@ if(ONNXLENS_SANITIZE)
   set(ONNXLENS_KERNEL_OPTIMIZATION -O1)
   # A conversion from a float that is out of range is undefined too, but not part of `undefined`.
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=vptr,function -fno-sanitize-recover=all)
-  add_compile_options(-O1 -gline-tables-only -msse4.2 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link ${sanitizers})
+  add_compile_options(-O1 -gline-tables-only -msse4.2 -DONNXLENS_SANITIZE -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link ${sanitizers})
+  # Watching comparisons makes kernels several times slower.
+  add_compile_options(-fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls)
   add_link_options(-fuse-ld=lld ${sanitizers})
+  if(ONNXLENS_32_BIT)
+    add_compile_options(-m32 -mfpmath=sse)
+    add_link_options(-m32)
+  endif()
 endif()
 
 # Only these headers are taken from the tools' prefix: the rest of it is built for the host.

@@ -1,4 +1,4 @@
-add_library(onnxlens_bindings OBJECT EXCLUDE_FROM_ALL bindings/boundary.cpp bindings/host_text.cpp bindings/session.cpp bindings/value_stack.cpp)
+add_library(onnxlens_bindings OBJECT EXCLUDE_FROM_ALL bindings/boundary.cpp bindings/heap.cpp bindings/host_text.cpp bindings/session.cpp bindings/value_stack.cpp)
 add_library(onnxlens_bindings_threads OBJECT EXCLUDE_FROM_ALL bindings/threads.cpp)
 foreach(objects onnxlens_bindings onnxlens_bindings_threads)
   target_compile_options(${objects} PRIVATE ${ONNXLENS_WARNINGS})

@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace onnxlens {
 
@@ -12,10 +11,9 @@ class HostText {
   virtual ~HostText() = default;
   /// `locale` is as in POSIX or BCP 47, or empty.
   virtual std::string change_case(std::string_view text, bool to_upper, std::string_view locale) const = 0;
-  /// `pattern` is in RE2's syntax. Fails with `unsupported` for one that the host cannot follow.
-  virtual bool full_match(std::string_view pattern, std::string_view text) const = 0;
-  /// The matches of the pattern in the text, or with `between`, what they separate.
-  virtual std::vector<std::string> pieces(std::string_view pattern, std::string_view text, bool between) const = 0;
+  /// Whether the character is in `[members]`, a class of ECMAScript's Unicode mode. Fails with `unsupported` for one
+  /// that names an unknown property.
+  virtual bool is_in_class(std::string_view members, bool ignores_case, char32_t character) const = 0;
 };
 
 void set_host_text(const HostText* text);

@@ -17,8 +17,10 @@ struct Limits {
   int64_t function_expansion = 1'000'000;
   /// Bytes by which folding a node may grow its constant operands. A larger result is computed by each run.
   int64_t folded_bytes = int64_t{64} << 20;
-  /// Bytes held by all tensors at once.
+  /// Bytes held at once.
   int64_t memory_bytes = int64_t{4} << 30;
+  /// Multiply-adds or their like in one operator or one conversion: see work.h.
+  int64_t work = 2'000'000'000'000;
 };
 
 /// The limits in force for the whole engine.

@@ -1,6 +1,7 @@
 #include "base/scratch.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "base/memory.h"
@@ -33,20 +34,24 @@ Scratch::~Scratch() {
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): the object's lifetime is the memory's.
 void* Scratch::take_bytes(size_t bytes) {
-  bytes = round_up(std::max<size_t>(bytes, 1), kAlignment);
-  if (bytes > kLargestKept || stack.used + bytes > kLargestKept)
+  const size_t padded = round_up(std::max<size_t>(bytes, 1), kAlignment);
+  if (padded > kLargestKept || stack.used + padded > kLargestKept)
     return stack.spilled.emplace_back(allocate(bytes)).get();
 
-  stack.wanted = std::max(stack.wanted, stack.used + bytes);
+  stack.wanted = std::max(stack.wanted, stack.used + padded);
   if (stack.used == 0 && stack.capacity < stack.wanted) {
+    // Forgotten first, so that a size that cannot be had is not asked for by every later operator.
+    const size_t wanted = std::exchange(stack.wanted, 0);
     stack.capacity = 0;
     stack.block.reset();
-    stack.block = allocate(stack.wanted);
-    stack.capacity = stack.wanted;
+    stack.block = allocate(wanted);
+    stack.capacity = stack.wanted = wanted;
   }
   const size_t start = stack.used;
-  stack.used += bytes;
-  return stack.used <= stack.capacity ? stack.block.get() + start : stack.spilled.emplace_back(allocate(bytes)).get();
+  stack.used += padded;
+  if (stack.used > stack.capacity) return stack.spilled.emplace_back(allocate(bytes)).get();
+  if constexpr (kIsSanitized) fence(stack.block.get() + start, bytes);
+  return stack.block.get() + start;
 }
 
 void Scratch::release_idle() {

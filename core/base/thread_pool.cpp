@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstdint>
 #include <thread>
+
+#include "base/error.h"
 #endif
 
 namespace onnxlens::thread_pool {
@@ -23,6 +25,7 @@ struct Pool {
   // thread that stalled during one job cannot claim a task of a later job with fewer threads.
   std::atomic<uint64_t> claims = 0;
   std::atomic<size_t> unfinished = 0;
+  std::atomic<bool> has_failed = false;
   size_t count = 0;
   const FunctionRef<void(size_t, size_t)>* task = nullptr;
   size_t started = 1;
@@ -74,6 +77,11 @@ void serve(size_t thread) {
   }
 }
 
+void abandon_task() {
+  pool.has_failed = true;
+  pool.unfinished.fetch_sub(1);
+}
+
 size_t capacity() { return 64; }
 
 void run(size_t threads, size_t count, FunctionRef<void(size_t, size_t)> task) {
@@ -87,6 +95,10 @@ void run(size_t threads, size_t count, FunctionRef<void(size_t, size_t)> task) {
   take_tasks(0);
   // A browser's main thread may not sleep, and the wait is at most one task long.
   while (pool.unfinished.load() > 0) {
+  }
+  if (pool.has_failed.load()) {
+    pool.has_failed = false;
+    fail(ErrorCode::Unsupported, "internal error, please report it: a thread failed");
   }
 }
 

@@ -16,5 +16,7 @@ void run(size_t threads, size_t count, FunctionRef<void(size_t index, size_t thr
 /// host must set it; elsewhere it starts a std::thread.
 extern bool (*start_thread)(size_t thread);
 [[noreturn]] void serve(size_t thread);
+/// For a thread whose task has trapped: makes `run` fail, which would otherwise wait for ever.
+void abandon_task();
 
 }  // namespace onnxlens::thread_pool

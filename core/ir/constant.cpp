@@ -1,6 +1,7 @@
 #include "ir/constant.h"
 
 #include "base/error.h"
+#include "base/work.h"
 
 namespace onnxlens {
 namespace {
@@ -16,10 +17,15 @@ struct Constant::Shared {
   std::weak_ptr<const Constant> constant;
 };
 
-Constant::Constant(const Tensor& tensor) : shape_(tensor.detached()), id_(++constants_made) {}
+Constant::Constant(const Tensor& tensor, std::optional<double> stored_bytes)
+    : shape_(tensor.detached()), stored_bytes_(stored_bytes.value_or(byte_size())), id_(++constants_made) {}
 
-Constant::Constant(ElementType type, Dims dims, Recipe recipe, size_t cost)
-    : shape_(type, std::move(dims), nullptr), recipe_(std::move(recipe)), cost_(cost), id_(++constants_made) {}
+Constant::Constant(ElementType type, Dims dims, Recipe recipe, size_t cost, std::optional<double> stored_bytes)
+    : shape_(type, std::move(dims), nullptr),
+      recipe_(std::move(recipe)),
+      cost_(cost),
+      stored_bytes_(stored_bytes.value_or(byte_size())),
+      id_(++constants_made) {}
 
 Constant::~Constant() = default;
 
@@ -48,6 +54,8 @@ Tensor Constant::shared(const std::string& key, FunctionRef<Tensor()> make) cons
 }
 
 Tensor Constant::load() const {
+  // Any number of nodes may read one constant, and this is what bounds folding as a whole.
+  spend_work(kByteStep * static_cast<double>(byte_size()));
   if (!recipe_) return shape_;
   Tensor tensor = shared("", recipe_);
   if (tensor.type() != type() || tensor.dims() != dims()) reject("a constant is {}, not {}", tensor, shape_);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,10 @@ class Constant {
  public:
   using Recipe = std::function<Tensor()>;
 
-  explicit Constant(const Tensor& tensor);
-  Constant(ElementType type, Dims dims, Recipe recipe, size_t cost = 1);
+  /// Without `stored_bytes`, the constant's own size is taken.
+  explicit Constant(const Tensor& tensor, std::optional<double> stored_bytes = std::nullopt);
+  Constant(ElementType type, Dims dims, Recipe recipe, size_t cost = 1,
+           std::optional<double> stored_bytes = std::nullopt);
   ~Constant();
   Constant(const Constant&) = delete;
   Constant& operator=(const Constant&) = delete;
@@ -34,6 +37,8 @@ class Constant {
   uint64_t id() const { return id_; }
   /// How many recipes `load` may have to follow: 0 for a constant that is in memory.
   size_t cost() const { return cost_; }
+  /// How much of the model's data it comes from.
+  double stored_bytes() const { return stored_bytes_; }
 
   Tensor load() const;
   /// The result of `pack`, shared by all who ask with the same key while it is alive.
@@ -51,6 +56,7 @@ class Constant {
   Tensor shape_;
   Recipe recipe_;
   size_t cost_ = 0;
+  double stored_bytes_;
   uint64_t id_;
   mutable std::vector<Shared> shared_;
 };

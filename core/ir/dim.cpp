@@ -73,7 +73,9 @@ Dims broadcast_dims(const Dims& a, const Dims& b) {
 
 std::string shape_text(const Dims& dims) {
   std::vector<std::string> parts;
-  for (const int64_t dim : dims) parts.push_back(is_known(dim) ? std::to_string(dim) : "?");
+  constexpr size_t kMostShown = 128;
+  for (const int64_t dim : dims.slice(0, kMostShown)) parts.push_back(is_known(dim) ? std::to_string(dim) : "?");
+  if (dims.size() > kMostShown) parts.emplace_back("...");
   return format("[{}]", join(parts));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "base/work.h"
 
 namespace onnxlens {
 namespace {
@@ -46,14 +47,35 @@ double byte_size(const Type& type) {
   return bytes;
 }
 
+/// Whether to fold a node that reads or writes this many bytes. Whatever is left is computed by each run, which can
+/// pause.
+bool is_worth_folding(double largest_operand, double result_bytes, double stored_bytes) {
+  // Widening a 2-bit weight to float32 grows it this much.
+  const double natural_bytes = std::max<double>(16 * stored_bytes, kSmallBytes);
+  if (result_bytes > natural_bytes + static_cast<double>(limits().folded_bytes)) return false;
+  const double bytes = std::max(largest_operand, result_bytes);
+  if (bytes <= natural_bytes) return true;
+  // Constants that the model generates, such as masks, share about 1 GB: a small file could ask for any number.
+  const double work = 2 * kScalarStep * bytes;
+  if (WorkBudget::spent() + work > static_cast<double>(limits().work) / 32) return false;
+  spend_work(work);
+  return true;
+}
+
 void fold(Node& node) {
   std::vector<ConstantPtr> operands;
   size_t cost = 1;
   double operand_bytes = 0;
+  double largest_operand = 0;
+  double stored_bytes = 0;
   for (const Value* input : node.inputs) {
     operands.push_back(input ? input->constant : nullptr);
-    cost += input ? input->constant->cost() : 0;
-    operand_bytes += input ? byte_size(input->type) : 0;
+    if (!input) continue;
+    cost += input->constant->cost();
+    operand_bytes += byte_size(input->type);
+    largest_operand = std::max(largest_operand, byte_size(input->type));
+    // A constant that is given many times is stored once.
+    if (operands.size() == 1 || operands.back() != operands.front()) stored_bytes += input->constant->stored_bytes();
   }
   bool complete = true;
   double result_bytes = 0;
@@ -62,16 +84,17 @@ void fold(Node& node) {
     complete = complete && output->type.is_complete();
     result_bytes += output->type.is_complete() ? byte_size(output->type) : 0;
   }
-  // Widening a quantised weight to float32 grows it up to eight times.
-  if (result_bytes > 8 * operand_bytes + static_cast<double>(limits().folded_bytes)) return;
+  if (!is_worth_folding(largest_operand, result_bytes, stored_bytes)) return;
 
   const bool is_small = cost == 1 && operand_bytes <= kSmallBytes && result_bytes <= kSmallBytes;
+  // Operands may have ancestors in common, which the sum counts again.
+  stored_bytes = std::min(stored_bytes, std::max(operand_bytes, result_bytes));
   if (is_small || (complete && cost > kMostRecipes)) {
     const std::vector<Tensor> results = compute(*node.op, operands, node.outputs.size());
     for (size_t i = 0; i < results.size(); ++i) {
       if (!results[i]) continue;
       node.outputs[i]->type = Type::of(results[i]);
-      node.outputs[i]->constant = Constant::of(results[i]);
+      node.outputs[i]->constant = std::make_shared<const Constant>(results[i], stored_bytes);
     }
     return;
   }
@@ -85,7 +108,7 @@ void fold(Node& node) {
       }
     };
     const Type& type = node.outputs[i]->type;
-    node.outputs[i]->constant = std::make_shared<const Constant>(type.element, type.dims, recipe, cost);
+    node.outputs[i]->constant = std::make_shared<const Constant>(type.element, type.dims, recipe, cost, stored_bytes);
   }
 }
 

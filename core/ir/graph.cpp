@@ -1,12 +1,14 @@
 #include "ir/graph.h"
 
 #include <algorithm>
+#include "base/work.h"
 
 namespace onnxlens {
 namespace {
 
 void drop_use(Value* value, const Node* user) {
   const auto use = std::find(value->users.rbegin(), value->users.rend(), user);
+  spend_work(kByteStep * static_cast<double>(use - value->users.rbegin()));
   *use = value->users.back();
   value->users.pop_back();
 }
@@ -57,7 +59,9 @@ void Graph::remove(Node* node) {
 
 void Graph::replace_uses(Value* old_value, Value* new_value) {
   for (Node* user : std::exchange(old_value->users, {})) {
-    *std::ranges::find(user ? user->inputs : outputs, old_value) = new_value;
+    Values& list = user ? user->inputs : outputs;
+    spend_work(kByteStep * static_cast<double>(list.size()));
+    *std::ranges::find(list, old_value) = new_value;
     new_value->users.push_back(user);
   }
 }

@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "base/scratch.h"
+#include "base/work.h"
 #include "kernels/vector_math.h"
 
 namespace onnxlens::kernels {
@@ -166,6 +167,7 @@ std::vector<uint32_t> suppress_overlaps(const Suppression& suppression) {
     const uint32_t index = ~pop_top(heap, left).index;
     const BoxLanes::Box box = BoxLanes::box_of(suppression.boxes + size_t{4} * index, suppression.centred);
     const auto overlaps = [&](const BoxLanes& others) { return others.overlaps(box, suppression.overlap_threshold); };
+    spend_work(kScalarStep * static_cast<double>(kept.size()));
     if (std::any_of(lanes, lanes + ceil_div<size_t>(kept.size(), 4), overlaps)) continue;
     BoxLanes& last = lanes[kept.size() / 4];
     if (kept.size() % 4 == 0) last = {};

@@ -71,7 +71,7 @@ std::string extract_model(const ModelFile& file, const std::vector<std::string>&
     if (tensor.external_data_size() > 0)
       write_tensor(read_tensor(tensor, &file)->load(), const_cast<pb::TensorProto&>(tensor));
   });
-  return model.SerializeAsString();
+  return serialized(model);
 }
 
 }  // namespace onnxlens::onnx

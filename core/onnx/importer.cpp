@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "onnx/bounds.h"
 #include "onnx/onnx.h"
 #include "onnx/scope.h"
 #include "onnx/support.h"
@@ -149,6 +150,7 @@ std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions&
     fail(ErrorCode::InvalidInput, "opset must be at least 1, not {}", *options.opset);
   const Opsets opsets{.imports = &file.proto.opset_import(), .forced = options.opset.value_or(0)};
   refuse_unsupported(find_unsupported(file, opsets));
+  check_expansion(file);
 
   auto module = std::make_unique<Module>();
   if (opsets.version_of("") > kNewestOpset) {

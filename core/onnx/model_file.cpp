@@ -1,7 +1,9 @@
 #include "onnx/model_file.h"
 
+#include <google/protobuf/io/coded_stream.h>
 #include "base/error.h"
 #include "base/limits.h"
+#include "onnx/bounds.h"
 #include "onnx/file_kind.h"
 #include "onnx/node_order.h"
 #include "onnx/onnx.h"
@@ -48,6 +50,17 @@ void name_nodes(const Repeated<pb::NodeProto>& nodes) {
     pb::NodeProto& node = *all[index];
     node.set_name(taken.add_unique(node.name().empty() ? format("{}_{}", node.op_type(), index) : node.name(), '_'));
   }
+}
+
+bool parse(const std::string& bytes, pb::ModelProto& model) {
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                               static_cast<int>(bytes.size()));
+  // Protobuf's own limit is 100 messages. A subgraph takes three, and a type inside another two.
+  input.SetRecursionLimit(static_cast<int>(5 * std::min<int64_t>(limits().nesting, 1000)) + 16);
+  const bool is_parsed = model.ParseFromCodedStream(&input) && input.ConsumedEntireMessage();
+  // The parser does not say why it gave up, but what it has read by then shows.
+  check_structure(model);
+  return is_parsed;
 }
 
 void index_functions(ModelFile& file) {
@@ -114,8 +127,7 @@ std::shared_ptr<ModelFile> read_model(std::shared_ptr<const ByteSource> source) 
   }
   auto file = std::make_shared<ModelFile>();
   const Skeleton skeleton = read_skeleton(*source);
-  if (skeleton.problem != Skeleton::Problem::None || !file->proto.ParseFromString(skeleton.bytes) ||
-      !file->proto.has_graph()) {
+  if (skeleton.problem != Skeleton::Problem::None || !parse(skeleton.bytes, file->proto) || !file->proto.has_graph()) {
     reject("not a readable ONNX model: {}", explain_unreadable(*source, skeleton.problem == Skeleton::Problem::CutOff));
   }
   // Opsets came with IR version 3, and are written after the graph.

@@ -1,6 +1,7 @@
 #include "onnx/scope.h"
 
 #include "base/limits.h"
+#include "onnx/bounds.h"
 #include "onnx/tensor_proto.h"
 #include "ops/view.h"
 
@@ -130,10 +131,8 @@ const Source* Scope::add_source(const pb::NodeProto& node) {
 }
 
 void Scope::import_node(const pb::NodeProto& node) {
-  if (call_ && ++import_->function_nodes > limits().function_expansion) {
-    fail(ErrorCode::Limit, "functions expand past the limit of {} nodes (limits.functionExpansion)",
-         limits().function_expansion);
-  }
+  // A graph that is passed as an attribute escapes `check_expansion`.
+  if (call_ && ++import_->function_nodes > limits().function_expansion) fail_on_expansion();
   // A Loop's body may be imported more than once while its types settle.
   if (!call_ && ++import_->nodes > 4 * limits().nodes) {
     fail(ErrorCode::Limit, "nested loops take the import past the limit of {} nodes (limits.nodes)", limits().nodes);

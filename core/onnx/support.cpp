@@ -20,14 +20,24 @@ class Survey {
  public:
   Survey(const ModelFile& file, const Opsets& model_opsets) : file_(&file), model_opsets_(&model_opsets) {}
 
-  void visit(const pb::NodeProto& node, const Opsets& opsets, const std::string& blamed, int64_t depth) {
+  /// A node of the main graph, with the functions that it calls.
+  void visit(const pb::NodeProto& node) {
+    note(node, *model_opsets_, node.name());
+    while (!called_.empty()) {
+      const pb::FunctionProto& function = *called_.back();
+      called_.pop_back();
+      const Opsets own{.imports = &function.opset_import(), .outer = model_opsets_};
+      for_each_node(function.node(), [&](const pb::NodeProto& inner) { note(inner, own, node.name()); });
+    }
+  }
+
+  std::vector<UnsupportedOperator> found;
+
+ private:
+  void note(const pb::NodeProto& node, const Opsets& opsets, const std::string& blamed) {
     if (const pb::FunctionProto* function = file_->function_for(node)) {
-      // The import itself refuses recursion and deep nesting.
-      if (depth > limits().nesting ||
-          !functions_seen_.add(format("{q}{q}{q}", node.domain(), node.op_type(), node.overload())))
-        return;
-      const Opsets own{.imports = &function->opset_import(), .outer = model_opsets_};
-      for_each_node(function->node(), [&](const pb::NodeProto& inner) { visit(inner, own, blamed, depth + 1); });
+      if (functions_seen_.add(format("{q}{q}{q}", node.domain(), node.op_type(), node.overload())))
+        called_.push_back(function);
       return;
     }
     const int64_t version = opsets.version_of(node.domain());
@@ -38,11 +48,9 @@ class Survey {
     if (nodes.empty() || nodes.back() != blamed) nodes.push_back(blamed);
   }
 
-  std::vector<UnsupportedOperator> found;
-
- private:
   const ModelFile* file_;
   const Opsets* model_opsets_;
+  std::vector<const pb::FunctionProto*> called_;
   NameIndex functions_seen_;
   NameIndex operators_seen_;
 };
@@ -51,8 +59,7 @@ class Survey {
 
 std::vector<UnsupportedOperator> find_unsupported(const ModelFile& file, const Opsets& opsets) {
   Survey survey(file, opsets);
-  for_each_node(file.proto.graph().node(),
-                [&](const pb::NodeProto& node) { survey.visit(node, opsets, node.name(), 0); });
+  for_each_node(file.proto.graph().node(), [&](const pb::NodeProto& node) { survey.visit(node); });
   return std::move(survey.found);
 }
 

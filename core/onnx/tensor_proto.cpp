@@ -219,6 +219,12 @@ void write_tensor(const Tensor& tensor, pb::TensorProto& proto) {
   }
 }
 
+std::string serialized(const google::protobuf::MessageLite& message) {
+  const size_t size = message.ByteSizeLong();
+  if (size > INT32_MAX) fail(ErrorCode::Limit, "the file would have {} bytes, past protobuf's limit of 2 GiB", size);
+  return message.SerializeAsString();
+}
+
 Type declared_type(const pb::TensorProto& tensor) {
   Dims dims(span_of(tensor.dims()));
   for (int64_t& dim : dims) dim = std::max(dim, kUnknownDim);

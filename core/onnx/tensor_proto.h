@@ -22,4 +22,7 @@ Type read_type(const pb::TypeProto& type, SymbolTable& symbols);
 /// Unchecked, for showing.
 Type declared_type(const pb::TensorProto& tensor);
 
+/// Fails with `limit` past 2 GiB, for which protobuf itself gives an empty string.
+std::string serialized(const google::protobuf::MessageLite& message);
+
 }  // namespace onnxlens::onnx

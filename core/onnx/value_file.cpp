@@ -48,7 +48,9 @@ Datum read_value(const pb::OptionalProto& optional) {
 
 template <class Message>
 NamedDatum parse(std::string_view bytes, const char* message_name) {
-  Message message;
+  // As in ModelFile, since the parser leaks when an allocation fails.
+  google::protobuf::Arena arena;
+  Message& message = *google::protobuf::Arena::CreateMessage<Message>(&arena);
   if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
     reject("the file is not an ONNX {}", message_name);
   return {message.name(), read_value(message)};
@@ -92,7 +94,7 @@ std::string serialize(const std::string& name, const Write& write) {
   Message message;
   message.set_name(name);
   write(message);
-  return message.SerializeAsString();
+  return serialized(message);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/checked.h"
+#include "base/work.h"
 #include "ir/convert.h"
 #include "kernels/attention.h"
 #include "kernels/strided.h"
@@ -123,6 +124,10 @@ void Attention::eval(Evaluation& c) const {
       .value = head_array(c.input(kValue), orders[kValue]),
       .output = head_array(c.output(), orders[kResultOrder]),
   };
+  const bool is_double = c.output().type() == ElementType::Float64;
+  const double scores = static_cast<double>(element_count(result, 0, kColumns)) * static_cast<double>(attention.keys);
+  const auto products = static_cast<double>(key[kColumns] + result[kColumns]);
+  spend_work(scores * (kScalarStep + products * (is_double ? kScalarStep : 1)));
   int64_t masked_keys = value[kRows];
   for (const size_t mask : {kKeep, kBias}) {
     if (!c.has(mask)) continue;
@@ -141,7 +146,7 @@ void Attention::eval(Evaluation& c) const {
   }
   if (c.has(kSinks)) attention.sinks = c.input(kSinks).bytes();
   if (c.output_count() > 1) attention.scores = head_array(c.output(1));
-  if (c.output().type() == ElementType::Float64) return kernels::attend<double>(attention);
+  if (is_double) return kernels::attend<double>(attention);
   kernels::attend<float>(attention);
 }
 

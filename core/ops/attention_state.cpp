@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/checked.h"
+#include "base/work.h"
 #include "ir/convert.h"
 #include "kernels/linear_attention.h"
 #include "ops/attention.h"
@@ -106,6 +107,7 @@ class LinearAttention final : public Op {
     const auto floats = [&](size_t operand) { return c.has(operand) ? c.input(operand).data<float>() : nullptr; };
     const auto size = [](const Tensor& tensor, size_t axis) { return checked_size(tensor.dims()[axis]); };
     const size_t heads = size(state, 1);
+    spend_work(kScalarStep * static_cast<double>(c.output().size()) * static_cast<double>(size(state, 2)));
     kernels::attend_linearly({
         .batch = size(state, 0),
         .steps = size(c.output(), 1),

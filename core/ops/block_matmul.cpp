@@ -5,6 +5,7 @@
 #include "ir/convert.h"
 #include "kernels/block_gemm.h"
 #include "ops/elementwise.h"
+#include "ops/product.h"
 
 namespace onnxlens {
 namespace {
@@ -87,6 +88,7 @@ void BlockMatMul::infer(Inference& c) const {
 }
 
 void BlockMatMul::eval(Evaluation& c) const {
+  spend_on_sums(c.output().size(), weights.columns, weights.depth);
   const auto floats = [&](size_t operand) { return c.has(operand) ? converted(c.input(operand), Float32) : Tensor(); };
   const Tensor packed = packed_ ? packed_
                                 : pack_blocks(weights, c.input(kCodes), c.input(kScales),

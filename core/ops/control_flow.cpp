@@ -296,7 +296,7 @@ class SequenceMap final : public ControlOp {
           length(operands.front().items().size()) {}
 
     std::optional<RegionCall> next(Evaluation& c, Data results) override {
-      for (size_t i = 0; i < results.size(); ++i) outputs[i] = outputs[i].appended(results[i]);
+      for (size_t i = 0; i < results.size(); ++i) outputs[i] = outputs[i].appended(results[i].tensor());
       RegionCall call{0, operands};
       for (Datum& argument : call.arguments) {
         if (argument.kind() != DatumKind::Sequence) continue;

@@ -34,6 +34,12 @@ kernels::Filter filter_of(const ConvOptions& options, const Dims& weights) {
   return filter;
 }
 
+void spend_on_conv(const ConvOptions& options, const Tensor& data, const Dims& weights, const Tensor& result,
+                   bool is_vectorised) {
+  const size_t sums = (options.window.transposed ? data : result).size();
+  spend_on_sums(sums, weights[0], product_of_dims(weights, 1), is_vectorised);
+}
+
 Dims conv_dims(const ConvOptions& options, const Dims& data, const Dims& weights) {
   const WindowOptions& window = options.window;
   Dims kernel = weights.slice(2);
@@ -84,6 +90,7 @@ void Conv::multiply(const Tensor& a, const Tensor& b, const kernels::Epilogue& e
                           .c_stride = columns,
                           .epilogue = epilogue});
   }
+  spend_on_conv(options, a, b.dims(), product);
   Scratch scratch;
   const auto* weights = packed_.data<float>();
   if (!packed_) {
@@ -103,7 +110,8 @@ void Conv::multiply(const Tensor& a, const Tensor& b, const kernels::Epilogue& e
 }
 
 void Conv::multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const {
-  if (a.size() == 0) return;
+  if (a.size() == 0 || b.size() == 0) return;
+  spend_on_conv(options, a, b.dims(), product, false);
   Scratch scratch;
   const kernels::Window window = options.window.resolve(a.dims(), b.dims().slice(2), scratch);
   const bool transposed = options.window.transposed;

@@ -42,6 +42,10 @@ OpPtr conv_op(ConvOptions options, const Activation& activation = {});
 /// For the kernels, once inference has accepted these weights.
 kernels::Filter filter_of(const ConvOptions& options, const Dims& weights);
 
+/// Spends the work of a convolution from channels-last `data` to `result`.
+void spend_on_conv(const ConvOptions& options, const Tensor& data, const Dims& weights, const Tensor& result,
+                   bool is_vectorised = true);
+
 /// The shape of a convolution of channels-last data. Rejects operands that do not fit; sizes may be unknown.
 Dims conv_dims(const ConvOptions& options, const Dims& data, const Dims& weights);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/work.h"
 #include "ir/convert.h"
 
 namespace onnxlens {
@@ -46,6 +47,7 @@ class Determinant final : public Op {
     Tensor matrices(ElementType::Float64, c.input(0).dims());
     convert_into(c.input(0), matrices);
     const auto size = static_cast<size_t>(matrices.dims().back());
+    spend_work(kScalarStep / 3 * static_cast<double>(matrices.size()) * static_cast<double>(size));
     Tensor results(ElementType::Float64, c.output().dims());
     for (size_t i = 0; i < results.size(); ++i)
       results.data<double>()[i] = eliminate(matrices.data<double>() + i * size * size, size);

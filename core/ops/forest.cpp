@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/work.h"
 #include "ir/convert.h"
 #include "kernels/forest.h"
 
@@ -16,8 +17,8 @@ uint32_t index_below(int64_t index, int64_t count, const char* what) {
   return static_cast<uint32_t>(index);
 }
 
-/// Peels off the nodes that nothing leads to. Any that are left form a cycle.
-void reject_cycles(const Trees& trees) {
+/// Peels off the nodes that nothing leads to, and returns them in that order. Any that are left form a cycle.
+std::vector<uint32_t> parents_first(const Trees& trees) {
   const int64_t count = std::ssize(trees.nodes);
   std::vector<uint32_t> parents(trees.nodes.size());
   for (const Trees::Node& node : trees.nodes) {
@@ -36,6 +37,21 @@ void reject_cycles(const Trees& trees) {
     }
   }
   if (std::ssize(peeled) != count) reject("a tree has a cycle");
+  return peeled;
+}
+
+/// The most tests and weights that one row can meet. Trees may share nodes, so this can be far more than there are.
+double steps_per_row(const Trees& trees, const std::vector<uint32_t>& order) {
+  std::vector<double> steps(trees.nodes.size(), 1);
+  for (const Trees::Weight& weight : trees.weights) ++steps[static_cast<size_t>(weight.leaf)];
+  for (size_t i = order.size(); i-- > 0;) {
+    const Trees::Node& node = trees.nodes[order[i]];
+    if (node.test == Test::Leaf) continue;
+    steps[order[i]] += std::max(steps[static_cast<size_t>(node.if_true)], steps[static_cast<size_t>(node.if_false)]);
+  }
+  double total = 0;
+  for (const int64_t root : trees.roots) total += steps[static_cast<size_t>(root)];
+  return total;
 }
 
 /// The threshold for which `<=` means `< bound`.
@@ -44,7 +60,7 @@ double just_below(double bound) { return bound == -INFINITY ? NAN : std::nextaft
 class TreeEnsemble final : public Op {
  public:
   explicit TreeEnsemble(const Trees& trees) : Op("TreeEnsemble"), averages_(trees.aggregate == ReduceFunction::Mean) {
-    reject_cycles(trees);
+    const std::vector<uint32_t> order = parents_first(trees);
     if (trees.targets < 1 || trees.targets > INT32_MAX) reject("it has {} targets", trees.targets);
     const int64_t count = std::ssize(trees.nodes);
     forest_.targets = static_cast<size_t>(trees.targets);
@@ -60,6 +76,7 @@ class TreeEnsemble final : public Op {
       first = static_cast<uint32_t>(forest_.weights.size() - 1);
     }
     for (const int64_t root : trees.roots) forest_.roots.push_back(index_below(root, count, "root"));
+    steps_per_row_ = steps_per_row(trees, order);
   }
 
   void infer(Inference& c) const override {
@@ -73,6 +90,7 @@ class TreeEnsemble final : public Op {
   }
 
   void eval(Evaluation& c) const override {
+    spend_work(kScalarStep * steps_per_row_ * static_cast<double>(c.output().dims()[0]));
     const Tensor x = converted(c.input(0), ElementType::Float64);
     auto* scores = c.output().data<double>();
     kernels::predict(forest_, x.data<double>(), element_count(x.dims(), 0, 1), element_count(x.dims(), 1), scores);
@@ -132,6 +150,7 @@ class TreeEnsemble final : public Op {
 
   kernels::Forest forest_;
   bool averages_;
+  double steps_per_row_ = 0;
 };
 
 }  // namespace

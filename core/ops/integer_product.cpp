@@ -81,6 +81,7 @@ class IntegerMatMul final : public IntegerProduct {
     const size_t count = element_count(batch), rows = c.output().size() / columns / count;
     const size_t zeros_per_matrix = zero_dims.size() > 1 ? zero_dims[zero_dims.size() - 2] : 1;
     const size_t weight_zeros = weight_zero_dims.empty() ? 1 : weight_zero_dims.back();
+    spend_on_sums(c.output().size(), static_cast<int64_t>(columns), a.dims().back());
     const int64_t packed_bytes = kernels::packed_integer_bytes(depth, columns);
     const kernels::IntegerEpilogue whole = epilogue(c, columns);
 
@@ -171,6 +172,7 @@ class IntegerConv final : public IntegerProduct {
       return kernels::integer_gemm(
           c.output().size() / channels, [](size_t, uint8_t* row) { return row; }, {}, none, {}, epilogue(c, channels));
     }
+    spend_on_conv(options_, data, weights.dims(), c.output());
     const kernels::Filter filter = filter_of(options_, weights.dims());
     const std::byte* packed = packed_.bytes();
     if (!packed_) {

@@ -130,6 +130,7 @@ void MatMul::multiply(const Tensor& a, const Tensor& b, const kernels::Epilogue&
   const auto depth = static_cast<size_t>(left.depth);
   const auto rows = static_cast<size_t>(left.other);
   const auto columns = static_cast<size_t>(right.other);
+  spend_on_sums(product.size(), right.other, left.depth);
   Scratch scratch;
   const auto* all_rows = a.data<float>();
   if (options.transpose_a && rows > 1) {
@@ -184,6 +185,7 @@ void MatMul::multiply(const Tensor& a, const Tensor& b, const kernels::Epilogue&
 void MatMul::multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const {
   const MatrixStack left(a.dims(), !options.transpose_a);
   const MatrixStack right(b.dims(), options.transpose_b);
+  spend_on_sums(product.size(), right.other, left.depth, false);
   if (is_float(a.type())) return add_products(a.data<double>(), left, b.data<double>(), right, product.data<double>());
   // Signed products wrap to the same bits.
   add_products(a.data<uint64_t>(), left, b.data<uint64_t>(), right, product.data<uint64_t>());

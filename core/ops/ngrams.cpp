@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/work.h"
 #include "ops/vocabulary.h"
 
 namespace onnxlens {
@@ -52,6 +53,8 @@ class CountNgrams final : public Op {
     std::memset(counts.bytes(), 0, counts.byte_size());
     const size_t rows = counts.size() / static_cast<size_t>(width_);
     const size_t length = tokens.size() / rows;
+    spend_work(4 * kScalarStep * static_cast<double>(tokens.size()) * static_cast<double>(widest_stride(length)) *
+               static_cast<double>(std::min<int64_t>(longest_, longest_in_pool_ + 1)));
     for (size_t row = 0; row < rows; ++row) {
       count({tokens.data<int64_t>() + row * length, length}, counts.data<float>() + row * static_cast<size_t>(width_));
     }
@@ -74,11 +77,15 @@ class CountNgrams final : public Op {
       if (prefix->id == 0) prefix->id = trie_.size();
     }
     prefix->column = column;
+    longest_in_pool_ = std::ssize(gram);
+  }
+
+  size_t widest_stride(size_t tokens) const {
+    return longest_ == 1 ? 1 : static_cast<size_t>(std::min(most_skipped_, static_cast<int64_t>(tokens))) + 1;
   }
 
   void count(std::span<const int64_t> tokens, float* counts) const {
-    const size_t widest =
-        longest_ == 1 ? 1 : static_cast<size_t>(std::min<int64_t>(most_skipped_, std::ssize(tokens))) + 1;
+    const size_t widest = widest_stride(tokens.size());
     for (size_t stride = 1; stride <= widest; ++stride) {
       // A single token is the same at every stride, and counts once.
       const int64_t shortest = std::max<int64_t>(shortest_, stride == 1 ? 1 : 2);
@@ -98,6 +105,7 @@ class CountNgrams final : public Op {
   Vocabulary tokens_;
   std::unordered_map<uint64_t, Prefix> trie_;
   int64_t width_ = 0;
+  int64_t longest_in_pool_ = 0;
   int64_t shortest_;
   int64_t longest_;
   int64_t most_skipped_;

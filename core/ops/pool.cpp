@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/scratch.h"
+#include "base/work.h"
 #include "ir/convert.h"
 #include "kernels/integer_conv.h"
 #include "kernels/pool.h"
@@ -135,6 +136,10 @@ void Pool::eval(Evaluation& c) const {
   Scratch scratch;
   const kernels::Window resolved = window.resolve(dims, kernel_for(dims), scratch);
   const bool is_plain = c.output_count() > 1 || c.output().type() == ElementType::Float64;
+  double taps = 1;
+  for (const kernels::WindowAxis& axis : resolved.axes) taps *= std::min(axis.kernel, axis.input);
+  const double step = is_plain || dims.back() < 4 ? kScalarStep : kByteStep;
+  spend_work(static_cast<double>(c.output().size()) * taps * step);
   if (!is_plain && is_integer(c.output().type())) {
     return kernels::pool_largest_codes(resolved, dims[0], dims.back(),
                                        traits(c.output().type()).kind == ElementKind::Signed,

@@ -1,11 +1,18 @@
 #include "ops/product.h"
 
+#include "base/work.h"
 #include "ir/constant.h"
 #include "ir/convert.h"
 #include "kernels/epilogue.h"
 #include "ops/elementwise.h"
 
 namespace onnxlens {
+
+void spend_on_sums(size_t sums, int64_t columns, int64_t depth, bool is_vectorised) {
+  const double step =
+      std::max(is_vectorised ? 1 : kScalarStep, 16 / static_cast<double>(std::max<int64_t>(columns, 1)));
+  spend_work(static_cast<double>(sums) * static_cast<double>(depth) * step);
+}
 
 void Product::set_result(Inference& c, ElementType element, Dims product) {
   for (const size_t addend : {kBias, kResidual}) {

@@ -10,6 +10,9 @@ namespace kernels {
 struct Epilogue;
 }
 
+/// Spends the work of `sums` sums of `depth` products each, in rows of `columns`. A short row still fills a vector.
+void spend_on_sums(size_t sums, int64_t columns, int64_t depth, bool is_vectorised = true);
+
 /// What MatMul and Conv share: (a, b, addend?, addend?) gives activation(scale * (a . b) + addends). The addends
 /// broadcast. One that runs along the last axis and one of the product's shape cost next to nothing.
 class Product : public Op {

@@ -4,6 +4,7 @@
 #include "ir/constant.h"
 #include "ir/convert.h"
 #include "kernels/recurrent.h"
+#include "ops/product.h"
 
 namespace onnxlens {
 namespace {
@@ -68,6 +69,8 @@ class Recurrent final : public Op {
       }
     }
     const bool is_double = c.output().type() == ElementType::Float64;
+    const int64_t depth = c.input(kData).dims()[2] + state_dims[2];
+    spend_on_sums(c.output().size(), state_dims[2], static_cast<int64_t>(gate_count()) * depth, !is_double);
     Tensor weights[2];
     for (size_t i = 0; i < 2; ++i) {
       const Tensor& given = c.input(kInputWeights + i);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/scratch.h"
+#include "base/work.h"
 #include "ir/convert.h"
 #include "kernels/resample.h"
 #include "kernels/strided.h"
@@ -24,6 +25,17 @@ class Sampler {
   }
 
   int64_t size(size_t axis) const { return image_->dims()[axis + 1]; }
+
+  /// Before sampling: spends the work of blending this many pixels in all.
+  void spend_on(double pixels) const {
+    spend_work(pixels * (4 * kScalarStep + kByteStep * static_cast<double>(image_->dims().back())));
+  }
+
+  /// The same for this many positions, each between pixels on every axis.
+  void spend_on(size_t positions, Interpolation mode) const {
+    constexpr std::array kAlongAxis = {1.0, 2.0, 4.0};
+    spend_on(static_cast<double>(positions) * std::pow(kAlongAxis[static_cast<size_t>(mode)], axes_.size()));
+  }
 
   /// A pixel outside the image counts as zero.
   void add(size_t axis, int64_t pixel, double weight) {
@@ -125,6 +137,7 @@ class GridSample final : public Op {
     const size_t axes = grid.rank() - 2;
     const size_t per_image = element_count(grid.dims(), 1);
     Sampler sampler(c);
+    sampler.spend_on(grid.size() / axes, mode_);
     for (size_t at = 0; at < grid.size(); at += axes) {
       // A grid names the innermost axis first.
       for (size_t axis = 0; axis < axes; ++axis)
@@ -204,12 +217,22 @@ class RegionOp : public Op {
     const Tensor regions = converted(c.input(1), ElementType::Float64);
     const Dims batches = has_batch_column_ ? Dims() : c.ints(2);
     Sampler sampler(c, options.takes_largest);
-    for (size_t i = 0; i < static_cast<size_t>(regions.dims()[0]); ++i) {
-      const double* corners = regions.data<double>() + (has_batch_column_ ? 5 * i + 1 : 4 * i);
+    const auto count = static_cast<size_t>(regions.dims()[0]);
+    const auto corners_of = [&](size_t i) { return regions.data<double>() + (has_batch_column_ ? 5 * i + 1 : 4 * i); };
+    for (size_t i = 0; i < count; ++i) {
+      const double* corners = corners_of(i);
       for (const double* value = has_batch_column_ ? corners - 1 : corners; value < corners + 4; ++value) {
         if (!(std::abs(*value * options.scale) < 0x1p31))
           reject("region {} holds {}, which is out of range", i, *value);
       }
+      const auto along = [&](size_t axis, int64_t bins) {
+        const double extent = std::max((corners[3 - axis] - corners[1 - axis]) * options.scale, 0.0);
+        return most_pixels(extent, static_cast<double>(sampler.size(axis)), static_cast<double>(bins));
+      };
+      sampler.spend_on(along(0, options.height) * along(1, options.width));
+    }
+    for (size_t i = 0; i < count; ++i) {
+      const double* corners = corners_of(i);
       const int64_t batch =
           has_batch_column_ ? static_cast<int64_t>(std::clamp(corners[-1], -1.0, 0x1p31)) : batches[i];
       const auto scaled = [&](size_t corner) { return static_cast<float>(corners[corner] * options.scale); };
@@ -235,6 +258,8 @@ class RegionOp : public Op {
  private:
   /// Adds the pixels of one bin along one axis, and returns the share of each sample in an average.
   virtual double add_bin(Sampler& sampler, size_t axis, float start, float end, int64_t bin, int64_t bins) const = 0;
+  /// A bound on the pixels that all bins take along one axis.
+  virtual double most_pixels(double extent, double size, double bins) const = 0;
 
   bool has_batch_column_;
 };
@@ -269,6 +294,10 @@ class RoiAlign final : public RegionOp {
     }
     return 1 / static_cast<double>(std::max<int64_t>(samples, 1));
   }
+
+  double most_pixels(double extent, double /*size*/, double bins) const override {
+    return 2 * (options.sampling_ratio > 0 ? bins * static_cast<double>(options.sampling_ratio) : extent + bins);
+  }
 };
 
 class MaxRoiPool final : public RegionOp {
@@ -283,6 +312,10 @@ class MaxRoiPool final : public RegionOp {
     for (int64_t pixel = std::max<int64_t>(first + bin * extent / bins, 0); pixel < stop; ++pixel)
       sampler.add(axis, pixel, 1);
     return 1;
+  }
+
+  double most_pixels(double extent, double size, double bins) const override {
+    return std::min(extent, size) + 2 * bins;
   }
 };
 
@@ -324,6 +357,7 @@ class DeformedWindows final : public Op {
     const size_t taps = element_count(kernel);
     const auto groups = static_cast<size_t>(groups_);
     Sampler sampler(c, false, groups);
+    sampler.spend_on(element_count(c.output().dims(), 0, 3) * groups, Interpolation::Linear);
     Dims output = Dims::filled(kernel.size(), 0);
     Dims tap = output;
     for (size_t at = 0; at < element_count(c.output().dims(), 0, 2); ++at, kernels::next_position(output, outputs)) {

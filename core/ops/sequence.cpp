@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/checked.h"
+#include "base/work.h"
 #include "ir/convert.h"
 #include "kernels/strided.h"
 
@@ -238,6 +239,7 @@ Tensor joined(std::span<const Datum> parts, int64_t axis, bool new_axis) {
 
   Tensor result(first.type(), dims);
   const size_t outer = result.size() == 0 ? 0 : element_count(dims, 0, at);
+  spend_work(kScalarStep * static_cast<double>(outer) * static_cast<double>(parts.size()));
   std::byte* to = result.bytes();
   for (size_t row = 0; row < outer; ++row) {
     for (const Datum& part : parts) {

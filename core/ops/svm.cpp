@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/scratch.h"
+#include "base/work.h"
 #include "kernels/distance.h"
 
 namespace onnxlens {
@@ -26,6 +27,7 @@ class SquaredDistance final : public Op {
   }
   void eval(Evaluation& c) const override {
     const Dims& dims = c.input(0).dims();
+    spend_work(kByteStep * static_cast<double>(c.output().size()) * static_cast<double>(dims[1]));
     kernels::squared_distances(c.input(0).data<float>(), element_count(dims, 0, 1), element_count(dims, 1),
                                c.input(1).data<float>(), element_count(c.output().dims(), 1), c.output().data<float>());
   }
@@ -52,6 +54,7 @@ class OneVsOne final : public Op {
 
   void eval(Evaluation& c) const override {
     const auto vectors = static_cast<size_t>(starts_.back());
+    spend_work(kScalarStep * static_cast<double>(c.input(0).size()) * static_cast<double>(classes_));
     auto* decision = c.output().data<float>();
     for (size_t row = 0; row < c.output(1).size(); ++row) {
       const float* values = c.input(0).data<float>() + row * vectors;
@@ -132,6 +135,7 @@ class CoupleProbabilities final : public Op {
     const auto count = static_cast<double>(n);
     std::fill_n(p, n, 1 / count);
     for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+      spend_work(3 * kScalarStep * count * count);
       double level = objective(q, n, p, qp);
       if (std::all_of(qp, qp + n, [&](double slope) { return std::abs(slope - level) < kTolerance / count; })) return;
       for (size_t i = 0; i < n; ++i) {

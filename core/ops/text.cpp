@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "base/host_text.h"
+#include "base/utf8.h"
+#include "base/work.h"
 #include "kernels/strided.h"
+#include "ops/regex.h"
 #include "ops/vocabulary.h"
 
 namespace onnxlens {
@@ -12,9 +15,6 @@ namespace {
 constexpr ElementType kString = ElementType::String;
 
 std::span<const Text> texts_of(const Tensor& tensor) { return {tensor.data<Text>(), tensor.size()}; }
-
-/// So that a bad pattern fails the import, not a run.
-void check_pattern(const std::string& pattern) { host_text().full_match(pattern, ""); }
 
 class StringConcat final : public Op {
  public:
@@ -52,14 +52,14 @@ void infer_pieces(Inference& c) {
 class Tokenizer final : public Op {
  public:
   explicit Tokenizer(Tokenization options) : Op("Tokenizer"), options_(std::move(options)) {
-    for (const std::string& pattern : options_.patterns) check_pattern(pattern);
+    for (const std::string& pattern : options_.patterns) regexes_.emplace_back(pattern);
   }
 
   void infer(Inference& c) const override { infer_pieces(c); }
 
   void eval(Evaluation& c) const override {
     const std::span<const Text> texts = texts_of(c.input(0));
-    std::vector<std::vector<std::string>> rows(texts.size());
+    std::vector<std::vector<std::string_view>> rows(texts.size());
     size_t width = 0;
     for (size_t i = 0; i < rows.size(); ++i) {
       rows[i] = tokens_of(texts[i].view());
@@ -74,28 +74,43 @@ class Tokenizer final : public Op {
     for (size_t i = 0; i < rows.size(); ++i) {
       Text* next = result.data<Text>() + i * width;
       if (marks) *next++ = c.make_text("\x02");
-      for (std::string& token : rows[i]) *next++ = c.make_text(std::move(token));
+      for (const std::string_view token : rows[i]) *next++ = c.make_text(std::string(token));
       if (marks) *next = c.make_text("\x03");
     }
   }
 
  private:
-  std::vector<std::string> tokens_of(std::string_view text) const {
-    const auto begins_character = [](char byte) { return (byte & 0xc0) != 0x80; };
-    std::vector<std::string> tokens;
-    tokens.push_back(std::string(text));
-    for (const std::string& pattern : options_.patterns) {
-      for (const std::string& whole : std::exchange(tokens, {})) {
-        for (std::string& piece : host_text().pieces(pattern, whole, options_.are_separators)) {
-          if (std::ranges::count_if(piece, begins_character) >= options_.fewest_characters)
-            tokens.push_back(std::move(piece));
-        }
-      }
+  std::vector<std::string_view> tokens_of(std::string_view text) const {
+    std::vector<std::string_view> tokens = {text};
+    for (const Regex& regex : regexes_) {
+      spend_work(kScalarStep);
+      for (const std::string_view whole : std::exchange(tokens, {})) cut(regex, whole, tokens);
     }
     return tokens;
   }
 
+  /// As in onnxruntime, an empty separator drops the character after it, and a token that is too short only its first.
+  void cut(const Regex& regex, std::string_view text, std::vector<std::string_view>& tokens) const {
+    const auto keep = [&](std::string_view piece) {
+      const bool is_long_enough = static_cast<int64_t>(count_characters(piece)) >= options_.fewest_characters;
+      if (is_long_enough) tokens.push_back(piece);
+      return is_long_enough;
+    };
+    size_t from = 0;
+    while (const std::optional<std::string_view> match = regex.find(text, from)) {
+      const size_t start = match->data() - text.data();
+      if (options_.are_separators) keep(text.substr(from, start - from));
+      const bool is_used = options_.are_separators ? !match->empty() : keep(*match);
+      if (start == text.size()) return;
+      std::string_view rest = text.substr(is_used ? start + match->size() : start);
+      if (!is_used) take_character(rest);
+      from = text.size() - rest.size();
+    }
+    if (options_.are_separators) keep(text.substr(from));
+  }
+
   Tokenization options_;
+  std::vector<Regex> regexes_;
 };
 
 class StringSplit final : public Op {
@@ -135,6 +150,7 @@ class StringSplit final : public Op {
   int64_t split(std::string_view rest, FunctionRef<void(std::string_view)> take) const {
     constexpr std::string_view kSpaces = " \t\n\v\f\r";
     const bool at_spaces = delimiter_.empty();
+    spend_work(static_cast<double>(rest.size()) * static_cast<double>(delimiter_.size()));
     if (at_spaces) rest = rest.substr(0, rest.find_last_not_of(kSpaces) + 1);
     if (at_spaces && rest.empty()) return 0;
     for (int64_t splits = 0;; ++splits) {
@@ -181,6 +197,7 @@ class StringNormalizer final : public Op {
 
  private:
   std::string changed(Text word, CaseChange change) const {
+    spend_work(kHostCall);
     return host_text().change_case(word.view(), change == CaseChange::Upper, options_.locale);
   }
 
@@ -197,9 +214,7 @@ class StringNormalizer final : public Op {
 
 class RegexFullMatch final : public Op {
  public:
-  explicit RegexFullMatch(std::string pattern) : Op("RegexFullMatch"), pattern_(std::move(pattern)) {
-    check_pattern(pattern_);
-  }
+  explicit RegexFullMatch(std::string pattern) : Op("RegexFullMatch"), pattern_(std::move(pattern)), regex_(pattern_) {}
 
   void infer(Inference& c) const override {
     c.expect_one_of(0, {kString});
@@ -207,12 +222,13 @@ class RegexFullMatch final : public Op {
   }
   void eval(Evaluation& c) const override {
     bool* matches = c.output().data<bool>();
-    for (const Text& text : texts_of(c.input(0))) *matches++ = host_text().full_match(pattern_, text.view());
+    for (const Text& text : texts_of(c.input(0))) *matches++ = regex_.matches_whole(text.view());
   }
   void describe(Attributes& attributes) const override { attributes.add("pattern", quote(pattern_)); }
 
  private:
   std::string pattern_;
+  Regex regex_;
 };
 
 }  // namespace

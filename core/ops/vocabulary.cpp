@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/work.h"
 #include "ir/convert.h"
 
 namespace onnxlens {
@@ -148,6 +149,8 @@ Tensor Vocabulary::comparable(const Tensor& items) const {
 
 size_t Vocabulary::slot_of(std::string_view item) const {
   for (size_t slot = std::hash<std::string_view>()(item);; ++slot) {
+    // Keys can be chosen to collide.
+    spend_work(kScalarStep);
     slot &= slots_.size() - 1;
     if (slots_[slot] == keys_.size() || bytes_of(keys_, slots_[slot]) == item) return slot;
   }

@@ -8,6 +8,9 @@
 namespace onnxlens {
 namespace {
 
+// Each block is placed by looking at all of them. Real models have a few dozen; past this, freed blocks are not reused.
+constexpr size_t kMostGaps = 512;
+
 int64_t padded(int64_t bytes) { return round_up<int64_t>(std::max<int64_t>(bytes, 1), kAlignment); }
 
 }  // namespace
@@ -38,6 +41,8 @@ void ArenaLayout::give_back(int64_t offset, int64_t bytes) {
   }
   if (gap != gaps_.begin() && (gap - 1)->end == gap->begin) {
     (gap - 1)->end = gap->end;
+    gaps_.erase(gap);
+  } else if (gaps_.size() > kMostGaps) {
     gaps_.erase(gap);
   }
 }

@@ -2,12 +2,16 @@
 
 #include <cmath>
 
+#include "base/allocation_error.h"
 #include "base/clock.h"
+#include "base/work.h"
 #include "runtime/workspace.h"
 
 namespace onnxlens {
 
 constexpr size_t kBriefStepsPerClockRead = 64;
+// Small operands can still mean much work, as with a window that is mostly padding.
+constexpr double kMostBriefWork = 1e6;
 
 struct Interpreter::Frame {
   const Step& step() const { return executable->steps[position]; }
@@ -28,6 +32,7 @@ Interpreter::Interpreter(Executable& executable, std::vector<Datum> arguments, u
     if (argument.kind() != DatumKind::Tensor || argument.tensor().type() == ElementType::String)
       text_holders_.push_back(argument);
   }
+  const WorkBudget budget;
   enter(executable, std::move(arguments));
 }
 
@@ -47,16 +52,18 @@ bool Interpreter::advance(double ms) {
     while (!frames_.empty() && !(observer_ && observer_->is_satisfied)) {
       Frame& frame = frames_.back();
       const bool is_at_end = frame.position == frame.executable->steps.size();
-      const bool is_brief = is_at_end || frame.workspace->plan().is_brief[frame.position] != 0;
+      const bool is_small = is_at_end || frame.workspace->plan().is_brief[frame.position] != 0;
+      const WorkBudget budget;
       is_at_end ? leave() : run_step(frame);
+      const bool is_brief = is_small && WorkBudget::spent() <= kMostBriefWork;
       if (!has_deadline || frames_.empty() || (is_brief && ++brief_steps % kBriefStepsPerClockRead != 0)) continue;
       if (now_ms() >= deadline) return false;
     }
   } catch (const Error& error) {
-    const bool in_step = !frames_.empty() && frames_.back().position < frames_.back().executable->steps.size();
-    const Node* node = in_step ? frames_.back().step().node : nullptr;
-    frames_.clear();
-    if (node) blame(error, *node, ErrorCode::InvalidInput);
+    if (const Node* node = abandon()) blame(error, *node, ErrorCode::InvalidInput);
+    throw;
+  } catch (const std::bad_alloc& failure) {
+    if (const Node* node = abandon()) blame(Error(problem_of(failure).code, problem_of(failure).message), *node);
     throw;
   } catch (...) {
     frames_.clear();
@@ -65,6 +72,13 @@ bool Interpreter::advance(double ms) {
   frames_.clear();
   is_finished_ = true;
   return true;
+}
+
+const Node* Interpreter::abandon() {
+  const bool in_step = !frames_.empty() && frames_.back().position < frames_.back().executable->steps.size();
+  const Node* node = in_step ? frames_.back().step().node : nullptr;
+  frames_.clear();
+  return node;
 }
 
 void Interpreter::enter(Executable& executable, std::vector<Datum> arguments) {
@@ -107,7 +121,11 @@ void Interpreter::run_step(Frame& frame) {
     } else {
       for (const Slot slot : step.outputs) {
         const Plan::Place& place = plan.places[slot];
-        if (!place.is_fixed()) workspace.at(slot) = Tensor(place.type.element, place.type.dims);
+        if (!place.is_fixed()) {
+          workspace.at(slot) = Tensor(place.type.element, place.type.dims);
+        } else if constexpr (kIsSanitized) {
+          fence(workspace.at(slot).tensor().bytes(), workspace.at(slot).tensor().byte_size());
+        }
       }
       evaluate(*step.op, c);
     }

@@ -38,6 +38,8 @@ class Interpreter {
 
  private:
   struct Frame;
+  /// Ends the run, and returns the node that it was at, if any.
+  const Node* abandon();
   void enter(Executable& executable, std::vector<Datum> arguments);
   void leave();
   void run_step(Frame& frame);

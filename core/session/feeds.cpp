@@ -58,8 +58,9 @@ std::vector<Datum> arrange_feeds(const Module& module, const std::vector<NamedDa
   std::vector<const Datum*> given(inputs.size());
   for (const auto& [name, datum] : feeds) {
     const Value* value = module.find(name);
-    const size_t index = std::ranges::find(inputs, value) - inputs.begin();
-    if (index == inputs.size()) {
+    // Inputs are listed in the order in which they were made.
+    const size_t index = std::ranges::lower_bound(inputs, value ? value->index : 0, {}, &Value::index) - inputs.begin();
+    if (index == inputs.size() || inputs[index] != value) {
       const char* hint = value && value->constant && !value->producer
                              ? " (to feed an initializer, convert with keepParamsAsInputs)"
                              : "";

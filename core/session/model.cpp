@@ -1,5 +1,6 @@
 #include "session/model.h"
 
+#include "base/work.h"
 #include "onnx/onnx.h"
 #include "ops/cast.h"
 #include "session/compiled_program.h"
@@ -24,6 +25,7 @@ std::string Model::extract(const std::vector<std::string>& nodes, const std::vec
 }
 
 std::shared_ptr<Program> Model::convert(const ConvertOptions& options) const {
+  const WorkBudget budget;
   return compile_program(onnx::import_model(*file_, options), options);
 }
 

@@ -1,3 +1,4 @@
+#include "base/work.h"
 #include "runtime/recorder.h"
 #include "session/execution.h"
 #include "session/feeds.h"
@@ -52,6 +53,7 @@ class RecordedRun final : public Execution<Trace> {
     const Datum* kept = recorder().window().find(value->name, iteration);
     if (!kept && replayed_) kept = replayed_->find(value->name, iteration);
     if (kept || value->constant) {
+      const WorkBudget budget;
       return std::make_unique<FinishedRun>(NamedDatum{value->name, kept ? *kept : value->constant->load()});
     }
     const std::vector<const Value*>& outputs = variants_->usual()->outputs;

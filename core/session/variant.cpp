@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/scratch.h"
+#include "base/work.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
 
@@ -43,6 +44,7 @@ std::shared_ptr<Variant> Variants::get(const std::vector<const Value*>& outputs,
     return variant->passes == passes && variant->outputs == outputs;
   };
   if (matches(usual_)) return usual_;
+  const WorkBudget budget;
   const auto found = std::ranges::find_if(others_, matches);
   std::shared_ptr<Variant> variant =
       found != others_.end() ? *found : std::make_shared<Variant>(usual_->module, outputs, passes);

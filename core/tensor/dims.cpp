@@ -117,12 +117,14 @@ Dims strides_of(const Dims& dims) {
 }
 
 std::string to_text(const Dims& dims) {
+  // An operand of any size may be given where a shape belongs.
+  constexpr size_t kMostShown = 128;
   std::string text = "[";
-  for (const int64_t dim : dims) {
+  for (const int64_t dim : dims.slice(0, kMostShown)) {
     if (text.size() > 1) text += ", ";
     text += std::to_string(dim);
   }
-  return text + "]";
+  return text + (dims.size() > kMostShown ? ", ...]" : "]");
 }
 
 }  // namespace onnxlens

@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/work.h"
 
 namespace onnxlens {
 namespace {
@@ -23,6 +24,12 @@ Tensor string_tensor(Dims dims, const TextAt& text_at) {
 }
 
 }  // namespace
+
+std::string_view Text::view() const {
+  if (!text) return {};
+  spend_work(kScalarStep * static_cast<double>(text->size()));
+  return *text;
+}
 
 Tensor::Tensor() = default;
 Tensor::Tensor(const Tensor& other) = default;

@@ -15,7 +15,8 @@ namespace onnxlens {
 /// An element of a string tensor: it points to text that a StringPool holds, so it moves like any other element.
 /// Zeroed bytes are the empty string.
 struct Text {
-  std::string_view view() const { return text ? std::string_view(*text) : std::string_view(); }
+  /// Spends work, since any number of elements may point to one long text.
+  std::string_view view() const;
 
   const std::string* text = nullptr;
 };

@@ -1,13 +1,24 @@
 // What shows only in a process of its own: how the engine starts, and that it lets the process end.
 import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { importSource, output, projectRoot, scratchFolder } from '../support/project.mjs';
 import { largeProduct } from './models.mjs';
 
 const { currentNode } = await importSource('wasm/toolchain/tools.ts');
-const folder = scratchFolder({ 'model.onnx': largeProduct().bytes, 'page.wasm': '<html>' });
+// Empties the table of functions in a thread's instance, so that its first task traps.
+const breakTable = `
+  WebAssembly.Instance = new Proxy(WebAssembly.Instance, {
+    construct(Instance, args) {
+      const instance = new Instance(...args);
+      const table = instance.exports.__indirect_function_table;
+      for (let index = 0; index < table.length; index++) table.set(index, null);
+      return instance;
+    },
+  });`;
+const folder = scratchFolder({ 'model.onnx': largeProduct().bytes, 'page.wasm': '<html>', 'break-table.cjs': breakTable });
 
 async function evaluate(source, node = process.execPath) {
   const prelude = `
@@ -37,6 +48,24 @@ test('threads start only when there is work for them', async () => {
     print([idle, await count(), (await engineInfo()).threads]);`;
   const [idle, started, threads] = await evaluate(source);
   assert.deepEqual([idle, started], [0, threads - 1]);
+});
+
+test('a trap in a thread fails that run, and the next one works', { skip: availableParallelism() < 2 }, async () => {
+  const source = `
+    const { syncBuiltinESMExports } = await import('node:module');
+    const { default: threads } = await import('node:worker_threads');
+    threads.Worker = class extends threads.Worker {
+      constructor(script, options) { super(script, { ...options, execArgv: ['--require', folder + '/break-table.cjs'], stderr: true }); }
+    };
+    syncBuiltinESMExports();
+    configure({ maxThreads: 2 });
+    let failure;
+    while (!failure) await new Promise(setImmediate).then(run).catch((error) => (failure = error));
+    print([failure.name, failure.message, (await run()).y.dims]);
+    process.exit();`;
+  const [name, message, dims] = await evaluate(source);
+  assert.deepEqual([name, dims], ['OnnxLensError', [64, 640]]);
+  assert.match(message, /MatMul.*a thread failed/);
 });
 
 test('relaxed SIMD is taken where there is any, unless plain is asked for', async () => {

@@ -185,14 +185,16 @@ function testLifetimes() {
     const other = await programOf(large.bytes);
     const nodes = [node('Expand', ['x', 'shape'], ['y'])];
     const filler = await programOf(model({ nodes, inputs: { x: float32(), shape: i64([0]) }, outputs: ['y'] }));
-    const fill = async () => (await filler.run([f32(1), i64([140_000_000])], { keep: ['y'] })).y;
+    const fill = async (count = 140_000_000) => (await filler.run([f32(1), i64([count])], { keep: ['y'] })).y;
     const held = [];
     while ((await allocated()) < 2 ** 31) held.push(await fill());
     assert.deepEqual((await (await programOf(large.bytes)).run([large.x])).y, large.y);
     assert.deepEqual((await filler.run([f32(5), i64([50_000_000])])).y.data.at(-1), 5);
 
     configure({ limits: { memoryBytes: 2 ** 40 } });
-    await failsWith((async () => { for (;;) held.push(await fill()); })(), 'out-of-memory');
+    for (const count of [140_000_000, 4_000_000]) await failsWith((async () => { for (;;) held.push(await fill(count)); })(), 'out-of-memory');
+    await failsWith(other.run([large.x], { outputs: ['x'.repeat(20_000_000)] }), 'out-of-memory');
+    held.pop().dispose();
     assert.deepEqual((await other.run([large.x])).y, large.y);
     for (const kept of held) kept.dispose();
     (await fill()).dispose();

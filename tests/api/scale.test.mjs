@@ -4,8 +4,7 @@ import { closeSync, mkdtempSync, openSync, rmSync, truncateSync, writeFileSync, 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { configure } from 'onnxlens';
-import { bool, dataType, f32, graph, model, node } from '../support/onnx.mjs';
+import { dataType, f32, model, node } from '../support/onnx.mjs';
 import { runModel } from '../support/operator-table.mjs';
 import { float32 } from './models.mjs';
 
@@ -31,18 +30,6 @@ for (const [op, code] of [['Optional', 'limit'], ['SequenceConstruct', 'invalid-
     await assert.rejects(runModel(bytes, [f32(1)]), { name: 'OnnxLensError', code });
   });
 }
-
-test('subgraphs nested past the limit are refused', async (context) => {
-  configure({ limits: { nesting: 4 } });
-  context.after(() => configure({ limits: { nesting: 32 } }));
-  let inner = graph({ nodes: [node('Neg', ['x'], ['y'])], outputs: ['y'] });
-  const other = graph({ nodes: [node('Abs', ['x'], ['y'])], outputs: ['y'] });
-  for (let depth = 0; depth < 5; depth++) {
-    inner = graph({ nodes: [node('If', ['c'], ['y'], { then_branch: inner, else_branch: other })], outputs: ['y'] });
-  }
-  const bytes = model({ nodes: inner.node, inputs: { c: bool(1), x: float32() }, outputs: ['y'] });
-  await assert.rejects(runModel(bytes, [bool(1), f32(1)]), { code: 'limit', message: /limits\.nesting/ });
-});
 
 test('a model with 2.5 GB of external weights runs', async (context) => {
   const folder = mkdtempSync(join(tmpdir(), 'onnxlens-'));

@@ -10,7 +10,7 @@ import { toleranceOf } from '../models/catalogue.ts';
 import { ensureModel } from '../models/ensure.ts';
 import { startTable } from '../models/markdown.mjs';
 import { hosts } from './hosts.mjs';
-import { measureScaling, measureStart } from './processes.mjs';
+import { measureAbort, measureScaling, measureStart } from './processes.mjs';
 import { measureKernels, printProfile } from './profile.mjs';
 import { figure, geometricMean, times } from './statistics.mjs';
 
@@ -71,6 +71,7 @@ const rows = {
   },
   kernels: measureKernels,
   scaling: measureScaling,
+  abort: measureAbort,
   sizes: printSizes,
 };
 

@@ -45,6 +45,14 @@ export function measureStart(names, { runs = 3 }) {
   return [0, 1].map((column) => rows.map((row) => row[column]));
 }
 
+export function measureAbort() {
+  const printRow = startTable('From the signal to the next result, in an endless Loop', 'Median, ms', 'Longest, ms');
+  for (const place of ['calling thread', 'worker']) {
+    const delays = JSON.parse(execFileSync(process.execPath, [fileURLToPath(new URL('abort.mjs', import.meta.url)), place]));
+    printRow(place, figure(median(delays)), figure(Math.max(...delays)));
+  }
+}
+
 export function measureScaling() {
   const chains = ensureModel('chains', { recipe: ['synthetic.chains'], light: true });
   const printRow = startTable('Ten times the work', 'First result, ms', 'One run, ms', 'Peak memory, MB');

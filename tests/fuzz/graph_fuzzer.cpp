@@ -1,159 +1,133 @@
-// Well-formed files through run and trace. The mutator edits the graph, so that few inputs stop at the parser.
+// Well-formed files through run and trace. The optimised run must agree with the trace, which is not optimised, though
+// each finds other bytes in its new memory. graph_mutator.cpp makes the inputs.
+#include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <random>
 
-#include "harness.h"
-#include "onnx/onnx-ml.pb.h"
+#include "agreement.h"
+#include "base/work.h"
+#include "findings.h"
+#include "host.h"
+#include "ir/convert.h"
+#include "onnx/onnx.h"
+#include "session/model.h"
 
-extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t capacity);
-
+namespace onnxlens::fuzz {
 namespace {
 
-namespace pb = ::onnx;
+// Lets a Loop take some turns, and ends an endless one.
+constexpr double kRunMs = 10;
 
-class Mutator {
- public:
-  explicit Mutator(unsigned seed) : random_(seed) {}
-
-  void mutate(pb::ModelProto& model) {
-    if (chance(12) && model.opset_import_size() > 0)
-      return pick(*model.mutable_opset_import()).set_version(1 + below(27));
-    mutate(*model.mutable_graph());
+/// Mostly small whole numbers, which are valid as indices, axes and sizes, with a few that are not.
+Datum make_feed(const Type& type, std::minstd_rand& random) {
+  if (type.kind == TypeKind::Optional) return random() % 2 == 0 ? Datum() : make_feed(type.inner(), random);
+  if (type.kind == TypeKind::Sequence)
+    return Datum::sequence({make_feed(type.inner(), random), make_feed(type.inner(), random)});
+  if (type.kind == TypeKind::Map) {
+    return Datum::map(make_feed(Type::tensor(type.element, {2}), random).tensor(),
+                      make_feed(Type::tensor(type.inner().element, {2}), random));
   }
+  Dims dims = type.has_rank ? type.dims : Dims::filled(random() % 5, kUnknownDim);
+  for (int64_t& dim : dims) dim = is_known(dim) ? dim : static_cast<int64_t>(random() % 4);
+  Tensor numbers(ElementType::Float64, dims);
+  constexpr std::array kOdd = {-1.0, -3.0, 0.5, 255.0, 0x1p31, -0x1p63, 0x1p63, HUGE_VAL, static_cast<double>(NAN)};
+  const size_t rarity = random() % 3 == 0 ? 4 : 1000;
+  for (double& number : std::span(numbers.data<double>(), numbers.size())) {
+    number = random() % rarity == 0 ? kOdd[random() % kOdd.size()] : static_cast<double>(random() % 3);
+  }
+  return cast_tensor(numbers, type.element == ElementType::Unknown ? ElementType::Float32 : type.element);
+}
 
-  /// Appends the nodes of another graph, feeding its first input from the first output of this one.
-  static void chain(pb::GraphProto& graph, pb::GraphProto other, const std::string& prefix) {
-    if (graph.output_size() == 0 || other.input_size() == 0) return;
-    const std::string joint = other.input(0).name();
-    const auto rename = [&](std::string& name) {
-      if (!name.empty()) name = name == joint ? graph.output(0).name() : prefix + name;
+bool has_operator(const Graph& graph, FunctionRef<bool(const Op&)> is_sought) {
+  return std::ranges::any_of(graph.nodes, [&](const Node* node) {
+    return is_sought(*node->op) ||
+           std::ranges::any_of(node->regions, [&](const auto& region) { return has_operator(*region, is_sought); });
+  });
+}
+
+/// Rewrites may change what becomes of a NaN, an infinity or a number that drowns the others.
+bool stays_moderate(const std::string& trace) {
+  size_t statistics = 0;
+  for (size_t at = 0; (at = trace.find("\"inf\":", at + 1)) != std::string::npos; ++statistics) {
+    if (trace[at + 6] != '0') return false;
+  }
+  return statistics > 0 && trace.find("\"firstNaN\":null") != std::string::npos &&
+         trace.find("e+") == std::string::npos;
+}
+
+/// Whether rounding alone can move an output that far, as it can a tie between two largest elements.
+bool is_sensitive(Program& program, const std::vector<NamedDatum>& feeds, size_t output, const Datum& wanted) {
+  std::minstd_rand random;
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    std::vector<NamedDatum> shaken = feeds;
+    for (NamedDatum& feed : shaken) {
+      if (feed.datum.kind() != DatumKind::Tensor || !is_float(feed.datum.tensor().type())) continue;
+      const ElementType type = feed.datum.tensor().type();
+      Tensor numbers(ElementType::Float64, feed.datum.tensor().dims());
+      convert_into(feed.datum.tensor(), numbers);
+      std::uniform_real_distribution<double> noise(-1, 1);
+      for (double& number : std::span(numbers.data<double>(), numbers.size()))
+        number += noise(random) * (element_size(type) >= 4 ? 1e-5 : 1e-2);
+      feed.datum = converted(numbers, type);
+    }
+    const std::unique_ptr<Trace> trace = program.trace(shaken, false);
+    if (!trace->advance(kRunMs) || !difference(trace->outputs()[output].datum, wanted, Closeness::Near).empty())
+      return true;
+  }
+  return false;
+}
+
+void compare_runs(Program& program, const Module& module, const std::vector<NamedDatum>& feeds) {
+  std::unique_ptr<Run> run;
+  std::unique_ptr<Trace> trace;
+  bool have_finished = true;
+  fill_new_memory_with(0xff);
+  const std::optional<Error> error =
+      error_of([&] { have_finished = (run = program.start(feeds, {}))->advance(kRunMs); });
+  fill_new_memory_with(0);
+  if (!(trace = program.trace(feeds, false))->advance(kRunMs) || !have_finished) return;
+  if (has_operator(module.graph, [](const Op& op) { return op.has(Op::kRandom); })) return;
+  const bool is_moderate = stays_moderate(trace->describe());
+  if (error && error->code != ErrorCode::Limit && is_moderate) report_finding("only the run fails: " + error->message);
+  for (size_t i = 0; !error && i < run->outputs().size(); ++i) {
+    const auto differs = [&](Closeness closeness) {
+      return difference(run->outputs()[i].datum, trace->outputs()[i].datum, closeness);
     };
-    for (pb::NodeProto& node : *other.mutable_node()) {
-      for (std::string& name : *node.mutable_input()) rename(name);
-      for (std::string& name : *node.mutable_output()) rename(name);
-    }
-    other.mutable_input()->DeleteSubrange(0, 1);
-    for (pb::ValueInfoProto& input : *other.mutable_input()) rename(*input.mutable_name());
-    for (pb::ValueInfoProto& output : *other.mutable_output()) rename(*output.mutable_name());
-    for (pb::TensorProto& tensor : *other.mutable_initializer()) rename(*tensor.mutable_name());
-    graph.clear_output();
-    graph.MergeFrom(other);
+    if (differs(Closeness::Same).empty()) continue;
+    const bool is_rewritten = program.ir(Stage::Imported) != program.ir(Stage::Optimized);
+    const std::string text = differs(!is_rewritten ? Closeness::Same
+                                     : is_moderate ? Closeness::Near
+                                                   : Closeness::SameShape);
+    if (text.empty() || (is_rewritten && is_sensitive(program, feeds, i, trace->outputs()[i].datum))) continue;
+    report_finding(format("output {} of the run differs from the trace's: {}\n{}{}", i, text,
+                          program.ir(Stage::Imported), program.ir(Stage::Optimized)));
   }
+}
 
- private:
-  int below(int count) { return static_cast<int>(random_() % count); }
-  bool chance(int one_in) { return below(one_in) == 0; }
-  template <class List>
-  typename List::value_type& pick(List& list) {
-    return list[below(list.size())];
+void run_model(const std::string& bytes) {
+  const auto source = std::make_shared<MemorySource>(bytes);
+  const std::unique_ptr<Module> module = onnx::import_model(*onnx::read_model(source), {});
+  const std::shared_ptr<Program> program = Model(source).convert({});
+  std::minstd_rand random(std::hash<std::string>()(bytes));
+  for (int round = 0; round < 2; ++round) {
+    error_of([&] {
+      std::vector<NamedDatum> feeds;
+      for (const Value* input : module->graph.inputs) feeds.push_back({input->name, make_feed(input->type, random)});
+      compare_runs(*program, *module, feeds);
+    });
   }
-
-  int64_t number() {
-    constexpr std::array<int64_t, 9> kEdges = {
-        INT64_MIN, INT64_MAX, INT32_MIN, INT32_MAX, int64_t{1} << 32, (int64_t{1} << 32) + 1, 65536, 33, 16};
-    return chance(4) ? kEdges[below(kEdges.size())] : below(10) - 3;
-  }
-
-  void mutate(google::protobuf::RepeatedField<int64_t>& list) {
-    if (list.empty() || chance(6)) return list.Add(number());
-    if (chance(6)) return list.RemoveLast();
-    pick(list) = number();
-  }
-
-  void mutate(pb::TensorProto& tensor) {
-    std::string& raw = *tensor.mutable_raw_data();
-    if (tensor.data_type() == pb::TensorProto::INT64 && raw.size() >= 8 && !chance(3)) {
-      const int64_t value = number();
-      std::memcpy(&raw[8 * static_cast<size_t>(below(static_cast<int>(raw.size() / 8)))], &value, 8);
-      return;
-    }
-    // Other dims, with data to match.
-    const auto count = [&] {
-      double product = 1;
-      for (const int64_t dim : tensor.dims()) product *= static_cast<double>(dim);
-      return product;
-    };
-    const double element_bytes = count() > 0 ? static_cast<double>(raw.size()) / count() : 4;
-    mutate(*tensor.mutable_dims());
-    if (const double bytes = count() * element_bytes; bytes >= 0 && bytes < 4096)
-      raw.resize(static_cast<size_t>(bytes));
-  }
-
-  void mutate(pb::TypeProto::Tensor& type) {
-    if (chance(4)) return type.set_elem_type(below(27));
-    if (chance(10)) return type.clear_shape();
-    auto& dims = *type.mutable_shape()->mutable_dim();
-    if (dims.empty() || chance(6)) return dims.Add()->set_dim_value(below(4));
-    if (chance(6)) return dims.RemoveLast();
-    pick(dims).set_dim_value(number());
-  }
-
-  void mutate(pb::AttributeProto& attribute) {
-    constexpr std::array kFloats = {0.0F, -1.0F, 0.5F, 1e30F, 1e-30F, HUGE_VALF, NAN};
-    switch (attribute.type()) {
-      case pb::AttributeProto::INTS: return mutate(*attribute.mutable_ints());
-      case pb::AttributeProto::TENSOR: return mutate(*attribute.mutable_t());
-      case pb::AttributeProto::GRAPH: return mutate(*attribute.mutable_g());
-      case pb::AttributeProto::FLOAT: return attribute.set_f(kFloats[below(kFloats.size())]);
-      case pb::AttributeProto::FLOATS:
-        return attribute.mutable_floats()->Resize(below(attribute.floats_size() + 2), kFloats[below(kFloats.size())]);
-      case pb::AttributeProto::STRINGS:
-        return attribute.mutable_strings()->DeleteSubrange(0, std::min(attribute.strings_size(), 1));
-      default: return attribute.set_i(number());
-    }
-  }
-
-  void mutate(pb::NodeProto& node, pb::GraphProto& graph) {
-    if (node.attribute_size() > 0 && !chance(4)) {
-      if (chance(8)) return node.mutable_attribute()->DeleteSubrange(below(node.attribute_size()), 1);
-      return mutate(pick(*node.mutable_attribute()));
-    }
-    if (chance(4)) return node.add_output("extra" + std::to_string(below(100)));
-    const std::string name = graph.input_size() > 0 && !chance(3) ? pick(*graph.mutable_input()).name() : "";
-    if (node.input_size() == 0 || chance(3)) return node.add_input(name);
-    pick(*node.mutable_input()) = name;
-  }
-
-  void mutate(pb::GraphProto& graph) {
-    if (graph.initializer_size() > 0 && chance(3)) return mutate(pick(*graph.mutable_initializer()));
-    if (graph.input_size() > 0 && chance(3))
-      return mutate(*pick(*graph.mutable_input()).mutable_type()->mutable_tensor_type());
-    if (graph.node_size() > 0) mutate(pick(*graph.mutable_node()), graph);
-  }
-
-  std::minstd_rand random_;
-};
-
-size_t write(const pb::ModelProto& model, uint8_t* data, size_t capacity) {
-  return model.SerializeToArray(data, static_cast<int>(capacity)) ? model.ByteSizeLong() : 0;
 }
 
 }  // namespace
-
-extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t capacity, unsigned seed) {
-  pb::ModelProto model;
-  if (seed % 8 == 0 || !model.ParseFromArray(data, static_cast<int>(size)))
-    return LLVMFuzzerMutate(data, size, capacity);
-  Mutator(seed).mutate(model);
-  return write(model, data, capacity);
-}
-
-extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size, const uint8_t* second,
-                                            size_t second_size, uint8_t* out, size_t capacity, unsigned seed) {
-  pb::ModelProto model;
-  pb::ModelProto other;
-  if (!model.ParseFromArray(first, static_cast<int>(first_size)) ||
-      !other.ParseFromArray(second, static_cast<int>(second_size)))
-    return 0;
-  Mutator::chain(*model.mutable_graph(), other.graph(), std::to_string(seed % 1000));
-  model.mutable_opset_import()->MergeFrom(other.opset_import());
-  return write(model, out, capacity);
-}
+}  // namespace onnxlens::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  onnxlens::fuzz::set_small_limits();
-  onnxlens::fuzz::run_model({reinterpret_cast<const char*>(data), size});
+  using namespace onnxlens;
+  const fuzz::SmallHost host;
+  fuzz::error_of([&] {
+    const WorkBudget budget;
+    fuzz::run_model({reinterpret_cast<const char*>(data), size});
+  });
   return 0;
 }

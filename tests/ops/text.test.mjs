@@ -26,13 +26,22 @@ operatorTable('RegexFullMatch', [
   matching('[[:alpha:]0-3]{2}{', 'a3{', 'a4{'),
   matching('\\p{Greek}\\PL\\x{1F600}\\101', 'α1😀A', 'a1😀A'),
   matching('\\A(?P<name>\\Qa.*\\E)\\z', 'a.*', 'abc'),
-  ...['(a)\\1', '(?=a)a', 'a(?i)b', 'a)(b', '[a'].map(refused),
+  matching('a(?i)b|c', 'C', 'AB'),
+  matching('(?i:k)(?U)[[:^alpha:]]+?', '\u212a1', 'ka'),
+  matching('(ab){2,3}c{0}(|d)*', 'ababdd', 'abababab'),
+  matching('\\bé?\\Ba\\b|\\b_', '_', 'a'),
+  // A matcher that backtracks would never finish these.
+  matching('(a+)+b', `${'a'.repeat(200)}b`, 'a'.repeat(200)),
+  matching('(x?){60}x{60}', 'x'.repeat(60), 'x'.repeat(121)),
+  ...['(a)\\1', '(?=a)a', 'a)(b', '[a', 'a**', '*', 'a{1001}', '[z-a]', '\\p{Klingon}', '\\C', '((a{999}){999}){999}'].map(refused),
 ]);
 
 const tokenizing = { mark: 0, mincharnum: 1, pad_value: '#' };
 operatorTable('com.microsoft:Tokenizer', [
   { name: 'by expression', opset: 1, attributes: { ...tokenizing, tokenexp: '\\pL+', mincharnum: 2 }, inputs: [str(['ça é va', '!'])], outputs: [str([['ça', 'va'], ['#', '#']])] },
   { name: 'by separators', opset: 1, attributes: { ...tokenizing, separators: [' ', '(,|;)'], mark: 1 }, inputs: [str([['a, b;c']])], outputs: [str([[['\x02', 'a', 'b', 'c', '\x03']]])] },
+  { name: 'the longest alternative', opset: 1, attributes: { ...tokenizing, tokenexp: 'a|ab|bc+?' }, inputs: [str(['abc bcc'])], outputs: [str([['ab', 'bcc']])] },
+  { name: 'a separator that can be empty', opset: 1, attributes: { ...tokenizing, separators: ['\\b'] }, inputs: [str(['abc de'])], outputs: [str([['bc', 'e']])] },
   { name: 'by character', opset: 1, attributes: { ...tokenizing, separators: [''] }, inputs: [str(['😀\n'])], outputs: [str([['😀', '\n']])] },
   { name: 'nothing', opset: 1, attributes: { ...tokenizing, tokenexp: '.', mark: 1 }, inputs: [str([''])], outputs: [str([], [1, 0])] },
 ]);

@@ -4,7 +4,9 @@ import type { Settings } from './engine/builds.ts';
 import { invalidInput } from './errors.ts';
 import type { Configuration, EngineInfo, Limits } from './types.ts';
 
-const limitNames: (keyof Limits)[] = ['modelBytes', 'nodes', 'rank', 'nesting', 'functionExpansion', 'foldedBytes', 'memoryBytes'];
+const limitNames: (keyof Limits)[] = ['modelBytes', 'nodes', 'rank', 'nesting', 'functionExpansion', 'foldedBytes', 'memoryBytes', 'work'];
+/** The engine recurses this deep, and its stack is fixed. */
+const highestLimits: Record<string, number | undefined> = { rank: 256, nesting: 128 };
 
 let settings: Settings = { simd: 'auto', worker: false };
 const limits: Record<string, number> = {};
@@ -25,6 +27,10 @@ export function configure(configuration: Configuration): void {
   const changed = checkEntries('limits', configuration.limits ?? {}).map(
     ([name, value]) => [name, checkInteger(`limits.${name}`, value)] as const,
   );
+  for (const [name, value] of changed) {
+    const highest = highestLimits[name] ?? Infinity;
+    if (value > highest) throw invalidInput(`limits.${name} can be at most ${String(highest)}, not ${String(value)}`);
+  }
   const late = (Object.keys(next) as (keyof Settings)[]).find((name) => next[name] !== settings[name]);
   if (starting && late) throw invalidInput(`${late} can be configured only before the first load`);
   settings = next;

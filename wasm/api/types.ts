@@ -208,8 +208,10 @@ export interface Limits {
   functionExpansion: number;
   /** Bytes by which folding a node may grow its constant operands. A larger result is computed by each run. */
   foldedBytes: number;
-  /** Bytes held by all tensors at once. */
+  /** Bytes that the engine holds at once. */
   memoryBytes: number;
+  /** Multiply-adds or their like in one operator or one conversion, neither of which a signal can interrupt. */
+  work: number;
 }
 
 export interface Configuration {

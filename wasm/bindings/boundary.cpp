@@ -6,6 +6,7 @@
 #include <new>
 #include <stdexcept>
 
+#include "base/allocation_error.h"
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/memory.h"
@@ -33,6 +34,7 @@ void set_limit(std::string_view name, double value) {
       {"functionExpansion", &Limits::function_expansion},
       {"foldedBytes", &Limits::folded_bytes},
       {"memoryBytes", &Limits::memory_bytes},
+      {"work", &Limits::work},
   };
   for (const auto& [field_name, field] : kFields) {
     if (field_name == name) limits().*field = static_cast<int64_t>(value);
@@ -68,8 +70,8 @@ void report_exception() noexcept {
     throw;
   } catch (const Error& error) {
     report(error.code, error.message, error.node);
-  } catch (const std::bad_alloc&) {
-    report(ErrorCode::OutOfMemory, "the engine's memory is full; dispose of programs and traces that are not in use");
+  } catch (const std::bad_alloc& failure) {
+    report(problem_of(failure).code, problem_of(failure).message);
   } catch (const std::length_error&) {
     report(ErrorCode::Limit, "a list or a string is too long for 32-bit memory");
   } catch (const std::exception& error) {

@@ -8,25 +8,16 @@ namespace {
 class ScriptText final : public HostText {
  public:
   std::string change_case(std::string_view text, bool to_upper, std::string_view locale) const override {
+    // No exception may leave the host, and a longer string might not fit in it or in the heap on its way back.
+    constexpr size_t kLongest = size_t{1} << 24;
+    if (text.size() > kLongest) fail(ErrorCode::Limit, "cannot change the case of a string of {} bytes", text.size());
     return host().call<std::string>("changeCase", view(text), to_upper, view(locale));
   }
 
-  bool full_match(std::string_view pattern, std::string_view text) const override {
-    return checked(pattern, host().call<val>("fullMatch", view(pattern), view(text))).isTrue();
-  }
-
-  std::vector<std::string> pieces(std::string_view pattern, std::string_view text, bool between) const override {
-    const val found = checked(pattern, host().call<val>("pieces", view(pattern), view(text), between));
-    std::vector<std::string> pieces(found["length"].as<size_t>());
-    for (size_t i = 0; i < pieces.size(); ++i) pieces[i] = found[i].as<std::string>();
-    return pieces;
-  }
-
- private:
-  static val checked(std::string_view pattern, val answer) {
-    if (answer.isString())
-      fail(ErrorCode::Unsupported, "cannot use the pattern {q}: {}", pattern, answer.as<std::string>());
-    return answer;
+  bool is_in_class(std::string_view members, bool ignores_case, char32_t character) const override {
+    const val answer = host().call<val>("isInClass", view(members), ignores_case, static_cast<uint32_t>(character));
+    if (answer.isUndefined()) fail(ErrorCode::Unsupported, "its class [{}] names an unknown property", members);
+    return answer.isTrue();
   }
 };
 

@@ -34,6 +34,8 @@ extern "C" EMSCRIPTEN_KEEPALIVE void onnxlens_serve(size_t thread, void* thread_
   thread_pool::serve(thread);
 }
 
+extern "C" EMSCRIPTEN_KEEPALIVE void onnxlens_abandon_task() { thread_pool::abandon_task(); }
+
 EMSCRIPTEN_BINDINGS(threads) { thread_pool::start_thread = start_thread; }
 
 }  // namespace onnxlens::bindings

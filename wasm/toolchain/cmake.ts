@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { buildRoot } from './paths.ts';
 import { protobufSource } from './protobuf.ts';
-import { announce, run } from './shell.ts';
+import { announce, run, SetupError } from './shell.ts';
 import { buildTools, compilerEnvironment, nativeCompiler, onnxPackage } from './tools.ts';
 
-function build(name: 'wasm' | 'native', targets: string[], options: Record<string, string>, env: NodeJS.ProcessEnv): string {
+function build(name: 'wasm' | 'native' | 'native32', targets: string[], options: Record<string, string>, env: NodeJS.ProcessEnv): string {
   const folder = join(buildRoot, name);
   const settings = {
     ONNXLENS_PROTOBUF_SOURCE: protobufSource(),
@@ -28,10 +28,18 @@ export function compile(targets: string[], { quickLink = false } = {}): string {
   return build('wasm', targets, { ONNXLENS_QUICK_LINK: quickLink ? 'ON' : 'OFF' }, compilerEnvironment());
 }
 
-/** The same for `build/native`, under ASan and UBSan. */
-export function compileSanitized(targets: string[]): string {
+/** conda-forge's clang has no 32-bit sanitizers. */
+function debianCompiler(): string {
+  const bin = '/usr/lib/llvm-19/bin';
+  if (existsSync(join(bin, 'clang++'))) return bin;
+  throw new SetupError('A 32-bit build needs these packages of Debian or Ubuntu: clang-19 libclang-rt-19-dev lld-19 g++-multilib');
+}
+
+/** The same for a native build under ASan and UBSan. */
+export function compileSanitized(targets: string[], { is32Bit = false } = {}): string {
   const env = compilerEnvironment();
-  const bin = nativeCompiler();
+  const bin = is32Bit ? debianCompiler() : nativeCompiler();
   const compilers = { CMAKE_C_COMPILER: join(bin, 'clang'), CMAKE_CXX_COMPILER: join(bin, 'clang++') };
-  return build('native', targets, { ...compilers, ONNXLENS_SANITIZE: 'ON' }, { ...env, PATH: [bin, env.PATH].join(delimiter) });
+  const options = { ...compilers, ONNXLENS_SANITIZE: 'ON', ONNXLENS_32_BIT: is32Bit ? 'ON' : 'OFF' };
+  return build(is32Bit ? 'native32' : 'native', targets, options, { ...env, PATH: [bin, env.PATH].join(delimiter) });
 }

@@ -28,9 +28,10 @@ void tokenizer(OnnxNode& node) {
   if (options.fewest_characters < 1) reject("mincharnum is {}, but must be positive", options.fewest_characters);
   const std::string expression = node.get_string("tokenexp", "");
   if (options.patterns.empty() == expression.empty()) reject("it must have exactly one of separators and tokenexp");
-  if (options.patterns.empty()) {
-    // A lone dot asks for every character, line breaks included.
-    options.patterns.push_back(expression == "." ? "(?s)." : expression);
+  // A lone dot or an empty separator asks for every character, line breaks included.
+  const bool by_character = expression == "." || (options.patterns.size() == 1 && options.patterns[0].empty());
+  if (by_character || options.patterns.empty()) {
+    options.patterns = {by_character ? "(?s)." : expression};
     options.are_separators = false;
   }
   node.become(tokenizer_op(std::move(options)), {node.input(0)});

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include "base/error.h"
+#include "base/limits.h"
 #include "base/memory.h"
 
 namespace onnxlens {
@@ -20,6 +22,14 @@ TEST_CASE("scratch memory is reused once warm, and nested takes do not overlap")
   CHECK(allocated_bytes() == warm);
   Scratch::release_idle();
   CHECK(allocated_bytes() < warm);
+}
+
+TEST_CASE("scratch memory that could not be had is not asked for again") {
+  const int64_t usual = std::exchange(limits().memory_bytes, allocated_bytes() + 100'000);
+  CHECK_THROWS_AS(Scratch().take<std::byte>(200'000), Error);
+  CHECK_NOTHROW(Scratch().take<std::byte>(1000));
+  limits().memory_bytes = usual;
+  Scratch::release_idle();
 }
 
 }  // namespace onnxlens

@@ -69,9 +69,8 @@ export interface EngineHost {
   fail(code: Uint8Array, message: Uint8Array, node: Uint8Array): void;
   startThread(thread: number, stackTop: number): void;
   changeCase(text: Uint8Array, toUpper: boolean, locale: Uint8Array): string;
-  /** These two return what is wrong with the pattern, if anything is. */
-  fullMatch(pattern: Uint8Array, text: Uint8Array): boolean | string;
-  pieces(pattern: Uint8Array, text: Uint8Array, between: boolean): string[] | string;
+  /** Undefined for a class that names an unknown property. */
+  isInClass(members: Uint8Array, ignoresCase: boolean, codePoint: number): boolean | undefined;
 }
 
 export interface Bindings {

@@ -26,6 +26,16 @@ function createMemory(shared: boolean): WebAssembly.Memory {
   }
 }
 
+/** Embind copies a string to whatever address `malloc` returns, which for 0 would overwrite the engine's own data. */
+function withCheckedMalloc({ exports }: WebAssembly.Instance): WebAssembly.Instance {
+  const malloc = (bytes: number) => {
+    const address = (exports.malloc as (bytes: number) => number)(bytes);
+    if (address === 0) throw new OnnxLensError('out-of-memory', `the engine's memory has no room for a string of ${String(bytes)} bytes`);
+    return address;
+  };
+  return { exports: { ...exports, malloc } };
+}
+
 export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
   const wasmMemory = createMemory(compiled.threaded);
   const exported = await new Promise<Record<string, unknown>>((resolve, reject) => {
@@ -34,7 +44,7 @@ export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
     };
     createBindings({
       wasmMemory,
-      instantiateWasm: (imports, done) => void WebAssembly.instantiate(compiled.module, imports).then(done).catch(unfit),
+      instantiateWasm: (imports, done) => void WebAssembly.instantiate(compiled.module, imports).then(withCheckedMalloc).then(done).catch(unfit),
     }).then(resolve, unfit);
   });
 

@@ -53,7 +53,7 @@ export class ThreadStarter {
   }
 }
 
-/** In a worker. It never returns. */
+/** In a worker. It returns only if a task traps; the other threads then go on without this one. */
 export function serveAsThread(parent: Port, { module, memory, thread, stackTop }: ThreadStart): void {
   const imports: Record<string, WebAssembly.ModuleImports> = {};
   for (const { module: scope, name, kind } of WebAssembly.Module.imports(module)) {
@@ -65,5 +65,10 @@ export function serveAsThread(parent: Port, { module, memory, thread, stackTop }
   const exports = new WebAssembly.Instance(module, imports).exports as Record<string, (...args: number[]) => void>;
   exports._emscripten_stack_restore(stackTop);
   parent.post('started');
-  exports.onnxlens_serve(thread, stackTop);
+  try {
+    exports.onnxlens_serve(thread, stackTop);
+  } catch (error) {
+    exports.onnxlens_abandon_task();
+    console.warn('onnxlens: a thread failed:', error);
+  }
 }

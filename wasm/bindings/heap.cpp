@@ -1,0 +1,21 @@
+// Counts all that C++ allocates against the memory limit. Tensors use the aligned `operator new` and count themselves,
+// and the standard library's other forms call these two.
+#include <malloc.h>
+
+#include <cstdlib>
+
+#include "base/allocation_error.h"
+#include "base/memory.h"
+
+void* operator new(size_t size) {
+  if (!onnxlens::has_room_for_other(size)) throw onnxlens::MemoryLimit();
+  void* const block = std::malloc(size);
+  if (!block) throw std::bad_alloc();
+  onnxlens::count_other_bytes(malloc_usable_size(block));
+  return block;
+}
+
+void operator delete(void* block) noexcept {
+  onnxlens::count_other_bytes(-int64_t{malloc_usable_size(block)});
+  std::free(block);
+}
