@@ -126,7 +126,7 @@ test("a server's front page is not taken for missing external data", async () =>
   await failsWith(load(`${origin}/app/lonely/model.onnx`), 'io', /gone\.bin.*HTML page/);
 });
 
-test('a download stops at the limit, whether it states its size or never ends', async (context) => {
+test('reading stops at the limit, whether a file states its size, never ends or has many names', async (context) => {
   configure({ limits: { modelBytes: 1e6, memoryBytes: 1e6 } });
   context.after(() => configure({ limits: { modelBytes: 2 ** 31 - 1, memoryBytes: 2 ** 32 } }));
   let pieces = 0;
@@ -135,6 +135,11 @@ test('a download stops at the limit, whether it states its size or never ends', 
   await failsWith(load(`${origin}/stall/large.onnx`), 'limit', /large\.onnx.*limits\.modelBytes/);
   await failsWith(load(endless()), 'limit', /limits\.modelBytes/);
   await failsWith(load(withExternalData('w.bin'), { externalData: { 'w.bin': endless() } }), 'limit', /limits\.memoryBytes/);
+
+  const alias = (index) => ({ dims: [1], data_type: 1, data_location: 'EXTERNAL', external_data: [{ key: 'location', value: `${'./'.repeat(index)}w.bin` }] });
+  const initializers = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`w${index}`, alias(index)]));
+  const aliased = scratchFolder({ 'model.onnx': model({ initializers, outputs: ['w0'] }), 'w.bin': new Uint8Array(1e5) });
+  await failsWith(load(join(aliased, 'model.onnx')), 'limit', /limits\.memoryBytes/);
 });
 
 test("external data never leaves the model's folder or base URL", async () => {

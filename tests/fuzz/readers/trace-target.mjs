@@ -50,7 +50,7 @@ function editedSeed(input) {
     const all = places(header);
     edits[input[at] % edits.length](...all[input.readUInt16LE(at + 1) % all.length], input.readUInt16LE(at + 3), all);
   }
-  const json = JSON.stringify(header).replace(/\{"raw":("(?:[^"\\]+|\\.)*")\}/g, (_, text) => JSON.parse(text));
+  const json = JSON.stringify(header).replace(/\{"raw":("[^"\\]*(?:\\.[^"\\]*)*")\}/g, (_, text) => JSON.parse(text));
   return joinTrace({ header: json, data: Buffer.concat([input.subarray(41), data]) });
 }
 

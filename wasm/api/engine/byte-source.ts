@@ -7,7 +7,7 @@ import type { NativeSource } from './bindings.ts';
 export type Contents = { bytes: Uint8Array } | { chunks: Uint8Array<ArrayBuffer>[] } | { file: FileLocation };
 
 /** Up to this size a source is copied, so that it holds no file open and does not mind later changes. */
-const smallSize = 1 << 20;
+export const smallSize = 1 << 20;
 
 function chunkedFile(chunks: Uint8Array[]): HostFile {
   let size = 0;

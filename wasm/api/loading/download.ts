@@ -1,6 +1,6 @@
 import { throwIfAborted } from '../abort.ts';
 import { type ByteLimits, defaultByteLimits } from '../engine/byte-limits.ts';
-import type { Contents } from '../engine/byte-source.ts';
+import { type Contents, smallSize } from '../engine/byte-source.ts';
 import { messageOf, OnnxLensError } from '../errors.ts';
 import type { LoadOptions } from '../types.ts';
 import { checkBytes, type Located } from './sources.ts';
@@ -62,10 +62,14 @@ export class Downloader {
     if ('url' in source) return this.#download(source.url);
     if ('response' in source) return this.#receive(source.response.url || 'the response', source.response);
     if ('blob' in source) return this.#drain('the Blob', () => source.blob.stream(), source.blob.size);
-    if (this.#options.onProgress) {
-      this.#loaded += 'bytes' in source ? source.bytes.length : host.fileSize(source.file);
-      this.#options.onProgress({ loaded: this.#loaded, total: this.#loaded });
+    const size = 'bytes' in source ? source.bytes.length : host.fileSize(source.file);
+    // These are copied too, and a model can spell one location in any number of ways.
+    if (this.#files > 1 && ('bytes' in source || size <= smallSize)) {
+      this.#checkSize('the external data', size);
+      this.#externalBytes += size;
     }
+    this.#loaded += size;
+    this.#options.onProgress?.({ loaded: this.#loaded, total: this.#loaded });
     return source;
   }
 
@@ -101,7 +105,7 @@ export class Downloader {
   #checkSize(name: string, bytes: number): void {
     const [limit, before] = this.#files > 1 ? (['memoryBytes', this.#externalBytes] as const) : (['modelBytes', 0] as const);
     if (before + bytes <= this.limits[limit]) return;
-    const advice = this.#files > 1 ? 'from a path, external data is read as it is needed' : 'a larger model must keep its weights as external data';
+    const advice = this.#files > 1 ? 'from a path, large files are read as they are needed' : 'a larger model must keep its weights as external data';
     throw new OnnxLensError('limit', `${shown(name)} goes past the limit of ${String(this.limits[limit])} bytes (limits.${limit}); ${advice}`);
   }
 
