@@ -86,7 +86,8 @@ void Attention::infer(Inference& c) const {
   const int64_t shared_heads = broadcast_size(key[kHeads], value[kHeads], kAxisNames[kHeads]);
   int64_t& heads = scores[kHeads];
   if (heads == 1 || !is_known(heads)) {
-    heads = broadcast_size(heads, heads == 1 || !is_known(shared_heads) ? shared_heads : 1, kAxisNames[kHeads]);
+    // A number of heads that is not known may turn out to be 1, and broadcast, or a multiple of the key's.
+    if (shared_heads != 1) heads = heads == 1 ? shared_heads : either_dim(heads, shared_heads);
   } else if (is_known(shared_heads) && (shared_heads == 0 ? heads != 0 : heads % shared_heads != 0)) {
     reject("the query has {} heads, which is not a multiple of the key's {}", heads, shared_heads);
   }

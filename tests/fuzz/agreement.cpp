@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/format.h"
 #include "ir/convert.h"
@@ -53,6 +54,30 @@ std::string difference(const Datum& found, const Datum& wanted, Closeness closen
   const Tensor& b = wanted.tensor();
   if (a.type() != b.type() || a.dims() != b.dims()) return format("it is {}, not {}", a, b);
   return closeness == Closeness::SameShape ? std::string() : difference_of_elements(a, b, closeness);
+}
+
+std::string broken_inference(const Graph& graph, const std::vector<NamedDatum>& feeds,
+                             const std::vector<NamedDatum>& outputs) {
+  std::map<int64_t, int64_t> sizes;
+  const auto holds = [&](int64_t dim, int64_t size) {
+    if (is_known(dim)) return dim == size;
+    return !same_dim(dim, dim) || sizes.try_emplace(dim, size).first->second == size;
+  };
+  const auto fits = [&](const Value& value, const Datum& datum) {
+    const Type& type = value.type;
+    if (type.kind != TypeKind::Tensor) return true;
+    if (datum.kind() != DatumKind::Tensor) return type.element == ElementType::Unknown && !type.has_rank;
+    const Tensor& tensor = datum.tensor();
+    if (type.element != ElementType::Unknown && type.element != tensor.type()) return false;
+    return !type.has_rank || std::ranges::equal(type.dims, tensor.dims(), holds);
+  };
+  for (size_t i = 0; i < feeds.size(); ++i) fits(*graph.inputs[i], feeds[i].datum);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (fits(*graph.outputs[i], outputs[i].datum)) continue;
+    const Type found = Type::of(outputs[i].datum);
+    return format("output {} is {}{}, against inference", i, type_name(found), found.dims);
+  }
+  return {};
 }
 
 }  // namespace onnxlens::fuzz

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tensor/datum.h"
+#include "ir/graph.h"
 
 namespace onnxlens::fuzz {
 
@@ -10,5 +10,9 @@ enum class Closeness : uint8_t { SameShape, Near, Same };
 
 /// What differs between two results of one model, or nothing.
 std::string difference(const Datum& found, const Datum& wanted, Closeness closeness);
+
+/// Where a graph's outputs are not as inference has said, on which rewrites rely; or nothing.
+std::string broken_inference(const Graph& graph, const std::vector<NamedDatum>& feeds,
+                             const std::vector<NamedDatum>& outputs);
 
 }  // namespace onnxlens::fuzz

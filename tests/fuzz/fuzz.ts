@@ -23,8 +23,8 @@ await runScript(() => {
     const corpus = join(buildRoot, 'corpus', target);
     mkdirSync(corpus, { recursive: true });
     announce(`Fuzzing ${target}; a finding is saved as ${corpus}-*`);
-    // The default schedule takes longer to weigh a corpus of thousands than the targets take to run.
-    const options = [`-max_total_time=${values.seconds}`, '-entropic=0', '-timeout=10', '-max_len=8192', '-print_final_stats=1', `-artifact_prefix=${corpus}-`];
+    // By default the corpus would grow to many thousands, and weighing it would take longer than running the targets.
+    const options = [`-max_total_time=${values.seconds}`, '-entropic=0', '-use_counters=0', '-timeout=10', '-max_len=8192', '-print_final_stats=1', `-artifact_prefix=${corpus}-`];
     run(join(folder, `tests/fuzz/${target}_fuzzer`), [...options, corpus, join(seedRoot, seedKinds[target])], { env: sanitizerEnvironment() });
   }
 });

@@ -20,7 +20,7 @@ namespace {
 constexpr double kRunMs = 10;
 
 /// Mostly small whole numbers, which are valid as indices, axes and sizes, with a few that are not.
-Datum make_feed(const Type& type, std::minstd_rand& random) {
+Datum make_feed(const Type& type, std::minstd_rand& random, size_t salt = 0) {
   if (type.kind == TypeKind::Optional) return random() % 2 == 0 ? Datum() : make_feed(type.inner(), random);
   if (type.kind == TypeKind::Sequence)
     return Datum::sequence({make_feed(type.inner(), random), make_feed(type.inner(), random)});
@@ -29,7 +29,13 @@ Datum make_feed(const Type& type, std::minstd_rand& random) {
                       make_feed(Type::tensor(type.inner().element, {2}), random));
   }
   Dims dims = type.has_rank ? type.dims : Dims::filled(random() % 5, kUnknownDim);
-  for (int64_t& dim : dims) dim = is_known(dim) ? dim : static_cast<int64_t>(random() % 4);
+  for (int64_t& dim : dims) {
+    if (is_known(dim)) continue;
+    // Dimensions that share a label mostly agree.
+    const int64_t label = without_identity(dim);
+    const bool is_free = label == kUnknownDim || random() % 8 == 0;
+    dim = static_cast<int64_t>((is_free ? random() : salt + static_cast<size_t>(~label >> 32)) % 5);
+  }
   Tensor numbers(ElementType::Float64, dims);
   constexpr std::array kOdd = {-1.0, -3.0, 0.5, 255.0, 0x1p31, -0x1p63, 0x1p63, HUGE_VAL, static_cast<double>(NAN)};
   const size_t rarity = random() % 3 == 0 ? 4 : 1000;
@@ -87,6 +93,8 @@ void compare_runs(Program& program, const Module& module, const std::vector<Name
       error_of([&] { have_finished = (run = program.start(feeds, {}))->advance(kRunMs); });
   fill_new_memory_with(0);
   if (!(trace = program.trace(feeds, false))->advance(kRunMs) || !have_finished) return;
+  if (const std::string text = broken_inference(module.graph, feeds, trace->outputs()); !text.empty())
+    report_finding(format("{}\n{}", text, program.ir(Stage::Imported)));
   if (has_operator(module.graph, [](const Op& op) { return op.has(Op::kRandom); })) return;
   const bool is_moderate = stays_moderate(trace->describe());
   if (error && error->code != ErrorCode::Limit && is_moderate) report_finding("only the run fails: " + error->message);
@@ -113,7 +121,9 @@ void run_model(const std::string& bytes) {
   for (int round = 0; round < 2; ++round) {
     error_of([&] {
       std::vector<NamedDatum> feeds;
-      for (const Value* input : module->graph.inputs) feeds.push_back({input->name, make_feed(input->type, random)});
+      const size_t salt = random();
+      for (const Value* input : module->graph.inputs)
+        feeds.push_back({input->name, make_feed(input->type, random, salt)});
       compare_runs(*program, *module, feeds);
     });
   }

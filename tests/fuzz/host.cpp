@@ -52,10 +52,10 @@ namespace onnxlens::fuzz {
 SmallHost::SmallHost() {
   static const MadeUpText kText;
   set_host_text(&kText);
-  limits().memory_bytes = 1 << 19;
+  limits().memory_bytes = 1 << 21;
   limits().folded_bytes = 1 << 16;
   limits().nodes = limits().function_expansion = 2000;
-  limits().work = 20'000'000;
+  limits().work = 100'000'000;
   bytes_taken = 0;
   is_capped = true;
 }

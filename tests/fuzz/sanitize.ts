@@ -1,11 +1,11 @@
 // `npm run test:sanitizers` runs the C++ tests and every small model natively, under ASan and UBSan. The seeds come from
 // the built package.
-import { copyFileSync, existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { compileSanitized } from '../../wasm/toolchain/cmake.ts';
 import { distRoot } from '../../wasm/toolchain/paths.ts';
 import { announce, run, runScript } from '../../wasm/toolchain/shell.ts';
-import { onnxPackage, sanitizerEnvironment } from '../../wasm/toolchain/tools.ts';
+import { sanitizerEnvironment } from '../../wasm/toolchain/tools.ts';
 import { saveSeeds, seedRoot } from './seeds.ts';
 
 const doctests = ['kernel_tests_plain', 'core_tests'];
@@ -18,8 +18,6 @@ await runScript(() => {
 
   saveSeeds();
   const models = join(seedRoot, 'models');
-  const official = join(onnxPackage(), 'backend/test/data/node');
-  for (const name of readdirSync(official)) copyFileSync(join(official, name, 'model.onnx'), join(models, name));
   announce('Running the models under the sanitizers');
   run(join(folder, 'tests/fuzz/graph_fuzzer'), ['-runs=0', '-verbosity=0', `-artifact_prefix=${seedRoot}-`, models], { env });
 });

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load } from 'onnxlens';
 import { f32, i64, model, node } from '../support/onnx.mjs';
-import { assertClose } from '../support/operator-table.mjs';
+import { assertClose, runModel } from '../support/operator-table.mjs';
 
 const feeds = { x: f32([[1, 2, 3], [4, 5, 6]]), row: f32([[10, 20, 30]]) };
 const inputs = { x: { type: 'float32', dims: ['batch', 'length'] }, row: { type: 'float32', dims: [1, 3] } };
@@ -58,3 +58,10 @@ check('of two Expands to one shape, one stays', [
   node('Expand', ['half', 'shape'], ['wide']),
   node('Add', ['wide', 'wide'], ['y']),
 ], f32([[1, 1, 1], [1, 1, 1]]), hasExpand);
+
+test("the heads of attention's result are not taken for the query's, since one head broadcasts", async () => {
+  const [query, key] = [f32([1, 2], [1, 1, 1, 2]), f32([1, 2, 3, 4], [1, 2, 1, 2])];
+  const nodes = [node('Attention', ['query', 'key', 'key'], ['result']), node('Shape', ['result'], ['shape']), node('Neg', ['shape'], ['y'])];
+  const bytes = model({ opset: 23, nodes, inputs: { query: { type: 'float32', dims: [1, 'heads', 1, 2] }, key }, outputs: ['y'] });
+  assert.deepEqual(await runModel(bytes, { query, key }), [i64([-1, -2, -1, -2])]);
+});
