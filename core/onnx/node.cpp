@@ -90,7 +90,14 @@ const Proto& OnnxNode::read(const char* name, int type) {
 
 int64_t OnnxNode::get_int(const char* name) { return read(name, Proto::INT).i(); }
 int64_t OnnxNode::get_int(const char* name, int64_t fallback) { return has(name) ? get_int(name) : fallback; }
-bool OnnxNode::get_flag(const char* name, bool fallback) { return has(name) ? get_int(name) != 0 : fallback; }
+
+bool OnnxNode::get_flag(const char* name, bool fallback) {
+  const int64_t value = get_int(name, fallback ? 1 : 0);
+  // Runtimes disagree on what any other number means.
+  if (value != 0 && value != 1) reject("attribute {q} is {}, but must be 0 or 1", name, value);
+  return value == 1;
+}
+
 float OnnxNode::get_float(const char* name) { return read(name, Proto::FLOAT).f(); }
 float OnnxNode::get_float(const char* name, float fallback) { return has(name) ? get_float(name) : fallback; }
 

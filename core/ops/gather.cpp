@@ -184,6 +184,22 @@ class Scatter final : public Op {
   std::optional<ReduceFunction> reduction_;
 };
 
+class NonNegative final : public Op {
+ public:
+  explicit NonNegative(const char* what) : Op("NonNegative", kInPlace), what_(what) {}
+  void infer(Inference& c) const override { c.set_like(0, 0, c.expect_integer(0)); }
+
+  void eval(Evaluation& c) const override {
+    for (const int64_t value : c.ints(0)) {
+      if (value < 0) reject("{} is {}, but must not be negative", what_, value);
+    }
+    c.output().assign(c.input(0).bytes());
+  }
+
+ private:
+  const char* what_;
+};
+
 }  // namespace
 
 void Gather::infer(Inference& c) const {
@@ -207,6 +223,7 @@ void Gather::eval(Evaluation& c) const {
                   places.block_size * element_size(data.type()));
 }
 
+OpPtr non_negative_op(const char* what) { return make_op<NonNegative>(what); }
 OpPtr gather_op(int64_t axis) { return make_op<Gather>(axis); }
 OpPtr gather_elements_op(int64_t axis) { return make_op<GatherElements>(axis); }
 OpPtr gather_nd_op(int64_t batch_dims) { return make_op<GatherNd>(batch_dims); }

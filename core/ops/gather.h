@@ -19,6 +19,9 @@ class Gather final : public Op {
   const int64_t axis;
 };
 
+/// Passes integers on, and rejects a negative one: for the operators whose indices do not count from the end.
+OpPtr non_negative_op(const char* what);
+
 OpPtr gather_op(int64_t axis);
 OpPtr gather_elements_op(int64_t axis);
 OpPtr gather_nd_op(int64_t batch_dims);

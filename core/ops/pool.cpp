@@ -74,7 +74,7 @@ class MaxUnpool final : public Op {
     const Dims dims = c.shape_in(2).value_or(Dims::filled(rank, kUnknownDim));
     bool fits = dims.size() == rank;
     for (size_t axis = 0; fits && axis < rank; ++axis)
-      fits = !conflict(dims[axis], natural[axis]) || dims[axis] > natural[axis];
+      fits = !conflict(dims[axis], natural[axis]) || (axis > 1 && dims[axis] > natural[axis]);
     if (!fits) reject("output_shape is {}, but must hold {}", shape_text(dims), shape_text(natural));
     c.set(0, element, dims);
   }

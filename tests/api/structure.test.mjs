@@ -38,6 +38,7 @@ const invalid = {
   'a node that redefines an input': [{ nodes: [node('Constant', [], ['x'], { value: x }), negate] }, /"x" is defined twice/],
   'an initializer given twice': [{ nodes: [negate], initializer: [tensorProto('w', x), tensorProto('w', x)] }, /"w" is defined twice/],
   'an attribute of another type': [{ nodes: [node('Softmax', ['x'], ['y'], { axis: 'last' })] }, /"axis" is .*string.*must be/i],
+  'a flag that is neither 0 nor 1': [{ nodes: [node('ReduceSum', ['x'], ['y'], { keepdims: 2 })] }, /"keepdims" is 2, but must be 0 or 1/],
   'an attribute given twice': [{ nodes: [{ ...node('Softmax', ['x'], ['y']), attribute: [0, -1].map((i) => ({ name: 'axis', type: 'INT', i })) }] }, /"axis" is given twice/],
   'a missing operand': [{ nodes: [node('Add', ['x'], ['y'])] }, /input 1 is missing/],
   'an operand too many': [{ nodes: [node('Neg', ['x', 'x'], ['y'])] }, /takes no input 1/],

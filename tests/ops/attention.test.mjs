@@ -64,6 +64,7 @@ const rotary = await answeredByPeer('RotaryEmbedding', [
 ]);
 
 operatorTable('RotaryEmbedding', [
+  { name: 'a negative position', opset: 23, inputs: [f32([[[[1, 2]]]]), f32([[1]]), f32([[0]]), i64([[-1]])], error: /position is -1/ },
   ...rotary,
   ...rotary.map(inFloat64),
   { name: 'narrow tables', opset: 23, inputs: [signed(1, 1, 1, 8), signed(1, 1, 2), signed(1, 1, 2)], error: /2 columns, but rotating 8 elements takes 4/ },

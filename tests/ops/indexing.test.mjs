@@ -42,11 +42,14 @@ operatorTable('ScatterND', [
 ]);
 
 operatorTable('TensorScatter', [
+  { name: 'a negative index', opset: 24, inputs: [f32([[[1], [2]]]), f32([[[9]]]), i64([-1])], error: /write index is -1/ },
+  { name: 'an update that is too narrow', opset: 24, inputs: [f32([[[1, 2]]]), f32([[[9]]]), i64([0])], error: /must have shape \[1, 1, 2\]/ },
   { name: 'wraps around', opset: 24, attributes: { axis: 1, mode: 'circular' }, inputs: [matrix, f32([[7, 8], [9, 0]]), i64([2, 1])], outputs: [f32([[8, 2, 7], [4, 9, 0]])] },
   { name: 'past the end', opset: 24, attributes: { axis: 1 }, inputs: [matrix, f32([[7, 8], [9, 0]]), i64([2, 1])], error: /index 3/ },
 ]);
 
 operatorTable('ReverseSequence', [
+  { name: 'a negative length', opset: 10, inputs: [f32([[1], [2]]), i64([-1])], error: /length is -1/ },
   { name: 'a length of 0', opset: 10, attributes: { batch_axis: 0, time_axis: 1 }, inputs: [matrix, i64([0, 2])], outputs: [f32([[1, 2, 3], [5, 4, 6]])] },
   { name: 'a length past the end', opset: 10, inputs: [matrix, i64([1, 1, 3])], error: /out of range/ },
 ]);

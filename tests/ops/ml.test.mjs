@@ -86,7 +86,10 @@ table('Imputer', 1, [
   ['exact integers', { imputed_value_int64s: [1], replaced_value_int64: big }, [i64([big, big + 1n])], [i64([1, big + 1n])]],
 ]);
 table('Binarizer', 1, [['integers', { threshold: -0.5 }, [i64([0, -1])], [i64([1, 0])]]]);
-table('ArrayFeatureExtractor', 1, [['a vector gives a row', {}, [str(['a', 'b']), i64([[1], [0]])], [str([['b', 'a']])]]]);
+table('ArrayFeatureExtractor', 1, [
+  ['a vector gives a row', {}, [str(['a', 'b']), i64([[1], [0]])], [str([['b', 'a']])]],
+  ['a negative index', {}, [f32([[1, 2]]), i64([-1])], /index is -1/],
+]);
 table('FeatureVectorizer', 1, [['cuts and pads', { inputdimensions: [1, 3] }, [i64([1, 2]), i64([[3, 4]])], [f32([[1, 3, 4, 0]])]]]);
 table('DictVectorizer', 1, [['strings', { string_vocabulary: ['a', 'c', 'b'] }, [new Map([['b', 4], ['z', 1], ['a', 8]])], [f32([[8, 0, 4]])]]]);
 const sparse = new Map([[3n, 1.5], [1n, 2.5]]);

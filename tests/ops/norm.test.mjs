@@ -6,6 +6,7 @@ const image = [[[1, 3], [10, 14]]];
 const statistics = [f32([2, 1]), f32([0, 5]), f32([1, 10]), f32([4, 16])];
 
 operatorTable('BatchNormalization', [
+  { name: 'one channel for two', opset: 15, inputs: [f32([[[1, 2]]]), ...Array(4).fill(f32([1, 1]))], error: /has 1 channels|cannot reshape/ },
   { name: 'is_test', opset: [1, 6], attributes: { ...exact, is_test: 1 }, inputs: [f32(image), ...statistics], outputs: [f32([[[0, 2], [5, 6]]])] },
   { name: 'inference', opset: [7, 9, 14, 15], attributes: exact, inputs: [f32([[3, 14]]), ...statistics], outputs: [f32([[2, 6]])] },
   { name: 'parameters of another type', opset: 15, attributes: exact, inputs: [f64([[3, 14]]), ...statistics], outputs: [f64([[2, 6]])] },

@@ -39,6 +39,7 @@ operatorTable('GlobalAveragePool', [
 ]);
 
 operatorTable('MaxUnpool', [
+  { name: 'an output with more channels', opset: 22, attributes: { kernel_shape: [2] }, inputs: [f32([[[1]]]), i64([[[0]]]), i64([1, 2, 2])], error: /output_shape/ },
   { name: 'two channels', opset: [9, 11, 22], attributes: { kernel_shape: [2], strides: [2] }, inputs: [f32([[[5], [6]]]), i64([[[1], [2]]])], outputs: [f32([[[0, 5], [6, 0]]])] },
   { name: 'an index out of range', opset: 22, attributes: { kernel_shape: [2] }, inputs: [f32([[[5]]]), i64([[[2]]])], error: /index 2 is outside/ },
   { name: 'too small an output_shape', opset: 22, attributes: { kernel_shape: [2] }, inputs: [f32([[[5]]]), i64([[[0]]]), i64([1, 1, 1])], error: /output_shape/ },

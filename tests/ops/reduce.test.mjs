@@ -64,6 +64,8 @@ operatorTable('Det', [
 ]);
 
 operatorTable('NegativeLogLikelihoodLoss', [
+  { name: 'a negative label', opset: 13, inputs: [f32([[1, 2]]), i64([-1])], error: /label is -1/ },
+  { name: 'too many weights', opset: 13, inputs: [f32([[1, 2]]), i64([0]), f32([1, 2, 3])], error: /cannot reshape/ },
   { name: 'an ignored label is not read', opset: [12, 22], attributes: { ignore_index: -100 }, inputs: [f32([[-Infinity, -1], [-2, -3]]), i32([-100, 1]), f32([5, 7])], outputs: [f32(3)] },
   { name: 'a label out of range', opset: 13, inputs: [matrix, i64([0, 3])], error: /index 3/ },
   { name: 'large scores', op: 'SoftmaxCrossEntropyLoss', opset: 12, attributes: { reduction: 'none' }, inputs: [f32([[1000, 0]]), i64([1])], outputs: [f32([1000]), f32([[0, -1000]])] },

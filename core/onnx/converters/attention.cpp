@@ -61,7 +61,7 @@ void rotary_embedding(OnnxNode& node) {
   const int64_t heads = node.get_int("num_heads", 0);
   lower(node, "RotaryEmbedding", 4, 1, [=](Lowering& l) {
     const Expr x = l.input(0, 3, 4);
-    const Expr positions = l.optional(3, 2, 2);
+    const Expr positions = checked_positions(l.optional(3, 2, 2));
     const size_t rank = positions ? 2 : 3;
     const Expr rotated =
         rotate_heads(split_heads(x, heads), l.input(1, rank, rank), l.input(2, rank, rank), positions, options);
@@ -82,7 +82,7 @@ void contrib_rotary_embedding(OnnxNode& node) {
   const auto body = [=](Lowering& l) {
     const Expr x = l.input(0, 3, 4);
     const Expr cos = l.input(2, 2, 2);
-    Expr positions = l.input(1, 0, 2);
+    Expr positions = checked_positions(l.input(1, 0, 2));
     const int64_t implied_heads = x->type.dims.back() / 2 / std::max<int64_t>(cos->type.dims[1], 1);
     const Expr split = split_heads(x, heads > 0 || options.width > 0 ? heads : implied_heads);
     if (positions->type.dims.size() < 2)

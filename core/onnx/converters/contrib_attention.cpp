@@ -175,7 +175,7 @@ struct GroupQueryAttention {
       key = key.then(rms_norm_op(-1, norm_epsilon), {l.input(kKeyNorm)});
     }
     if (rotates) {
-      Expr positions = l.optional(kPositions, 2, 2);
+      Expr positions = checked_positions(l.optional(kPositions, 2, 2));
       if (!positions) positions = starts.unsqueeze({1}) + positions_along(query, 2);
       for (Expr* x : {&query, &key}) *x = rotate_heads(*x, l.input(kCos, 2, 2), l.input(kSin, 2, 2), positions, rotary);
     }

@@ -1,5 +1,6 @@
 // What onnxruntime's optimiser fuses in a transformer, apart from attention. The passes fuse it again, their own way.
 #include "onnx/converters/heads.h"
+#include "ops/gather.h"
 #include "ops/norm.h"
 
 namespace onnxlens::onnx {
@@ -42,11 +43,12 @@ void skip_layer_norm(OnnxNode& node) {
 
 void embed_layer_norm(OnnxNode& node) {
   node.ignore("mask_index_type");
-  const Expr words = operand(node, 0);
-  Value* const positions = node.optional_input(8);
+  const Expr words = operand(node, 0).then(non_negative_op("a word's id"));
+  Value* const positions = checked_positions({node, node.optional_input(8)});
   Expr sum =
       operand(node, 2).gather(words) + operand(node, 3).gather(positions ? positions : positions_along(words, 1));
-  if (node.optional_input(1) || node.optional_input(4)) sum = sum + operand(node, 4).gather(node.input(1));
+  if (node.optional_input(1) || node.optional_input(4))
+    sum = sum + operand(node, 4).gather(operand(node, 1).then(non_negative_op("a segment's id")));
   const OpPtr norm = layer_norm_op(-1, node.get_float("epsilon", kContribEpsilon));
   node.set_output(0, sum.then(norm, {node.input(5), node.input(6)}));
   const Expr mask = node.optional_input(7) ? operand(node, 7) : words * 0;

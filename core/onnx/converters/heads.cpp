@@ -1,5 +1,6 @@
 #include "onnx/converters/heads.h"
 
+#include "ops/gather.h"
 #include "ops/generate.h"
 #include "ops/movement.h"
 
@@ -30,6 +31,8 @@ Expr positions_along(Expr x, int64_t axis) {
   const Expr count = x.shape(axis, axis + 1).reshape(Dims());
   return count.number(0).then(range_op(), {count, count.number(1)});
 }
+
+Expr checked_positions(Expr given) { return given ? given.then(non_negative_op("a position")) : given; }
 
 Expr rotate_heads(Expr x, Expr cos, Expr sin, Value* positions, RotaryOptions options) {
   const auto rows = [&](Expr table) { return (positions ? table.gather(positions) : table).unsqueeze({1}); };

@@ -17,6 +17,8 @@ Expr after_past(Value* past, Expr x);
 /// 0, 1, ..., as many as `x` has entries on `axis`.
 Expr positions_along(Expr x, int64_t axis);
 
+/// Positions that an input gives, if any. They do not count from the end.
+Expr checked_positions(Expr given);
 /// Rotates heads by the tables' rows at `positions`, which is [batch, length]; or if that is null, by the tables as
 /// they are, [batch, length, columns].
 Expr rotate_heads(Expr x, Expr cos, Expr sin, Value* positions, RotaryOptions options);

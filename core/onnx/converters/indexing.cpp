@@ -48,10 +48,14 @@ void tensor_scatter(OnnxNode& node) {
   const int64_t axis = node.get_int("axis", -2);
   if (axis == 0) reject("axis is 0, which is the batch");
   Expr places = positions_along(size_of(node, update, axis), axis, update);
-  if (node.optional_input(2)) places = places + operand(node, 2).then(align_op(0), {update});
+  if (node.optional_input(2))
+    places = places + operand(node, 2).then(non_negative_op("a write index")).then(align_op(0), {update});
   if (node.get_choice("mode", {"linear", "circular"}, "linear") == 1)
     places = places.apply(BinaryFunction::Mod, size_of(node, cache, axis));
-  node.become(scatter_elements_op(axis), {cache, places.expand(update.shape()), update});
+  // The update must have the cache's size on every other axis.
+  const Expr shape =
+      cache.shape().then(scatter_elements_op(0), {node.builder().ints({axis}), size_of(node, update, axis)});
+  node.become(scatter_elements_op(axis), {cache, places.expand(shape), update});
 }
 
 void reverse_sequence(OnnxNode& node) {
@@ -62,7 +66,10 @@ void reverse_sequence(OnnxNode& node) {
     reject("time_axis is {} and batch_axis is {}, but one must be 0 and the other 1", time_axis, batch_axis);
   }
   const Expr steps = positions_along(size_of(node, data, time_axis), time_axis, data);
-  const Expr lengths = operand(node, 1).reshape(size_of(node, data, batch_axis)).then(align_op(batch_axis), {data});
+  const Expr lengths = operand(node, 1)
+                           .then(non_negative_op("a length"))
+                           .reshape(size_of(node, data, batch_axis))
+                           .then(align_op(batch_axis), {data});
   node.become(gather_elements_op(time_axis),
               {data, (steps < lengths).select(lengths - 1 - steps, steps).expand(data.shape())});
 }

@@ -17,9 +17,11 @@ void set_loss(OnnxNode& node, const Expr& log_probabilities) {
   const auto counted = [&](const Expr& value) {
     return ignored ? Expr(node, ignored).select(value.number(0), value) : value;
   };
-  labels = counted(labels);
+  labels = counted(labels).then(non_negative_op("a label"));
   const Expr picked = log_probabilities.then(gather_elements_op(1), {labels.unsqueeze({1})}).squeeze({1});
-  const Expr weights = node.optional_input(2) ? operand(node, 2).widened().gather(labels) : picked.number(1);
+  const Expr weights = node.optional_input(2)
+                           ? operand(node, 2).widened().reshape(log_probabilities.shape(1, 2)).gather(labels)
+                           : picked.number(1);
   Expr loss = counted(picked.apply(UnaryFunction::Neg) * weights);
 
   const auto total = [](const Expr& value) { return value.reduce(ReduceFunction::Sum, {}, false); };

@@ -3,6 +3,7 @@
 
 #include "ir/convert.h"
 #include "onnx/converters/ml_common.h"
+#include "ops/gather.h"
 #include "ops/movement.h"
 #include "ops/view.h"
 #include "ops/vocabulary.h"
@@ -11,7 +12,7 @@ namespace onnxlens::onnx {
 namespace {
 
 void array_feature_extractor(OnnxNode& node) {
-  const Expr chosen = operand(node, 0).gather(operand(node, 1).reshape({-1}), -1);
+  const Expr chosen = operand(node, 0).gather(operand(node, 1).then(non_negative_op("an index")).reshape({-1}), -1);
   // Exporters count on a vector giving one row.
   node.set_output(chosen.expand(node.builder().ints({1, 1})));
 }

@@ -39,7 +39,9 @@ void batch_norm(OnnxNode& node) {
       reject("input {q} has shape {}, but the data has {} channels", node.input(index)->name, shape_text(type.dims),
              data[1]);
     }
-    return operand(node, index).cast_like(x);
+    // Otherwise one channel would broadcast against any number.
+    const bool is_unchecked = per_channel && (!x->type.has_rank || (data.size() > 1 && !is_known(data[1])));
+    return (is_unchecked ? operand(node, index).reshape(x.shape(1, 2)) : operand(node, index)).cast_like(x);
   };
   Expr mean = parameter(3);
   Expr variance = parameter(4);
