@@ -85,6 +85,26 @@ class If final : public ControlOp {
   };
 };
 
+class Apply final : public ControlOp {
+ public:
+  explicit Apply(const Type& result) : ControlOp("Apply", {result}) {}
+  std::unique_ptr<Control> start(Evaluation& /*c*/) const override { return std::make_unique<Once>(); }
+
+ private:
+  class Once final : public Control {
+    std::optional<RegionCall> next(Evaluation& c, Data results) override {
+      if (results.empty()) return RegionCall{0, {c.datum(0)}};
+      const Tensor& given = c.input(0);
+      const Tensor& result = results[0].tensor();
+      if (result.type() != given.type() || result.dims() != given.dims()) {
+        reject("a modifier turned {} into {}, but must keep the type and shape", given, result);
+      }
+      c.set_output(0, result);
+      return std::nullopt;
+    }
+  };
+};
+
 class Loop final : public ControlOp {
  public:
   Loop(std::vector<Type> results, LoopLayout layout, Dims number_dims, Dims condition_dims)
@@ -320,6 +340,8 @@ class SequenceMap final : public ControlOp {
 }  // namespace
 
 OpPtr if_op(std::vector<Type> results) { return make_op<If>(std::move(results)); }
+
+OpPtr apply_op(const Type& result) { return make_op<Apply>(result); }
 
 OpPtr loop_op(std::vector<Type> results, LoopLayout layout, Dims number_dims, Dims condition_dims) {
   return make_op<Loop>(std::move(results), std::move(layout), std::move(number_dims), std::move(condition_dims));

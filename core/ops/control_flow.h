@@ -24,6 +24,8 @@ struct LoopLayout {
 
 /// (condition), with a region for true and one for false.
 OpPtr if_op(std::vector<Type> results);
+/// (tensor), with a region that changes its elements but not its type or shape.
+OpPtr apply_op(const Type& result);
 /// (trip count?, condition?, carried...). The body takes the step's number and a condition, in these shapes, before
 /// the carried values, and gives a condition first.
 OpPtr loop_op(std::vector<Type> results, LoopLayout layout, Dims number_dims, Dims condition_dims);

@@ -21,9 +21,9 @@ void copy_element(const Tensor& from, int64_t from_index, Tensor& to, int64_t to
   std::memcpy(to.bytes() + to_index * width, from.bytes() + from_index * width, width);
 }
 
-class Lookup final : public Op {
+class FindKeys final : public Op {
  public:
-  Lookup(const Tensor& keys, bool is_strict) : Op("Lookup"), vocabulary_(keys), is_strict_(is_strict) {}
+  FindKeys(const Tensor& keys, bool is_strict) : Op("FindKeys"), vocabulary_(keys), is_strict_(is_strict) {}
 
   void infer(Inference& c) const override {
     vocabulary_.expect_like_keys(c.element(0));
@@ -163,7 +163,7 @@ Tensor Vocabulary::find(const Tensor& items) const {
   return places;
 }
 
-OpPtr lookup_op(const Tensor& keys, bool is_strict) { return make_op<Lookup>(keys, is_strict); }
+OpPtr lookup_op(const Tensor& keys, bool is_strict) { return make_op<FindKeys>(keys, is_strict); }
 OpPtr map_entries_op(bool sorts) { return make_op<MapEntries>(sorts); }
 OpPtr sparse_row_op(int64_t length) { return make_op<SparseRow>(length); }
 OpPtr zip_map_op() { return make_op<ZipMap>(); }

@@ -44,13 +44,6 @@ constexpr auto kTraits = std::to_array<ElementTraits>({
 
 const ElementTraits& traits(ElementType type) { return kTraits[static_cast<size_t>(type)]; }
 
-std::optional<ElementType> element_type_named(std::string_view name) {
-  for (size_t number = 1; number < kTraits.size(); ++number) {
-    if (name == kTraits[number].name) return static_cast<ElementType>(number);
-  }
-  return std::nullopt;
-}
-
 std::optional<ElementType> element_type_numbered(int64_t number) {
   if (number < 1 || number >= static_cast<int64_t>(kTraits.size())) return std::nullopt;
   return static_cast<ElementType>(number);

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 namespace onnxlens {
 
@@ -51,7 +50,6 @@ struct ElementTraits {
 };
 
 const ElementTraits& traits(ElementType type);
-std::optional<ElementType> element_type_named(std::string_view name);
 std::optional<ElementType> element_type_numbered(int64_t number);
 
 inline const char* to_text(ElementType type) { return traits(type).name; }

@@ -1,6 +1,6 @@
 // Attention and its companions, as the standard has them.
-#include "ir/control.h"
 #include "onnx/converters/heads.h"
+#include "ops/control_flow.h"
 #include "ops/conv.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
@@ -93,34 +93,13 @@ void contrib_rotary_embedding(OnnxNode& node) {
   lower(node, "RotaryEmbedding", 4, 1, body, heads > 0 || (is_known(last_size(0)) && is_known(last_size(2))));
 }
 
-/// Runs its one region on its operand.
-class Apply final : public ControlOp {
- public:
-  explicit Apply(const Type& result) : ControlOp("Apply", {result}) {}
-  std::unique_ptr<Control> start(Evaluation& /*c*/) const override { return std::make_unique<Once>(); }
-
- private:
-  class Once final : public Control {
-    std::optional<RegionCall> next(Evaluation& c, std::vector<Datum> results) override {
-      if (results.empty()) return RegionCall{0, {c.datum(0)}};
-      const Tensor& given = c.input(0);
-      const Tensor& result = results[0].tensor();
-      if (result.type() != given.type() || result.dims() != given.dims()) {
-        reject("a modifier turned {} into {}, but must keep the type and shape", given, result);
-      }
-      c.set_output(0, result);
-      return std::nullopt;
-    }
-  };
-};
-
 Expr modified(OnnxNode& node, const char* modifier, Expr x) {
   if (!node.has(modifier)) return x;
   std::vector<Region> regions;
   regions.push_back(node.import_region(modifier, {x->type}));
   const Graph& body = *regions[0].graph;
   if (body.inputs.size() != 1 || body.outputs.size() != 1) reject("{} must have one input and one output", modifier);
-  return {node, node.emit_control(make_op<Apply>(x->type), {x}, std::move(regions), 1)->output()};
+  return {node, node.emit_control(apply_op(x->type), {x}, std::move(regions), 1)->output()};
 }
 
 void flex_attention(OnnxNode& node) {

@@ -3,6 +3,7 @@
 #include "onnx/converters/window_attributes.h"
 #include "ops/col2im.h"
 #include "ops/generate.h"
+#include "ops/regions.h"
 #include "ops/sampling.h"
 #include "ops/transpose.h"
 

@@ -10,11 +10,7 @@ namespace {
 constexpr int16_t kGlobal = 1;
 
 WindowOptions pool_window(OnnxNode& node) {
-  if (node.variant() == kGlobal) return {};
-  WindowOptions window = read_window(node);
-  if (window.kernel.empty()) reject("the attribute kernel_shape is missing");
-  window.ceil_mode = node.get_flag("ceil_mode");
-  return window;
+  return node.variant() == kGlobal ? WindowOptions() : read_pool_window(node);
 }
 
 void max_pool(OnnxNode& node) {

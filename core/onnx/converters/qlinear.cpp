@@ -50,11 +50,8 @@ void set_pooled(OnnxNode& node, const OpPtr& pool) {
 void qlinear_global_average_pool(OnnxNode& node) { set_pooled(node, pool_op(Pooling::Average)); }
 
 void qlinear_average_pool(OnnxNode& node) {
-  WindowOptions window = read_window(node);
-  if (window.kernel.empty()) reject("the attribute kernel_shape is missing");
-  window.ceil_mode = node.get_flag("ceil_mode");
-  set_pooled(
-      node, pool_op(node.get_flag("count_include_pad") ? Pooling::PaddedAverage : Pooling::Average, std::move(window)));
+  const Pooling pooling = node.get_flag("count_include_pad") ? Pooling::PaddedAverage : Pooling::Average;
+  set_pooled(node, pool_op(pooling, read_pool_window(node)));
 }
 
 void qlinear_softmax(OnnxNode& node) {

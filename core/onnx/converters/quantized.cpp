@@ -20,19 +20,14 @@ Granularity read_granularity(OnnxNode& node) {
   return is_single ? Granularity::per_tensor() : granularity;
 }
 
-/// For an attribute in which 0 means "not given".
-ElementType optional_type(OnnxNode& node, const char* name) {
-  return node.get_int(name, 0) == 0 ? Unknown : node.get_element_type(name);
-}
-
 void quantize_linear(OnnxNode& node) {
-  const QuantizeOptions options{optional_type(node, "output_dtype"), optional_type(node, "precision"),
-                                node.get_flag("saturate", true)};
+  const QuantizeOptions options{node.get_element_type("output_dtype", Unknown),
+                                node.get_element_type("precision", Unknown), node.get_flag("saturate", true)};
   node.become(quantize_op(read_granularity(node), options), {node.input(0), node.input(1), node.optional_input(2)});
 }
 
 void dequantize_linear(OnnxNode& node) {
-  node.become(dequantize_op(read_granularity(node), optional_type(node, "output_dtype")),
+  node.become(dequantize_op(read_granularity(node), node.get_element_type("output_dtype", Unknown)),
               {node.input(0), node.input(1), node.optional_input(2)});
 }
 

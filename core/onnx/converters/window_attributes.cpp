@@ -13,6 +13,13 @@ WindowOptions read_window(OnnxNode& node) {
   return window;
 }
 
+WindowOptions read_pool_window(OnnxNode& node) {
+  WindowOptions window = read_window(node);
+  if (window.kernel.empty()) reject("the attribute kernel_shape is missing");
+  window.ceil_mode = node.get_flag("ceil_mode");
+  return window;
+}
+
 ConvOptions read_conv_options(OnnxNode& node) {
   const int64_t groups = node.get_int("group", 1);
   if (groups < 1 || groups > INT32_MAX) reject("group is {}: out of range", groups);

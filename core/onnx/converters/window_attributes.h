@@ -8,7 +8,10 @@ namespace onnxlens::onnx {
 /// kernel_shape, strides, dilations, pads and auto_pad.
 WindowOptions read_window(OnnxNode& node);
 
-/// Those and group.
+/// Those and ceil_mode. The kernel must be given.
+WindowOptions read_pool_window(OnnxNode& node);
+
+/// Those of `read_window`, and group.
 ConvOptions read_conv_options(OnnxNode& node);
 
 }  // namespace onnxlens::onnx
