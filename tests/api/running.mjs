@@ -29,6 +29,11 @@ function testResults() {
     assert.equal((await program.graph({ stage: 'imported' })).nodes.filter(({ sources }) => sources.includes('relu')).length, 1);
   });
 
+  test('an empty tensor of any kind of array goes in and out', async () => {
+    const program = await programOf(model({ inputs: ['x'], outputs: ['x'] }));
+    for (const empty of [i64([], [0, 2]), f32([])]) assert.deepEqual(await program.run([empty]), { x: empty });
+  });
+
   test('a model describes itself', async () => {
     const loaded = await load(addRelu);
     assert.deepEqual(loaded.outputs, [{ name: 'y', type: 'float32', dims: ['batch', 2] }]);
