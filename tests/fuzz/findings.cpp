@@ -17,7 +17,8 @@ std::optional<Error> error_of(FunctionRef<void()> work) {
     work();
     return std::nullopt;
   } catch (Error& error) {
-    if (error.message.find("internal error, please report it") != std::string::npos) report_finding(error.message);
+    // libFuzzer learns to put such words in names, but there a quotation mark would be escaped.
+    if (error.message.find("please report it: the IR value \"") != std::string::npos) report_finding(error.message);
     return std::move(error);
   } catch (const std::bad_alloc&) {
     return Error(ErrorCode::Limit, {});
