@@ -86,13 +86,13 @@ bool is_sensitive(Program& program, const std::vector<NamedDatum>& feeds, size_t
 
 void compare_runs(Program& program, const Module& module, const std::vector<NamedDatum>& feeds) {
   std::unique_ptr<Run> run;
-  std::unique_ptr<Trace> trace;
   bool have_finished = true;
   fill_new_memory_with(0xff);
   const std::optional<Error> error =
       error_of([&] { have_finished = (run = program.start(feeds, {}))->advance(kRunMs); });
   fill_new_memory_with(0);
-  if (!(trace = program.trace(feeds, false))->advance(kRunMs) || !have_finished) return;
+  const std::unique_ptr<Trace> trace = program.trace(feeds, false);
+  if (!trace->advance(kRunMs) || !have_finished) return;
   // A known departure: see "Reshape" in docs/limits.md.
   const bool has_empty_feed = std::ranges::any_of(feeds, [](const NamedDatum& feed) {
     return feed.datum.kind() == DatumKind::Tensor && feed.datum.tensor().size() == 0;

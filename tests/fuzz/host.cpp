@@ -32,7 +32,8 @@ class MadeUpText final : public onnxlens::HostText {
 
 // Under ASan the usual one would end the process instead of throwing.
 void* operator new(size_t size) {
-  if (is_capped && (size > kMostBytes || (bytes_taken += size) > 8 * kMostBytes)) throw std::bad_alloc();
+  bytes_taken += size;
+  if (is_capped && (size > kMostBytes || bytes_taken > 8 * kMostBytes)) throw std::bad_alloc();
   return std::malloc(size);
 }
 void* operator new[](size_t size) { return operator new(size); }
