@@ -15,7 +15,7 @@ struct Limits {
   int64_t nesting = 32;
   /// Nodes that calls of model-local functions may expand to.
   int64_t function_expansion = 1'000'000;
-  /// Bytes by which folding a node may grow its constant operands. A larger result is computed by each run.
+  /// Bytes by which folding may grow a constant beyond the data it comes from. A larger one is computed by each run.
   int64_t folded_bytes = int64_t{64} << 20;
   /// Bytes held at once.
   int64_t memory_bytes = int64_t{4} << 30;

@@ -206,7 +206,7 @@ export interface Limits {
   nesting: number;
   /** Nodes that calls of model-local functions may expand to. */
   functionExpansion: number;
-  /** Bytes by which folding a node may grow its constant operands. A larger result is computed by each run. */
+  /** Bytes by which folding may grow a constant beyond the data it comes from. A larger one is computed by each run. */
   foldedBytes: number;
   /** Bytes that the engine holds at once. */
   memoryBytes: number;
