@@ -6,7 +6,10 @@ import typescript from 'typescript-eslint';
 export default defineConfig(
   { ignores: ['build', 'dist', 'tests/package/apps/consumer.ts'] },
   js.configs.recommended,
-  { languageOptions: { globals: { ...globals.node, ...globals.browser } }, rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
+  {
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+    rules: { eqeqeq: 'error', 'prefer-const': 'error' },
+  },
   {
     files: ['**/*.ts', '**/*.tsx'],
     extends: [typescript.configs.recommendedTypeChecked],

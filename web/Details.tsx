@@ -25,8 +25,20 @@ function Values({ title, ids, graph }: { title: string; ids: (string | null)[]; 
       {values.slice(0, 200).map((value, index) => {
         const { id, name, constant } = value;
         const detail = describeValue(value) + (constant ? ' · constant' : '');
-        if (name === null) return <p key={index} class="link">%{id} <small>{detail}</small></p>;
-        return <ValueLink key={index} name={name} detail={detail} onOpen={() => (inspected.value = { name, iteration: inspected.value?.iteration })} />;
+        if (name === null)
+          return (
+            <p key={index} class="link">
+              %{id} <small>{detail}</small>
+            </p>
+          );
+        return (
+          <ValueLink
+            key={index}
+            name={name}
+            detail={detail}
+            onOpen={() => (inspected.value = { name, iteration: inspected.value?.iteration })}
+          />
+        );
       })}
     </>
   );
@@ -41,7 +53,18 @@ function NodeButtons({ nodes, of }: { nodes: GraphNode[]; of: View }) {
   };
   return (
     <span class="chips">
-      {nodes.slice(0, MAX_LISTED).map((node) => <button type="button" key={node.id} title={node.sources.join('\n')} onClick={() => { go(node); }}>{node.op}</button>)}
+      {nodes.slice(0, MAX_LISTED).map((node) => (
+        <button
+          type="button"
+          key={node.id}
+          title={node.sources.join('\n')}
+          onClick={() => {
+            go(node);
+          }}
+        >
+          {node.op}
+        </button>
+      ))}
       {nodes.length > MAX_LISTED && <span class="muted">and {nodes.length - MAX_LISTED} more</span>}
       {nodes.length === 0 && <span class="muted">{of === 'onnx' ? 'none' : 'folded away'}</span>}
     </span>
@@ -60,15 +83,30 @@ function Selected({ nodes, graph }: { nodes: GraphNode[]; graph: IndexedGraph })
         <h2 class="title">{node ? <Operator op={node.op} /> : formatCount(nodes.length, 'node')}</h2>
         {results.value && <span class="muted">{formatTime(ms)}</span>}
       </div>
-      {node && <p class="name">{sources.slice(0, 4).join(', ')}{sources.length > 4 && ', …'}</p>}
+      {node && (
+        <p class="name">
+          {sources.slice(0, 4).join(', ')}
+          {sources.length > 4 && ', …'}
+        </p>
+      )}
       {unsupported && <p class="error">Not supported: {unsupported.reason}</p>}
       {node && <Facts facts={Object.entries({ ...(node.domain && { domain: node.domain }), ...node.attributes })} />}
       {node && <Values title="Reads" ids={node.inputs} graph={graph} />}
       {node && <Values title="Writes" ids={node.outputs} graph={graph} />}
       {others.length > 0 && <h3>In the other views</h3>}
-      <Facts facts={others.map((other) => [VIEW_NAMES[other.view], <NodeButtons key={other.view} nodes={nodesSelectedIn(other)} of={other.view} />])} />
+      <Facts
+        facts={others.map((other) => [
+          VIEW_NAMES[other.view],
+          <NodeButtons key={other.view} nodes={nodesSelectedIn(other)} of={other.view} />,
+        ])}
+      />
       {results.value?.isSaved === false && sources.length > 0 && (
-        <button type="button" disabled={isBusy.value} title="A backend-test folder with these nodes and their traced inputs and outputs. Shift-click selects more nodes." onClick={exportSelection}>
+        <button
+          type="button"
+          disabled={isBusy.value}
+          title="A backend-test folder with these nodes and their traced inputs and outputs. Shift-click selects more nodes."
+          onClick={exportSelection}
+        >
           Cut out as a test case
         </button>
       )}
@@ -80,7 +118,9 @@ function ModelFacts({ metadata, model }: NonNullable<typeof opened.value>) {
   const warnings = program.value?.warnings ?? [];
   const facts = {
     Producer: metadata.producer,
-    Opsets: Object.entries(metadata.opsets).map(([domain, version]) => `${domain || 'ai.onnx'} ${String(version)}`).join(', '),
+    Opsets: Object.entries(metadata.opsets)
+      .map(([domain, version]) => `${domain || 'ai.onnx'} ${String(version)}`)
+      .join(', '),
     Graph: formatCount(metadata.nodeCount, 'node'),
     Optimised: graphs.value.optimized && formatCount(graphs.value.optimized.nodes.length, 'node'),
     Weights: `${formatCount(metadata.parameterCount, 'parameter')}, ${formatBytes(metadata.weightBytes)}`,
@@ -89,17 +129,27 @@ function ModelFacts({ metadata, model }: NonNullable<typeof opened.value>) {
     <section aria-labelledby="model-title">
       <h2 id="model-title">Model</h2>
       {metadata.doc && <p class="name">{metadata.doc.slice(0, 600)}</p>}
-      <Facts facts={[...Object.entries(facts), ...Object.entries(metadata.properties)].flatMap(([term, text]) => (text ? [[term, text.slice(0, 200)] as [string, string]] : []))} />
+      <Facts
+        facts={[...Object.entries(facts), ...Object.entries(metadata.properties)].flatMap(([term, text]) =>
+          text ? [[term, text.slice(0, 200)] as [string, string]] : [],
+        )}
+      />
       {model?.unsupported.map(({ op, domain, nodes, reason }) => (
         <div class="card" key={`${domain} ${op} ${reason}`}>
-          <p class="error">{op}: {reason}</p>
+          <p class="error">
+            {op}: {reason}
+          </p>
           <NodeButtons of="onnx" nodes={nodes.flatMap((id) => graphs.value.onnx?.bySource.get(id) ?? [])} />
         </div>
       ))}
       {warnings.length > 0 && (
         <details>
           <summary>{formatCount(warnings.length, 'warning')}</summary>
-          {warnings.map((warning) => <p class="warning" key={warning}>{warning}</p>)}
+          {warnings.map((warning) => (
+            <p class="warning" key={warning}>
+              {warning}
+            </p>
+          ))}
         </details>
       )}
       <p class="hint">Select a node in the graph or a row in the table to see its tensors.</p>

@@ -14,13 +14,42 @@ function SaveMenu() {
     if (!currentTarget.contains(relatedTarget as Node | null)) setOpen(false);
   };
   return (
-    <div class="menu" onFocusOut={closeOnLeaving} onKeyDown={({ key }) => { if (key === 'Escape') setOpen(false); }}>
-      <button type="button" aria-expanded={isOpen} disabled={!results.value || isBusy.value} onClick={() => { setOpen(!isOpen); }}>Save</button>
+    <div
+      class="menu"
+      onFocusOut={closeOnLeaving}
+      onKeyDown={({ key }) => {
+        if (key === 'Escape') setOpen(false);
+      }}
+    >
+      <button
+        type="button"
+        aria-expanded={isOpen}
+        disabled={!results.value || isBusy.value}
+        onClick={() => {
+          setOpen(!isOpen);
+        }}
+      >
+        Save
+      </button>
       {isOpen && (
-        <div class="popup" onMouseDown={(event) => { event.preventDefault(); }} onClick={() => { setOpen(false); }}>
-          <button type="button" disabled={results.value?.isSaved} onClick={exportTrace}>Trace file <small>opens again here</small></button>
-          <button type="button" onClick={exportCsv}>CSV <small>times and statistics</small></button>
-          <button type="button" onClick={exportChromeTrace}>Chrome trace <small>for Perfetto</small></button>
+        <div
+          class="popup"
+          onMouseDown={(event) => {
+            event.preventDefault();
+          }}
+          onClick={() => {
+            setOpen(false);
+          }}
+        >
+          <button type="button" disabled={results.value?.isSaved} onClick={exportTrace}>
+            Trace file <small>opens again here</small>
+          </button>
+          <button type="button" onClick={exportCsv}>
+            CSV <small>times and statistics</small>
+          </button>
+          <button type="button" onClick={exportChromeTrace}>
+            Chrome trace <small>for Perfetto</small>
+          </button>
         </div>
       )}
     </div>
@@ -32,9 +61,13 @@ function Activity() {
   const { label, fraction } = activity.value;
   return (
     <div class="activity">
-      <span class="clip" role="status">{label}…</span>
+      <span class="clip" role="status">
+        {label}…
+      </span>
       <progress key={fraction === null} aria-label="Progress" {...(fraction !== null && { value: fraction })} />
-      <button type="button" onClick={cancelTask}>Cancel</button>
+      <button type="button" onClick={cancelTask}>
+        Cancel
+      </button>
     </div>
   );
 }
@@ -53,7 +86,10 @@ export function Message() {
 export function Header() {
   return (
     <header>
-      <h1><img src="icon.svg" alt="" width={24} height={24} />onnxlens</h1>
+      <h1>
+        <img src="icon.svg" alt="" width={24} height={24} />
+        onnxlens
+      </h1>
       <p class="file clip">
         <b>{opened.value?.name}</b>{' '}
         <span class="muted">
@@ -63,12 +99,25 @@ export function Header() {
       </p>
       <Activity />
       <div class="actions">
-        <FileButton label="Open a model, inputs or a saved trace" onFiles={openFiles}>Open…</FileButton>
-        <FileButton label="Open a folder" takes="folder" onFiles={openFiles}>Folder…</FileButton>
+        <FileButton label="Open a model, inputs or a saved trace" onFiles={openFiles}>
+          Open…
+        </FileButton>
+        <FileButton label="Open a folder" takes="folder" onFiles={openFiles}>
+          Folder…
+        </FileButton>
         <SaveMenu />
-        <IconButton icon="theme" label={isDark.value ? 'Light theme' : 'Dark theme'} onClick={() => { setDark(!isDark.value); }} />
+        <IconButton
+          icon="theme"
+          label={isDark.value ? 'Light theme' : 'Dark theme'}
+          onClick={() => {
+            setDark(!isDark.value);
+          }}
+        />
       </div>
-      <button type="button" class="primary" disabled={!program.value || isBusy.value} onClick={run}><Icon name="play" />Run</button>
+      <button type="button" class="primary" disabled={!program.value || isBusy.value} onClick={run}>
+        <Icon name="play" />
+        Run
+      </button>
     </header>
   );
 }

@@ -66,7 +66,10 @@ function openFirstModel(): void {
   startTask('Opening', async (task) => {
     // The worker would resolve a relative address against its own script.
     const source = new URL(requested ?? 'digits.onnx', location.href);
-    const name = baseName(source.pathname).replace(/(%[\da-f]{2})+/gi, (escaped) => new URLSearchParams(`_=${escaped}`).get('_') ?? '');
+    const name = baseName(source.pathname).replace(
+      /(%[\da-f]{2})+/gi,
+      (escaped) => new URLSearchParams(`_=${escaped}`).get('_') ?? '',
+    );
     if (extensionOf(name) === TRACE_EXTENSION) return openSavedTrace(await fetchTrace(source, task.signal));
     await openModel({ name, source }, task, requested === null);
     if (requested !== null) return;
@@ -79,7 +82,19 @@ function openFirstModel(): void {
 configure({ worker: true, maxThreads: 1 });
 followSystemTheme();
 acceptDrops();
-addEventListener('unhandledrejection', ({ reason }) => { report(reason); });
+addEventListener('unhandledrejection', ({ reason }) => {
+  report(reason);
+});
 openFirstModel();
 // In a task of its own, so that the downloads have begun by then.
-setTimeout(() => { render(<><Header /><Message /><Workspace /><DropHint /></>, document.body); });
+setTimeout(() => {
+  render(
+    <>
+      <Header />
+      <Message />
+      <Workspace />
+      <DropHint />
+    </>,
+    document.body,
+  );
+});

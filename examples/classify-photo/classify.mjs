@@ -12,7 +12,10 @@ const model = await load(modelSource);
 const program = await model.convert();
 
 const data = await sharp(photoPath).autoOrient().resize(224, 224).ensureAlpha().raw().toBuffer();
-const image = tensorFromImage({ width: 224, height: 224, data }, { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] });
+const image = tensorFromImage(
+  { width: 224, height: 224, data },
+  { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] },
+);
 const [logits] = Object.values(await program.run([image]));
 
 const odds = Array.from(logits.data, Math.exp);

@@ -8,7 +8,10 @@ const [original, quantised] = [await load(originalSource), await load(quantisedS
 
 // Generated inputs keep this short. Real samples tell more.
 const feeds = await completeInputs(original.inputs);
-const [reference, trace] = [await (await original.convert()).trace(feeds), await (await quantised.convert()).trace(feeds)];
+const [reference, trace] = [
+  await (await original.convert()).trace(feeds),
+  await (await quantised.convert()).trace(feeds),
+];
 const { values } = await compare(trace, reference);
 
 const drifted = ({ cosine }) => cosine === null || !(cosine >= Number(leastCosine));

@@ -1,7 +1,8 @@
 import { Tokenizer } from '@huggingface/tokenizers';
 import { configure, load, tensor } from 'onnxlens';
 
-const folder = new URLSearchParams(location.search).get('model') ?? 'https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/';
+const folder =
+  new URLSearchParams(location.search).get('model') ?? 'https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/';
 const [input, progress, list] = ['input', 'progress', 'ol'].map((tag) => document.querySelector(tag));
 const json = async (name) => (await fetch(folder + name)).json();
 
@@ -25,7 +26,9 @@ async function embed(text) {
   return sum.map((value) => value / length);
 }
 
-const entries = await Promise.all([...list.children].map(async (item) => ({ item, vector: await embed(item.textContent) })));
+const entries = await Promise.all(
+  [...list.children].map(async (item) => ({ item, vector: await embed(item.textContent) })),
+);
 input.addEventListener('input', async () => {
   const query = await embed(input.value);
   const score = ({ vector }) => vector.reduce((sum, value, index) => sum + value * query[index], 0);

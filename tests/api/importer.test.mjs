@@ -46,14 +46,29 @@ test('inputs, initializers and outputs are respelled by one rule, without collis
 
 test('an empty name leaves out an operand and keeps the later ones in place', async () => {
   const nodes = [node('Clip', ['x', '', 'most'], ['y'])];
-  const program = await programOf(model({ nodes, inputs: { x: float32(2) }, initializers: { most: f32(1) }, outputs: ['y'] }));
+  const program = await programOf(
+    model({ nodes, inputs: { x: float32(2) }, initializers: { most: f32(1) }, outputs: ['y'] }),
+  );
   assert.deepEqual(await program.run([f32([-5, 5])]), { y: f32([-5, 1]) });
 });
 
 test('an unknown dimension warns and still runs; shapes and dims fix it', async () => {
   const open = await programOf(addRelu);
   assert.match(open.warnings.join(), /"x"/);
-  assert.deepEqual((await open.run([f32([[0, 0], [1, 11]])])).y, f32([[1, 0], [2, 1]]));
+  assert.deepEqual(
+    (
+      await open.run([
+        f32([
+          [0, 0],
+          [1, 11],
+        ]),
+      ])
+    ).y,
+    f32([
+      [1, 0],
+      [2, 1],
+    ]),
+  );
   for (const options of [{ shapes: { x: [3, 2] } }, { dims: { batch: 3 } }]) {
     const fixed = await programOf(addRelu, options);
     assert.deepEqual([fixed.warnings, fixed.outputs[0].dims], [[], [3, 2]]);
@@ -68,8 +83,25 @@ test('dtypes overrides one input or all, and later types are inferred afresh', a
 });
 
 test("opset overrides the model's, and one that is too new warns", async () => {
-  const bytes = model({ opset: 13, nodes: [node('Softmax', ['x'], ['y'])], inputs: { x: float32(1, 2, 2) }, outputs: ['y'] });
-  const first = async (opset) => (await (await programOf(bytes, { opset })).run([f32([[[0, 0], [0, 0]]])])).y.data[0];
+  const bytes = model({
+    opset: 13,
+    nodes: [node('Softmax', ['x'], ['y'])],
+    inputs: { x: float32(1, 2, 2) },
+    outputs: ['y'],
+  });
+  const first = async (opset) =>
+    (
+      await (
+        await programOf(bytes, { opset })
+      ).run([
+        f32([
+          [
+            [0, 0],
+            [0, 0],
+          ],
+        ]),
+      ])
+    ).y.data[0];
   assert.deepEqual([await first(undefined), await first(11)], [0.5, 0.25]);
   assert.match((await programOf(bytes, { opset: 99 })).warnings.join(), /99/);
 });
@@ -83,14 +115,22 @@ test('an option that names nothing lists the right names', async () => {
 });
 
 const division = (type, fields = {}) =>
-  model({ inputs: { a: { type }, b: { type } }, outputs: ['y'], ...fields, nodes: [...(fields.nodes ?? []), node('Div', ['a', 'b'], ['y'], {}, 'divide')] });
+  model({
+    inputs: { a: { type }, b: { type } },
+    outputs: ['y'],
+    ...fields,
+    nodes: [...(fields.nodes ?? []), node('Div', ['a', 'b'], ['y'], {}, 'divide')],
+  });
 
 test('integer Div truncates toward zero, exactly, and the least integer over -1 does not trap', async () => {
   const a = [7n, -7n, 7n, -7n, 2n ** 63n - 1n, 2n ** 53n + 1n, -(2n ** 63n)];
   const b = [2n, 2n, -2n, -2n, 3n, 1n, -1n];
   const { y } = await (await programOf(division('int64'))).run([i64(a), i64(b)]);
   assert.deepEqual(y, i64(a.map((value, index) => BigInt.asIntN(64, value / b[index]))));
-  assert.deepEqual((await (await programOf(division('int32'))).run([i32([-(2 ** 31)]), i32([-1])])).y, i32([-(2 ** 31)]));
+  assert.deepEqual(
+    (await (await programOf(division('int32'))).run([i32([-(2 ** 31)]), i32([-1])])).y,
+    i32([-(2 ** 31)]),
+  );
 });
 
 for (const [name, fields] of Object.entries({
@@ -118,44 +158,95 @@ test('missing type information defers to run time', async () => {
 });
 
 test('a sequence where a tensor belongs is a clear error', async () => {
-  const bytes = model({ nodes: [node('Div', ['a', 'a'], ['y'], {}, 'divide')], inputs: { a: [f32([1])] }, outputs: ['y'] });
+  const bytes = model({
+    nodes: [node('Div', ['a', 'a'], ['y'], {}, 'divide')],
+    inputs: { a: [f32([1])] },
+    outputs: ['y'],
+  });
   await assert.rejects(programOf(bytes), { code: 'invalid-model', node: 'divide', message: /sequence/ });
 });
 
 test('CastLike takes only the type of its second input', async () => {
   const nodes = [node('CastLike', ['x', 'like'], ['y'])];
-  const program = await programOf(model({ nodes, inputs: { x: float32(2) }, initializers: { like: tensor('int8', [1, 2, 3]) }, outputs: ['y'] }));
+  const program = await programOf(
+    model({ nodes, inputs: { x: float32(2) }, initializers: { like: tensor('int8', [1, 2, 3]) }, outputs: ['y'] }),
+  );
   assert.deepEqual(await program.run([f32([1.9, -2.9])]), { y: tensor('int8', [1, -2]) });
 });
 
 test('Trilu takes k as a constant or at run time', async () => {
   const fields = { nodes: [node('Trilu', ['x', 'k'], ['y'])], outputs: ['y'] };
-  const x = f32([[1, 2], [3, 4]]);
+  const x = f32([
+    [1, 2],
+    [3, 4],
+  ]);
   const constant = await programOf(model({ ...fields, inputs: { x }, initializers: { k: i64(1) } }));
-  assert.deepEqual((await constant.run({ x })).y, f32([[0, 2], [0, 0]]));
+  assert.deepEqual(
+    (await constant.run({ x })).y,
+    f32([
+      [0, 2],
+      [0, 0],
+    ]),
+  );
   const fed = await programOf(model({ ...fields, inputs: { x, k: i64(0) } }));
-  assert.deepEqual((await fed.run({ x, k: i64(0) })).y, f32([[1, 2], [0, 4]]));
+  assert.deepEqual(
+    (await fed.run({ x, k: i64(0) })).y,
+    f32([
+      [1, 2],
+      [0, 4],
+    ]),
+  );
   assert.deepEqual((await fed.run({ x, k: i64(-1) })).y, x);
 });
 
-for (const [op, operands] of [['Add', 2], ['Max', 3], ['Min', 3], ['Sum', 3], ['Mean', 3], ['Pow', 2], ['Greater', 2], ['PRelu', 2]]) {
+for (const [op, operands] of [
+  ['Add', 2],
+  ['Max', 3],
+  ['Min', 3],
+  ['Sum', 3],
+  ['Mean', 3],
+  ['Pow', 2],
+  ['Greater', 2],
+  ['PRelu', 2],
+]) {
   test(`${op} broadcasts without an operator for it in the IR`, async () => {
-    const inputs = Object.fromEntries([['a', float32(2, 3)], ['b', float32(3)], ['c', float32(2, 1)]].slice(0, operands));
+    const inputs = Object.fromEntries(
+      [
+        ['a', float32(2, 3)],
+        ['b', float32(3)],
+        ['c', float32(2, 1)],
+      ].slice(0, operands),
+    );
     const program = await programOf(model({ nodes: [node(op, Object.keys(inputs), ['y'])], inputs, outputs: ['y'] }));
     const { nodes } = await program.graph({ stage: 'imported' });
-    assert.deepEqual(nodes.filter((each) => /expand|broadcast|tile/i.test(each.op)), []);
+    assert.deepEqual(
+      nodes.filter((each) => /expand|broadcast|tile/i.test(each.op)),
+      [],
+    );
     assert.deepEqual(program.outputs[0].dims, [2, 3]);
   });
 }
 
 for (const [opset, mode, expected] of [
-  [2, 'constant', [0, 0, 1, 2, 3, 0]], [2, 'reflect', [3, 2, 1, 2, 3, 2]], [2, 'edge', [1, 1, 1, 2, 3, 3]],
-  [11, 'constant', [0, 0, 1, 2, 3, 0]], [11, 'reflect', [3, 2, 1, 2, 3, 2]], [11, 'edge', [1, 1, 1, 2, 3, 3]],
-  [19, 'wrap', [2, 3, 1, 2, 3, 1]], [21, 'edge', [1, 1, 1, 2, 3, 3]],
+  [2, 'constant', [0, 0, 1, 2, 3, 0]],
+  [2, 'reflect', [3, 2, 1, 2, 3, 2]],
+  [2, 'edge', [1, 1, 1, 2, 3, 3]],
+  [11, 'constant', [0, 0, 1, 2, 3, 0]],
+  [11, 'reflect', [3, 2, 1, 2, 3, 2]],
+  [11, 'edge', [1, 1, 1, 2, 3, 3]],
+  [19, 'wrap', [2, 3, 1, 2, 3, 1]],
+  [21, 'edge', [1, 1, 1, 2, 3, 3]],
 ]) {
   test(`Pad ${opset} in ${mode} mode`, async () => {
-    const pad = opset < 11 ? node('Pad', ['x'], ['y'], { mode, pads: [2, 1] }) : node('Pad', ['x', 'pads'], ['y'], { mode });
-    const bytes = model({ opset, nodes: [pad], inputs: { x: float32(3) }, initializers: { pads: i64([2, 1]) }, outputs: ['y'] });
+    const pad =
+      opset < 11 ? node('Pad', ['x'], ['y'], { mode, pads: [2, 1] }) : node('Pad', ['x', 'pads'], ['y'], { mode });
+    const bytes = model({
+      opset,
+      nodes: [pad],
+      inputs: { x: float32(3) },
+      initializers: { pads: i64([2, 1]) },
+      outputs: ['y'],
+    });
     assert.deepEqual((await (await programOf(bytes)).run([f32([1, 2, 3])])).y, f32(expected));
   });
 }

@@ -38,7 +38,8 @@ const folder = scratchFolder(files);
 const server = createServer((request, response) => {
   const [, manner, ...path] = decodeURIComponent(request.url).split('/');
   const file = files[path.join('/')];
-  if (!file && manner === 'app') return response.setHeader('content-type', 'text/html').end('<!doctype html><title>An app</title>');
+  if (!file && manner === 'app')
+    return response.setHeader('content-type', 'text/html').end('<!doctype html><title>An app</title>');
   if (!file) return response.writeHead(404).end();
   if (manner === 'gzip') return response.setHeader('content-encoding', 'gzip').end(gzipSync(file));
   response.writeHead(200, { 'content-length': file.length });
@@ -66,7 +67,10 @@ for (const [name, source] of Object.entries({
 }
 
 test('progress rises to the size of the file, and has no total under compression', async () => {
-  for (const [manner, total] of [['whole', large.bytes.length], ['gzip', null]]) {
+  for (const [manner, total] of [
+    ['whole', large.bytes.length],
+    ['gzip', null],
+  ]) {
     const reports = [];
     await load(`${origin}/${manner}/large.onnx`, { onProgress: (report) => reports.push(report) });
     assert.ok(reports.length > 1 && reports.every(({ loaded }, index) => loaded > (reports[index - 1]?.loaded ?? 0)));
@@ -78,7 +82,10 @@ test('a download can be aborted, before it starts and while it is stalled', asyn
   await failsWith(load(addRelu, { signal: AbortSignal.abort() }), 'aborted');
   for (const source of [`${origin}/stall/large.onnx`, await fetch(`${origin}/stall/large.onnx`)]) {
     const controller = new AbortController();
-    await failsWith(load(source, { signal: controller.signal, onProgress: () => setTimeout(() => controller.abort()) }), 'aborted');
+    await failsWith(
+      load(source, { signal: controller.signal, onProgress: () => setTimeout(() => controller.abort()) }),
+      'aborted',
+    );
   }
 });
 
@@ -88,8 +95,13 @@ test('a source that cannot be read is named with the cause', async () => {
   await failsWith(load(`${origin}/whole/missing.onnx?token=secret`), 'io', /missing\.onnx: HTTP 404/);
   await failsWith(load(new Response('', { status: 503 })), 'io', /503/);
   await failsWith(load(`${origin}/cut/large.onnx`), 'io', /large\.onnx/);
-  await failsWith(load(new Response(new ReadableStream({ pull: (controller) => controller.enqueue('text') }))), 'invalid-input', /each piece/);
-  for (const source of [undefined, null, 42, {}, Promise.resolve(addRelu)]) await failsWith(load(source), 'invalid-input', /the model must be/);
+  await failsWith(
+    load(new Response(new ReadableStream({ pull: (controller) => controller.enqueue('text') }))),
+    'invalid-input',
+    /each piece/,
+  );
+  for (const source of [undefined, null, 42, {}, Promise.resolve(addRelu)])
+    await failsWith(load(source), 'invalid-input', /the model must be/);
   await assertEngineWorks();
 });
 
@@ -119,7 +131,11 @@ test('missing or short external data is named', async () => {
   await failsWith(load(join(folder, 'lonely/model.onnx')), 'io', /gone\.bin/);
   await failsWith(load(`${origin}/whole/lonely/model.onnx`), 'io', /gone\.bin: HTTP 404/);
   await failsWith(load(withExternalData('gone.bin')), 'io', /gone\.bin.*externalData/);
-  await failsWith(assertHasWeights(withExternalData('w.bin', '8'), { externalData: { 'w.bin': weights } }), 'invalid-model', /w\.bin/);
+  await failsWith(
+    assertHasWeights(withExternalData('w.bin', '8'), { externalData: { 'w.bin': weights } }),
+    'invalid-model',
+    /w\.bin/,
+  );
 });
 
 test("a server's front page is not taken for missing external data", async () => {
@@ -130,15 +146,28 @@ test('reading stops at the limit, whether a file states its size, never ends or 
   configure({ limits: { modelBytes: 1e6, memoryBytes: 1e6 } });
   context.after(() => configure({ limits: { modelBytes: 2 ** 31 - 1, memoryBytes: 2 ** 32 } }));
   let pieces = 0;
-  const pull = (controller) => (++pieces > 1000 ? controller.error(new Error('read too far')) : controller.enqueue(new Uint8Array(1e5)));
+  const pull = (controller) =>
+    ++pieces > 1000 ? controller.error(new Error('read too far')) : controller.enqueue(new Uint8Array(1e5));
   const endless = () => new Response(new ReadableStream({ pull }));
   await failsWith(load(`${origin}/stall/large.onnx`), 'limit', /large\.onnx.*limits\.modelBytes/);
   await failsWith(load(endless()), 'limit', /limits\.modelBytes/);
-  await failsWith(load(withExternalData('w.bin'), { externalData: { 'w.bin': endless() } }), 'limit', /limits\.memoryBytes/);
+  await failsWith(
+    load(withExternalData('w.bin'), { externalData: { 'w.bin': endless() } }),
+    'limit',
+    /limits\.memoryBytes/,
+  );
 
-  const alias = (index) => ({ dims: [1], data_type: 1, data_location: 'EXTERNAL', external_data: [{ key: 'location', value: `${'./'.repeat(index)}w.bin` }] });
+  const alias = (index) => ({
+    dims: [1],
+    data_type: 1,
+    data_location: 'EXTERNAL',
+    external_data: [{ key: 'location', value: `${'./'.repeat(index)}w.bin` }],
+  });
   const initializers = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`w${index}`, alias(index)]));
-  const aliased = scratchFolder({ 'model.onnx': model({ initializers, outputs: ['w0'] }), 'w.bin': new Uint8Array(1e5) });
+  const aliased = scratchFolder({
+    'model.onnx': model({ initializers, outputs: ['w0'] }),
+    'w.bin': new Uint8Array(1e5),
+  });
   await failsWith(load(join(aliased, 'model.onnx')), 'limit', /limits\.memoryBytes/);
 });
 
@@ -147,7 +176,13 @@ test("external data never leaves the model's folder or base URL", async () => {
   mkdirSync(inner);
   symlinkSync(join(folder, 'secret.bin'), join(inner, 'link.bin'));
   symlinkSync(folder, join(inner, 'up'));
-  for (const location of ['../secret.bin', 'a/../../secret.bin', join(folder, 'secret.bin'), 'link.bin', 'up/secret.bin']) {
+  for (const location of [
+    '../secret.bin',
+    'a/../../secret.bin',
+    join(folder, 'secret.bin'),
+    'link.bin',
+    'up/secret.bin',
+  ]) {
     writeFiles(inner, { 'model.onnx': withExternalData(location) });
     await failsWith(load(join(inner, 'model.onnx')), 'invalid-model', /folder/);
   }
@@ -155,7 +190,11 @@ test("external data never leaves the model's folder or base URL", async () => {
 });
 
 test("a model hub's cache, in which both files are links into one folder, loads", async () => {
-  const cache = scratchFolder({ 'blobs/1': withExternalData('model.onnx_data'), 'blobs/2': weights, 'snapshot/config.json': '{}' });
+  const cache = scratchFolder({
+    'blobs/1': withExternalData('model.onnx_data'),
+    'blobs/2': weights,
+    'snapshot/config.json': '{}',
+  });
   symlinkSync('../blobs/1', join(cache, 'snapshot/model.onnx'));
   symlinkSync('../blobs/2', join(cache, 'snapshot/model.onnx_data'));
   await assertHasWeights(join(cache, 'snapshot/model.onnx'));

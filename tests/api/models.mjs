@@ -33,11 +33,15 @@ export const endlessFeeds = { count: i64(2n ** 62n), x: f32(0) };
 /** A product that is worth a second thread, with weights that are too large to be copied at load. */
 export function largeProduct(size = 640) {
   const weights = Float32Array.from({ length: size * size }, (_, index) => (index % 7) - 3);
-  const x = f32(Float32Array.from({ length: 64 * size }, (_, index) => (index % 5) - 2), [64, size]);
+  const x = f32(
+    Float32Array.from({ length: 64 * size }, (_, index) => (index % 5) - 2),
+    [64, size],
+  );
   const expected = new Float32Array(64 * size);
   for (let row = 0; row < 64; row++) {
     for (let inner = 0; inner < size; inner++) {
-      for (let column = 0; column < size; column++) expected[row * size + column] += x.data[row * size + inner] * weights[inner * size + column];
+      for (let column = 0; column < size; column++)
+        expected[row * size + column] += x.data[row * size + inner] * weights[inner * size + column];
     }
   }
   const bytes = model({

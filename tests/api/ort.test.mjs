@@ -13,7 +13,10 @@ theirs.env.logLevel = 'fatal';
 /** Appends x to a cache, as a decoder does. */
 const appender = model({
   opsets: { 'unused.domain': 1 },
-  nodes: [node('Concat', ['past', 'x'], ['present'], { axis: 0 }), node('ReduceSum', ['present'], ['sum'], { keepdims: 0 })],
+  nodes: [
+    node('Concat', ['past', 'x'], ['present'], { axis: 0 }),
+    node('ReduceSum', ['present'], ['sum'], { keepdims: 0 }),
+  ],
   inputs: { past: float32('length', 'width'), x: float32(1, 'width') },
   outputs: { present: float32('longer', 'width'), sum: float32() },
 });
@@ -22,14 +25,28 @@ for (const [name, { InferenceSession, Tensor }] of Object.entries({ onnxlens: ou
   const feeds = () => ({ past: new Tensor('float32', [], [0, 2]), x: new Tensor(Float32Array.of(1, 2), [1, 2]) });
 
   test(`${name}: a session describes itself, runs and is released`, async () => {
-    const options = { executionProviders: ['wasm'], freeDimensionOverrides: { width: 2, absent: 1 }, graphOptimizationLevel: 'disabled', unheardOf: 1 };
+    const options = {
+      executionProviders: ['wasm'],
+      freeDimensionOverrides: { width: 2, absent: 1 },
+      graphOptimizationLevel: 'disabled',
+      unheardOf: 1,
+    };
     const session = await InferenceSession.create(appender, options);
     session.config = {};
-    assert.deepEqual([session.inputNames, session.outputNames], [['past', 'x'], ['present', 'sum']]);
+    assert.deepEqual(
+      [session.inputNames, session.outputNames],
+      [
+        ['past', 'x'],
+        ['present', 'sum'],
+      ],
+    );
     assert.deepEqual(session.inputMetadata[0], { name: 'past', isTensor: true, type: 'float32', shape: ['length', 2] });
     const { present, sum } = await session.run(feeds());
     assert.ok(present instanceof Tensor);
-    assert.deepEqual([present.dims, present.size, present.location, await sum.getData()], [[1, 2], 2, 'cpu', Float32Array.of(3)]);
+    assert.deepEqual(
+      [present.dims, present.size, present.location, await sum.getData()],
+      [[1, 2], 2, 'cpu', Float32Array.of(3)],
+    );
     assert.deepEqual(structuredClone(present).cpuData, Float32Array.of(1, 2));
     present.dims = [2, 1];
     assert.equal(present.reshape([2]).data, present.data);
@@ -42,16 +59,29 @@ for (const [name, { InferenceSession, Tensor }] of Object.entries({ onnxlens: ou
   test(`${name}: fetches are a list or a record, and anything else is the options`, async () => {
     const padded = new Uint8Array([0, 0, ...appender, 0]);
     const session = await InferenceSession.create(padded.buffer, 2, appender.length);
-    for (const fetches of [['sum'], { sum: null }]) assert.deepEqual(Object.keys(await session.run(feeds(), fetches, {})), ['sum']);
+    for (const fetches of [['sum'], { sum: null }])
+      assert.deepEqual(Object.keys(await session.run(feeds(), fetches, {})), ['sum']);
     assert.deepEqual(Object.keys(await session.run(feeds(), { tag: 'mine' })), ['present', 'sum']);
     await assert.rejects(session.run(feeds(), ['nothing']), /nothing/);
     await assert.rejects(session.run({ x: feeds().x }), /past/);
   });
 
   test(`${name}: external data is given by path`, async () => {
-    const w = { dims: [1], data_type: 1, data_location: 'EXTERNAL', external_data: [{ key: 'location', value: 'w.bin' }] };
-    const bytes = model({ nodes: [node('Add', ['x', 'w'], ['y'])], inputs: { x: float32(1) }, initializers: { w }, outputs: { y: float32(1) } });
-    const session = await InferenceSession.create(bytes, { externalData: [{ path: 'w.bin', data: new Uint8Array(Float32Array.of(5).buffer) }] });
+    const w = {
+      dims: [1],
+      data_type: 1,
+      data_location: 'EXTERNAL',
+      external_data: [{ key: 'location', value: 'w.bin' }],
+    };
+    const bytes = model({
+      nodes: [node('Add', ['x', 'w'], ['y'])],
+      inputs: { x: float32(1) },
+      initializers: { w },
+      outputs: { y: float32(1) },
+    });
+    const session = await InferenceSession.create(bytes, {
+      externalData: [{ path: 'w.bin', data: new Uint8Array(Float32Array.of(5).buffer) }],
+    });
     assert.deepEqual((await session.run({ x: new Tensor('float32', [1]) })).y.data, Float32Array.of(6));
   });
 
@@ -63,7 +93,8 @@ for (const [name, { InferenceSession, Tensor }] of Object.entries({ onnxlens: ou
     assert.deepEqual(parts(Uint8ClampedArray.of(7)), ['uint8', [1], Uint8Array.of(7)]);
     assert.deepEqual(parts('int32', [1.5]), ['int32', [1], Int32Array.of(1)]);
     assert.equal(parts('float16', Uint16Array.of(0x3c00))[2].constructor, globalThis.Float16Array ?? Uint16Array);
-    for (const args of [['float32', [1], [2]], ['float32', Int32Array.of(1)], [[1, 2]], ['real', [1]]]) assert.throws(() => parts(...args));
+    for (const args of [['float32', [1], [2]], ['float32', Int32Array.of(1)], [[1, 2]], ['real', [1]]])
+      assert.throws(() => parts(...args));
   });
 }
 
@@ -107,7 +138,8 @@ test('outputs that a caller holds on to cannot fill the engine', async () => {
 
 test('wrong arguments give an OnnxLensError', async () => {
   const refusal = { name: 'OnnxLensError', code: 'invalid-input' };
-  for (const range of [[-1], [1e6], [0, 1e6]]) await assert.rejects(ours.InferenceSession.create(appender.slice().buffer, ...range), refusal);
+  for (const range of [[-1], [1e6], [0, 1e6]])
+    await assert.rejects(ours.InferenceSession.create(appender.slice().buffer, ...range), refusal);
   await assert.rejects((await ours.InferenceSession.create(appender)).run(null, null), refusal);
   assert.throws(() => new ours.Tensor('int64', [1.5]), refusal);
 });

@@ -18,7 +18,11 @@ const breakTable = `
       return instance;
     },
   });`;
-const folder = scratchFolder({ 'model.onnx': largeProduct().bytes, 'page.wasm': '<html>', 'break-table.cjs': breakTable });
+const folder = scratchFolder({
+  'model.onnx': largeProduct().bytes,
+  'page.wasm': '<html>',
+  'break-table.cjs': breakTable,
+});
 
 async function evaluate(source, node = process.execPath) {
   const prelude = `
@@ -31,7 +35,10 @@ async function evaluate(source, node = process.execPath) {
 
 for (const configuration of [{ maxThreads: 2 }, { maxThreads: 2, worker: true }]) {
   test(`with ${JSON.stringify(configuration)} the process waits for its result and then ends`, async () => {
-    assert.deepEqual(await evaluate(`configure(${JSON.stringify(configuration)}); print((await run()).y.dims);`), [64, 640]);
+    assert.deepEqual(
+      await evaluate(`configure(${JSON.stringify(configuration)}); print((await run()).y.dims);`),
+      [64, 640],
+    );
   });
 }
 
@@ -70,7 +77,10 @@ test('a trap in a thread fails that run, and the next one works', { skip: availa
 
 test('relaxed SIMD is taken where there is any, unless plain is asked for', async () => {
   assert.equal(await evaluate('print((await engineInfo()).simd)', currentNode()), 'relaxed');
-  assert.equal(await evaluate("configure({ simd: 'plain' }); print((await engineInfo()).simd)", currentNode()), 'plain');
+  assert.equal(
+    await evaluate("configure({ simd: 'plain' }); print((await engineInfo()).simd)", currentNode()),
+    'plain',
+  );
 });
 
 test('wasmUrl takes one file of any build, or a folder, and can be mended after a failure', async () => {
@@ -84,7 +94,10 @@ test('wasmUrl takes one file of any build, or a folder, and can be mended after 
     configure({ wasmUrl: ${JSON.stringify(wasmUrl)}, maxThreads: 2 });
     await run();
     print([errors, (await engineInfo()).threaded]);`;
-  const errors = [['io', true], ['io', true]];
+  const errors = [
+    ['io', true],
+    ['io', true],
+  ];
   assert.deepEqual(await evaluate(source(join(folder, 'engine.wasm'))), [errors, false]);
   assert.deepEqual(await evaluate(source(join(projectRoot, 'dist/'))), [errors, true]);
 });

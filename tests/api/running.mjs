@@ -6,7 +6,16 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { configure, engineInfo, load } from 'onnxlens';
 import { f32, i64, model, node } from '../support/onnx.mjs';
-import { addRelu, assertEngineWorks, countingLoop, endlessFeeds, failsWith, float32, largeProduct, programOf } from './models.mjs';
+import {
+  addRelu,
+  assertEngineWorks,
+  countingLoop,
+  endlessFeeds,
+  failsWith,
+  float32,
+  largeProduct,
+  programOf,
+} from './models.mjs';
 
 const x = f32([[1, 2]]);
 const allocated = async () => (await engineInfo()).allocatedBytes;
@@ -26,7 +35,10 @@ function testResults() {
     const program = await programOf(addRelu);
     assert.deepEqual(await program.run({ x }, { outputs: ['sum', 'y'] }), { sum: f32([[2, -8]]), y: f32([[2, 0]]) });
     assert.match(await program.ir(), /float32/);
-    assert.equal((await program.graph({ stage: 'imported' })).nodes.filter(({ sources }) => sources.includes('relu')).length, 1);
+    assert.equal(
+      (await program.graph({ stage: 'imported' })).nodes.filter(({ sources }) => sources.includes('relu')).length,
+      1,
+    );
   });
 
   test('an empty tensor of any kind of array goes in and out', async () => {
@@ -44,14 +56,26 @@ function testResults() {
   });
 
   test('a trace has steps, values, outputs and the first NaN', async () => {
-    const nodes = [node('Neg', ['x'], ['t'], {}, 'negate'), node('Sqrt', ['t'], ['u'], {}, 'root'), node('Abs', ['u'], ['y'], {}, 'size')];
+    const nodes = [
+      node('Neg', ['x'], ['t'], {}, 'negate'),
+      node('Sqrt', ['t'], ['u'], {}, 'root'),
+      node('Abs', ['u'], ['y'], {}, 'size'),
+    ];
     const program = await programOf(model({ nodes, inputs: { x: float32(2) }, outputs: ['y'] }));
     const trace = await program.trace([f32([-4, 1])]);
     program.dispose();
-    assert.deepEqual(trace.steps.map(({ sources }) => sources), [['negate'], ['root'], ['size']]);
-    assert.deepEqual(trace.steps[0].outputs, [{ name: 't', ...float32(2), min: -1, max: 4, mean: 1.5, nan: 0, inf: 0, zeros: 0 }]);
+    assert.deepEqual(
+      trace.steps.map(({ sources }) => sources),
+      [['negate'], ['root'], ['size']],
+    );
+    assert.deepEqual(trace.steps[0].outputs, [
+      { name: 't', ...float32(2), min: -1, max: 4, mean: 1.5, nan: 0, inf: 0, zeros: 0 },
+    ]);
     assert.equal(trace.firstNaN, trace.steps[1]);
-    assert.deepEqual([await trace.value('t'), [...trace.outputs.y.data], trace.truncated], [f32([4, -1]), [2, NaN], false]);
+    assert.deepEqual(
+      [await trace.value('t'), [...trace.outputs.y.data], trace.truncated],
+      [f32([4, -1]), [2, NaN], false],
+    );
     await failsWith(trace.value('nothing'), 'invalid-input', /"nothing"/);
   });
 
@@ -89,7 +113,13 @@ function testPausing() {
       return y.data[0];
     });
     program.dispose();
-    assert.deepEqual([await Promise.all(runs), order], [[300_000, 1001, 2002, 3003], [0, 1, 2, 3]]);
+    assert.deepEqual(
+      [await Promise.all(runs), order],
+      [
+        [300_000, 1001, 2002, 3003],
+        [0, 1, 2, 3],
+      ],
+    );
   });
 
   for (const method of ['run', 'trace']) {
@@ -114,7 +144,9 @@ function testPausing() {
 
   test('an error thrown by onProgress stops the run', async () => {
     const program = await programOf(countingLoop);
-    const onProgress = () => { throw new Error('mine'); };
+    const onProgress = () => {
+      throw new Error('mine');
+    };
     await assert.rejects(program.run(endlessFeeds, { onProgress }), /mine/);
     assert.deepEqual(await program.run({ count: i64(1), x: f32(0) }), { y: f32(1) });
   });
@@ -129,7 +161,14 @@ function testLifetimes() {
       object[Symbol.dispose]();
       object.dispose();
     }
-    for (const use of [() => loaded.convert(), () => loaded.graph(), () => program.run([x]), () => program.ir(), () => program.trace([x]), () => trace.value('y')]) {
+    for (const use of [
+      () => loaded.convert(),
+      () => loaded.graph(),
+      () => program.run([x]),
+      () => program.ir(),
+      () => program.trace([x]),
+      () => trace.value('y'),
+    ]) {
       await failsWith(use(), 'disposed');
     }
     await assertEngineWorks();
@@ -197,7 +236,13 @@ function testLifetimes() {
     assert.deepEqual((await filler.run([f32(5), i64([50_000_000])])).y.data.at(-1), 5);
 
     configure({ limits: { memoryBytes: 2 ** 40 } });
-    for (const count of [140_000_000, 4_000_000]) await failsWith((async () => { for (;;) held.push(await fill(count)); })(), 'out-of-memory');
+    for (const count of [140_000_000, 4_000_000])
+      await failsWith(
+        (async () => {
+          for (;;) held.push(await fill(count));
+        })(),
+        'out-of-memory',
+      );
     await failsWith(other.run([large.x], { outputs: ['x'.repeat(20_000_000)] }), 'out-of-memory');
     held.pop().dispose();
     assert.deepEqual((await other.run([large.x])).y, large.y);

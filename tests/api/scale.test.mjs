@@ -24,9 +24,16 @@ test('a large constant that is doubled again and again folds in linear time', as
   assert.equal((await runModel(bytes))[0].data[1999], 2 ** 100);
 });
 
-for (const [op, code] of [['Optional', 'limit'], ['SequenceConstruct', 'invalid-model']]) {
+for (const [op, code] of [
+  ['Optional', 'limit'],
+  ['SequenceConstruct', 'invalid-model'],
+]) {
   test(`30,000 nested ${op}s are refused`, async () => {
-    const bytes = model({ nodes: chain(30_000, (from, to) => node(op, [from], [to])), inputs: ['v0'], outputs: ['v30000'] });
+    const bytes = model({
+      nodes: chain(30_000, (from, to) => node(op, [from], [to])),
+      inputs: ['v0'],
+      outputs: ['v30000'],
+    });
     await assert.rejects(runModel(bytes, [f32(1)]), { name: 'OnnxLensError', code });
   });
 }
@@ -42,13 +49,30 @@ test('a model with 2.5 GB of external weights runs', async (context) => {
   const initializers = {};
   for (let index = 0; index < count; index++) {
     writeSync(file, Float32Array.of(index + 1), 0, 4, (index + 1) * length - 4);
-    const external_data = Object.entries({ location: 'weights', offset: index * length, length }).map(([key, value]) => ({ key, value: String(value) }));
-    initializers[`w${index}`] = { dims: [rows, columns], data_type: dataType('float32'), data_location: 'EXTERNAL', external_data };
+    const external_data = Object.entries({ location: 'weights', offset: index * length, length }).map(
+      ([key, value]) => ({ key, value: String(value) }),
+    );
+    initializers[`w${index}`] = {
+      dims: [rows, columns],
+      data_type: dataType('float32'),
+      data_location: 'EXTERNAL',
+      external_data,
+    };
   }
   closeSync(file);
   const names = Object.keys(initializers);
-  const nodes = [...names.map((name) => node('MatMul', ['x', name], [`y${name}`])), node('Sum', names.map((name) => `y${name}`), ['y'])];
-  writeFileSync(join(folder, 'model.onnx'), model({ nodes, initializers, inputs: { x: float32(1, rows) }, outputs: ['y'] }));
+  const nodes = [
+    ...names.map((name) => node('MatMul', ['x', name], [`y${name}`])),
+    node(
+      'Sum',
+      names.map((name) => `y${name}`),
+      ['y'],
+    ),
+  ];
+  writeFileSync(
+    join(folder, 'model.onnx'),
+    model({ nodes, initializers, inputs: { x: float32(1, rows) }, outputs: ['y'] }),
+  );
   const [y] = await runModel(join(folder, 'model.onnx'), [f32(Array(rows).fill(2), [1, rows])]);
   assert.deepEqual([y.data[0], y.data[columns - 1]], [0, 110]);
 });

@@ -10,7 +10,12 @@ const passing = {
   close: [[f32([1000, NaN, Infinity, 0]), f32([1000.9, NaN, Infinity, 5e-8])]],
   own_tolerance: [[f32([1]), f32([1.1])]],
   half: [[tensor('float16', [0x3c00]), tensor('float16', [0x3c01])]],
-  sequence: [[[f32([1]), f32([2])], [f32([1]), f32([2])]]],
+  sequence: [
+    [
+      [f32([1]), f32([2])],
+      [f32([1]), f32([2])],
+    ],
+  ],
 };
 const failing = {
   far: [[f32([1000]), f32([1001.1])]],
@@ -22,36 +27,62 @@ const failing = {
   shape: [[f32([1]), f32([[1]])]],
   text: [[str(['a']), str(['b'])]],
   short_sequence: [[[f32([1])], [f32([1]), f32([2])]]],
-  second_set: [[f32([1]), f32([1])], [f32([1]), f32([2])]],
+  second_set: [
+    [f32([1]), f32([1])],
+    [f32([1]), f32([2])],
+  ],
   no_sets: [],
 };
 
 const files = { 'good/own_tolerance/data.json': '{ "rtol": 0.2 }', 'empty/note.txt': '' };
-for (const [group, cases] of [['good', passing], ['bad/deeper', failing]]) {
+for (const [group, cases] of [
+  ['good', passing],
+  ['bad/deeper', failing],
+]) {
   for (const [name, sets] of Object.entries(cases)) {
     const inputs = { x: sets[0]?.[0] };
-    files[`${group}/${name}/model.onnx`] = model({ nodes: [node('Identity', ['x'], ['y'])], inputs, outputs: { y: inputs.x } });
+    files[`${group}/${name}/model.onnx`] = model({
+      nodes: [node('Identity', ['x'], ['y'])],
+      inputs,
+      outputs: { y: inputs.x },
+    });
     for (const [index, [input, expected]] of sets.entries()) {
       files[`${group}/${name}/test_data_set_${index}/input_0.pb`] = await encodeValue(input, 'x');
       files[`${group}/${name}/test_data_set_${index}/output_0.pb`] = await encodeValue(expected, 'y');
     }
   }
 }
-files['all.txt'] = `\ufeff${Object.keys(failing).map((name) => `${name}  # on purpose\r\n`).join('')}`;
+files['all.txt'] = `\ufeff${Object.keys(failing)
+  .map((name) => `${name}  # on purpose\r\n`)
+  .join('')}`;
 files['stale.txt'] = 'close\n';
 const folder = scratchFolder(files);
 const onnxlensTest = (...args) => execute(process.execPath, [cli, 'test', ...args], { cwd: folder });
 
 test('it finds cases at any depth and fails exactly those that differ', async () => {
   const { status, stdout } = await onnxlensTest('.', '--json');
-  const named = (wanted) => JSON.parse(stdout).cases.filter((each) => each.status === wanted).map(({ name }) => name).sort();
-  assert.deepEqual([status, named('passed'), named('failed')], [1, Object.keys(passing).sort(), Object.keys(failing).sort()]);
+  const named = (wanted) =>
+    JSON.parse(stdout)
+      .cases.filter((each) => each.status === wanted)
+      .map(({ name }) => name)
+      .sort();
+  assert.deepEqual(
+    [status, named('passed'), named('failed')],
+    [1, Object.keys(passing).sort(), Object.keys(failing).sort()],
+  );
 });
 
 test('it says where a case differs, and takes a filter or a single case', async () => {
   const { stdout } = await onnxlensTest('.', '--filter', '^second');
-  assert.equal(stdout, 'FAIL second_set: test_data_set_1: output "y": 1 of 1 differ, first at [0]: 1, expected 2\n0 passed, 1 failed\n');
-  assert.deepEqual(await onnxlensTest(join('good', 'close')), { status: 0, stdout: '1 passed, 0 failed\n', stderr: '' });
+  assert.equal(
+    stdout,
+    'FAIL second_set: test_data_set_1: output "y": 1 of 1 differ, first at [0]: 1, expected 2\n0 passed, 1 failed\n',
+  );
+  assert.deepEqual(await onnxlensTest(join('good', 'close')), {
+    status: 0,
+    stdout: '1 passed, 0 failed\n',
+    stderr: '',
+  });
 });
 
 test('expected failures succeed, and a listed case that passes does not', async () => {

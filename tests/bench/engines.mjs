@@ -17,7 +17,8 @@ export function peerEngine(ort, { threads }) {
   return async (source) => {
     const session = await ort.InferenceSession.create(source, { executionProviders: ['wasm'], logSeverityLevel: 3 });
     return {
-      run: (feeds) => session.run(Object.fromEntries(Object.entries(feeds).map(([name, value]) => [name, wrap(value)]))),
+      run: (feeds) =>
+        session.run(Object.fromEntries(Object.entries(feeds).map(([name, value]) => [name, wrap(value)]))),
       close: () => session.release(),
     };
   };

@@ -5,7 +5,8 @@ import { ourEngine, peerEngine } from './engines.mjs';
 
 const [side, modelPath, feedsPath, runs] = process.argv.slice(2);
 const options = { threads: 1 };
-const open = side === 'ours' ? ourEngine(await import('onnxlens'), options) : peerEngine(await import('onnxruntime-web'), options);
+const open =
+  side === 'ours' ? ourEngine(await import('onnxlens'), options) : peerEngine(await import('onnxruntime-web'), options);
 const feeds = deserialize(readFileSync(feedsPath));
 const session = await open(modelPath);
 const report = { runMs: [] };

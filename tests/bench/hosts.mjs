@@ -36,7 +36,8 @@ function serveRacer() {
 function urlsFor({ folder }) {
   const base = `/models/${basename(folder)}`;
   const files = readdirSync(join(folder, 'test_data_set_0'));
-  const values = (prefix) => files.filter((file) => file.startsWith(prefix)).map((file) => `${base}/test_data_set_0/${file}`);
+  const values = (prefix) =>
+    files.filter((file) => file.startsWith(prefix)).map((file) => `${base}/test_data_set_0/${file}`);
   return {
     ours: '/ours/index.js',
     peer: '/peer/ort.wasm.min.mjs',

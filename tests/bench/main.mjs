@@ -15,8 +15,18 @@ import { measureKernels, printProfile } from './profile.mjs';
 import { figure, geometricMean, times } from './statistics.mjs';
 
 const YARDSTICK = ['resnet18', 'resnet50', 'mobilenetv2', 'minilm'];
-const OTHER_FLOAT = ['mobilenetv3', 'efficientnet-b0', 'shufflenetv2', 'convnext-atto', 'dinov2-small', 'detector',
-  'ocr-detect', 'ocr-read', 'whisper-tiny', 'silero-vad'];
+const OTHER_FLOAT = [
+  'mobilenetv3',
+  'efficientnet-b0',
+  'shufflenetv2',
+  'convnext-atto',
+  'dinov2-small',
+  'detector',
+  'ocr-detect',
+  'ocr-read',
+  'whisper-tiny',
+  'silero-vad',
+];
 const QUANTISED = ['minilm-int8', 'distilgpt2-int8', 'distilgpt2-int4', 'resnet18-qdq'];
 const DECODERS = ['distilgpt2', 'distilgpt2-int8', 'distilgpt2-int4', 'smollm2', 'smollm2-int4'];
 const PEER = join(projectRoot, 'node_modules/onnxruntime-web');
@@ -91,7 +101,9 @@ if (options.profile) {
   for (const name of options.models ?? YARDSTICK) await printProfile(name, options);
 } else {
   const { version } = JSON.parse(readFileSync(join(PEER, 'package.json'), 'utf8'));
-  console.log(`Measured on ${cpus()[0].model.trim()}, ${availableParallelism()} cores. The peer is onnxruntime-web ${version}.`);
+  console.log(
+    `Measured on ${cpus()[0].model.trim()}, ${availableParallelism()} cores. The peer is onnxruntime-web ${version}.`,
+  );
   for (const name of options.rows ?? (options.models ? ['node'] : Object.keys(rows))) await rows[name](options);
   if (summary.some(([, ratios]) => ratios.length > 1)) {
     const printRow = startTable("Summary: the peer's cost over ours", 'Geometric mean', 'Lowest');

@@ -16,7 +16,11 @@ const REPEATS = 3;
 
 /** Gated residual blocks of ten nodes, with one mask that reaches every block. */
 function largeModel(scoped) {
-  const square = (seed) => f32(Array.from({ length: 64 }, (_, i) => Math.sin(seed + i) / 4), [8, 8]);
+  const square = (seed) =>
+    f32(
+      Array.from({ length: 64 }, (_, i) => Math.sin(seed + i) / 4),
+      [8, 8],
+    );
   const initializers = {};
   const nodes = [];
   let trunk = 'x';
@@ -42,10 +46,11 @@ function watchPage() {
   new PerformanceObserver((list) => {
     for (const { duration } of list.getEntries()) globalThis.longestTask = Math.max(globalThis.longestTask, duration);
   }).observe({ type: 'longtask' });
-  const when = (condition) => new Promise((resolve) => {
-    const check = () => requestAnimationFrame(condition() ? () => resolve(performance.now()) : check);
-    check();
-  });
+  const when = (condition) =>
+    new Promise((resolve) => {
+      const check = () => requestAnimationFrame(condition() ? () => resolve(performance.now()) : check);
+      check();
+    });
   globalThis.milestones = Promise.all([
     when(() => document.querySelector('.graph[aria-busy=false] canvas:not([hidden])')),
     when(() => document.querySelector('button.primary:enabled')),
@@ -91,16 +96,26 @@ async function visit(browser, url, scoped) {
 async function measurePage() {
   const pathOf = writeModels({ 'scoped.onnx': largeModel(true), 'flat.onnx': largeModel(false) });
   const [server, browser] = await Promise.all([servePage({ '/models/': pathOf() }), launchChromium()]);
-  const printRow = startTable('10,000 nodes', 'Graph drawn', 'Run enabled', 'Panning: close, far, whole', 'Longest task');
+  const printRow = startTable(
+    '10,000 nodes',
+    'Graph drawn',
+    'Run enabled',
+    'Panning: close, far, whole',
+    'Longest task',
+  );
   try {
     for (const scoped of [true, false]) {
       const visits = [];
-      while (visits.length < REPEATS) visits.push(await visit(browser, pageUrl(server, `/models/${scoped ? 'scoped' : 'flat'}.onnx`), scoped));
+      while (visits.length < REPEATS)
+        visits.push(await visit(browser, pageUrl(server, `/models/${scoped ? 'scoped' : 'flat'}.onnx`), scoped));
       const typical = (pick) => median(visits.map(pick)).toFixed(0);
       const longest = Math.max(...visits.map((each) => each.longest));
       printRow(
-        scoped ? 'With name scopes' : 'Without', `${typical(({ drawn }) => drawn)} ms`, `${typical(({ ready }) => ready)} ms`,
-        `${[0, 1, 2].map((zoom) => typical(({ rates }) => rates[zoom])).join(', ')} frames/s`, longest ? `${longest} ms` : 'under 50 ms',
+        scoped ? 'With name scopes' : 'Without',
+        `${typical(({ drawn }) => drawn)} ms`,
+        `${typical(({ ready }) => ready)} ms`,
+        `${[0, 1, 2].map((zoom) => typical(({ rates }) => rates[zoom])).join(', ')} frames/s`,
+        longest ? `${longest} ms` : 'under 50 ms',
       );
     }
   } finally {
@@ -111,7 +126,10 @@ async function measurePage() {
 
 async function measureTracing(name) {
   const loaded = await load(join(ensureModel(name), 'model.onnx'));
-  const [program, unfused] = [await loaded.convert({ threads: 1 }), await loaded.convert({ threads: 1, optimize: false })];
+  const [program, unfused] = [
+    await loaded.convert({ threads: 1 }),
+    await loaded.convert({ threads: 1, optimize: false }),
+  ];
   const feeds = await completeInputs(loaded.inputs);
   const time = async (work) => {
     const start = performance.now();
@@ -119,10 +137,16 @@ async function measureTracing(name) {
     return performance.now() - start;
   };
   const pairs = [];
-  while (pairs.length < 11) pairs.push([await time(() => unfused.run(feeds)), await time(async () => (await program.trace(feeds)).dispose())]);
+  while (pairs.length < 11)
+    pairs.push([await time(() => unfused.run(feeds)), await time(async () => (await program.trace(feeds)).dispose())]);
   const typical = (pick) => median(pairs.slice(2).map(pick));
   const printRow = startTable('Model', 'Run without fusion', 'Trace', 'Ratio');
-  printRow(name, `${figure(typical(([run]) => run))} ms`, `${figure(typical(([, trace]) => trace))} ms`, times(typical(([run, trace]) => trace / run)));
+  printRow(
+    name,
+    `${figure(typical(([run]) => run))} ms`,
+    `${figure(typical(([, trace]) => trace))} ms`,
+    times(typical(([run, trace]) => trace / run)),
+  );
 }
 
 const [only] = process.argv.slice(2);

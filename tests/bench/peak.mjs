@@ -26,7 +26,9 @@ function loopText(step) {
 
 /** In GFLOP/s. `simd` is `plain` or `relaxed`. */
 export async function multiplyAddPeak(simd) {
-  const { buffer } = (await createWabt()).parseWat('peak.wat', loopText(STEPS[simd]), { relaxed_simd: true }).toBinary({});
+  const { buffer } = (await createWabt())
+    .parseWat('peak.wat', loopText(STEPS[simd]), { relaxed_simd: true })
+    .toBinary({});
   const { spin } = (await WebAssembly.instantiate(buffer)).instance.exports;
   let best = Infinity;
   for (let attempt = 0; attempt < 100; attempt++) {

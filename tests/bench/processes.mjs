@@ -21,7 +21,10 @@ function repeatBatch({ type, dims: [batch, ...rest], data }, copies) {
 function inFreshProcess(side, folder, { batch = 1, runs = 1 } = {}) {
   const scratch = mkdtempSync(join(tmpdir(), 'onnxlens-bench-'));
   try {
-    const feeds = Object.entries(readDataSet(folder).feeds).map(([name, value]) => [name, batch > 1 ? repeatBatch(value, batch) : value]);
+    const feeds = Object.entries(readDataSet(folder).feeds).map(([name, value]) => [
+      name,
+      batch > 1 ? repeatBatch(value, batch) : value,
+    ]);
     writeFileSync(join(scratch, 'feeds'), serialize(Object.fromEntries(feeds)));
     const start = Date.now();
     const args = [script, side, join(folder, 'model.onnx'), join(scratch, 'feeds'), runs];
@@ -38,7 +41,9 @@ export function measureStart(names, { runs = 3 }) {
   const rows = names.map((name) => {
     const folder = ensureModel(name);
     const pairs = Array.from({ length: runs }, () => ['ours', 'peer'].map((side) => inFreshProcess(side, folder)));
-    const results = ['firstResultMs', 'peakMegabytes'].map((key) => summarize(pairs.map(([ours, peer]) => ({ ours: ours[key], peer: peer[key] }))));
+    const results = ['firstResultMs', 'peakMegabytes'].map((key) =>
+      summarize(pairs.map(([ours, peer]) => ({ ours: ours[key], peer: peer[key] }))),
+    );
     printRow(name, ...results.flatMap(({ ours, peer, ratio }) => [figure(ours), figure(peer), times(ratio)]));
     return results.map(({ ratio }) => ratio);
   });
@@ -48,7 +53,9 @@ export function measureStart(names, { runs = 3 }) {
 export function measureAbort() {
   const printRow = startTable('From the signal to the next result, in an endless Loop', 'Median, ms', 'Longest, ms');
   for (const place of ['calling thread', 'worker']) {
-    const delays = JSON.parse(execFileSync(process.execPath, [fileURLToPath(new URL('abort.mjs', import.meta.url)), place]));
+    const delays = JSON.parse(
+      execFileSync(process.execPath, [fileURLToPath(new URL('abort.mjs', import.meta.url)), place]),
+    );
     printRow(place, figure(median(delays)), figure(Math.max(...delays)));
   }
 }
@@ -57,7 +64,11 @@ export function measureScaling() {
   const chains = ensureModel('chains', { recipe: ['synthetic.chains'], light: true });
   const printRow = startTable('Ten times the work', 'First result, ms', 'One run, ms', 'Peak memory, MB');
   const cases = [
-    ...['resnet18', 'minilm'].map((name) => [`${name}, batch 1 to 10`, [ensureModel(name), 1], [ensureModel(name), 10]]),
+    ...['resnet18', 'minilm'].map((name) => [
+      `${name}, batch 1 to 10`,
+      [ensureModel(name), 1],
+      [ensureModel(name), 10],
+    ]),
     ['2,000 to 20,000 nodes', [join(chains, '2000'), 1], [join(chains, '20000'), 1]],
   ];
   for (const [label, ...sizes] of cases) {

@@ -16,7 +16,7 @@ async function timeSteps(folder, runs) {
   const model = await load(join(folder, 'model.onnx'));
   const program = await model.convert({ threads: 1 });
   const { error } = worstOutput(await program.run(feeds), expected);
-  for (const end = performance.now() + 300; performance.now() < end; ) await program.run(feeds);
+  for (const end = performance.now() + 300; performance.now() < end;) await program.run(feeds);
   const traces = [];
   for (let index = 0; index < runs; index++) {
     const trace = await program.trace(feeds, { fused: true });

@@ -46,7 +46,9 @@ async function raceSameFeeds(sessions, feeds, { threads, seconds, runs }) {
   await warmUp(steps.peer);
   const count = Math.ceil(SHORTEST_TURN_MS / Math.max(await warmUp(steps.ours), 0.01));
   const end = performance.now() + seconds * 1000;
-  return alternate(steps, count, threads, (done) => (runs ? done >= runs : done >= FEWEST_PAIRS && performance.now() > end));
+  return alternate(steps, count, threads, (done) =>
+    runs ? done >= runs : done >= FEWEST_PAIRS && performance.now() > end,
+  );
 }
 
 /** Each call decodes one more token. Both engines are fed the same tokens, and no cache length comes twice. */

@@ -20,7 +20,10 @@ export function controlsOf(page) {
     await idle();
   };
   return {
-    page, button, idle, pick,
+    page,
+    button,
+    idle,
+    pick,
     tensor: page.getByRole('region', { name: 'Tensor' }),
     selection: page.getByRole('region', { name: 'Selection' }),
     rows: page.getByRole('table', { name: 'Operators' }).locator('tbody tr'),

@@ -13,7 +13,10 @@ const suites = [
 ].filter(({ folder, count }) => count || existsSync(folder));
 
 for (const { name, folder, count } of suites) {
-  for (const [simd, node] of [['plain', process.execPath], ['relaxed', currentNode()]]) {
+  for (const [simd, node] of [
+    ['plain', process.execPath],
+    ['relaxed', currentNode()],
+  ]) {
     for (const threads of [1, 2]) {
       test(`${name} with ${simd} SIMD on ${threads} thread(s)`, async (context) => {
         const options = ['--json', '--simd', simd, '--threads', String(threads), '--expected-failures', list];
@@ -21,7 +24,10 @@ for (const { name, folder, count } of suites) {
         assert.equal(stderr, '');
         const report = JSON.parse(stdout);
         context.diagnostic(`${report.passed} of ${report.cases.length} cases pass`);
-        assert.deepEqual(report.cases.filter((each) => each.status === 'failed').map((each) => `${each.name}: ${each.reason}`), []);
+        assert.deepEqual(
+          report.cases.filter((each) => each.status === 'failed').map((each) => `${each.name}: ${each.reason}`),
+          [],
+        );
         assert.deepEqual([status, report.simd, report.threaded], [0, simd, threads > 1]);
         if (count) assert.equal(report.cases.length, count);
       });
@@ -30,6 +36,11 @@ for (const { name, folder, count } of suites) {
 }
 
 test('each expected failure gives its reason', () => {
-  const entries = readFileSync(list, 'utf8').split('\n').filter((line) => /^[^#]/.test(line));
-  assert.deepEqual(entries.filter((line) => !/^\S+\s+# \S/.test(line)), []);
+  const entries = readFileSync(list, 'utf8')
+    .split('\n')
+    .filter((line) => /^[^#]/.test(line));
+  assert.deepEqual(
+    entries.filter((line) => !/^\S+\s+# \S/.test(line)),
+    [],
+  );
 });

@@ -19,7 +19,10 @@ test('a version that is missing or does not exist is noticed', () => {
 });
 
 test('no version has two converters', () => {
-  assert.deepEqual(operators.filter(({ versions }) => new Set(versions).size < versions.length), []);
+  assert.deepEqual(
+    operators.filter(({ versions }) => new Set(versions).size < versions.length),
+    [],
+  );
 });
 
 test('a model with refused operators loads, and gives the reasons that the page does', async () => {

@@ -22,23 +22,33 @@ function differences(actual, expected) {
 
 function firstDifference(actual, expected) {
   const [got, wanted] = [actual, expected].map(elementsOf);
-  const close = (a, b) => Object.is(a, b) || (expected.type.startsWith('float') && Math.abs(a - b) < TOLERANCES[expected.type]);
-  return Math.max(0, wanted.findIndex((value, index) => !close(got[index], value)));
+  const close = (a, b) =>
+    Object.is(a, b) || (expected.type.startsWith('float') && Math.abs(a - b) < TOLERANCES[expected.type]);
+  return Math.max(
+    0,
+    wanted.findIndex((value, index) => !close(got[index], value)),
+  );
 }
 
 function show(tensor, from) {
-  return `${tensor.type}[${tensor.dims}] from ${from}: ${elementsOf(tensor).slice(from, from + 8).join(' ')}`;
+  return `${tensor.type}[${tensor.dims}] from ${from}: ${elementsOf(tensor)
+    .slice(from, from + 8)
+    .join(' ')}`;
 }
 
 /** Where the oracles disagree with each other, either answer passes. */
 function judge(actual, dataSet) {
-  const answers = Object.entries({ onnxruntime: readValues(dataSet, 'output_'), reference: readValues(dataSet, 'reference_') })
-    .filter(([, outputs]) => Object.keys(outputs).length > 0);
+  const answers = Object.entries({
+    onnxruntime: readValues(dataSet, 'output_'),
+    reference: readValues(dataSet, 'reference_'),
+  }).filter(([, outputs]) => Object.keys(outputs).length > 0);
   const faults = answers.map(([, outputs]) => differences(actual, outputs));
   if (faults.some(({ length }) => length === 0)) return;
   const [{ name, error }] = faults[0];
   const from = firstDifference(actual[name], answers[0][1][name]);
-  const lines = [['onnxlens', actual], ...answers].map(([who, outputs]) => `\n    ${who}: ${show(outputs[name], from)}`);
+  const lines = [['onnxlens', actual], ...answers].map(
+    ([who, outputs]) => `\n    ${who}: ${show(outputs[name], from)}`,
+  );
   throw new Error(`${name} is off by ${error}${lines.join('')}`);
 }
 
@@ -61,7 +71,11 @@ export function generate(folder, { seed, cases, names = [] }) {
   mkdirSync(folder, { recursive: true });
   run(lightPython(), ['-m', 'generator', folder, String(seed), String(cases), ...names], {
     cwd: new URL('.', import.meta.url),
-    env: { ...process.env, PYTHONPATH: fileURLToPath(new URL('../models', import.meta.url)), OPENBLAS_NUM_THREADS: '1' },
+    env: {
+      ...process.env,
+      PYTHONPATH: fileURLToPath(new URL('../models', import.meta.url)),
+      OPENBLAS_NUM_THREADS: '1',
+    },
   });
 }
 

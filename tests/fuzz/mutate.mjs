@@ -1,5 +1,14 @@
 // Seeded edits of a test case: a ModelProto and the TensorProtos fed to it, as plain objects.
-const edges = ['-9223372036854775808', '9223372036854775807', '-2147483648', '2147483647', '4294967296', '4294967297', '65536', '33'];
+const edges = [
+  '-9223372036854775808',
+  '9223372036854775807',
+  '-2147483648',
+  '2147483647',
+  '4294967296',
+  '4294967297',
+  '65536',
+  '33',
+];
 
 export function randomFrom(seed) {
   let state = seed;
@@ -10,7 +19,12 @@ export function randomFrom(seed) {
     return ((mixed ^ (mixed >>> 15)) >>> 0) % count;
   };
   const pick = (list) => list[below(list.length)];
-  return { below, pick, chance: (oneIn) => below(oneIn) === 0, integer: () => (below(4) === 0 ? pick(edges) : String(below(10) - 3)) };
+  return {
+    below,
+    pick,
+    chance: (oneIn) => below(oneIn) === 0,
+    integer: () => (below(4) === 0 ? pick(edges) : String(below(10) - 3)),
+  };
 }
 
 /** Every [holder, key] below `root`. */
@@ -34,7 +48,11 @@ function mutateTensor(tensor, random) {
     return;
   }
   tensor.dims ??= [];
-  tensor.dims.splice(random.below(tensor.dims.length + 1), random.below(2), ...(random.chance(4) ? [] : [random.integer()]));
+  tensor.dims.splice(
+    random.below(tensor.dims.length + 1),
+    random.below(2),
+    ...(random.chance(4) ? [] : [random.integer()]),
+  );
   const length = Math.ceil(count() * width);
   if (length >= 0 && length < 1 << 18) tensor.raw_data = Buffer.alloc(length, raw.length > 0 ? raw : 0);
 }
@@ -44,10 +62,16 @@ export function mutateField(root, random) {
   if (all.length === 0) return;
   const [holder, key] = random.pick(all);
   const value = holder[key];
-  if (Array.isArray(value)) value.splice(random.below(value.length + 1), random.below(2), ...value.slice(0, random.below(2)));
-  else if (typeof value === 'number') holder[key] = Number.isInteger(value) ? random.below(28) : random.pick([NaN, Infinity, 0, -1, 1e30]);
+  if (Array.isArray(value))
+    value.splice(random.below(value.length + 1), random.below(2), ...value.slice(0, random.below(2)));
+  else if (typeof value === 'number')
+    holder[key] = Number.isInteger(value) ? random.below(28) : random.pick([NaN, Infinity, 0, -1, 1e30]);
   else if (typeof value === 'string' && /^-?\d+$/.test(value)) holder[key] = random.integer();
-  else if (typeof value === 'string') holder[key] = random.pick(['', ...all.map(([other, name]) => other[name]).filter((text) => typeof text === 'string')]);
+  else if (typeof value === 'string')
+    holder[key] = random.pick([
+      '',
+      ...all.map(([other, name]) => other[name]).filter((text) => typeof text === 'string'),
+    ]);
   else if (!Array.isArray(holder)) delete holder[key];
 }
 
@@ -66,6 +90,7 @@ export function mutateCase({ model, feeds }, random) {
 
 export function mutateBytes(bytes, random) {
   if (random.chance(4)) return bytes.subarray(0, random.below(bytes.length + 1));
-  for (let edits = 1 + random.below(4); edits > 0 && bytes.length > 0; edits--) bytes[random.below(bytes.length)] = random.below(256);
+  for (let edits = 1 + random.below(4); edits > 0 && bytes.length > 0; edits--)
+    bytes[random.below(bytes.length)] = random.below(256);
   return bytes;
 }

@@ -10,17 +10,32 @@ const { root, first, end, current } = workerData;
 const largestSeed = 40_000;
 
 const cases = ['node', 'simple', 'pytorch-converted', 'pytorch-operator']
-  .flatMap((suite) => readdirSync(join(root, suite)).sort().map((name) => join(root, suite, name)))
+  .flatMap((suite) =>
+    readdirSync(join(root, suite))
+      .sort()
+      .map((name) => join(root, suite, name)),
+  )
   .map((folder) => {
     const data = join(folder, 'test_data_set_0');
-    return [join(folder, 'model.onnx'), ...readdirSync(data).filter((name) => name.startsWith('input')).sort().map((name) => join(data, name))];
+    return [
+      join(folder, 'model.onnx'),
+      ...readdirSync(data)
+        .filter((name) => name.startsWith('input'))
+        .sort()
+        .map((name) => join(data, name)),
+    ];
   })
   .filter((files) => files.every((file) => statSync(file).size < largestSeed));
 
 function mutant([modelFile, ...feedFiles], random) {
   const model = decode('ModelProto', readFileSync(modelFile));
   const takesTensors = (model.graph.input ?? []).every((input) => input.type.tensor_type);
-  const feeds = takesTensors ? feedFiles.map((file, index) => ({ ...decode('TensorProto', readFileSync(file)), name: model.graph.input[index].name })) : [];
+  const feeds = takesTensors
+    ? feedFiles.map((file, index) => ({
+        ...decode('TensorProto', readFileSync(file)),
+        name: model.graph.input[index].name,
+      }))
+    : [];
   const isByteEdit = random.chance(5);
   if (!isByteEdit) mutateCase({ model, feeds }, random);
   const bytes = encode('ModelProto', model);
@@ -52,8 +67,13 @@ for (let seed = first; seed < end; seed++) {
     await exercise(mutant(files, random), random);
     parentPort.postMessage({ outcome: 'result' });
   } catch (error) {
-    const isClean = error instanceof OnnxLensError && !/internal error, please/.test(error.message) && !(error.cause instanceof WebAssembly.RuntimeError);
-    parentPort.postMessage(isClean ? { outcome: error.code } : { finding: `seed ${seed}, ${files[0]}: ${error.stack}` });
+    const isClean =
+      error instanceof OnnxLensError &&
+      !/internal error, please/.test(error.message) &&
+      !(error.cause instanceof WebAssembly.RuntimeError);
+    parentPort.postMessage(
+      isClean ? { outcome: error.code } : { finding: `seed ${seed}, ${files[0]}: ${error.stack}` },
+    );
     // A trap leaves the engine in no state to go on.
     if (!isClean) break;
   }

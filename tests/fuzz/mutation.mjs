@@ -25,7 +25,9 @@ export async function runMutations(count, firstSeed = 0) {
       if (finding) findings.push(finding);
       else outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
     });
-    await new Promise((resolve, reject) => worker.on('exit', resolve).on('error', reject)).finally(() => clearTimeout(watchdog));
+    await new Promise((resolve, reject) => worker.on('exit', resolve).on('error', reject)).finally(() =>
+      clearTimeout(watchdog),
+    );
   }
   return { outcomes, findings };
 }

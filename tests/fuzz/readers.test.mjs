@@ -10,7 +10,12 @@ import { mutateBytes, mutateField, randomFrom } from './mutate.mjs';
 import { isAccepted, useTrace, useValue } from './readers/properties.mjs';
 
 const rounds = 1000;
-const npy = writeNpy(f32([[1, 2, 3], [4, 5, 6]]));
+const npy = writeNpy(
+  f32([
+    [1, 2, 3],
+    [4, 5, 6],
+  ]),
+);
 const trace = readFileSync(new URL('../inspect/version-1.onnxtrace', import.meta.url));
 
 /** Mostly edits the description and keeps the file around it whole. */
@@ -23,7 +28,12 @@ function mutateTrace(bytes, random) {
 
 const readers = {
   '.npy': [npy, mutateBytes, readNpy, useValue],
-  '.npz': [zipSync({ 'a.npy': npy, 'b.npy': writeNpy(i64([7])) }), mutateBytes, (bytes) => Object.values(readNpz(bytes)), useValue],
+  '.npz': [
+    zipSync({ 'a.npy': npy, 'b.npy': writeNpy(i64([7])) }),
+    mutateBytes,
+    (bytes) => Object.values(readNpz(bytes)),
+    useValue,
+  ],
   trace: [trace, mutateTrace, openTrace, useTrace],
 };
 

@@ -19,5 +19,7 @@ await runScript(() => {
   saveSeeds();
   const models = join(seedRoot, 'models');
   announce('Running the models under the sanitizers');
-  run(join(folder, 'tests/fuzz/graph_fuzzer'), ['-runs=0', '-verbosity=0', `-artifact_prefix=${seedRoot}-`, models], { env });
+  run(join(folder, 'tests/fuzz/graph_fuzzer'), ['-runs=0', '-verbosity=0', `-artifact_prefix=${seedRoot}-`, models], {
+    env,
+  });
 });

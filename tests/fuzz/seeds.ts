@@ -21,9 +21,13 @@ export function saveSeeds(): void {
   rmSync(seedRoot, { recursive: true, force: true });
   for (const kind of ['models', 'values']) mkdirSync(join(seedRoot, kind), { recursive: true });
   const files = ['tests/ops', 'tests/passes'].flatMap((folder) =>
-    readdirSync(join(projectRoot, folder)).filter((name) => name.endsWith('.test.mjs')).map((name) => join(folder, name)),
+    readdirSync(join(projectRoot, folder))
+      .filter((name) => name.endsWith('.test.mjs'))
+      .map((name) => join(folder, name)),
   );
   files.push('tests/api/importer.test.mjs', 'tests/api/structure.test.mjs', 'tests/fuzz/large-seeds.mjs');
-  run(process.execPath, ['--test', '--test-reporter=dot', ...files], { env: { ...process.env, ONNXLENS_SEEDS: seedRoot } });
+  run(process.execPath, ['--test', '--test-reporter=dot', ...files], {
+    env: { ...process.env, ONNXLENS_SEEDS: seedRoot },
+  });
   copyOfficialCases();
 }

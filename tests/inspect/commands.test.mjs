@@ -11,16 +11,28 @@ import { writeModels } from './models.mjs';
 const properties = Array.from({ length: 130_000 }, (_, index) => ({ key: `key${index}`, value: '' }));
 const pathOf = writeModels({
   'folder.onnxtrace/empty': '',
-  'wordy.onnx': Buffer.concat([model({ inputs: { x: f32(0) }, outputs: ['x'] }), encode('ModelProto', { metadata_props: [{ key: 'k'.repeat(1e4) }, ...properties] })]),
+  'wordy.onnx': Buffer.concat([
+    model({ inputs: { x: f32(0) }, outputs: ['x'] }),
+    encode('ModelProto', { metadata_props: [{ key: 'k'.repeat(1e4) }, ...properties] }),
+  ]),
   'shifty.onnx': model({ inputs: { 'a\u009b2J\u202e': f32(0) }, outputs: ['a\u009b2J\u202e'] }),
-  'huge.onnx': model({ nodes: [node('ConstantOfShape', ['shape'], ['y'])], inputs: {}, initializers: { shape: i64([2 ** 24 + 1]) }, outputs: ['y'] }),
+  'huge.onnx': model({
+    nodes: [node('ConstantOfShape', ['shape'], ['y'])],
+    inputs: {},
+    initializers: { shape: i64([2 ** 24 + 1]) },
+    outputs: ['y'],
+  }),
   'x.npy': writeNpy(f32([[1, 4, 9, 16]])),
   'output_0.pb': encode('TensorProto', tensorProto('root', f32([[1, 2, 3, 4]]))),
   'y.npy': writeNpy(f32([[-1, -2, -3, -4]])),
 });
 
 function onnxlens(line, status = 0) {
-  const result = spawnSync(process.execPath, [cli, ...line.split(' ')], { cwd: pathOf(), encoding: 'utf8', maxBuffer: 1e8 });
+  const result = spawnSync(process.execPath, [cli, ...line.split(' ')], {
+    cwd: pathOf(),
+    encoding: 'utf8',
+    maxBuffer: 1e8,
+  });
   assert.equal(result.status, status, result.stderr);
   assert.doesNotMatch(result.stdout + result.stderr, /[^\P{Cc}\n]|\p{Bidi_Control}/u);
   return line.includes('--json') && status !== 2 ? JSON.parse(result.stdout) : result.stdout + result.stderr;
@@ -45,7 +57,11 @@ test("a model's text cannot steer the terminal, or make a table too large to pri
 });
 
 test('run takes numbers and files, and gives any value', () => {
-  assert.deepEqual(onnxlens('run sound.onnx -i x=1,4,9,16 --json').outputs.y, { type: 'float32', dims: [1, 4], data: [-1, -2, -3, -4] });
+  assert.deepEqual(onnxlens('run sound.onnx -i x=1,4,9,16 --json').outputs.y, {
+    type: 'float32',
+    dims: [1, 4],
+    data: [-1, -2, -3, -4],
+  });
   assert.match(onnxlens('run sound.onnx -i x.npy -o root --save out'), /root: float32\[1×4\]\n {2}1 2 3 4/);
   assert.deepEqual(readNpy(readFileSync(pathOf('out/root.npy'))), f32([[1, 2, 3, 4]]));
   assert.deepEqual(onnxlens('run sound.onnx --dim batch=3 --json').outputs.y.dims, [3, 4]);
@@ -53,15 +69,23 @@ test('run takes numbers and files, and gives any value', () => {
 
 test('trouble is explained and exits with 2', () => {
   const troubles = {
-    'run missing.onnx': /missing\.onnx/, 'run sound.onnx -i z=1': /the inputs are "x"/, 'run sound.onnx -i x=lost.npy': /cannot read lost\.npy/,
-    'run sound.onnx --dim size=2': /there are "batch"/, 'run unsupported.onnx': /Mystery/, 'bench sound.onnx --runs 0': /whole number/,
-    'trace folder.onnxtrace': /not a regular file/, 'run huge.onnx --json': /use --save/,
+    'run missing.onnx': /missing\.onnx/,
+    'run sound.onnx -i z=1': /the inputs are "x"/,
+    'run sound.onnx -i x=lost.npy': /cannot read lost\.npy/,
+    'run sound.onnx --dim size=2': /there are "batch"/,
+    'run unsupported.onnx': /Mystery/,
+    'bench sound.onnx --runs 0': /whole number/,
+    'trace folder.onnxtrace': /not a regular file/,
+    'run huge.onnx --json': /use --save/,
   };
   for (const [line, message] of Object.entries(troubles)) assert.match(onnxlens(line, 2), message);
 });
 
 test('trace finds a NaN, saves itself and cuts out a case that passes', () => {
-  const printed = onnxlens('trace nan.onnx -i x.npy --fail-on-nan --save run.onnxtrace --cut /first/Sub --cut /second/Sqrt', 1);
+  const printed = onnxlens(
+    'trace nan.onnx -i x.npy --fail-on-nan --save run.onnxtrace --cut /first/Sub --cut /second/Sqrt',
+    1,
+  );
   assert.match(printed, /First NaN: Sqrt \/second\/Sqrt/);
   assert.equal(onnxlens('trace run.onnxtrace --json').firstNaN.op, 'Sqrt');
   assert.deepEqual(onnxlens('info cut --json').operators, { Sub: 1, Sqrt: 1 });
@@ -85,6 +109,14 @@ test('view serves the page, the model and its weights, and nothing else', async 
   context.after(() => child.kill());
   const url = new URL(String((await once(child.stdout, 'data'))[0]).trim());
   assert.equal(url.searchParams.get('model'), 'model/external.onnx');
-  const expected = { '': 200, 'model/external.onnx': 200, 'model/weights.bin': 200, 'model/sound.onnx': 404, 'model/': 404, '..%2fcli.node.js': 404 };
-  for (const [path, status] of Object.entries(expected)) assert.equal((await fetch(`${url.origin}/${path}`)).status, status, path);
+  const expected = {
+    '': 200,
+    'model/external.onnx': 200,
+    'model/weights.bin': 200,
+    'model/sound.onnx': 404,
+    'model/': 404,
+    '..%2fcli.node.js': 404,
+  };
+  for (const [path, status] of Object.entries(expected))
+    assert.equal((await fetch(`${url.origin}/${path}`)).status, status, path);
 });

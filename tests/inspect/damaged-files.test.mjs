@@ -21,23 +21,49 @@ const nest = (depth, wrap, core) => Array.from({ length: depth }).reduce(wrap, c
 const emptyRegion = { name: 'body', inputs: [], outputs: [], values: [], nodes: [] };
 
 for (const [name, edit, message] of [
-  ['a missing field', ({ graphs }) => delete graphs.optimized.nodes[0].regions, /graphs\.optimized\.nodes\[0\]\.regions must be an array/],
+  [
+    'a missing field',
+    ({ graphs }) => delete graphs.optimized.nodes[0].regions,
+    /graphs\.optimized\.nodes\[0\]\.regions must be an array/,
+  ],
   ['a field of another type', ({ steps }) => (steps[1].ms = '1'), /steps\[1\]\.ms must be a number/],
   ['an object for a text', ({ metadata }) => (metadata.properties.a = { length: 1 }), /properties must be a string/],
   ['a first NaN that is no step', (header) => (header.firstNaN = 4), /firstNaN/],
   ['an input without a value', ({ inputs }) => inputs.push('constructor'), /lacks the value of "constructor"/],
   ['an inherited name for a type', ({ values }) => (values[0].value.type = 'constructor'), /type must be one of/],
-  ['strings that are not', ({ values }) => (values[0].value = { type: 'string', dims: [1], strings: [1] }), /strings\[0\]/],
-  ['bytes for strings', ({ values }) => Object.assign(values[0].value, { type: 'string', dims: [16] }), /strings must be an array/],
+  [
+    'strings that are not',
+    ({ values }) => (values[0].value = { type: 'string', dims: [1], strings: [1] }),
+    /strings\[0\]/,
+  ],
+  [
+    'bytes for strings',
+    ({ values }) => Object.assign(values[0].value, { type: 'string', dims: [16] }),
+    /strings must be an array/,
+  ],
   ['a scalar for a value', ({ values }) => (values[0].value = { text: 'a' }), /type must be/],
   ['data that does not fill its shape', ({ values }) => (values.at(-1).value.dims = [2]), /does not fit its shape/],
   ['a tensor outside the data', ({ values }) => (values[0].value.offset = 1e6), /outside the data/],
-  ['tensors that share their bytes', ({ values }) => (values[0].value = { sequence: [values[0].value, values[0].value] }), /overlaps/],
+  [
+    'tensors that share their bytes',
+    ({ values }) => (values[0].value = { sequence: [values[0].value, values[0].value] }),
+    /overlaps/,
+  ],
   ['thousands of axes', ({ values }) => values[0].value.dims.push(...new Array(5000).fill(1)), /at most 256/],
-  ['deep sequences', ({ values }) => (values[0].value = nest(1000, (item) => ({ sequence: [item] }), null)), /nested too deeply/],
-  ['deep regions', ({ graphs: { onnx } }) => {
-    onnx.nodes[0].regions = [nest(300, (region) => ({ ...emptyRegion, nodes: [{ ...onnx.nodes[1], regions: [region] }] }), emptyRegion)];
-  }, /nested too deeply/],
+  [
+    'deep sequences',
+    ({ values }) => (values[0].value = nest(1000, (item) => ({ sequence: [item] }), null)),
+    /nested too deeply/,
+  ],
+  [
+    'deep regions',
+    ({ graphs: { onnx } }) => {
+      onnx.nodes[0].regions = [
+        nest(300, (region) => ({ ...emptyRegion, nodes: [{ ...onnx.nodes[1], regions: [region] }] }), emptyRegion),
+      ];
+    },
+    /nested too deeply/,
+  ],
 ]) {
   test(`a trace with ${name} is refused when it is opened`, async () => {
     await assert.rejects(openTrace(editedTrace(edit)), { name: 'OnnxLensError', code: 'invalid-input', message });
@@ -57,10 +83,16 @@ test('a value that many steps name is compared once', async () => {
 
 test('a file that changes after it was chosen, or is no file, is an error with its cause', async () => {
   const folder = scratchFolder({ 'run.onnxtrace': versionOne, 'x.npy': writeNpy(f32([1])) });
-  const [trace, blob] = [await openTrace(await openAsBlob(join(folder, 'run.onnxtrace'))), await openAsBlob(join(folder, 'x.npy'))];
+  const [trace, blob] = [
+    await openTrace(await openAsBlob(join(folder, 'run.onnxtrace'))),
+    await openAsBlob(join(folder, 'x.npy')),
+  ];
   for (const name of ['run.onnxtrace', 'x.npy']) appendFileSync(join(folder, name), 'more');
   await assert.rejects(trace.value('shifted'), { code: 'io' });
-  await assert.rejects(readInput({ name: 'x', type: 'float32', dims: null }, { path: 'x.npy', blob }), { code: 'io', message: /x\.npy/ });
+  await assert.rejects(readInput({ name: 'x', type: 'float32', dims: null }, { path: 'x.npy', blob }), {
+    code: 'io',
+    message: /x\.npy/,
+  });
   await assert.rejects(openTrace('run.onnxtrace'), { code: 'invalid-input', message: /a Blob or bytes/ });
   assert.throws(() => readNpy(undefined), { code: 'invalid-input' });
 });
@@ -79,7 +111,9 @@ test('a .npy file whose header does not describe its data is refused', () => {
   ]) {
     assert.throws(() => readNpy(file), { code: 'invalid-input', message });
   }
-  assert.throws(() => readNpy(npyFile('|S1', 'False', `(${2 ** 24 + 1},)`, new Uint8Array(2 ** 24 + 1))), { code: 'limit' });
+  assert.throws(() => readNpy(npyFile('|S1', 'False', `(${2 ** 24 + 1},)`, new Uint8Array(2 ** 24 + 1))), {
+    code: 'limit',
+  });
   assert.throws(() => writeNpy(str([...new Array(200_000).fill(''), 'a'.repeat(200_000)])), { code: 'out-of-memory' });
 });
 
@@ -100,7 +134,11 @@ test('an archive that lies about its sizes, or would unpack to too much, is refu
 
   const stored = Buffer.from(zipSync({ 'x.npy': array }, { level: 0 }));
   stored.writeUInt16LE(100, stored.length - 14);
-  const repeated = Buffer.concat([stored.subarray(0, -22), ...new Array(99).fill(stored.subarray(directoryOf(stored), -22)), stored.subarray(-22)]);
+  const repeated = Buffer.concat([
+    stored.subarray(0, -22),
+    ...new Array(99).fill(stored.subarray(directoryOf(stored), -22)),
+    stored.subarray(-22),
+  ]);
   assert.throws(() => readNpz(repeated), { code: 'invalid-input', message: /damaged/ });
 });
 
@@ -115,5 +153,6 @@ test('long runs of one character are read in one pass', () => {
 });
 
 test('text that would fill the heap is refused', () => {
-  for (const text of ['1\n'.repeat(3e6), ' '.repeat(2 ** 25 + 1)]) assert.throws(() => parseNumbers(text), { code: 'limit', message: /\.npy/ });
+  for (const text of ['1\n'.repeat(3e6), ' '.repeat(2 ** 25 + 1)])
+    assert.throws(() => parseNumbers(text), { code: 'limit', message: /\.npy/ });
 });

@@ -46,7 +46,14 @@ const unsupported = model({
 const external = model({
   inputs: { x: floats(2) },
   outputs: { y: floats(2) },
-  initializers: { w: { dims: [2], data_type: dataType('float32'), data_location: 'EXTERNAL', external_data: [{ key: 'location', value: 'weights.bin' }] } },
+  initializers: {
+    w: {
+      dims: [2],
+      data_type: dataType('float32'),
+      data_location: 'EXTERNAL',
+      external_data: [{ key: 'location', value: 'weights.bin' }],
+    },
+  },
   nodes: [node('Add', ['x', 'w'], ['y'])],
 });
 

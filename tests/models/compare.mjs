@@ -14,7 +14,8 @@ import { startTable } from './markdown.mjs';
 function importInstalledPackage() {
   const folder = mkdtempSync(join(tmpdir(), 'onnxlens-models-'));
   process.on('exit', () => rmSync(folder, { recursive: true }));
-  const npm = (...args) => execFileSync('npm', [...args, '--ignore-scripts', '--silent'], { cwd: folder, encoding: 'utf8' });
+  const npm = (...args) =>
+    execFileSync('npm', [...args, '--ignore-scripts', '--silent'], { cwd: folder, encoding: 'utf8' });
   writeFileSync(join(folder, 'package.json'), '{}');
   writeFileSync(join(folder, 'entry.mjs'), "export * from 'onnxlens';");
   npm('install', '--no-audit', '--no-fund', `./${npm('pack', projectRoot).trim()}`);

@@ -11,7 +11,11 @@ const REVISION = '1';
  * `test_data_set_N/`, whose outputs are native onnxruntime's.
  */
 export function ensureModel(name: string, entry: Entry = entryOf(name)): string {
-  const { recipe: [recipe, ...args], from, light } = entry;
+  const {
+    recipe: [recipe, ...args],
+    from,
+    light,
+  } = entry;
   const original = from ? [ensureModel(from)] : [];
   return cachedFolder(`models/${name}`, [REVISION, recipe, ...args], (folder) => {
     const quiet = { PYTHONWARNINGS: 'ignore', HF_HUB_DISABLE_PROGRESS_BARS: '1', TRANSFORMERS_VERBOSITY: 'error' };

@@ -17,12 +17,22 @@ export function lightPython(): string {
 export function heavyPython(): string {
   const base = condaPrefix('pytorch', ['python=3.12', 'pytorch-cpu=2.9.1', 'torchvision=0.24']);
   const deep = ['transformers==4.57.1', 'optimum-onnx==0.1.0', 'timm==1.0.22', 'onnxscript==0.5.7', 'onnx-ir==0.1.12'];
-  const classic = ['scikit-learn==1.7.2', 'skl2onnx==1.19.1', 'onnxmltools==1.14.0', 'xgboost-cpu==2.1.4', 'lightgbm==4.6.0'];
+  const classic = [
+    'scikit-learn==1.7.2',
+    'skl2onnx==1.19.1',
+    'onnxmltools==1.14.0',
+    'xgboost-cpu==2.1.4',
+    'lightgbm==4.6.0',
+  ];
   // The tree converters write booleans into integer fields, which protobuf 7 refuses.
-  const installs = [[...ORACLE, ...deep, ...classic, 'protobuf==6.33.0'], [...PHOTOGRAPHS, 'mlxtend==0.23.4']];
+  const installs = [
+    [...ORACLE, ...deep, ...classic, 'protobuf==6.33.0'],
+    [...PHOTOGRAPHS, 'mlxtend==0.23.4'],
+  ];
   const folder = cachedFolder('python-heavy', [base, ...installs.flat()], (target) => {
     run(join(base, 'bin/python'), ['-m', 'venv', '--system-site-packages', target]);
-    for (const requirements of installs) run(join(target, 'bin/pip'), ['install', '--quiet', '--no-compile', ...requirements]);
+    for (const requirements of installs)
+      run(join(target, 'bin/pip'), ['install', '--quiet', '--no-compile', ...requirements]);
   });
   return join(folder, 'bin/python');
 }

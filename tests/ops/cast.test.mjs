@@ -33,7 +33,20 @@ operatorTable('Cast', [
     ['special values as text', str(['nan', '+INF', '-inf']), f32([NaN, Infinity, -Infinity])],
     ['a scalar', u8(7), f64(7)],
   ].flatMap(casts),
-  { name: 'text that is no number', opset: 13, attributes: { to: 1 }, inputs: [str(['1,5'])], error: /cannot read "1,5"/ },
+  {
+    name: 'text that is no number',
+    opset: 13,
+    attributes: { to: 1 },
+    inputs: [str(['1,5'])],
+    error: /cannot read "1,5"/,
+  },
   { name: 'a type that does not exist', opset: 13, attributes: { to: 99 }, inputs: [f32([1])], error: /99/ },
-  { name: 'another width', op: 'BitCast', opset: 26, attributes: { to: 7 }, inputs: [f32([1])], error: /cannot read the bits/ },
+  {
+    name: 'another width',
+    op: 'BitCast',
+    opset: 26,
+    attributes: { to: 7 },
+    inputs: [f32([1])],
+    error: /cannot read the bits/,
+  },
 ]);

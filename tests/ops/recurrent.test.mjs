@@ -8,10 +8,22 @@ const [steps, batch, depth, hidden] = [4, 3, 2, 5];
 function layer(op, name, attributes = {}, { lengths, opset = [7, 14, 22], results } = {}) {
   const gates = { RNN: 1, GRU: 3, LSTM: 4 }[op] * hidden;
   const ways = attributes.direction === 'bidirectional' ? 2 : 1;
-  const inputs = [signed(steps, batch, depth), signed(ways, gates, depth), signed(ways, gates, hidden), signed(ways, 2 * gates)];
+  const inputs = [
+    signed(steps, batch, depth),
+    signed(ways, gates, depth),
+    signed(ways, gates, hidden),
+    signed(ways, 2 * gates),
+  ];
   inputs.push(lengths && i32(lengths), signed(ways, batch, hidden));
   if (op === 'LSTM') inputs.push(signed(ways, batch, hidden), signed(ways, 3 * hidden));
-  return { op, name, opset, attributes: { hidden_size: hidden, ...attributes }, inputs, results: results ?? (op === 'LSTM' ? 3 : 2) };
+  return {
+    op,
+    name,
+    opset,
+    attributes: { hidden_size: hidden, ...attributes },
+    inputs,
+    results: results ?? (op === 'LSTM' ? 3 : 2),
+  };
 }
 
 /** Moves the batch axis, the last but one, to the front. */
@@ -78,7 +90,10 @@ operatorTable('', [
     inputs: [f32([[[1]], [[2]]]), f32([[[3]]]), f32([[[2]]])],
     outputs: [f32([3, 12], [2, 1, 1, 1]), f32([[[12]]])],
   },
-  { ...layer('LSTM', 'a length beyond the steps', {}, { lengths: [1, 5, 1] }), error: /sequence_lens holds 5, but the sequence has 4/ },
+  {
+    ...layer('LSTM', 'a length beyond the steps', {}, { lengths: [1, 5, 1] }),
+    error: /sequence_lens holds 5, but the sequence has 4/,
+  },
   { ...layer('GRU', 'a wrong hidden size', { hidden_size: 4 }), error: /must have shape \[1, 12, 4\]/ },
   { ...layer('GRU', 'an unknown function', { activations: ['Sigmoid', 'Gelu'] }), error: /"Gelu" is unknown/ },
   { ...layer('RNN', 'a negative clip', { clip: float(-1) }), error: /clip is -1/ },

@@ -11,12 +11,19 @@ import { importSource, output, writeFiles } from '../support/project.mjs';
 import { digits, installedApp, linkThirdParty } from './installed.mjs';
 
 const { serveFiles, isolationHeaders } = await importSource('wasm/cli/serve.ts');
-const html = (script) => `<!doctype html><title>App</title><link rel="icon" href="/icon.svg"><script type="module" src="${script}"></script>`;
+const html = (script) =>
+  `<!doctype html><title>App</title><link rel="icon" href="/icon.svg"><script type="module" src="${script}"></script>`;
 const entry = (from) => `import * as onnxlens from '${from}'; import { expose } from './page.js'; expose(onnxlens);`;
-const assets = { 'icon.svg': '<svg xmlns="http://www.w3.org/2000/svg"/>', 'digits.onnx': digits, 'product.onnx': largeProduct().bytes };
+const assets = {
+  'icon.svg': '<svg xmlns="http://www.w3.org/2000/svg"/>',
+  'digits.onnx': digits,
+  'product.onnx': largeProduct().bytes,
+};
 const { folder } = await installedApp({
   ...assets,
-  ...Object.fromEntries(['page.js', 'read-digit.js'].map((name) => [name, readFileSync(new URL(`apps/${name}`, import.meta.url))])),
+  ...Object.fromEntries(
+    ['page.js', 'read-digit.js'].map((name) => [name, readFileSync(new URL(`apps/${name}`, import.meta.url))]),
+  ),
   'plain.html': html('plain.js'),
   'plain.js': entry('./node_modules/onnxlens/dist/index.js'),
   'index.html': html('/main.js'),
@@ -72,7 +79,11 @@ test('a plain module script runs on one thread without any header', async (conte
 
 test("it runs with threads under a policy that allows only 'wasm-unsafe-eval'", async (context) => {
   const policy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
-  await assertRuns(context, `${await serve(context, folder, { ...isolationHeaders, 'content-security-policy': policy })}plain.html`, { isolated: true });
+  await assertRuns(
+    context,
+    `${await serve(context, folder, { ...isolationHeaders, 'content-security-policy': policy })}plain.html`,
+    { isolated: true },
+  );
 });
 
 test('it runs from another origin, as from a CDN', async (context) => {
@@ -84,16 +95,29 @@ test('it runs from another origin, as from a CDN', async (context) => {
 test("it runs in the application's own Web Worker", async (context) => {
   writeFiles(folder, {
     'own.html': html('own.js'),
-    'own.js': "globalThis.ask = () => new Promise((resolve) => (new Worker('own-worker.js', { type: 'module' }).onmessage = ({ data }) => resolve(data)));",
-    'own-worker.js': "import './plain.js'; readDigit({ maxThreads: 2 }).then(async ({ digit }) => [digit, await multiply()], String).then(postMessage);",
+    'own.js':
+      "globalThis.ask = () => new Promise((resolve) => (new Worker('own-worker.js', { type: 'module' }).onmessage = ({ data }) => resolve(data)));",
+    'own-worker.js':
+      "import './plain.js'; readDigit({ maxThreads: 2 }).then(async ({ digit }) => [digit, await multiply()], String).then(postMessage);",
   });
   for (const headers of [{}, isolationHeaders]) {
-    assert.deepEqual(await (await open(context, `${await serve(context, folder, headers)}own.html`)).call('ask'), [1, -4]);
+    assert.deepEqual(
+      await (await open(context, `${await serve(context, folder, headers)}own.html`)).call('ask'),
+      [1, -4],
+    );
   }
 });
 
 const bundleWithEsbuild = (outdir, options) =>
-  build({ absWorkingDir: folder, entryPoints: ['main.js'], outdir, bundle: true, minify: true, format: 'esm', ...options });
+  build({
+    absWorkingDir: folder,
+    entryPoints: ['main.js'],
+    outdir,
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    ...options,
+  });
 
 const bundlers = {
   async esbuild(outdir) {
@@ -106,7 +130,13 @@ const bundlers = {
   },
   async webpack(outdir) {
     const webpack = promisify(createRequire(join(folder, 'main.js'))('webpack'));
-    const stats = await webpack({ mode: 'production', context: folder, entry: './main.js', output: { path: outdir }, performance: false });
+    const stats = await webpack({
+      mode: 'production',
+      context: folder,
+      entry: './main.js',
+      output: { path: outdir },
+      performance: false,
+    });
     const { errors, warnings } = stats.toJson();
     assert.deepEqual([...errors, ...warnings], []);
     writeFiles(outdir, { 'index.html': html('main.js') });
@@ -123,7 +153,12 @@ for (const [name, bundle] of Object.entries(bundlers)) {
 
 test("Vite's development server runs it", async (context) => {
   const { createServer } = await import(join(folder, 'node_modules/vite/dist/node/index.js'));
-  const server = await createServer({ root: folder, logLevel: 'error', server: { host: '127.0.0.1', port: 0 }, optimizeDeps: { entries: ['index.html'] } });
+  const server = await createServer({
+    root: folder,
+    logLevel: 'error',
+    server: { host: '127.0.0.1', port: 0 },
+    optimizeDeps: { entries: ['index.html'] },
+  });
   context.after(() => server.close());
   await assertRuns(context, (await server.listen()).resolvedUrls.local[0]);
 });
@@ -132,7 +167,9 @@ test('a bundle without the wasm says what to do, and wasmUrl mends it', async (c
   await bundleWithEsbuild('bare');
   const url = await serve(context, writeFiles(join(folder, 'bare'), { ...assets, 'index.html': html('main.js') }), {});
   await assert.rejects((await open(context, url)).call('readDigit'), /HTTP 404.*wasmUrl/);
-  await assertRuns(context, url, { configuration: { wasmUrl: await serve(context, dist, { 'access-control-allow-origin': '*' }) } });
+  await assertRuns(context, url, {
+    configuration: { wasmUrl: await serve(context, dist, { 'access-control-allow-origin': '*' }) },
+  });
 });
 
 test('an alias puts onnxlens/ort in the place of onnxruntime-web', async (context) => {
@@ -155,7 +192,10 @@ test('Firefox runs it, with threads and in a worker', async (context) => {
     for (const worker of [false, true]) {
       const page = await firefox.newPage();
       await page.goto(`${await serve(context, folder, isolationHeaders)}plain.html`);
-      const { digit, threaded } = await page.evaluate((worker) => globalThis.readDigit({ worker, maxThreads: 2 }), worker);
+      const { digit, threaded } = await page.evaluate(
+        (worker) => globalThis.readDigit({ worker, maxThreads: 2 }),
+        worker,
+      );
       assert.deepEqual([digit, threaded, await page.evaluate(() => globalThis.multiply())], [1, true, -4]);
     }
   } finally {

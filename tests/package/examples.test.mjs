@@ -26,7 +26,11 @@ test('transformers-js finds the similar sentence', async () => {
 });
 
 test('quantisation-check passes at its default and fails at a strict bound', async () => {
-  const args = ['quantisation-check/check.mjs', join(minilm, 'onnx/model.onnx'), join(minilm, 'onnx/model_quantized.onnx')];
+  const args = [
+    'quantisation-check/check.mjs',
+    join(minilm, 'onnx/model.onnx'),
+    join(minilm, 'onnx/model_quantized.onnx'),
+  ];
   assert.match(await node(...args), /^last_hidden_state: cosine 0\.9/);
   const { status, stdout } = await execute(process.execPath, [...args, '0.99999'], { cwd: folder });
   assert.equal(status, 1);
@@ -35,11 +39,17 @@ test('quantisation-check passes at its default and fails at a strict bound', asy
 
 test('semantic-search ranks by meaning', async (context) => {
   const { serveFiles } = await importSource('wasm/cli/serve.ts');
-  const [server, browser] = [await serveFiles({ '/': folder, '/minilm/': minilm }, { headers: {} }), await launchChromium()];
+  const [server, browser] = [
+    await serveFiles({ '/': folder, '/minilm/': minilm }, { headers: {} }),
+    await launchChromium(),
+  ];
   context.after(() => Promise.all([browser.close(), server.close()]));
   const page = await browser.newPage();
   await page.goto(`${server.url}semantic-search/?model=/minilm/`);
-  for (const [query, word] of [['baking bread', 'dough'], ['weather forecast', 'storm']]) {
+  for (const [query, word] of [
+    ['baking bread', 'dough'],
+    ['weather forecast', 'storm'],
+  ]) {
     await page.getByLabel('Search').fill(query, { timeout: 120_000 });
     await page.locator('li:first-child', { hasText: word }).waitFor();
   }

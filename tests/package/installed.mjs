@@ -10,7 +10,9 @@ export async function installedApp(files = {}) {
   // Without scripts, it packs dist/ as it is, and shows that installing needs none.
   const packed = await output('npm', ['pack', '--silent', '--ignore-scripts', '--pack-destination', folder]);
   const tarball = join(folder, packed.trim());
-  await output('npm', ['install', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund', tarball], { cwd: folder });
+  await output('npm', ['install', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund', tarball], {
+    cwd: folder,
+  });
   return { folder, tarball };
 }
 

@@ -10,7 +10,8 @@ import { digits, installedApp } from './installed.mjs';
 
 const { currentNode } = await importSource('wasm/toolchain/tools.ts');
 const appFile = (name) => readFileSync(new URL(`apps/${name}`, import.meta.url));
-const printDigit = "(await import('./read-digit.js')).readDigit(onnxlens, 'digits.onnx', { worker: process.argv[2] === 'true' }).then(({ digit }) => console.log(digit))";
+const printDigit =
+  "(await import('./read-digit.js')).readDigit(onnxlens, 'digits.onnx', { worker: process.argv[2] === 'true' }).then(({ digit }) => console.log(digit))";
 const { folder, tarball } = await installedApp({
   'digits.onnx': digits,
   'read-digit.js': appFile('read-digit.js'),
@@ -22,7 +23,10 @@ const { folder, tarball } = await installedApp({
 const installed = join(folder, 'node_modules/onnxlens');
 const node = (args, program = process.execPath) => output(program, args, { cwd: folder });
 
-for (const [name, program] of [['this Node', process.execPath], ['a current Node', currentNode()]]) {
+for (const [name, program] of [
+  ['this Node', process.execPath],
+  ['a current Node', currentNode()],
+]) {
   for (const script of ['import.mjs', 'require.cjs']) {
     test(`${script} runs a model in ${name}, with and without a worker`, async () => {
       for (const worker of ['false', 'true']) assert.equal(await node([script, worker], program), '1\n');
@@ -45,7 +49,10 @@ for (const [name, program] of [['this Node', process.execPath], ['a current Node
 }
 
 test('the bin runs', async () => {
-  assert.match(await output(join(folder, 'node_modules/.bin/onnxlens'), ['info', 'digits.onnx'], { cwd: folder }), /probabilities/);
+  assert.match(
+    await output(join(folder, 'node_modules/.bin/onnxlens'), ['info', 'digits.onnx'], { cwd: folder }),
+    /probabilities/,
+  );
 });
 
 test('importing it, as server-side rendering does, starts nothing and sets no global', async () => {
@@ -61,7 +68,15 @@ test('importing it, as server-side rendering does, starts nothing and sets no gl
 
 test('a server bundle runs without node_modules', async () => {
   const { default: onnxlens } = await import(join(installed, 'dist/esbuild.node.js'));
-  await build({ absWorkingDir: folder, entryPoints: ['import.mjs'], outdir: 'server', bundle: true, platform: 'node', format: 'esm', plugins: [onnxlens()] });
+  await build({
+    absWorkingDir: folder,
+    entryPoints: ['import.mjs'],
+    outdir: 'server',
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    plugins: [onnxlens()],
+  });
   assert.equal(await node(['server/import.js', 'true']), '1\n');
 });
 
@@ -71,19 +86,28 @@ test('the types hold for ESM and CommonJS', async () => {
 });
 
 test('the tarball passes publint, has no install script, and carries the licences', async () => {
-  const { messages } = await publint({ pack: { tarball: new Uint8Array(readFileSync(tarball)).buffer }, level: 'warning' });
+  const { messages } = await publint({
+    pack: { tarball: new Uint8Array(readFileSync(tarball)).buffer },
+    level: 'warning',
+  });
   assert.deepEqual(messages, []);
   const { scripts } = JSON.parse(readFileSync(join(installed, 'package.json')));
-  assert.deepEqual(Object.keys(scripts).filter((name) => name.endsWith('install')), []);
+  assert.deepEqual(
+    Object.keys(scripts).filter((name) => name.endsWith('install')),
+    [],
+  );
   assert.match(readFileSync(join(installed, 'LICENSE'), 'utf8'), /MIT/);
   const notices = readFileSync(join(installed, 'dist/THIRD_PARTY_NOTICES.txt'), 'utf8');
-  for (const name of ['Protocol Buffers', 'ONNX', 'Emscripten', 'musl', 'LLVM libcxx', 'preact', 'fflate']) assert.match(notices, new RegExp(`^${name}.*\n===`, 'm'));
+  for (const name of ['Protocol Buffers', 'ONNX', 'Emscripten', 'musl', 'LLVM libcxx', 'preact', 'fflate'])
+    assert.match(notices, new RegExp(`^${name}.*\n===`, 'm'));
 });
 
 test('the JavaScript for load, convert and run is at most 40 KB gzipped, the worker included', async (context) => {
   const stdin = { contents: "export { load } from 'onnxlens'", resolveDir: folder };
   const { outputFiles } = await build({ stdin, bundle: true, minify: true, format: 'esm', write: false });
-  const [main, worker] = [outputFiles[0].contents, readFileSync(join(installed, 'dist/onnxlens-worker.js'))].map((bytes) => gzipSync(bytes).length);
+  const [main, worker] = [outputFiles[0].contents, readFileSync(join(installed, 'dist/onnxlens-worker.js'))].map(
+    (bytes) => gzipSync(bytes).length,
+  );
   context.diagnostic(`${main} bytes, and ${worker} for the worker`);
   assert.ok(main + worker <= 40_000);
 });

@@ -4,7 +4,9 @@ import { fork } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { installedApp, linkThirdParty } from './installed.mjs';
 
-const { folder } = await installedApp({ 'pipelines.mjs': readFileSync(new URL('apps/pipelines.mjs', import.meta.url)) });
+const { folder } = await installedApp({
+  'pipelines.mjs': readFileSync(new URL('apps/pipelines.mjs', import.meta.url)),
+});
 await linkThirdParty(folder, '@huggingface/transformers');
 
 const swapIn = ['--import', 'onnxlens/ort/register'];

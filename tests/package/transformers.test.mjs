@@ -12,7 +12,8 @@ const { ensureModel } = await importSource('tests/models/ensure.ts');
 const minilm = ensureModel('minilm');
 
 for (const dtype of ['fp32', 'q8']) {
-  test(`feature extraction in ${dtype} agrees with onnxruntime-web`, () => runOnBoth({ task: 'feature-extraction', folder: minilm, dtype }));
+  test(`feature extraction in ${dtype} agrees with onnxruntime-web`, () =>
+    runOnBoth({ task: 'feature-extraction', folder: minilm, dtype }));
 }
 
 test('the 8-bit model under transformers.js is within 5% of native onnxruntime', async () => {
@@ -29,7 +30,11 @@ test('the 8-bit model under transformers.js is within 5% of native onnxruntime',
 
 /** One untrained attention layer with a key-value cache, under the names that transformers.js expects. */
 function tinyDecoder(width = 256, vocabulary = 4000) {
-  const noise = (dims, seed) => f32(Array.from({ length: dims[0] * dims[1] }, (_, index) => (Math.sin(seed * index + 1) * 43758.5) % 1), dims);
+  const noise = (dims, seed) =>
+    f32(
+      Array.from({ length: dims[0] * dims[1] }, (_, index) => (Math.sin(seed * index + 1) * 43758.5) % 1),
+      dims,
+    );
   const cache = { type: 'float32', dims: ['batch_size', 1, 'past_sequence_length', width] };
   const tokens = { type: 'int64', dims: ['batch_size', 'sequence_length'] };
   const nodes = [
@@ -49,9 +54,21 @@ function tinyDecoder(width = 256, vocabulary = 4000) {
   ];
   return model({
     nodes,
-    inputs: { input_ids: tokens, attention_mask: tokens, 'past_key_values.0.key': cache, 'past_key_values.0.value': cache },
-    initializers: { rows: i64(509), head: i64([1]), embedding: noise([509, width], 1), projection: noise([width, vocabulary], 2) },
-    outputs: Object.fromEntries(['logits', 'present.0.key', 'present.0.value'].map((name) => [name, { type: 'float32' }])),
+    inputs: {
+      input_ids: tokens,
+      attention_mask: tokens,
+      'past_key_values.0.key': cache,
+      'past_key_values.0.value': cache,
+    },
+    initializers: {
+      rows: i64(509),
+      head: i64([1]),
+      embedding: noise([509, width], 1),
+      projection: noise([width, vocabulary], 2),
+    },
+    outputs: Object.fromEntries(
+      ['logits', 'present.0.key', 'present.0.value'].map((name) => [name, { type: 'float32' }]),
+    ),
   });
 }
 
@@ -59,7 +76,9 @@ test('text generation with a key-value cache agrees with onnxruntime-web', async
   const folder = scratchFolder({
     'onnx/model.onnx': tinyDecoder(),
     'config.json': JSON.stringify({ model_type: 'gpt2', n_head: 1, n_layer: 1, n_embd: 256 }),
-    ...Object.fromEntries(['tokenizer.json', 'tokenizer_config.json'].map((name) => [name, readFileSync(join(minilm, name))])),
+    ...Object.fromEntries(
+      ['tokenizer.json', 'tokenizer_config.json'].map((name) => [name, readFileSync(join(minilm, name))]),
+    ),
   });
   const [{ result }] = await runOnBoth({ task: 'text-generation', folder, dtype: 'fp32' }, 2);
   assert.ok(new Set(result.split(' ')).size > 8, result);

@@ -37,7 +37,8 @@ function check(name, counts, write) {
     const loaded = await load(bytes);
     const program = await loaded.convert();
     const ir = await program.ir();
-    for (const [op, count] of Object.entries(counts)) assert.equal(ir.split(new RegExp(`= ${op}\\b`)).length - 1, count, `${op} in\n${ir}`);
+    for (const [op, count] of Object.entries(counts))
+      assert.equal(ir.split(new RegExp(`= ${op}\\b`)).length - 1, count, `${op} in\n${ir}`);
     program.dispose();
     loaded.dispose();
   });
@@ -46,8 +47,13 @@ function check(name, counts, write) {
 const fused = { Attention: 1, Softmax: 0, MatMul: 0, Transpose: 0 };
 const keyOrder = [0, 2, 3, 1];
 /** Every third element is `hidden`, and so is all of the first row. */
-const maskOf = (make, shown, hidden) => (...dims) =>
-  make(signed(...dims).data.map((_, i) => (i % 3 === 1 || i < dims.at(-1) ? hidden : shown)), dims);
+const maskOf =
+  (make, shown, hidden) =>
+  (...dims) =>
+    make(
+      signed(...dims).data.map((_, i) => (i % 3 === 1 || i < dims.at(-1) ? hidden : shown)),
+      dims,
+    );
 
 function attention(graph, onScores, onWeights = (weights) => weights, axis = -1) {
   const { op, heads } = graph;
@@ -76,7 +82,11 @@ check('a fill, with a fully masked row', fused, (g) =>
 
 check('biases on both sides of a fill', fused, (g) =>
   attention(g, (s) => {
-    const filled = g.op('Where', [g.input(['length', 'length'], maskOf(bool, 1, 0)), g.op('Add', [s, g.input([3, 1, 'length'])]), -1]);
+    const filled = g.op('Where', [
+      g.input(['length', 'length'], maskOf(bool, 1, 0)),
+      g.op('Add', [s, g.input([3, 1, 'length'])]),
+      -1,
+    ]);
     return g.op('Add', [filled, g.input(['length', 1])]);
   }),
 );
@@ -85,60 +95,95 @@ check('sizes read from the masked scores and from the result', fused, (g) => {
   const scores = g.op('MatMul', [g.heads(3), g.heads(3, signed, keyOrder)]);
   const masked = g.op('Add', [scores, g.input(['one', 1, 'one', 'length'])]);
   const mixed = g.op('MatMul', [g.op('Softmax', [masked]), g.heads(3, positive)]);
-  return g.op('Reshape', [g.op('Transpose', [mixed], { perm: [0, 2, 1, 3] }), g.shape(g.size(mixed, 0), g.size(masked, 2), [12])]);
+  return g.op('Reshape', [
+    g.op('Transpose', [mixed], { perm: [0, 2, 1, 3] }),
+    g.shape(g.size(mixed, 0), g.size(masked, 2), [12]),
+  ]);
 });
 
 check('float16 with the softmax in float32', fused, ({ op, input }) => {
   const cast = (x, type) => op('Cast', [x], { to: dataType(type) });
   // Whole scores and equal weights, so that nothing rounds in either form.
-  const half = (dims, number) => cast(input(dims, (...all) => f32(signed(...all).data.map(number), all)), 'float16');
-  const scores = op('MatMul', [half([2, 5, 3], (_, i) => i % 4), op('Transpose', [half([2, 4, 3], () => 1)], { perm: [0, 2, 1] })]);
+  const half = (dims, number) =>
+    cast(
+      input(dims, (...all) => f32(signed(...all).data.map(number), all)),
+      'float16',
+    );
+  const scores = op('MatMul', [
+    half([2, 5, 3], (_, i) => i % 4),
+    op('Transpose', [half([2, 4, 3], () => 1)], { perm: [0, 2, 1] }),
+  ]);
   const weights = cast(op('Softmax', [cast(scores, 'float32')]), 'float16');
   return op('MatMul', [weights, half([2, 4, 2], (_, i) => i)]);
 });
 
-check('a soft cap', { ...fused, Tanh: 0 }, (g) => attention(g, (s) => g.op('Mul', [g.op('Tanh', [g.op('Div', [s, 3])]), 1.5])));
+check('a soft cap', { ...fused, Tanh: 0 }, (g) =>
+  attention(g, (s) => g.op('Mul', [g.op('Tanh', [g.op('Div', [s, 3])]), 1.5])),
+);
 
 check('a mask that enlarges the batch', { Attention: 1 }, ({ op, input }) => {
   const scores = op('Add', [op('MatMul', [input([1, 1, 4]), input([1, 4, 6])]), input([3, 5, 1])]);
   return op('MatMul', [op('Softmax', [scores]), input([1, 6, 2], positive)]);
 });
 
-check('scales on both operands, and the key transposed through three axes', { ...fused, Mul: 0 }, ({ op, heads, shape, size }) => {
-  const key = heads(3);
-  const swapped = op('Transpose', [op('Reshape', [key, shape([-1], size(key, 2), [4])])], { perm: [0, 2, 1] });
-  const restored = op('Reshape', [swapped, shape(size(key, 0), [3, 4], size(key, 2))]);
-  const scores = op('MatMul', [op('Mul', [heads(3), 0.7]), op('Mul', [restored, 0.6])]);
-  return op('Transpose', [op('MatMul', [op('Softmax', [scores]), heads(3, positive)])], { perm: [0, 2, 1, 3] });
-});
+check(
+  'scales on both operands, and the key transposed through three axes',
+  { ...fused, Mul: 0 },
+  ({ op, heads, shape, size }) => {
+    const key = heads(3);
+    const swapped = op('Transpose', [op('Reshape', [key, shape([-1], size(key, 2), [4])])], { perm: [0, 2, 1] });
+    const restored = op('Reshape', [swapped, shape(size(key, 0), [3, 4], size(key, 2))]);
+    const scores = op('MatMul', [op('Mul', [heads(3), 0.7]), op('Mul', [restored, 0.6])]);
+    return op('Transpose', [op('MatMul', [op('Softmax', [scores]), heads(3, positive)])], { perm: [0, 2, 1, 3] });
+  },
+);
 
 function cachedGroups({ op, input, heads, shape, size }, axis) {
   const cached = (make) => op('Concat', [input(['batch', 2, 'past', 4], make), heads(2, make)], { axis: 2 });
   const repeated = (x) => {
     const target = shape(size(x, 0), axis === 2 ? [2, 3] : [3, 2], size(x, 2), [4]);
-    const expanded = op('Expand', [op('Unsqueeze', [x, [axis]]), op('Where', [op('Equal', [target, Array(5).fill(-1)]), Array(5).fill(1), target])]);
+    const expanded = op('Expand', [
+      op('Unsqueeze', [x, [axis]]),
+      op('Where', [op('Equal', [target, Array(5).fill(-1)]), Array(5).fill(1), target]),
+    ]);
     return op('Reshape', [expanded, shape(size(x, 0), [6], size(x, 2), [4])]);
   };
   const [key, value] = [cached(signed), cached(positive)];
   const scores = op('MatMul', [heads(6), op('Transpose', [repeated(key)], { perm: [0, 1, 3, 2] })]);
-  return [op('MatMul', [op('Softmax', [op('Add', [scores, input(['length', 'total'])])]), repeated(value)]), key, value];
+  return [
+    op('MatMul', [op('Softmax', [op('Add', [scores, input(['length', 'total'])])]), repeated(value)]),
+    key,
+    value,
+  ];
 }
 
 check('a cache whose heads are repeated', { Attention: 1, Expand: 0 }, (g) => cachedGroups(g, 2));
 check('heads that are tiled are not groups', { Attention: 1, Expand: 2 }, (g) => cachedGroups(g, 1));
 
 check('heads folded into the batch, apart from the mask', fused, ({ op, input }) => {
-  const folded = (make) => op('Reshape', [op('Transpose', [input([2, 5, 3, 4], make)], { perm: [0, 2, 1, 3] }), [6, -1, 4]]);
+  const folded = (make) =>
+    op('Reshape', [op('Transpose', [input([2, 5, 3, 4], make)], { perm: [0, 2, 1, 3] }), [6, -1, 4]]);
   const scores = op('MatMul', [folded(), op('Transpose', [folded()], { perm: [0, 2, 1] })]);
   const masked = op('Reshape', [op('Add', [op('Reshape', [scores, [2, 3, 5, 5]]), input([2, 1, 5, 5])]), [6, 5, 5]]);
-  return op('Transpose', [op('Reshape', [op('MatMul', [op('Softmax', [masked]), folded(positive)]), [2, 3, 5, 4]])], { perm: [0, 2, 1, 3] });
+  return op('Transpose', [op('Reshape', [op('MatMul', [op('Softmax', [masked]), folded(positive)]), [2, 3, 5, 4]])], {
+    perm: [0, 2, 1, 3],
+  });
 });
 
 check('a softmax over the queries is left', { Attention: 0 }, (g) => attention(g, (s) => s, undefined, 2));
-check('a scale after the mask is left', { Attention: 0 }, (g) => attention(g, (s) => g.op('Mul', [g.op('Add', [s, g.input(['length'])]), 2])));
+check('a scale after the mask is left', { Attention: 0 }, (g) =>
+  attention(g, (s) => g.op('Mul', [g.op('Add', [s, g.input(['length'])]), 2])),
+);
 check('weights that are an output are left', { Attention: 0 }, (g) => {
   let weights;
-  return [attention(g, (s) => s, (p) => (weights = p)), weights];
+  return [
+    attention(
+      g,
+      (s) => s,
+      (p) => (weights = p),
+    ),
+    weights,
+  ];
 });
 
 function rotary({ op, input, heads }, starts) {

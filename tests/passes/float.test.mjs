@@ -27,7 +27,9 @@ async function optimisedOperators(dims, build) {
   for (const [output, { dims: shape, data }] of Object.entries(wanted)) {
     assert.deepEqual(found[output].dims, shape);
     const largest = data.reduce((most, value) => Math.max(most, Math.abs(Number(value))), 1);
-    const agrees = data.every((value, index) => Math.abs(Number(value) - Number(found[output].data[index])) <= 1e-4 * largest);
+    const agrees = data.every(
+      (value, index) => Math.abs(Number(value) - Number(found[output].data[index])) <= 1e-4 * largest,
+    );
     if (!agrees) assert.fail(`${output} differs in\n${await plain.ir()}\n${await optimised.ir()}`);
   }
   const { nodes } = await optimised.graph();
@@ -41,10 +43,13 @@ function rewrites(name, dims, build, expected) {
 
 const rows = ['batch', 5, 8];
 const image = ['batch', 4, 'height', 'width'];
-const conv = (op, x, outputs = 4, attributes = {}) => op('Conv', [x, random([outputs, 4, 3, 3])], { pads: [1, 1, 1, 1], ...attributes });
-const batchNorm = (op, x, size = 4) => op('BatchNormalization', [x, random([size]), random([size]), random([size]), random([size], 2)]);
+const conv = (op, x, outputs = 4, attributes = {}) =>
+  op('Conv', [x, random([outputs, 4, 3, 3])], { pads: [1, 1, 1, 1], ...attributes });
+const batchNorm = (op, x, size = 4) =>
+  op('BatchNormalization', [x, random([size]), random([size]), random([size]), random([size], 2)]);
 const erfGate = (op, x, root) => op('Add', [op('Erf', [op('Div', [x, root])]), 1]);
-const tanhGate = (op, x) => op('Add', [1, op('Tanh', [op('Mul', [op('Add', [x, op('Mul', [op('Pow', [x, 3]), 0.044715])]), 0.7978846])])]);
+const tanhGate = (op, x) =>
+  op('Add', [1, op('Tanh', [op('Mul', [op('Add', [x, op('Mul', [op('Pow', [x, 3]), 0.044715])]), 0.7978846])])]);
 const mean = (op, x, axes = [-1]) => op('ReduceMean', [x, i64(axes)]);
 const deviation = (op, x, axes) => op('Sqrt', [op('Add', [mean(op, op('Pow', [x, 2]), axes), 1e-5])]);
 const normalised = (op, x, axes) => {
@@ -54,29 +59,89 @@ const normalised = (op, x, axes) => {
 
 rewrites('GELU, halved last', rows, (op, x) => op('Mul', [op('Mul', [x, erfGate(op, x, Math.SQRT2)]), 0.5]), 'Gelu');
 rewrites('GELU, halved first', rows, (op, x) => op('Mul', [erfGate(op, x, Math.SQRT2), op('Mul', [0.5, x])]), 'Gelu');
-rewrites('another divisor is not GELU', rows, (op, x) => op('Mul', [op('Mul', [x, erfGate(op, x, 1.42)]), 0.5]), 'Div Erf Add Mul Mul');
+rewrites(
+  'another divisor is not GELU',
+  rows,
+  (op, x) => op('Mul', [op('Mul', [x, erfGate(op, x, 1.42)]), 0.5]),
+  'Div Erf Add Mul Mul',
+);
 rewrites('GELU by tanh', rows, (op, x) => op('Mul', [op('Mul', [x, 0.5]), tanhGate(op, x)]), 'GeluTanh');
 rewrites('quick GELU', rows, (op, x) => op('Mul', [x, op('Sigmoid', [op('Mul', [x, 1.702])])]), 'Swish');
-rewrites('HardSwish by Clip', rows, (op, x) => op('Div', [op('Mul', [x, op('Clip', [op('Add', [x, 3]), 0, 6])]), 6]), 'HardSwish');
-rewrites('LayerNorm', rows, (op, x) => op('Add', [op('Mul', [normalised(op, x), random([8])]), random([8])]), 'LayerNormalization');
-rewrites('RMSNorm', rows, (op, x) => op('Mul', [random([8]), op('Mul', [x, op('Div', [1, deviation(op, x)])])]), 'RMSNormalization');
-rewrites('a norm over a middle axis stays', rows, (op, x) => normalised(op, x, [1]), 'ReduceMean Sub Pow ReduceMean Add Sqrt Div');
+rewrites(
+  'HardSwish by Clip',
+  rows,
+  (op, x) => op('Div', [op('Mul', [x, op('Clip', [op('Add', [x, 3]), 0, 6])]), 6]),
+  'HardSwish',
+);
+rewrites(
+  'LayerNorm',
+  rows,
+  (op, x) => op('Add', [op('Mul', [normalised(op, x), random([8])]), random([8])]),
+  'LayerNormalization',
+);
+rewrites(
+  'RMSNorm',
+  rows,
+  (op, x) => op('Mul', [random([8]), op('Mul', [x, op('Div', [1, deviation(op, x)])])]),
+  'RMSNormalization',
+);
+rewrites(
+  'a norm over a middle axis stays',
+  rows,
+  (op, x) => normalised(op, x, [1]),
+  'ReduceMean Sub Pow ReduceMean Add Sqrt Div',
+);
 
 const dense = (op, x) => op('MatMul', [x, random([8, 8])]);
-rewrites('a dense layer', rows, (op, x) => op('Tanh', [op('Add', [x, op('Mul', [op('Add', [dense(op, x), random([8])]), random([8])])])]), 'MatMul');
-rewrites('a transposed operand and a divisor', rows, (op, x) => op('Div', [op('MatMul', [x, op('Transpose', [x], { perm: [0, 2, 1] })]), 3]), 'MatMul');
-rewrites('nothing is added under an activation', rows, (op, x) => op('Add', [op('Relu', [dense(op, x)]), x]), 'MatMul Add');
-rewrites('a product that is also an output', rows, (op, x) => [dense(op, x)].flatMap((y) => [y, op('Relu', [y])]), 'MatMul Relu');
+rewrites(
+  'a dense layer',
+  rows,
+  (op, x) => op('Tanh', [op('Add', [x, op('Mul', [op('Add', [dense(op, x), random([8])]), random([8])])])]),
+  'MatMul',
+);
+rewrites(
+  'a transposed operand and a divisor',
+  rows,
+  (op, x) => op('Div', [op('MatMul', [x, op('Transpose', [x], { perm: [0, 2, 1] })]), 3]),
+  'MatMul',
+);
+rewrites(
+  'nothing is added under an activation',
+  rows,
+  (op, x) => op('Add', [op('Relu', [dense(op, x)]), x]),
+  'MatMul Add',
+);
+rewrites(
+  'a product that is also an output',
+  rows,
+  (op, x) => [dense(op, x)].flatMap((y) => [y, op('Relu', [y])]),
+  'MatMul Relu',
+);
 
-rewrites('a residual block', image, (op, x) => op('Relu', [op('Add', [batchNorm(op, conv(op, op('Relu', [batchNorm(op, conv(op, x))]))), x])]), 'Transpose Conv Conv Transpose');
+rewrites(
+  'a residual block',
+  image,
+  (op, x) => op('Relu', [op('Add', [batchNorm(op, conv(op, op('Relu', [batchNorm(op, conv(op, x))]))), x])]),
+  'Transpose Conv Conv Transpose',
+);
 rewrites(
   'a residual that turns out to broadcast',
   image,
   (op, x) => op('Relu', [op('Add', [conv(op, x), conv(op, x, 4, { strides: [8, 8] })])]),
   'Transpose Conv Conv Transpose',
 );
-rewrites('padding', image, (op, x) => conv(op, op('Pad', [x, i64([0, 0, 1, 0, 0, 0, 2, 3])])), 'Transpose Conv Transpose');
-rewrites('padding with ones stays', image, (op, x) => conv(op, op('Pad', [conv(op, x), i64([0, 0, 1, 0, 0, 0, 2, 3]), 1])), 'Transpose Conv Pad Conv Transpose');
+rewrites(
+  'padding',
+  image,
+  (op, x) => conv(op, op('Pad', [x, i64([0, 0, 1, 0, 0, 0, 2, 3])])),
+  'Transpose Conv Transpose',
+);
+rewrites(
+  'padding with ones stays',
+  image,
+  (op, x) => conv(op, op('Pad', [conv(op, x), i64([0, 0, 1, 0, 0, 0, 2, 3]), 1])),
+  'Transpose Conv Pad Conv Transpose',
+);
 rewrites(
   'a transposed convolution in groups with a BatchNorm',
   image,
@@ -105,8 +170,13 @@ rewrites(
   image,
   (op, x) => {
     const resized = op('Resize', [conv(op, x), '', f32([1, 1, 2, 1.5])], { mode: 'linear' });
-    const norm = op('InstanceNormalization', [normalised(op, resized, [1]), random([4]), random([4])], { epsilon: float(0.1) });
-    return [op('Shape', [resized], { start: 1 }), op('Transpose', [op('Softmax', [norm], { axis: 1 })], { perm: [0, 2, 3, 1] })];
+    const norm = op('InstanceNormalization', [normalised(op, resized, [1]), random([4]), random([4])], {
+      epsilon: float(0.1),
+    });
+    return [
+      op('Shape', [resized], { start: 1 }),
+      op('Transpose', [op('Softmax', [norm], { axis: 1 })], { perm: [0, 2, 3, 1] }),
+    ];
   },
   'Transpose Conv Resize LayerNormalization InstanceNormalization Shape Gather Softmax',
 );
@@ -146,7 +216,10 @@ test('random graphs keep their outputs', async () => {
     (op, x) => conv(op, x),
     (op, x) => op('Conv', [x, random([4, 1, 1, 1]), random([4])], { group: 4 }),
     (op, x) => op('ConvTranspose', [x, random([4, 2, 3, 3])], { group: 2, pads: [1, 1, 1, 1] }),
-    (op, x) => conv(op, op('Pad', [x, i64([1, 0, 1, 2]), '', i64([-1, 2])], { mode: pick(['constant', 'edge']) }), 4, { pads: [0, 0, 0, 0] }),
+    (op, x) =>
+      conv(op, op('Pad', [x, i64([1, 0, 1, 2]), '', i64([-1, 2])], { mode: pick(['constant', 'edge']) }), 4, {
+        pads: [0, 0, 0, 0],
+      }),
     (op, x) => op('MaxPool', [x], { kernel_shape: [2, 3], auto_pad: 'SAME_LOWER' }),
     (op, x, y) => op('MatMul', [x, pick([y, random([4, 4])])]),
     (op, x) => batchNorm(op, x),
@@ -154,11 +227,25 @@ test('random graphs keep their outputs', async () => {
     (op, x) => op(pick(['Add', 'Sub', 'Mul', 'Div', 'PRelu']), [x, constant()]),
     (op, x) => op(pick(['Add', 'Sub', 'Mul']), [constant(), x]),
     (op, x, y) => op(pick(['Add', 'Add', 'Sub', 'Max']), [x, y]),
-    (op, x, y) => op('Add', [x, op('ReduceMean', [y, i64(pick([[1], [0], [2, 3], [0, 2, 3], [1, 2]]))], { keepdims: pick([0, 1]) })]),
-    (op, x) => op('Transpose', [x], { perm: pick([[0, 2, 3, 1], [0, 3, 1, 2], [0, 1, 3, 2], [1, 0, 2, 3]]) }),
+    (op, x, y) =>
+      op('Add', [
+        x,
+        op('ReduceMean', [y, i64(pick([[1], [0], [2, 3], [0, 2, 3], [1, 2]]))], { keepdims: pick([0, 1]) }),
+      ]),
+    (op, x) =>
+      op('Transpose', [x], {
+        perm: pick([
+          [0, 2, 3, 1],
+          [0, 3, 1, 2],
+          [0, 1, 3, 2],
+          [1, 0, 2, 3],
+        ]),
+      }),
     (op, x) => op('Softmax', [x], { axis: axis() }),
-    (op, x, y, along = axis()) => op('Slice', [op('Concat', [x, y], { axis: along }), i64([2]), i64([6]), i64([along])]),
-    (op, x, y, along = axis()) => op('Concat', op('Split', [x, i64([1, 3])], { axis: along }, 2).reverse(), { axis: along }),
+    (op, x, y, along = axis()) =>
+      op('Slice', [op('Concat', [x, y], { axis: along }), i64([2]), i64([6]), i64([along])]),
+    (op, x, y, along = axis()) =>
+      op('Concat', op('Split', [x, i64([1, 3])], { axis: along }, 2).reverse(), { axis: along }),
   ];
   for (let round = 0; round < 300; round++) {
     await optimisedOperators([4, 4, 4, 4], (op, x) => {

@@ -9,8 +9,16 @@ import { runModel } from '../support/operator-table.mjs';
 const count = (dims) => dims.reduce((product, size) => product * size, 1);
 const wave = (length, lowest, span) => Array.from({ length }, (_, i) => lowest + ((i * i * 7 + i * 13) % span));
 const codes = (dims) => i8(wave(count(dims), -30, 61), dims);
-const floats = (dims) => f32(wave(count(dims), -20, 53).map((x) => x / 4), dims);
-const scales = (dims) => f32(wave(count(dims), 4, 3).map((x) => 2 ** -x), dims);
+const floats = (dims) =>
+  f32(
+    wave(count(dims), -20, 53).map((x) => x / 4),
+    dims,
+  );
+const scales = (dims) =>
+  f32(
+    wave(count(dims), 4, 3).map((x) => 2 ** -x),
+    dims,
+  );
 const nibbles = (dims) => tensor('int4', wave(Math.ceil(count(dims) / 2), 0, 251), dims);
 
 /** `build(op, x)` returns the output. */
@@ -23,7 +31,13 @@ function check(name, input, expectedOps, build) {
     const loaded = await load(bytes);
     const program = await loaded.convert();
     const { steps } = await program.trace({ x: input }, { fused: true });
-    assert.equal(steps.map((step) => step.op).filter((type) => type !== 'Transpose').join(' '), expectedOps);
+    assert.equal(
+      steps
+        .map((step) => step.op)
+        .filter((type) => type !== 'Transpose')
+        .join(' '),
+      expectedOps,
+    );
   });
 }
 
@@ -41,13 +55,18 @@ function conv(op, x, dims, attributes) {
 const image = floats([1, 16, 8, 8]);
 const padded = { pads: [1, 1, 1, 1] };
 
-check('a residual block stays in codes', image, 'QuantizeLinear ConvInteger ConvInteger QLinearAdd MaxPool', (op, input) => {
-  const x = rounded(op, input);
-  const first = rounded(op, op('Clip', [conv(op, x, [16, 16, 3, 3], padded), f32(0), f32(6)]));
-  const second = rounded(op, conv(op, first, [16, 1, 3, 3], { ...padded, group: 16 }), 0.5, i8(-3));
-  const sum = rounded(op, op('Relu', [op('Add', [second, x])]));
-  return quantize(op, op('MaxPool', [sum], { kernel_shape: [2, 2] }));
-});
+check(
+  'a residual block stays in codes',
+  image,
+  'QuantizeLinear ConvInteger ConvInteger QLinearAdd MaxPool',
+  (op, input) => {
+    const x = rounded(op, input);
+    const first = rounded(op, op('Clip', [conv(op, x, [16, 16, 3, 3], padded), f32(0), f32(6)]));
+    const second = rounded(op, conv(op, first, [16, 1, 3, 3], { ...padded, group: 16 }), 0.5, i8(-3));
+    const sum = rounded(op, op('Relu', [op('Add', [second, x])]));
+    return quantize(op, op('MaxPool', [sum], { kernel_shape: [2, 2] }));
+  },
+);
 
 check('a second scale and bias, as of a BatchNorm', image, 'QuantizeLinear ConvInteger', (op, x) => {
   const product = op('Conv', [rounded(op, x), weights(op, [5, 16, 1, 1], 0), floats([5])]);
@@ -55,20 +74,30 @@ check('a second scale and bias, as of a BatchNorm', image, 'QuantizeLinear ConvI
 });
 
 check('a float bias and result', image, 'QuantizeLinear ConvInteger', (op, x) =>
-  op('Relu', [op('Conv', [rounded(op, x), weights(op, [5, 16, 1, 1], 0), floats([5])])]));
+  op('Relu', [op('Conv', [rounded(op, x), weights(op, [5, 16, 1, 1], 0), floats([5])])]),
+);
 
-check('a result that is also wanted as floats is not requantised in place', floats([3, 9]), 'QuantizeLinear MatMulInteger QuantizeLinear', (op, x) => {
-  const product = op('Gemm', [rounded(op, x), weights(op, [4, 9], 0)], { transB: 1 });
-  return [product, quantize(op, product)];
-});
+check(
+  'a result that is also wanted as floats is not requantised in place',
+  floats([3, 9]),
+  'QuantizeLinear MatMulInteger QuantizeLinear',
+  (op, x) => {
+    const product = op('Gemm', [rounded(op, x), weights(op, [4, 9], 0)], { transB: 1 });
+    return [product, quantize(op, product)];
+  },
+);
 
 check('a product of two activations', floats([2, 5, 5]), 'QuantizeLinear MatMulInteger', (op, input) => {
   const x = rounded(op, input);
   return quantize(op, op('MatMul', [x, x]), 1);
 });
 
-check('scales along the depth leave the product in floats', floats([3, 4]), 'QuantizeLinear DequantizeLinear MatMul', (op, x) =>
-  op('MatMul', [rounded(op, x), weights(op, [4, 4], 0)]));
+check(
+  'scales along the depth leave the product in floats',
+  floats([3, 4]),
+  'QuantizeLinear DequantizeLinear MatMul',
+  (op, x) => op('MatMul', [rounded(op, x), weights(op, [4, 4], 0)]),
+);
 
 check('a gated activation becomes one table', image, 'QuantizeLinear Lookup', (op, input) => {
   const x = rounded(op, input);
@@ -87,28 +116,53 @@ function dynamicProduct(op, x, type, stored, scale) {
   return op('Mul', [op('Cast', [sums], { to: 1 }), op('Mul', [step, scale])]);
 }
 
-check('dynamic quantisation, bias, residual and activation', wholeRange([2, 3, 8]), 'QuantizationRange QuantizeLinear Mul MatMulInteger', (op, x) =>
-  op('Relu', [op('Add', [x, op('Add', [floats([8]), dynamicProduct(op, x, 'MatMulInteger', codes([8, 8]), scales([8]))])])]));
+check(
+  'dynamic quantisation, bias, residual and activation',
+  wholeRange([2, 3, 8]),
+  'QuantizationRange QuantizeLinear Mul MatMulInteger',
+  (op, x) =>
+    op('Relu', [
+      op('Add', [x, op('Add', [floats([8]), dynamicProduct(op, x, 'MatMulInteger', codes([8, 8]), scales([8]))])]),
+    ]),
+);
 
-check('a dynamically quantised convolution', wholeRange([1, 4, 4, 4]), 'QuantizationRange QuantizeLinear Mul ConvInteger', (op, x) =>
-  op('Add', [dynamicProduct(op, x, 'ConvInteger', codes([4, 4, 1, 1]), f32(0.5)), floats([1, 4, 1, 1])]));
+check(
+  'a dynamically quantised convolution',
+  wholeRange([1, 4, 4, 4]),
+  'QuantizationRange QuantizeLinear Mul ConvInteger',
+  (op, x) => op('Add', [dynamicProduct(op, x, 'ConvInteger', codes([4, 4, 1, 1]), f32(0.5)), floats([1, 4, 1, 1])]),
+);
 
-check('a scale for each row is not taken for one for each column', wholeRange([4, 4]), 'QuantizationRange QuantizeLinear MatMulInteger Cast Mul Mul', (op, x) =>
-  dynamicProduct(op, x, 'MatMulInteger', codes([4, 4]), scales([4, 1])));
+check(
+  'a scale for each row is not taken for one for each column',
+  wholeRange([4, 4]),
+  'QuantizationRange QuantizeLinear MatMulInteger Cast Mul Mul',
+  (op, x) => dynamicProduct(op, x, 'MatMulInteger', codes([4, 4]), scales([4, 1])),
+);
 
 check('8-bit weights alone stay quantised', floats([5, 20]), 'MatMulNBits', (op, x) =>
-  op('Relu', [op('Add', [x, op('Gemm', [x, weights(op, [20, 20], 1), floats([20])])])]));
+  op('Relu', [op('Add', [x, op('Gemm', [x, weights(op, [20, 20], 1), floats([20])])])]),
+);
 
 check('so do 4-bit weights in blocks, transposed or not', floats([2, 40]), 'MatMulNBits MatMulNBits', (op, x) => {
-  const blocked = (dims, small, axis) => op('DequantizeLinear', [nibbles(dims), scales(small), nibbles(small)], { axis, block_size: 16 });
-  return [op('MatMul', [x, blocked([40, 7], [3, 7], 0)]), op('MatMul', [x, op('Transpose', [blocked([7, 40], [7, 3], 1)])])];
+  const blocked = (dims, small, axis) =>
+    op('DequantizeLinear', [nibbles(dims), scales(small), nibbles(small)], { axis, block_size: 16 });
+  return [
+    op('MatMul', [x, blocked([40, 7], [3, 7], 0)]),
+    op('MatMul', [x, op('Transpose', [blocked([7, 40], [7, 3], 1)])]),
+  ];
 });
 
 const tokens = i64([[4, -1, 0]]);
 for (const axis of [0, 1]) {
-  check(`a table with scales along axis ${axis} is dequantised after the gather`, tokens, axis ? 'Gather DequantizeLinear' : 'Gather Gather DequantizeLinear', (op, x) =>
-    op('Gather', [weights(op, [6, 6], axis), x]));
+  check(
+    `a table with scales along axis ${axis} is dequantised after the gather`,
+    tokens,
+    axis ? 'Gather DequantizeLinear' : 'Gather Gather DequantizeLinear',
+    (op, x) => op('Gather', [weights(op, [6, 6], axis), x]),
+  );
 }
 
 check('a 4-bit table stays packed', tokens, 'Gather Gather Unpack DequantizeLinear', (op, x) =>
-  op('Gather', [op('DequantizeLinear', [nibbles([6, 32]), scales([6, 2])], { block_size: 16 }), x]));
+  op('Gather', [op('DequantizeLinear', [nibbles([6, 32]), scales([6, 2])], { block_size: 16 }), x]),
+);

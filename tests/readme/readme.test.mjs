@@ -10,14 +10,21 @@ import { output, projectRoot, scratchFolder, writeFiles } from '../support/proje
 
 const blocks = [...readFileSync(join(projectRoot, 'README.md'), 'utf8').matchAll(/^```(\w+)\n(.*?)^```/gms)];
 const blocksIn = (language) => blocks.filter((block) => block[1] === language).map((block) => block[2]);
-const commands = blocksIn('sh').join('').split('\n').map((line) => line.replace(/#.*/, '').trim()).filter(Boolean);
-const shell = (command, cwd) => output('sh', ['-c', command.replace('/path/to/onnxlens', join(projectRoot, '.'))], { cwd });
+const commands = blocksIn('sh')
+  .join('')
+  .split('\n')
+  .map((line) => line.replace(/#.*/, '').trim())
+  .filter(Boolean);
+const shell = (command, cwd) =>
+  output('sh', ['-c', command.replace('/path/to/onnxlens', join(projectRoot, '.'))], { cwd });
 const appFiles = { 'package.json': '{}', 'digits.onnx': digits };
 
 async function assertServesPage(command, cwd) {
   const server = spawn('sh', ['-c', command], { cwd, detached: true, stdio: ['ignore', 'pipe', 'inherit'] });
   const ended = once(server, 'exit').then(([status]) => assert.fail(`${command} ended with ${status}`));
-  const printed = new Promise((resolve) => server.stdout.on('data', (text) => /http:\S+/.test(text) && resolve(/http:\S+/.exec(text)[0])));
+  const printed = new Promise((resolve) =>
+    server.stdout.on('data', (text) => /http:\S+/.test(text) && resolve(/http:\S+/.exec(text)[0])),
+  );
   const url = await Promise.race([printed, ended]);
   try {
     assert.match(await (await fetch(url)).text(), /<title>onnxlens/);
@@ -28,7 +35,8 @@ async function assertServesPage(command, cwd) {
 }
 
 async function assertAppWorks(folder) {
-  for (const command of commands.filter((line) => /^(npx|node) /.test(line) && !line.includes('app.mjs'))) await shell(command, folder);
+  for (const command of commands.filter((line) => /^(npx|node) /.test(line) && !line.includes('app.mjs')))
+    await shell(command, folder);
   for (const code of blocksIn('js')) {
     writeFiles(folder, { 'app.mjs': code });
     const withOrt = commands.find((line) => line.includes('app.mjs'));
@@ -38,7 +46,10 @@ async function assertAppWorks(folder) {
 }
 
 test('the README has no command that goes untested', () => {
-  assert.deepEqual(commands.filter((line) => !/^(npm (start|test|pack|install \S+)$|npx onnxlens |node )/.test(line)), []);
+  assert.deepEqual(
+    commands.filter((line) => !/^(npm (start|test|pack|install \S+)$|npx onnxlens |node )/.test(line)),
+    [],
+  );
   assert.ok(blocksIn('js').length > 0);
 });
 
@@ -48,12 +59,18 @@ test('npm pack makes a tarball, and the snippets run on it', async (context) => 
   const tarball = (await shell('npm pack --silent', projectRoot)).trim();
   context.after(() => rmSync(join(projectRoot, tarball)));
   const folder = scratchFolder(appFiles);
-  await shell(commands.find((line) => line.endsWith(tarball)), folder);
+  await shell(
+    commands.find((line) => line.endsWith(tarball)),
+    folder,
+  );
   await assertAppWorks(folder);
 });
 
 test('an install from a git URL builds the last commit, with the bin and the page', async () => {
   const folder = scratchFolder(appFiles);
-  await shell(commands.find((line) => line.includes('git+file:')), folder);
+  await shell(
+    commands.find((line) => line.includes('git+file:')),
+    folder,
+  );
   await assertAppWorks(folder);
 });

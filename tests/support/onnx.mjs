@@ -9,9 +9,17 @@ const { onnxPackage } = await tsImport('../../wasm/toolchain/tools.ts', import.m
 const schema = new protobuf.Root().loadSync(join(onnxPackage(), 'onnx-ml.proto'), { keepCase: true });
 const dataTypes = schema.lookupEnum('onnx.TensorProto.DataType').values;
 const arrays = {
-  float32: Float32Array, float64: Float64Array, float16: Uint16Array, bfloat16: Uint16Array,
-  int8: Int8Array, int16: Int16Array, int32: Int32Array, int64: BigInt64Array,
-  uint16: Uint16Array, uint32: Uint32Array, uint64: BigUint64Array,
+  float32: Float32Array,
+  float64: Float64Array,
+  float16: Uint16Array,
+  bfloat16: Uint16Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
 };
 const utf8 = (text) => Buffer.from(text);
 const int64 = (value) => protobuf.util.Long.fromString(String(value));
@@ -30,7 +38,16 @@ export function tensor(type, values, dims) {
   return { type, dims, data: (arrays[type] ?? Uint8Array).from(flat, element) };
 }
 const typed = (type) => (values, dims) => tensor(type, values, dims);
-export const [f32, f64, i8, u8, i32, i64, bool, str] = ['float32', 'float64', 'int8', 'uint8', 'int32', 'int64', 'bool', 'string'].map(typed);
+export const [f32, f64, i8, u8, i32, i64, bool, str] = [
+  'float32',
+  'float64',
+  'int8',
+  'uint8',
+  'int32',
+  'int64',
+  'bool',
+  'string',
+].map(typed);
 
 export function tensorProto(name, { type, dims, data }) {
   const proto = { name, dims, data_type: dataType(type) };
@@ -51,7 +68,8 @@ export function typeOf(value) {
 }
 
 /** Marks an attribute as FLOAT or FLOATS where its numbers happen to be whole. */
-export const float = (value) => (Array.isArray(value) ? { type: 'FLOATS', floats: value } : { type: 'FLOAT', f: value });
+export const float = (value) =>
+  Array.isArray(value) ? { type: 'FLOATS', floats: value } : { type: 'FLOAT', f: value };
 
 function attribute(value) {
   const isInteger = (item) => typeof item === 'bigint' || Number.isInteger(item);
@@ -81,8 +99,13 @@ export function graph({ nodes = [], inputs = {}, outputs, initializers = {}, ...
   const infos = (values) =>
     Array.isArray(values)
       ? values.map((name) => ({ name }))
-      : Object.entries(values).map(([name, value]) => ({ name, type: value === undefined ? undefined : typeOf(value) }));
-  const initializer = Object.entries(initializers).map(([name, value]) => (value.data ? tensorProto(name, value) : { name, ...value }));
+      : Object.entries(values).map(([name, value]) => ({
+          name,
+          type: value === undefined ? undefined : typeOf(value),
+        }));
+  const initializer = Object.entries(initializers).map(([name, value]) =>
+    value.data ? tensorProto(name, value) : { name, ...value },
+  );
   return { name: 'test', node: nodes, input: infos(inputs), output: infos(outputs), initializer, ...rest };
 }
 

@@ -17,7 +17,9 @@ export function assertClose(actual, expected, where = 'output') {
   assert.deepEqual([actual.type, [...actual.dims]], [expected.type, expected.dims], `${where}: type and shape`);
   expected.data.forEach((wanted, index) => {
     const found = actual.data[index];
-    const agrees = Number.isFinite(wanted) ? Math.abs(found - wanted) <= 1e-7 + 1e-3 * Math.abs(wanted) : Object.is(found, wanted);
+    const agrees = Number.isFinite(wanted)
+      ? Math.abs(found - wanted) <= 1e-7 + 1e-3 * Math.abs(wanted)
+      : Object.is(found, wanted);
     assert.ok(agrees, `${where}[${index}] is ${found}, not ${wanted}`);
   });
 }
@@ -82,8 +84,14 @@ export function operatorTable(op, rows) {
         for (const [wayName, way] of Object.entries(ways)) {
           const built = caseModel(row, way);
           const run = runModel(built.bytes, built.feeds, way.options);
-          if (row.error) await assert.rejects(run, { name: 'OnnxLensError', message: row.error, node: 'subject' }, wayName);
-          else assertClose(await run, row.outputs.filter((value) => value !== undefined), wayName);
+          if (row.error)
+            await assert.rejects(run, { name: 'OnnxLensError', message: row.error, node: 'subject' }, wayName);
+          else
+            assertClose(
+              await run,
+              row.outputs.filter((value) => value !== undefined),
+              wayName,
+            );
         }
       });
     }

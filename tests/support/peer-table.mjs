@@ -13,7 +13,9 @@ export async function answeredByPeer(op, rows) {
   for (const row of rows.filter(({ outputs, error }) => !outputs && !error)) {
     const { results = 1 } = row;
     const places = Array.isArray(results) ? results : [...Array(results).keys()];
-    const outputs = Array.from({ length: places.at(-1) + 1 }, (_, index) => (places.includes(index) ? `y${index}` : ''));
+    const outputs = Array.from({ length: places.at(-1) + 1 }, (_, index) =>
+      places.includes(index) ? `y${index}` : '',
+    );
     const names = row.inputs.map((value, index) => (value ? `x${index}` : ''));
     const given = names.map((name, index) => [name, row.inputs[index]]).filter(([name]) => name);
     const subject = node(row.op ?? op, names, outputs, row.attributes);
@@ -21,10 +23,19 @@ export async function answeredByPeer(op, rows) {
     const versions = subject.domain ? { opsets: { [subject.domain]: opset } } : { opset };
     // The peer cannot infer the type of attention's scores.
     const declared = outputs.filter(Boolean).map((name) => [name, name === 'y3' ? { type: 'float32' } : undefined]);
-    const bytes = model({ ...versions, nodes: [subject], inputs: Object.fromEntries(given), outputs: Object.fromEntries(declared) });
+    const bytes = model({
+      ...versions,
+      nodes: [subject],
+      inputs: Object.fromEntries(given),
+      outputs: Object.fromEntries(declared),
+    });
     const session = await ort.InferenceSession.create(bytes);
-    const found = await session.run(Object.fromEntries(given.map(([name, { type, data, dims }]) => [name, new ort.Tensor(type, data, dims)])));
-    row.outputs = outputs.map((name) => (name ? tensor(found[name].type, found[name].data, [...found[name].dims]) : undefined));
+    const found = await session.run(
+      Object.fromEntries(given.map(([name, { type, data, dims }]) => [name, new ort.Tensor(type, data, dims)])),
+    );
+    row.outputs = outputs.map((name) =>
+      name ? tensor(found[name].type, found[name].data, [...found[name].dims]) : undefined,
+    );
     await session.release();
   }
   return rows;

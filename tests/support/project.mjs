@@ -30,7 +30,9 @@ export function scratchFolder(files = {}) {
 /** Resolves to `{ status, stdout, stderr }`, whether or not the program succeeds. */
 export function execute(program, args, options = {}) {
   // What npm and the test runner tell their own children is not meant for this one.
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_config_(local_)?prefix|NODE_TEST_CONTEXT)$/.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(npm_config_(local_)?prefix|NODE_TEST_CONTEXT)$/.test(name),
+  );
   const env = { ...Object.fromEntries(inherited), ...options.env };
   return new Promise((resolve) => {
     execFile(program, args, { cwd: projectRoot, maxBuffer: Infinity, ...options, env }, (error, stdout, stderr) => {

@@ -12,9 +12,13 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
 export function abortable<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {
-    const abort = () => { reject(abortError(signal)); };
+    const abort = () => {
+      reject(abortError(signal));
+    };
     if (signal.aborted) abort();
     signal.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => { signal.removeEventListener('abort', abort); });
+    void work.then(resolve, reject).finally(() => {
+      signal.removeEventListener('abort', abort);
+    });
   });
 }

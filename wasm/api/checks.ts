@@ -3,12 +3,22 @@ import { invalidInput, quote } from './errors.ts';
 
 /** `Float32Array`, `ArrayBuffer`, `Blob`... Unlike `instanceof`, it also knows objects of another realm. */
 export function tagOf(value: unknown): string {
-  return (value as { [Symbol.toStringTag]?: string } | undefined)?.[Symbol.toStringTag] ?? Object.prototype.toString.call(value).slice(8, -1);
+  return (
+    (value as { [Symbol.toStringTag]?: string } | undefined)?.[Symbol.toStringTag] ??
+    Object.prototype.toString.call(value).slice(8, -1)
+  );
 }
 
 export function refuse(what: string, expected: string, value: unknown): never {
-  const shown = typeof value === 'string' ? quote(value.slice(0, 200)) : typeof value === 'bigint' ? `${String(value)}n` : undefined;
-  throw invalidInput(`${what} must be ${expected}, not ${shown ?? (Object(value) === value ? tagOf(value) : String(value))}`);
+  const shown =
+    typeof value === 'string'
+      ? quote(value.slice(0, 200))
+      : typeof value === 'bigint'
+        ? `${String(value)}n`
+        : undefined;
+  throw invalidInput(
+    `${what} must be ${expected}, not ${shown ?? (Object(value) === value ? tagOf(value) : String(value))}`,
+  );
 }
 
 export function checkInteger(what: string, value: unknown, least = 0): number {
@@ -48,6 +58,7 @@ export function checkOptions(what: string, options: unknown, names: readonly str
     if (!names.includes(name)) throw invalidInput(`${what} has no option ${quote(name)}; it has ${names.join(', ')}`);
     if (value === undefined || value === null) continue;
     if (name === 'onProgress' && typeof value !== 'function') refuse(name, 'a function', value);
-    if (name === 'signal' && !('aborted' in Object(value) && 'addEventListener' in Object(value))) refuse(name, 'an AbortSignal', value);
+    if (name === 'signal' && !('aborted' in Object(value) && 'addEventListener' in Object(value)))
+      refuse(name, 'an AbortSignal', value);
   }
 }

@@ -18,7 +18,10 @@ export async function decodeValue<Result extends Value = Tensor>(
 }
 
 /** The same, with the name that the file gives it, which may be empty. */
-export async function decodeNamedValue(bytes: Uint8Array | ArrayBuffer, type = 'unknown'): Promise<{ name: string; value: Value }> {
+export async function decodeNamedValue(
+  bytes: Uint8Array | ArrayBuffer,
+  type = 'unknown',
+): Promise<{ name: string; value: Value }> {
   const backend = await getBackend();
   return backend.call('decode', { bytes: checkBytes('bytes', bytes), type: checkText('type', type) });
 }

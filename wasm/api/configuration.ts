@@ -4,7 +4,16 @@ import type { Settings } from './engine/builds.ts';
 import { invalidInput } from './errors.ts';
 import type { Configuration, EngineInfo, Limits } from './types.ts';
 
-const limitNames: (keyof Limits)[] = ['modelBytes', 'nodes', 'rank', 'nesting', 'functionExpansion', 'foldedBytes', 'memoryBytes', 'work'];
+const limitNames: (keyof Limits)[] = [
+  'modelBytes',
+  'nodes',
+  'rank',
+  'nesting',
+  'functionExpansion',
+  'foldedBytes',
+  'memoryBytes',
+  'work',
+];
 /** The engine recurses this deep, and its stack is fixed. */
 const highestLimits: Record<string, number | undefined> = { rank: 256, nesting: 128 };
 

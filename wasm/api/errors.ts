@@ -1,5 +1,5 @@
 export type ErrorCode =
-  | 'invalid-model' | 'unsupported' | 'invalid-input' | 'io' | 'limit' | 'out-of-memory' | 'aborted' | 'disposed';
+  'invalid-model' | 'unsupported' | 'invalid-input' | 'io' | 'limit' | 'out-of-memory' | 'aborted' | 'disposed';
 
 /** Every failure of the API. The engine and its other programs stay usable after it. */
 export class OnnxLensError extends Error {
@@ -24,7 +24,9 @@ export function withinMemory<Result>(what: string, work: () => Result): Result {
   try {
     return work();
   } catch (cause) {
-    throw cause instanceof RangeError ? new OnnxLensError('out-of-memory', `JavaScript has no room for ${what}`, { cause }) : cause;
+    throw cause instanceof RangeError
+      ? new OnnxLensError('out-of-memory', `JavaScript has no room for ${what}`, { cause })
+      : cause;
   }
 }
 

@@ -3,7 +3,9 @@ import { OnnxLensError } from './errors.ts';
 
 type Release = () => void;
 
-const forgotten = /* @__PURE__ */ new FinalizationRegistry<Release>((release) => { release(); });
+const forgotten = /* @__PURE__ */ new FinalizationRegistry<Release>((release) => {
+  release();
+});
 
 /** Made out here so that it cannot capture the object that it outlives. */
 function releaser(backend: Backend, id: number): Release {

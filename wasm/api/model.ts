@@ -9,7 +9,9 @@ import { Program } from './program.ts';
 import type { ConvertOptions, Dim, Graph, ModelMetadata, Tensor, UnsupportedOperator, ValueInfo } from './types.ts';
 
 function checkDims(what: string, dims: unknown): Dim[] {
-  return checkList(what, dims, (item, dim) => (dim === null || typeof dim === 'string' ? dim : checkInteger(item, dim)));
+  return checkList(what, dims, (item, dim) =>
+    dim === null || typeof dim === 'string' ? dim : checkInteger(item, dim),
+  );
 }
 
 function checkBoundary(what: string, value: unknown): Boundary {
@@ -25,15 +27,18 @@ function convertRequest(options: ConvertOptions): ConvertRequest {
   checkOptions('convert', options, ['shapes', 'dims', 'dtypes', 'opset', 'keepParamsAsInputs', 'optimize', 'threads']);
   const { shapes = {}, dims = {}, dtypes = {}, opset, threads } = options;
   const each = (option: string, record: unknown, part: (what: string, value: unknown) => Partial<Boundary>) =>
-    checkEntries(option, record).map(([name, value]) => (
-      { name, type: 0, dims: [], ...part(name ? `${option}[${quote(name)}]` : option, value) }
-    ));
+    checkEntries(option, record).map(([name, value]) => ({
+      name,
+      type: 0,
+      dims: [],
+      ...part(name ? `${option}[${quote(name)}]` : option, value),
+    }));
   return {
     shapes: each('shapes', shapes, (what, shape) => ({ dims: checkDims(what, shape) })),
     dims: each('dims', dims, (what, size) => ({ dims: [checkInteger(what, size)] })),
-    dtypes: each('dtypes', typeof dtypes === 'string' ? { '': dtypes } : dtypes, (what, type) => (
-      { type: typeNumber(checkElementType(what, type)) }
-    )),
+    dtypes: each('dtypes', typeof dtypes === 'string' ? { '': dtypes } : dtypes, (what, type) => ({
+      type: typeNumber(checkElementType(what, type)),
+    })),
     opset: opset === undefined ? undefined : checkInteger('opset', opset, 1),
     keepParamsAsInputs: checkFlag('keepParamsAsInputs', options.keepParamsAsInputs),
     optimize: checkFlag('optimize', options.optimize, true),
@@ -64,7 +69,10 @@ export class Model extends Handle {
 
   /** Imports and optimises the graph and packs its weights. The program outlives the model. */
   async convert(options: ConvertOptions = {}): Promise<Program> {
-    const { id, description } = await this.backend.call('convert', { model: this.id(), options: convertRequest(options) });
+    const { id, description } = await this.backend.call('convert', {
+      model: this.id(),
+      options: convertRequest(options),
+    });
     return new Program(this.backend, id, description);
   }
 
@@ -79,7 +87,11 @@ export class Model extends Handle {
   }
 
   /** An ONNX file of these nodes of the main graph, with the initializers that they read. */
-  async extract(nodeIds: readonly string[], inputs: readonly ValueInfo[], outputs: readonly ValueInfo[]): Promise<Uint8Array> {
+  async extract(
+    nodeIds: readonly string[],
+    inputs: readonly ValueInfo[],
+    outputs: readonly ValueInfo[],
+  ): Promise<Uint8Array> {
     return this.backend.call('extract', {
       model: this.id(),
       nodes: checkList('nodeIds', nodeIds, checkText),

@@ -5,7 +5,17 @@ import { invalidInput, quote } from './errors.ts';
 import { Handle } from './handle.ts';
 import { Kept } from './kept.ts';
 import { Trace } from './trace.ts';
-import type { Feeds, Graph, KeptValue, RunOptions, StageOptions, Tensor, TraceOptions, Value, ValueInfo } from './types.ts';
+import type {
+  Feeds,
+  Graph,
+  KeptValue,
+  RunOptions,
+  StageOptions,
+  Tensor,
+  TraceOptions,
+  Value,
+  ValueInfo,
+} from './types.ts';
 import { type InputTable, inputTable, packFeeds } from './values.ts';
 
 function isOptimized(options: StageOptions): boolean {
@@ -45,14 +55,19 @@ export class Program extends Handle {
 
   /** The IR as plain JSON. */
   async graph(options: StageOptions = {}): Promise<Graph> {
-    return JSON.parse(await this.backend.call('programGraph', { program: this.id(), optimized: isOptimized(options) })) as Graph;
+    return JSON.parse(
+      await this.backend.call('programGraph', { program: this.id(), optimized: isOptimized(options) }),
+    ) as Graph;
   }
 
   /**
    * Resolves to the outputs by ONNX name, as copies that the caller owns. The feeds are read before it returns.
    * For a model with sequences or maps among its outputs, call `run<Value>`.
    */
-  run<Output extends Value = Tensor>(feeds: Feeds, options?: RunOptions & { keep?: undefined }): Promise<Record<string, Output>>;
+  run<Output extends Value = Tensor>(
+    feeds: Feeds,
+    options?: RunOptions & { keep?: undefined },
+  ): Promise<Record<string, Output>>;
   run<Output extends Value = Tensor>(feeds: Feeds, options: RunOptions): Promise<Record<string, Output | KeptValue>>;
   async run(feeds: Feeds = {}, options: RunOptions = {}): Promise<Record<string, Value | KeptValue>> {
     const program = this.id();
@@ -62,11 +77,20 @@ export class Program extends Handle {
     const keep = checkList('keep', options.keep ?? [], this.#onnxName);
     const names = outputs ?? this.#outputNames;
     const stray = keep.find((name) => !names.includes(name));
-    if (stray !== undefined) throw invalidInput(`cannot keep ${quote(stray)}; the outputs are ${names.map(quote).join(', ')}`);
-    const request = { program, feeds: packFeeds(feeds, this.#inputTable), outputs, keep: names.map((name) => keep.includes(name)) };
+    if (stray !== undefined)
+      throw invalidInput(`cannot keep ${quote(stray)}; the outputs are ${names.map(quote).join(', ')}`);
+    const request = {
+      program,
+      feeds: packFeeds(feeds, this.#inputTable),
+      outputs,
+      keep: names.map((name) => keep.includes(name)),
+    };
     const results = await this.backend.call('run', request, options);
     return Object.fromEntries(
-      results.map((result, index) => [names[index], result && 'kept' in result ? new Kept(this.backend, result) : result]),
+      results.map((result, index) => [
+        names[index],
+        result && 'kept' in result ? new Kept(this.backend, result) : result,
+      ]),
     );
   }
 
@@ -75,7 +99,12 @@ export class Program extends Handle {
     const program = this.id();
     checkOptions('trace', options, ['fused', 'signal', 'onProgress']);
     const fused = checkFlag('fused', options.fused);
-    const request = { program, feeds: packFeeds(feeds, this.#inputTable), fused, outputCount: this.#outputNames.length };
+    const request = {
+      program,
+      feeds: packFeeds(feeds, this.#inputTable),
+      fused,
+      outputCount: this.#outputNames.length,
+    };
     const { id, description, outputs } = await this.backend.call('trace', request, options);
     const named = Object.fromEntries(outputs.map((output, index) => [this.#outputNames[index], output]));
     return new Trace(this.backend, id, { ...description, outputs: named }, this.#onnxName);

@@ -28,7 +28,8 @@ function flatten(values: unknown): { dims: number[]; items: unknown[] } {
 function integerOf(type: ElementType, item: unknown): bigint {
   const value = typeof item === 'bigint' ? item : Number.isInteger(item) ? BigInt(item as number) : undefined;
   const bits = elementBits(type);
-  if (value !== undefined && value === (type[0] === 'u' ? BigInt.asUintN(bits, value) : BigInt.asIntN(bits, value))) return value;
+  if (value !== undefined && value === (type[0] === 'u' ? BigInt.asUintN(bits, value) : BigInt.asIntN(bits, value)))
+    return value;
   return refuse('each element', `an integer that fits ${type}`, item);
 }
 
@@ -116,7 +117,8 @@ export function tensorFromImage(
 /** The values of a float16, bfloat16, float32 or float64 tensor. For other types there is `cast`. */
 export function toFloat32({ type, data }: Tensor): Float32Array {
   checkChoice('the type given to toFloat32', type, ['float16', 'bfloat16', 'float32', 'float64']);
-  if (!typeOfArray(data)?.includes('float') && !(type.endsWith('16') && tagOf(data) === 'Uint16Array')) refuse(`${type} data`, 'floats or their bits', data);
+  if (!typeOfArray(data)?.includes('float') && !(type.endsWith('16') && tagOf(data) === 'Uint16Array'))
+    refuse(`${type} data`, 'floats or their bits', data);
   if (tagOf(data) !== 'Uint16Array') return Float32Array.from(data as Float32Array);
   if (type === 'float16') return Float32Array.from(data as Uint16Array, float16Value);
   return new Float32Array(Uint32Array.from(data as Uint16Array, (bits) => bits << 16).buffer);

@@ -17,7 +17,12 @@ export class Trace extends Handle {
   readonly #onnxName: (what: string, name: unknown) => string;
 
   /** @internal */
-  constructor(backend: Backend, id: number, description: TraceDescription & Pick<Trace, 'outputs'>, onnxName: (what: string, name: unknown) => string) {
+  constructor(
+    backend: Backend,
+    id: number,
+    description: TraceDescription & Pick<Trace, 'outputs'>,
+    onnxName: (what: string, name: unknown) => string,
+  ) {
     super('trace', backend, id);
     this.steps = description.steps;
     this.firstNaN = description.firstNaN === null ? null : description.steps[description.firstNaN];
@@ -27,10 +32,17 @@ export class Trace extends Handle {
   }
 
   /** A copy of any ONNX value. One that the trace did not keep is computed again. */
-  async value<Result extends Value = Tensor>(name: string, options: { iteration?: number; signal?: AbortSignal } = {}): Promise<Result> {
+  async value<Result extends Value = Tensor>(
+    name: string,
+    options: { iteration?: number; signal?: AbortSignal } = {},
+  ): Promise<Result> {
     const trace = this.id();
     checkOptions('value', options, ['iteration', 'signal']);
     const iteration = Math.min(checkInteger('iteration', options.iteration ?? 0), 2 ** 32 - 1);
-    return (await this.backend.call('traceValue', { trace, name: this.#onnxName('name', name), iteration }, options)) as Result;
+    return (await this.backend.call(
+      'traceValue',
+      { trace, name: this.#onnxName('name', name), iteration },
+      options,
+    )) as Result;
   }
 }

@@ -3,20 +3,48 @@
 
 /** ONNX's name in lower case, except `float32` and `float64`. */
 export type ElementType =
-  | 'float32' | 'float64' | 'float16' | 'bfloat16'
-  | 'float8e4m3fn' | 'float8e4m3fnuz' | 'float8e5m2' | 'float8e5m2fnuz' | 'float8e8m0' | 'float4e2m1'
-  | 'int64' | 'int32' | 'int16' | 'int8' | 'int4' | 'int2'
-  | 'uint64' | 'uint32' | 'uint16' | 'uint8' | 'uint4' | 'uint2'
-  | 'bool' | 'string' | 'complex64' | 'complex128';
+  | 'float32'
+  | 'float64'
+  | 'float16'
+  | 'bfloat16'
+  | 'float8e4m3fn'
+  | 'float8e4m3fnuz'
+  | 'float8e5m2'
+  | 'float8e5m2fnuz'
+  | 'float8e8m0'
+  | 'float4e2m1'
+  | 'int64'
+  | 'int32'
+  | 'int16'
+  | 'int8'
+  | 'int4'
+  | 'int2'
+  | 'uint64'
+  | 'uint32'
+  | 'uint16'
+  | 'uint8'
+  | 'uint4'
+  | 'uint2'
+  | 'bool'
+  | 'string'
+  | 'complex64'
+  | 'complex128';
 
 /**
  * The typed array that matches the type: `Uint8Array` for bool, `Uint16Array` bits for float16 and bfloat16, ONNX's
  * packed bytes in a `Uint8Array` for 8-bit floats and narrower types, real and imaginary parts in turn for complex.
  */
 export type TensorData =
-  | Float32Array | Float64Array
-  | BigInt64Array | Int32Array | Int16Array | Int8Array
-  | BigUint64Array | Uint32Array | Uint16Array | Uint8Array
+  | Float32Array
+  | Float64Array
+  | BigInt64Array
+  | Int32Array
+  | Int16Array
+  | Int8Array
+  | BigUint64Array
+  | Uint32Array
+  | Uint16Array
+  | Uint8Array
   | string[];
 
 export interface Tensor {

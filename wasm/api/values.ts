@@ -31,7 +31,9 @@ export function checkTensor(what: string, value: unknown): Tensor {
   }
   const length = dataLength(type, dims);
   if (data.length !== length) {
-    throw invalidInput(`${what}: ${type}[${dims.join(', ')}] needs data of length ${String(length)}, not ${String(data.length)}`);
+    throw invalidInput(
+      `${what}: ${type}[${dims.join(', ')}] needs data of length ${String(length)}, not ${String(data.length)}`,
+    );
   }
   if (type !== 'float16') return { type, dims, data };
   const { buffer, byteOffset } = data as NumericData;
@@ -49,7 +51,10 @@ function packMap(what: string, map: Map<unknown, unknown>, declared: string, dep
   const valueType = { string: 'string', bigint: 'int64' }[typeof values[0] as string] ?? 'float32';
   return {
     keys: column('key', keys, declaredKey ?? (typeof keys[0] === 'string' ? 'string' : 'int64')),
-    values: typeof values[0] === 'object' ? pack(what, values, '', depth) : column('value', values, declaredValue ?? valueType),
+    values:
+      typeof values[0] === 'object'
+        ? pack(what, values, '', depth)
+        : column('value', values, declaredValue ?? valueType),
   };
 }
 
@@ -85,7 +90,9 @@ export function packFeeds(feeds: unknown, inputs: InputTable): [string, Parcel][
   if (Array.isArray(feeds)) {
     const names = [...inputs.keys()];
     if (feeds.length > names.length) {
-      throw invalidInput(`${String(feeds.length)} feeds were given, but the inputs are: ${names.map(quote).join(', ') || 'none'}`);
+      throw invalidInput(
+        `${String(feeds.length)} feeds were given, but the inputs are: ${names.map(quote).join(', ') || 'none'}`,
+      );
     }
     entries = names.slice(0, feeds.length).map((name, index) => [name, feeds[index]]);
   } else entries = feeds instanceof Map ? [...(feeds as Map<string, unknown>)] : Object.entries(feeds as object);

@@ -21,15 +21,22 @@ function buffersIn(value: unknown): ArrayBuffer[] {
 
 async function answer({ id, method, request, reportsProgress }: Exclude<Request, { abort: true }>): Promise<void> {
   const controller = new AbortController();
-  const onProgress = (progress: { done: number; total: number }) => { parent.post({ id, progress } satisfies Reply); };
+  const onProgress = (progress: { done: number; total: number }) => {
+    parent.post({ id, progress } satisfies Reply);
+  };
   underWay.set(id, controller);
   try {
     let result: unknown;
     if (method === 'start') service = new Service(await instantiate(request as CompiledEngine));
-    else result = await callService(service, method, request, { signal: controller.signal, onProgress: reportsProgress ? onProgress : undefined });
+    else
+      result = await callService(service, method, request, {
+        signal: controller.signal,
+        onProgress: reportsProgress ? onProgress : undefined,
+      });
     parent.post({ id, result } satisfies Reply, buffersIn(result));
   } catch (error) {
-    const known = error instanceof OnnxLensError ? { code: error.code, node: error.node, message: error.message } : undefined;
+    const known =
+      error instanceof OnnxLensError ? { code: error.code, node: error.node, message: error.message } : undefined;
     parent.post({ id, error: known ?? { message: messageOf(error) } } satisfies Reply);
   } finally {
     underWay.delete(id);

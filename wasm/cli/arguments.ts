@@ -4,7 +4,8 @@ import { InvalidArgumentError } from 'commander';
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
   return (text: string): number => {
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    const range = most < Number.MAX_SAFE_INTEGER ? `from ${String(least)} to ${String(most)}` : `of ${String(least)} or more`;
+    const range =
+      most < Number.MAX_SAFE_INTEGER ? `from ${String(least)} to ${String(most)}` : `of ${String(least)} or more`;
     throw new InvalidArgumentError(`It must be a whole number ${range}.`);
   };
 }

@@ -7,7 +7,10 @@ import { printable } from './terminal.ts';
 import { addTestCommand } from './test/command.ts';
 
 // This file is bundled into dist/.
-const manifest = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as Record<string, string>;
+const manifest = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as Record<
+  string,
+  string
+>;
 const program = new Command('onnxlens').description(manifest.description).version(manifest.version);
 // As with diff: 1 is a difference found, and 2 is trouble.
 program.exitOverride(({ exitCode }) => process.exit(exitCode && 2));

@@ -20,7 +20,10 @@ export interface FileServer {
   close(): void;
 }
 
-export const isolationHeaders = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' };
+export const isolationHeaders = {
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-embedder-policy': 'require-corp',
+};
 
 const contentTypes: Partial<Record<string, string>> = {
   '.html': 'text/html; charset=utf-8',
@@ -57,7 +60,12 @@ export async function serveFiles(mounts: Record<string, string>, options: ServeO
     const file = local ? findFile(mounts, request.url ?? '') : undefined;
     if (!file) return void response.writeHead(local ? 404 : 403, headers).end();
     const type = contentTypes[extname(file.path)] ?? 'application/octet-stream';
-    response.writeHead(200, { 'content-type': type, 'content-length': file.size, 'cache-control': 'no-cache', ...headers });
+    response.writeHead(200, {
+      'content-type': type,
+      'content-length': file.size,
+      'cache-control': 'no-cache',
+      ...headers,
+    });
     pipeline(createReadStream(file.path), response, () => undefined);
   });
   try {
@@ -68,6 +76,8 @@ export async function serveFiles(mounts: Record<string, string>, options: ServeO
   }
   return {
     url: `http://127.0.0.1:${String((server.address() as AddressInfo).port)}/`,
-    close: () => { server.close().closeAllConnections(); },
+    close: () => {
+      server.close().closeAllConnections();
+    },
   };
 }

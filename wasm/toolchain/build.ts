@@ -11,7 +11,13 @@ function buildNamed(name: string): string {
 }
 
 await runScript(async () => {
-  const { values } = parseArgs({ options: { quick: { type: 'boolean' }, only: { type: 'string' }, page: { type: 'boolean' } } });
+  const { values } = parseArgs({
+    options: { quick: { type: 'boolean' }, only: { type: 'string' }, page: { type: 'boolean' } },
+  });
   const only = values.only ?? (values.quick ? 'plain' : undefined);
-  await buildPackage({ builds: only?.split(',').map(buildNamed), quick: values.quick, page: values.page ?? !values.quick });
+  await buildPackage({
+    builds: only?.split(',').map(buildNamed),
+    quick: values.quick,
+    page: values.page ?? !values.quick,
+  });
 });

@@ -17,7 +17,9 @@ export const nodeOnlyEntries = {
 };
 
 function optionsFor(host: 'browser' | 'node', glue: string, minify: boolean): BuildOptions {
-  const { dependencies } = JSON.parse(readFileSync(join(projectRoot, 'package.json'), 'utf8')) as { dependencies: object };
+  const { dependencies } = JSON.parse(readFileSync(join(projectRoot, 'package.json'), 'utf8')) as {
+    dependencies: object;
+  };
   return {
     absWorkingDir: projectRoot,
     outdir: distRoot,
@@ -29,14 +31,16 @@ function optionsFor(host: 'browser' | 'node', glue: string, minify: boolean): Bu
     target: host === 'node' ? 'node20' : 'es2022',
     external: host === 'node' ? Object.keys(dependencies) : [],
     logLevel: 'warning',
-    plugins: [{
-      name: 'engine',
-      setup(bundler) {
-        bundler.onResolve({ filter: /^#host$/ }, () => ({ path: join(api, `host/${host}.ts`) }));
-        bundler.onResolve({ filter: /^#glue$/ }, () => ({ path: 'glue', namespace: 'emscripten' }));
-        bundler.onLoad({ filter: /^glue$/, namespace: 'emscripten' }, () => ({ contents: glue }));
+    plugins: [
+      {
+        name: 'engine',
+        setup(bundler) {
+          bundler.onResolve({ filter: /^#host$/ }, () => ({ path: join(api, `host/${host}.ts`) }));
+          bundler.onResolve({ filter: /^#glue$/ }, () => ({ path: 'glue', namespace: 'emscripten' }));
+          bundler.onLoad({ filter: /^glue$/, namespace: 'emscripten' }, () => ({ contents: glue }));
+        },
       },
-    }],
+    ],
   };
 }
 
@@ -50,9 +54,15 @@ const commonJs: BuildOptions = {
 /** CommonJS cannot be split into chunks, so one file holds every entry and they share its engine. */
 function commonJsEntries(): BuildOptions {
   const names = Object.keys(entries);
-  for (const name of names) writeFileSync(join(distRoot, `${name}.node.cjs`), `module.exports = require('./all.node.cjs').${name};\n`);
+  for (const name of names)
+    writeFileSync(join(distRoot, `${name}.node.cjs`), `module.exports = require('./all.node.cjs').${name};\n`);
   const contents = names.map((name) => `export * as ${name} from ${JSON.stringify(entries[name])};`).join('\n');
-  return { ...commonJs, stdin: { contents, resolveDir: api }, outdir: undefined, outfile: join(distRoot, 'all.node.cjs') };
+  return {
+    ...commonJs,
+    stdin: { contents, resolveDir: api },
+    outdir: undefined,
+    outfile: join(distRoot, 'all.node.cjs'),
+  };
 }
 
 export async function bundle(glue: string, { minify }: { minify: boolean }): Promise<Metafile[]> {

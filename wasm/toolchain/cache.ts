@@ -25,7 +25,18 @@ export function cachedFolder(name: string, recipe: string[], fill: (folder: stri
 export function condaPrefix(name: string, packages: string[]): string {
   return cachedFolder(name, packages, (prefix) => {
     const conda = ['micromamba', 'mamba', 'conda'].map(findOnPath).find(Boolean);
-    if (!conda) throw new SetupError('Install micromamba, mamba or conda and put it on PATH: it fetches the toolchain.');
-    run(conda, ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '-c', 'conda-forge', ...packages]);
+    if (!conda)
+      throw new SetupError('Install micromamba, mamba or conda and put it on PATH: it fetches the toolchain.');
+    run(conda, [
+      'create',
+      '--yes',
+      '--quiet',
+      '--prefix',
+      prefix,
+      '--override-channels',
+      '-c',
+      'conda-forge',
+      ...packages,
+    ]);
   });
 }

@@ -5,7 +5,12 @@ import { protobufSource } from './protobuf.ts';
 import { announce, run, SetupError } from './shell.ts';
 import { buildTools, compilerEnvironment, nativeCompiler, onnxPackage } from './tools.ts';
 
-function build(name: 'wasm' | 'native' | 'native32', targets: string[], options: Record<string, string>, env: NodeJS.ProcessEnv): string {
+function build(
+  name: 'wasm' | 'native' | 'native32',
+  targets: string[],
+  options: Record<string, string>,
+  env: NodeJS.ProcessEnv,
+): string {
   const folder = join(buildRoot, name);
   const settings = {
     ONNXLENS_PROTOBUF_SOURCE: protobufSource(),
@@ -32,7 +37,9 @@ export function compile(targets: string[], { quickLink = false } = {}): string {
 function debianCompiler(): string {
   const bin = '/usr/lib/llvm-19/bin';
   if (existsSync(join(bin, 'clang++'))) return bin;
-  throw new SetupError('A 32-bit build needs these packages of Debian or Ubuntu: clang-19 libclang-rt-19-dev lld-19 g++-multilib');
+  throw new SetupError(
+    'A 32-bit build needs these packages of Debian or Ubuntu: clang-19 libclang-rt-19-dev lld-19 g++-multilib',
+  );
 }
 
 /** The same for a native build under ASan and UBSan. */

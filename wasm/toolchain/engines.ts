@@ -24,16 +24,20 @@ function sharedGlue(builds: string[], folder: string): string {
     .map((build) => readFileSync(join(folder, `${targetOf(build)}.mjs`), 'utf8'));
   const provided = importedNames(glue);
   const missing = others.flatMap(importedNames).filter((name) => !provided.includes(name));
-  if (missing.length > 0) throw new SetupError(`The shared glue lacks imports that another build needs: ${missing.join(', ')}`);
+  if (missing.length > 0)
+    throw new SetupError(`The shared glue lacks imports that another build needs: ${missing.join(', ')}`);
   // The API fetches the wasm itself, and a bundler would look for the file that the glue names.
-  return glue.replace(/new URL\(["'][\w.]+\.wasm["'], ?import\.meta\.url\)\.href/, '""').replaceAll('import.meta.url', '""');
+  return glue
+    .replace(/new URL\(["'][\w.]+\.wasm["'], ?import\.meta\.url\)\.href/, '""')
+    .replaceAll('import.meta.url', '""');
 }
 
 /** Returns the source of the API's `#glue` module. `prepare` runs between linking and writing to dist/. */
 export function buildEngines(builds: string[], quickLink: boolean, prepare: () => void): string {
   const folder = join(compile(builds.map(targetOf), { quickLink }), 'wasm');
   prepare();
-  for (const build of builds) copyFileSync(join(folder, `${targetOf(build)}.wasm`), join(distRoot, `onnxlens-${build}.wasm`));
+  for (const build of builds)
+    copyFileSync(join(folder, `${targetOf(build)}.wasm`), join(distRoot, `onnxlens-${build}.wasm`));
   const glue = sharedGlue(builds, folder).replace(/export default (\w+);/, 'export const createBindings = $1;');
   return `${glue}\nexport const linkedBuilds = ${JSON.stringify(builds)};\n`;
 }

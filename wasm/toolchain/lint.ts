@@ -7,7 +7,10 @@ import { announce, capture, run, runScript, SetupError } from './shell.ts';
 import { tidy } from './tidy.ts';
 import { clangTools, pythonWith } from './tools.ts';
 
-const { values, positionals } = parseArgs({ options: { under: { type: 'string', default: '.' } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { under: { type: 'string', default: '.' } },
+  allowPositionals: true,
+});
 
 function filesMatching(pattern: RegExp): string[] {
   const files = capture('git', ['ls-files', '--cached', '--others', '--exclude-standard', values.under]).split('\n');
@@ -22,10 +25,21 @@ const python = () => pythonWith('python-lint', ['flake8==7.3.0', 'mypy==1.18.2',
 const nodeTool = (name: string) => join(projectRoot, 'node_modules/.bin', name);
 
 const checks: Record<string, () => void | Promise<void>> = {
-  format: () => { runOn(filesMatching(/\.(cpp|h)$/), join(clangTools(), 'clang-format'), '--dry-run', '--Werror'); },
-  tsc: () => { run(nodeTool('tsc'), []); },
-  eslint: () => { runOn(filesMatching(/\.(tsx?|[cm]?js)$/), nodeTool('eslint'), '--max-warnings=0', '--no-warn-ignored'); },
-  flake8: () => { runOn(filesMatching(/\.py$/), python(), '-m', 'flake8', '--max-line-length=120'); },
+  format: () => {
+    runOn(filesMatching(/\.(cpp|h)$/), join(clangTools(), 'clang-format'), '--dry-run', '--Werror');
+  },
+  prettier: () => {
+    runOn(filesMatching(/\.(tsx?|[cm]?js|css|html)$/), nodeTool('prettier'), '--check', '--log-level=warn');
+  },
+  tsc: () => {
+    run(nodeTool('tsc'), []);
+  },
+  eslint: () => {
+    runOn(filesMatching(/\.(tsx?|[cm]?js)$/), nodeTool('eslint'), '--max-warnings=0', '--no-warn-ignored');
+  },
+  flake8: () => {
+    runOn(filesMatching(/\.py$/), python(), '-m', 'flake8', '--max-line-length=120');
+  },
   mypy: () => {
     // The training frameworks are too large to install for their types.
     const options = ['--disallow-untyped-defs', '--ignore-missing-imports', `--cache-dir=${join(buildRoot, 'mypy')}`];
@@ -35,7 +49,8 @@ const checks: Record<string, () => void | Promise<void>> = {
 };
 
 await runScript(async () => {
-  if (!positionals.every((name) => name in checks)) throw new SetupError(`The checks are ${Object.keys(checks).join(', ')}.`);
+  if (!positionals.every((name) => name in checks))
+    throw new SetupError(`The checks are ${Object.keys(checks).join(', ')}.`);
   const failed: string[] = [];
   for (const name of positionals.length > 0 ? positionals : Object.keys(checks)) {
     announce(`Checking with ${name}`);

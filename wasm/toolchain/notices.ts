@@ -10,16 +10,21 @@ import { compilerEnvironment, onnxPackage } from './tools.ts';
 function linkedLicences(): [string, string][] {
   const emscripten = capture('em-config', ['EMSCRIPTEN_ROOT'], { env: compilerEnvironment() }).trim();
   const onnxRoot = dirname(onnxPackage());
-  const onnxLicences = join(onnxRoot, readdirSync(onnxRoot).find((name) => name.endsWith('.dist-info')) ?? '', 'licenses');
+  const onnxLicences = join(
+    onnxRoot,
+    readdirSync(onnxRoot).find((name) => name.endsWith('.dist-info')) ?? '',
+    'licenses',
+  );
   return [
     ['Protocol Buffers', join(protobufSource(), 'LICENSE')],
     ['ONNX (onnx-ml.proto)', join(onnxLicences, 'LICENSE')],
     ['ONNX (notice)', join(onnxLicences, 'NOTICE')],
     ['Emscripten', join(emscripten, 'LICENSE')],
     ['musl', join(emscripten, 'system/lib/libc/musl/COPYRIGHT')],
-    ...['libcxx', 'libcxxabi', 'libunwind', 'compiler-rt'].map(
-      (name): [string, string] => [`LLVM ${name}`, join(emscripten, 'system/lib', name, 'LICENSE.TXT')],
-    ),
+    ...['libcxx', 'libcxxabi', 'libunwind', 'compiler-rt'].map((name): [string, string] => [
+      `LLVM ${name}`,
+      join(emscripten, 'system/lib', name, 'LICENSE.TXT'),
+    ]),
   ];
 }
 
@@ -37,5 +42,8 @@ export function writeNotices(bundles: Metafile[]): void {
   const sections = [...linkedLicences(), ...bundledLicences(bundles)].map(
     ([name, path]) => `${name}\n${'='.repeat(name.length)}\n\n${readFileSync(path, 'utf8').trim()}\n`,
   );
-  writeFileSync(join(distRoot, 'THIRD_PARTY_NOTICES.txt'), ['onnxlens contains parts of these works.\n', ...sections].join('\n\n'));
+  writeFileSync(
+    join(distRoot, 'THIRD_PARTY_NOTICES.txt'),
+    ['onnxlens contains parts of these works.\n', ...sections].join('\n\n'),
+  );
 }

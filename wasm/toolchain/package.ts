@@ -14,7 +14,11 @@ export interface PackageOptions {
 }
 
 /** Makes dist/, which is all that the npm package holds besides its docs. */
-export async function buildPackage({ builds = allBuilds, quick = false, page = true }: PackageOptions = {}): Promise<void> {
+export async function buildPackage({
+  builds = allBuilds,
+  quick = false,
+  page = true,
+}: PackageOptions = {}): Promise<void> {
   const glue = buildEngines(builds, quick, () => {
     rmSync(distRoot, { recursive: true, force: true });
     mkdirSync(distRoot);

@@ -23,7 +23,12 @@ export async function buildPage(): Promise<Metafile> {
   });
   // The page runs on one thread, so it needs no special headers and its timings mean the same on every host.
   const engine = readdirSync(distRoot).filter((name) => /^onnxlens-(worker\.js|\w+-single\.wasm)$/.test(name));
-  const files = ['web/index.html', 'web/icon.svg', 'examples/digits/digits.onnx', ...engine.map((name) => `dist/${name}`)];
+  const files = [
+    'web/index.html',
+    'web/icon.svg',
+    'examples/digits/digits.onnx',
+    ...engine.map((name) => `dist/${name}`),
+  ];
   for (const file of files) cpSync(join(projectRoot, file), join(pageRoot, basename(file)));
   return metafile;
 }

@@ -38,7 +38,8 @@ export function protobufSource(): string {
       announce("GitHub is out of reach: taking protobuf's source from Debian");
       downloadFromDebian(downloads);
     }
-    if (sha256(readFileSync(archive)) !== checksum) throw new SetupError(`${archive} does not have SHA-256 ${checksum}`);
+    if (sha256(readFileSync(archive)) !== checksum)
+      throw new SetupError(`${archive} does not have SHA-256 ${checksum}`);
     run('tar', ['-xzf', archive, '-C', folder, '--strip-components=1']);
     rmSync(downloads, { recursive: true });
   });

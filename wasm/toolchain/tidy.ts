@@ -22,7 +22,12 @@ function compilerFlags(): string[] {
   const target = capture('em++', ['--cflags', '-fwasm-exceptions', '-msimd128'], { env: compilerEnvironment() });
   // The intrinsics' headers come with the compiler.
   const resources = capture('em++', ['-print-resource-dir'], { env: compilerEnvironment() });
-  return [target, `-resource-dir=${resources}`, ...used, '-std=c++20 -mrelaxed-simd -matomics -mbulk-memory -w'].flatMap((flags) => flags.trim().split(/\s+/));
+  return [
+    target,
+    `-resource-dir=${resources}`,
+    ...used,
+    '-std=c++20 -mrelaxed-simd -matomics -mbulk-memory -w',
+  ].flatMap((flags) => flags.trim().split(/\s+/));
 }
 
 /** The names that a file declares at the top level. Two files that share one cannot be compiled together. */
@@ -37,7 +42,9 @@ function batchesOf(files: string[]): string[][] {
   const batches: { folder: string; files: string[]; names: Set<string> }[] = [];
   for (const file of files) {
     const [folder, names] = [dirname(file), declaredNames(file)];
-    let batch = batches.find((each) => each.folder === folder && each.files.length < batchSize && !names.some((name) => each.names.has(name)));
+    let batch = batches.find(
+      (each) => each.folder === folder && each.files.length < batchSize && !names.some((name) => each.names.has(name)),
+    );
     if (!batch) batches.push((batch = { folder, files: [], names: new Set() }));
     batch.files.push(file);
     for (const name of names) batch.names.add(name);
@@ -52,21 +59,38 @@ export async function tidy(files: string[]): Promise<void> {
   const queue = batchesOf(files);
   const findings = new Set<string>();
 
-  const check = (batch: string[]) => new Promise<string | undefined>((resolve) => {
-    const unit = join(folder, batch[0].replaceAll('/', '_'));
-    writeFileSync(unit, batch.map((file, index) => `#define ${tableName} ${tableName}${String(index)}\n#include "${join(projectRoot, file)}"\n#undef ${tableName}\n`).join(''));
-    execFile(join(clangTools(), 'clang-tidy'), ['--quiet', unit, '--', ...flags], { maxBuffer: Infinity }, (error, stdout, stderr) => {
-      resolve(error ? stdout || stderr : undefined);
+  const check = (batch: string[]) =>
+    new Promise<string | undefined>((resolve) => {
+      const unit = join(folder, batch[0].replaceAll('/', '_'));
+      writeFileSync(
+        unit,
+        batch
+          .map(
+            (file, index) =>
+              `#define ${tableName} ${tableName}${String(index)}\n#include "${join(projectRoot, file)}"\n#undef ${tableName}\n`,
+          )
+          .join(''),
+      );
+      execFile(
+        join(clangTools(), 'clang-tidy'),
+        ['--quiet', unit, '--', ...flags],
+        { maxBuffer: Infinity },
+        (error, stdout, stderr) => {
+          resolve(error ? stdout || stderr : undefined);
+        },
+      );
     });
-  });
-  await Promise.all(Array.from({ length: availableParallelism() }, async () => {
-    for (let batch = queue.shift(); batch; batch = queue.shift()) {
-      const report = await check(batch);
-      const half = Math.ceil(batch.length / 2);
-      // Sources that clash in a way that their names did not show are tried apart.
-      if (report?.includes('[clang-diagnostic-error]') && batch.length > 1) queue.push(batch.slice(0, half), batch.slice(half));
-      else for (const finding of report?.split(/^(?=\S+: error: )/m) ?? []) findings.add(finding);
-    }
-  }));
+  await Promise.all(
+    Array.from({ length: availableParallelism() }, async () => {
+      for (let batch = queue.shift(); batch; batch = queue.shift()) {
+        const report = await check(batch);
+        const half = Math.ceil(batch.length / 2);
+        // Sources that clash in a way that their names did not show are tried apart.
+        if (report?.includes('[clang-diagnostic-error]') && batch.length > 1)
+          queue.push(batch.slice(0, half), batch.slice(half));
+        else for (const finding of report?.split(/^(?=\S+: error: )/m) ?? []) findings.add(finding);
+      }
+    }),
+  );
   if (findings.size > 0) throw new SetupError([...findings].join(''));
 }

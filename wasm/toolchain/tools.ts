@@ -54,7 +54,11 @@ export function nativeCompiler(): string {
 
 /** Makes a sanitizer's report name functions and lines. */
 export function sanitizerEnvironment(): NodeJS.ProcessEnv {
-  return { ...process.env, ASAN_SYMBOLIZER_PATH: join(nativeCompiler(), 'llvm-symbolizer'), UBSAN_OPTIONS: 'print_stacktrace=1' };
+  return {
+    ...process.env,
+    ASAN_SYMBOLIZER_PATH: join(nativeCompiler(), 'llvm-symbolizer'),
+    UBSAN_OPTIONS: 'print_stacktrace=1',
+  };
 }
 
 /** The environment for CMake and the compiler: an active emsdk, or else Emscripten from conda-forge. */

@@ -25,9 +25,20 @@ function Toolbar() {
   };
   return (
     <div class="toolbar">
-      <Segments label="View" options={VIEW_NAMES} value={view.value} onChange={(next) => (view.value = next)} isDisabled={(option) => !graphs.value[option]} />
+      <Segments
+        label="View"
+        options={VIEW_NAMES}
+        value={view.value}
+        onChange={(next) => (view.value = next)}
+        isDisabled={(option) => !graphs.value[option]}
+      />
       <Search />
-      <Choice<Colouring> label="Colour" options={colourings} value={colouring.value} onChange={(next) => (colouring.value = next)} />
+      <Choice<Colouring>
+        label="Colour"
+        options={colourings}
+        value={colouring.value}
+        onChange={(next) => (colouring.value = next)}
+      />
       <Checkbox label="Groups" state={grouped} />
       <Checkbox label="IR text" state={showText} />
     </div>
@@ -66,12 +77,22 @@ function Canvas() {
       />
       {!opened.value && <p class="empty">Drop an ONNX model anywhere on this page. It stays on your machine.</p>}
       <p class="visually-hidden" aria-live="polite">
-        {selection.value?.nodes.slice(0, 3).map(({ op, sources }) => `${op} ${sources.join(' ')}`).join(', ')}
+        {selection.value?.nodes
+          .slice(0, 3)
+          .map(({ op, sources }) => `${op} ${sources.join(' ')}`)
+          .join(', ')}
       </p>
-      {legend && <p class="legend"><span />{legend}</p>}
+      {legend && (
+        <p class="legend">
+          <span />
+          {legend}
+        </p>
+      )}
       <div class="graph-buttons">
         {hasGroups && <IconButton icon="expand" label="Expand all groups" onClick={() => graph?.setAllOpen(true)} />}
-        {hasGroups && <IconButton icon="collapse" label="Collapse all groups" onClick={() => graph?.setAllOpen(false)} />}
+        {hasGroups && (
+          <IconButton icon="collapse" label="Collapse all groups" onClick={() => graph?.setAllOpen(false)} />
+        )}
         <IconButton icon="plus" label="Zoom in" onClick={() => graph?.camera.zoomBy(1.4)} />
         <IconButton icon="minus" label="Zoom out" onClick={() => graph?.camera.zoomBy(1 / 1.4)} />
         <IconButton icon="fit" label="Fit the graph" onClick={() => graph?.fit()} />

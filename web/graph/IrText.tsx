@@ -11,7 +11,15 @@ function highlight(line: string) {
   return line
     .slice(0, 2000)
     .split(/(# .*|%[\w.$]+|(?<== )[A-Za-z_][\w.]*)/)
-    .map((part, index) => (index % 2 ? <span key={index} class={{ '%': 'ir-value', '#': 'muted' }[part[0]] ?? 'ir-op'}>{part}</span> : part));
+    .map((part, index) =>
+      index % 2 ? (
+        <span key={index} class={{ '%': 'ir-value', '#': 'muted' }[part[0]] ?? 'ir-op'}>
+          {part}
+        </span>
+      ) : (
+        part
+      ),
+    );
 }
 
 /** The text of the IR in view; beside the ONNX graph, the imported IR. */
@@ -30,11 +38,25 @@ export function IrText() {
   return (
     <div class="ir-text" ref={scroller} tabIndex={0} role="region" aria-label={`${VIEW_NAMES[stage]} text`}>
       {!lines && <p class="empty">There is no IR until the model has been converted.</p>}
-      <div style={{ paddingTop: `${String(first * LINE_HEIGHT)}px`, height: `${String((lines?.length ?? 0) * LINE_HEIGHT)}px` }}>
+      <div
+        style={{
+          paddingTop: `${String(first * LINE_HEIGHT)}px`,
+          height: `${String((lines?.length ?? 0) * LINE_HEIGHT)}px`,
+        }}
+      >
         {lines?.slice(first, end).map((line, offset) => {
           const node = nodeAt.get(first + offset);
           return (
-            <div key={first + offset} class={selected.includes(first + offset) ? 'line selected' : 'line'} onClick={node && (() => { selectNodes(stage, [node]); })}>
+            <div
+              key={first + offset}
+              class={selected.includes(first + offset) ? 'line selected' : 'line'}
+              onClick={
+                node &&
+                (() => {
+                  selectNodes(stage, [node]);
+                })
+              }
+            >
               {highlight(line)}
             </div>
           );

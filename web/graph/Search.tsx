@@ -62,12 +62,30 @@ export function Search() {
         onKeyDown={press}
         onBlur={() => (isOpen.value = false)}
       />
-      <ul id="matches" class="popup" role="listbox" aria-label="Matching nodes" hidden={!isListed} onMouseDown={(event) => { event.preventDefault(); }}>
-        {isListed && shown.map((node, index) => (
-          <li key={node.id} id={`match-${String(index)}`} role="option" aria-selected={index === active.value} onClick={() => { choose(node); }}>
-            <b>{node.op}</b> {node.sources.at(0)}
-          </li>
-        ))}
+      <ul
+        id="matches"
+        class="popup"
+        role="listbox"
+        aria-label="Matching nodes"
+        hidden={!isListed}
+        onMouseDown={(event) => {
+          event.preventDefault();
+        }}
+      >
+        {isListed &&
+          shown.map((node, index) => (
+            <li
+              key={node.id}
+              id={`match-${String(index)}`}
+              role="option"
+              aria-selected={index === active.value}
+              onClick={() => {
+                choose(node);
+              }}
+            >
+              <b>{node.op}</b> {node.sources.at(0)}
+            </li>
+          ))}
         {(shown.length === 0 || matches.value.length > shown.length) && (
           <li role="option" aria-disabled class="muted">
             {shown.length ? `and ${String(matches.value.length - shown.length)} more` : 'No node matches'}

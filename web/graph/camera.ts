@@ -22,15 +22,23 @@ export class Camera {
       .clickDistance(4)
       .wheelDelta((event) => -Math.max(-30, Math.min(30, event.deltaY)) / 100)
       .filter((event: MouseEvent) => (event.type === 'wheel' ? event.ctrlKey || event.metaKey : !event.button))
-      .on('zoom', () => { this.redraw(); });
+      .on('zoom', () => {
+        this.redraw();
+      });
     select(canvas).call(this.behaviour).on('dblclick.zoom', null);
-    canvas.addEventListener('wheel', (event) => {
-      if (event.ctrlKey || event.metaKey) return;
-      event.preventDefault();
-      const pixels = event.deltaMode ? 20 : 1;
-      this.panBy(-event.deltaX * pixels, -event.deltaY * pixels);
-    }, { passive: false });
-    this.resizing = new ResizeObserver(() => { this.panBy((canvas.clientWidth - this.width) / 2, 0); });
+    canvas.addEventListener(
+      'wheel',
+      (event) => {
+        if (event.ctrlKey || event.metaKey) return;
+        event.preventDefault();
+        const pixels = event.deltaMode ? 20 : 1;
+        this.panBy(-event.deltaX * pixels, -event.deltaY * pixels);
+      },
+      { passive: false },
+    );
+    this.resizing = new ResizeObserver(() => {
+      this.panBy((canvas.clientWidth - this.width) / 2, 0);
+    });
     this.resizing.observe(canvas);
   }
 
@@ -85,7 +93,8 @@ export class Camera {
   /** Moves only if the box is out of view or too small to read. */
   show(box: Rectangle): void {
     const { x, y, k, width, height } = this.viewport;
-    const isInView = box.left * k + x >= 0 && box.right * k + x <= width && box.top * k + y >= 0 && box.bottom * k + y <= height;
+    const isInView =
+      box.left * k + x >= 0 && box.right * k + x <= width && box.top * k + y >= 0 && box.bottom * k + y <= height;
     if (!isInView || k < READABLE_SCALE / 2) this.centre(box, Math.max(k, READABLE_SCALE));
   }
 

@@ -38,22 +38,37 @@ export class GraphController {
     const hierarchy = computed(() => this.shown.value?.scene.hierarchy);
     const sizes = computed(() => (hierarchy.value ? sizesOf(hierarchy.value) : new Map<Item, number>()));
     const alarms = computed(() => (hierarchy.value ? alarmsOf(hierarchy.value) : new Map<Item, string>()));
-    const heat = computed(() => this.shown.value && heatOf(this.shown.value.scene, this.shown.value.graph, colouring.value));
+    const heat = computed(
+      () => this.shown.value && heatOf(this.shown.value.scene, this.shown.value.graph, colouring.value),
+    );
     const selected = computed(() => this.selectedItems());
     const selectedFlows = computed(() => {
       const items = selected.value;
-      return new Set(hierarchy.value?.flows.filter(({ producer, consumers }) => items.has(producer) || consumers.some((item) => items.has(item))));
+      return new Set(
+        hierarchy.value?.flows.filter(
+          ({ producer, consumers }) => items.has(producer) || consumers.some((item) => items.has(item)),
+        ),
+      );
     });
     this.camera.paint = (context, viewport) => {
       if (!this.shown.value || !heat.value) return;
       drawScene(context, this.shown.value.scene, viewport, {
-        palette: palette.value, selected: selected.value, selectedFlows: selectedFlows.value, sizes: sizes.value,
-        alarms: alarms.value, heat: heat.value, describe: describeValue,
+        palette: palette.value,
+        selected: selected.value,
+        selectedFlows: selectedFlows.value,
+        sizes: sizes.value,
+        alarms: alarms.value,
+        heat: heat.value,
+        describe: describeValue,
       });
     };
     this.stops = [
-      watch([graph, grouped, reveals], () => { this.display(graph.value, grouped.value).catch(report); }),
-      watch([palette, selected, alarms, heat, graphs], () => { this.camera.redraw(); }),
+      watch([graph, grouped, reveals], () => {
+        this.display(graph.value, grouped.value).catch(report);
+      }),
+      watch([palette, selected, alarms, heat, graphs], () => {
+        this.camera.redraw();
+      }),
     ];
   }
 
@@ -69,12 +84,17 @@ export class GraphController {
 
   setAllOpen(isOpen: boolean): void {
     if (!this.shown.value) return;
-    const { scene: { hierarchy }, graph } = this.shown.value;
+    const {
+      scene: { hierarchy },
+      graph,
+    } = this.shown.value;
     for (const item of hierarchy.items) {
       if (isOpen && item.children.length) hierarchy.open.add(item);
       else if (item.parent && item.kind !== 'region') hierarchy.open.delete(item);
     }
-    this.layOut(hierarchy, graph).then((scene) => { this.start(scene); }, report);
+    this.layOut(hierarchy, graph).then((scene) => {
+      this.start(scene);
+    }, report);
   }
 
   itemAt(event: MouseEvent): Item | undefined {
@@ -125,7 +145,8 @@ export class GraphController {
     this.layOut(before.hierarchy, graph).then((after) => {
       const [from, to] = [before.boxes.get(item), after.boxes.get(item)];
       const { k } = this.camera.viewport;
-      if (from && to) this.camera.panBy((k * (from.left + from.right - to.left - to.right)) / 2, k * (from.top - to.top));
+      if (from && to)
+        this.camera.panBy((k * (from.left + from.right - to.left - to.right)) / 2, k * (from.top - to.top));
     }, report);
   }
 
@@ -137,7 +158,10 @@ export class GraphController {
 
   private selectedItems(): Set<Item> {
     if (!this.shown.value) return new Set();
-    const { scene: { hierarchy }, graph } = this.shown.value;
+    const {
+      scene: { hierarchy },
+      graph,
+    } = this.shown.value;
     return new Set(this.itemsOfSelection(hierarchy, graph).map((item) => visibleItem(item, hierarchy.open)));
   }
 

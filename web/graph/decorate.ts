@@ -23,12 +23,16 @@ function largest(figures: (number | undefined)[]): number | undefined {
 /** An ONNX node's time is shared equally among the nodes it became. */
 function timeOf(node: GraphNode, graph: IndexedGraph): number | undefined {
   if (figuresOf(node).length === 0) return undefined;
-  return node.sources.reduce((ms, id) => ms + (figuresByNode.value.get(id)?.ms ?? 0) / (graph.bySource.get(id)?.length ?? 1), 0);
+  return node.sources.reduce(
+    (ms, id) => ms + (figuresByNode.value.get(id)?.ms ?? 0) / (graph.bySource.get(id)?.length ?? 1),
+    0,
+  );
 }
 
 function measure(hierarchy: Hierarchy, graph: IndexedGraph, colouring: Colouring): Map<Item, number> {
   if (colouring === 'time') return rollUp(hierarchy, (node) => timeOf(node, graph), add);
-  if (colouring === 'range') return rollUp(hierarchy, (node) => largest(figuresOf(node).map(({ magnitude }) => magnitude)), Math.max);
+  if (colouring === 'range')
+    return rollUp(hierarchy, (node) => largest(figuresOf(node).map(({ magnitude }) => magnitude)), Math.max);
   const errors = new Map<string, number>();
   for (const { sources, relativeError } of comparison.value?.values ?? []) {
     for (const id of sources) errors.set(id, Math.max(relativeError, errors.get(id) ?? 0));
@@ -38,20 +42,25 @@ function measure(hierarchy: Hierarchy, graph: IndexedGraph, colouring: Colouring
 
 export function heatOf(scene: Scene, graph: IndexedGraph, colouring: Colouring): Decoration['heat'] {
   if (colouring === 'operator') return new Map();
-  const figures = [...measure(scene.hierarchy, graph, colouring)].filter(([item]) => scene.boxes.get(item)?.open === false);
+  const figures = [...measure(scene.hierarchy, graph, colouring)].filter(
+    ([item]) => scene.boxes.get(item)?.open === false,
+  );
   // A mask's 1e38 would leave everything else cold, so magnitudes are logarithmic and stop at float16's limit.
   const scaled = (figure: number) => (colouring === 'range' ? Math.log1p(Math.min(figure, 65504)) : figure);
   const top = largest(figures.map(([, figure]) => scaled(figure)).filter(Number.isFinite)) ?? 0;
   const describe = (figure: number) =>
     colouring === 'time' ? formatTime(figure) : `${colouring === 'range' ? '±' : 'Δ '}${formatNumber(figure, 3)}`;
-  return new Map(figures.map(([item, figure]) => [item, { level: Math.min(1, scaled(figure) / top) || 0, text: describe(figure) }]));
+  return new Map(
+    figures.map(([item, figure]) => [item, { level: Math.min(1, scaled(figure) / top) || 0, text: describe(figure) }]),
+  );
 }
 
 export function alarmsOf(hierarchy: Hierarchy): Decoration['alarms'] {
   const unsupported = new Set(opened.value?.model?.unsupported.flatMap(({ nodes }) => nodes));
   const alarms = new Map<Item, string>();
   const mark = (word: string, applies: (id: string) => boolean) => {
-    for (const item of rollUp(hierarchy, (node) => (node.sources.some(applies) ? 1 : undefined), add).keys()) alarms.set(item, word);
+    for (const item of rollUp(hierarchy, (node) => (node.sources.some(applies) ? 1 : undefined), add).keys())
+      alarms.set(item, word);
   };
   mark('NaN', (id) => figuresByNode.value.get(id)?.hasNaN ?? false);
   mark('unsupported', (id) => unsupported.has(id));

@@ -48,7 +48,15 @@ function withShortSymbols(type: string): string {
   return type.length > 30 ? type.replace(/(?<=[a-z]{3})_\w+/g, '') : type;
 }
 
-function write(context: CanvasRenderingContext2D, text: string, x: number, y: number, font: string, colour: string, room?: number) {
+function write(
+  context: CanvasRenderingContext2D,
+  text: string,
+  x: number,
+  y: number,
+  font: string,
+  colour: string,
+  room?: number,
+) {
   context.font = `${font} ${FONT}`;
   context.fillStyle = colour;
   context.fillText(text, x, y, room);
@@ -60,14 +68,28 @@ function groundInside(frame: Item | null, palette: Palette): string {
 }
 
 /** On a patch of the ground of the frame that it stands in, which ends at `right`. */
-function writeOverWires(context: CanvasRenderingContext2D, text: string, x: number, y: number, font: string, palette: Palette, frame: Item | null, right: number) {
+function writeOverWires(
+  context: CanvasRenderingContext2D,
+  text: string,
+  x: number,
+  y: number,
+  font: string,
+  palette: Palette,
+  frame: Item | null,
+  right: number,
+) {
   context.font = `${font} ${FONT}`;
   context.fillStyle = groundInside(frame, palette);
   context.fillRect(x - 1, y - 9, Math.min(right - x, context.measureText(text).width + 2), 12);
   write(context, text, x, y, font, palette.muted, BOX_WIDTH);
 }
 
-function drawShape(context: CanvasRenderingContext2D, box: Box, { palette, selected, alarms, heat }: Decoration, scale: number) {
+function drawShape(
+  context: CanvasRenderingContext2D,
+  box: Box,
+  { palette, selected, alarms, heat }: Decoration,
+  scale: number,
+) {
   const { item, left, top, open } = box;
   const [width, height] = [box.right - left, box.bottom - top];
   const level = open ? undefined : heat.get(item)?.level;
@@ -97,7 +119,12 @@ function drawShape(context: CanvasRenderingContext2D, box: Box, { palette, selec
   }
 }
 
-function drawText(context: CanvasRenderingContext2D, box: Box, { palette, sizes, alarms, heat, describe }: Decoration, frame: Rectangle) {
+function drawText(
+  context: CanvasRenderingContext2D,
+  box: Box,
+  { palette, sizes, alarms, heat, describe }: Decoration,
+  frame: Rectangle,
+) {
   const { item, left, top, right, bottom, open, values } = box;
   const centre = (left + right) / 2;
   context.textAlign = 'left';
@@ -106,7 +133,9 @@ function drawText(context: CanvasRenderingContext2D, box: Box, { palette, sizes,
     const label = shorten(withShortSymbols(describe(value)), 36, 'start') + more;
     writeOverWires(context, label, centre + 7, bottom + 14 + 12 * line, '10.5px', palette, item.parent, frame.right);
   }
-  const title = item.children.length ? `${open ? '−' : '+'}  ${shorten(item.title, 20, 'end')}` : shorten(item.title, 24, 'start');
+  const title = item.children.length
+    ? `${open ? '−' : '+'}  ${shorten(item.title, 20, 'end')}`
+    : shorten(item.title, 24, 'start');
   if (open) {
     writeOverWires(context, title, left + 10, top + 18, '600 11.5px', palette, item, right);
   } else if (item.value) {
@@ -116,16 +145,31 @@ function drawText(context: CanvasRenderingContext2D, box: Box, { palette, sizes,
     const alarm = alarms.get(item);
     const figure = alarm ?? heat.get(item)?.text ?? '';
     const [source = '', ...fused] = item.node?.sources ?? [];
-    const name = item.node ? source + (fused.length ? ` +${String(fused.length)}` : '') : formatCount(sizes.get(item) ?? 0, 'node');
+    const name = item.node
+      ? source + (fused.length ? ` +${String(fused.length)}` : '')
+      : formatCount(sizes.get(item) ?? 0, 'node');
     const quiet = heat.has(item) ? palette.text : palette.muted;
     write(context, title, left + 17, top + 18, '600 12.5px', palette.text, BOX_WIDTH - 26);
-    write(context, shorten(name, 28 - Math.ceil(figure.length * 1.4), 'end'), left + 17, top + 33, '10.5px', quiet, BOX_WIDTH - 26 - 7 * figure.length);
+    write(
+      context,
+      shorten(name, 28 - Math.ceil(figure.length * 1.4), 'end'),
+      left + 17,
+      top + 33,
+      '10.5px',
+      quiet,
+      BOX_WIDTH - 26 - 7 * figure.length,
+    );
     context.textAlign = 'right';
     write(context, figure, right - 8, top + 33, '600 10.5px', alarm && !heat.has(item) ? palette.danger : palette.text);
   }
 }
 
-export function drawScene(context: CanvasRenderingContext2D, scene: Scene, { x, y, k, width, height }: Viewport, decoration: Decoration) {
+export function drawScene(
+  context: CanvasRenderingContext2D,
+  scene: Scene,
+  { x, y, k, width, height }: Viewport,
+  decoration: Decoration,
+) {
   const { palette, selectedFlows } = decoration;
   const ratio = context.canvas.width / width;
   context.resetTransform();
@@ -134,7 +178,12 @@ export function drawScene(context: CanvasRenderingContext2D, scene: Scene, { x, 
   context.setTransform(ratio * k, 0, 0, ratio * k, ratio * x, ratio * y);
 
   // Widened for the labels, which stand outside their boxes.
-  const view = { left: -x / k - BOX_WIDTH, top: -y / k - BOX_HEIGHT, right: (width - x) / k, bottom: (height - y) / k + BOX_HEIGHT };
+  const view = {
+    left: -x / k - BOX_WIDTH,
+    top: -y / k - BOX_HEIGHT,
+    right: (width - x) / k,
+    bottom: (height - y) / k + BOX_HEIGHT,
+  };
   const boxes = [...scene.boxes.values()].filter((box) => overlaps(box, view));
   if (k >= WIRE_SCALE) {
     for (const box of boxes) if (box.open) drawShape(context, box, decoration, k);
@@ -142,8 +191,16 @@ export function drawScene(context: CanvasRenderingContext2D, scene: Scene, { x, 
     context.lineWidth = 1 / Math.min(1, k * ratio);
     strokeWires(context, wires, view, palette.wire, k >= SHAPE_SCALE);
     context.lineWidth *= 1.8;
-    strokeWires(context, wires.filter(({ flow }) => selectedFlows.has(flow)), view, palette.accent, k >= SHAPE_SCALE);
+    strokeWires(
+      context,
+      wires.filter(({ flow }) => selectedFlows.has(flow)),
+      view,
+      palette.accent,
+      k >= SHAPE_SCALE,
+    );
   }
   for (const box of boxes) if (!box.open) drawShape(context, box, decoration, k);
-  if (k >= TEXT_SCALE) for (const box of boxes) drawText(context, box, decoration, (box.item.parent && scene.boxes.get(box.item.parent)) ?? view);
+  if (k >= TEXT_SCALE)
+    for (const box of boxes)
+      drawText(context, box, decoration, (box.item.parent && scene.boxes.get(box.item.parent)) ?? view);
 }

@@ -52,7 +52,9 @@ function firstOpen(hierarchy: Hierarchy): Item[] {
   const sizes = sizesOf(hierarchy);
   const total = sizes.get(hierarchy.root) ?? 0;
   const isOpenGroup = (item: Item) => total <= SMALL_MODEL_NODES || (sizes.get(item) ?? 0) > total / 2;
-  return hierarchy.items.filter((item) => !item.parent || item.kind === 'region' || (item.kind === 'group' && isOpenGroup(item)));
+  return hierarchy.items.filter(
+    (item) => !item.parent || item.kind === 'region' || (item.kind === 'group' && isOpenGroup(item)),
+  );
 }
 
 export async function buildHierarchy(graph: Graph, byScope: boolean, signal: AbortSignal): Promise<Hierarchy> {
@@ -60,7 +62,11 @@ export async function buildHierarchy(graph: Graph, byScope: boolean, signal: Abo
   const flows: Flow[] = [];
   const itemOf = new Map<GraphNode, Item>();
 
-  async function addGraph({ inputs, outputs, nodes, values }: Graph, container: Item, outer: (id: string) => Flow | undefined) {
+  async function addGraph(
+    { inputs, outputs, nodes, values }: Graph,
+    container: Item,
+    outer: (id: string) => Flow | undefined,
+  ) {
     const known = new Map(values.map((value) => [value.id, value]));
     const valueOf = (id: string) => known.get(id) ?? { id, name: id, type: 'unknown', dims: null, constant: false };
     const defined = new Map<string, Flow>();
@@ -91,7 +97,12 @@ export async function buildHierarchy(graph: Graph, byScope: boolean, signal: Abo
         constants.set(node.outputs[0], node);
         continue;
       }
-      const item = addItem(scopeOf((node.sources.at(0) ?? node.id).split('/', DEEPEST_SCOPE).join('/')), 'node', node.op, node);
+      const item = addItem(
+        scopeOf((node.sources.at(0) ?? node.id).split('/', DEEPEST_SCOPE).join('/')),
+        'node',
+        node.op,
+        node,
+      );
       itemOf.set(node, item);
       for (const id of node.inputs) {
         const constant = constants.get(id);
@@ -157,5 +168,9 @@ export function rollUp(
 
 /** How many nodes each item holds. */
 export function sizesOf(hierarchy: Hierarchy): Map<Item, number> {
-  return rollUp(hierarchy, () => 1, (a, b) => a + b);
+  return rollUp(
+    hierarchy,
+    () => 1,
+    (a, b) => a + b,
+  );
 }

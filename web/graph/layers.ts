@@ -97,7 +97,8 @@ function assignRows(order: Unit[]): Unit[][] {
   // A side chain that starts from nothing, such as a weight being dequantised, sinks to where it is used.
   const anchored = new Set<Unit>();
   for (const unit of order) {
-    if (unit.pin !== undefined || unit.weight > 1 || unit.above.some((link) => anchored.has(link.unit))) anchored.add(unit);
+    if (unit.pin !== undefined || unit.weight > 1 || unit.above.some((link) => anchored.has(link.unit)))
+      anchored.add(unit);
   }
   for (const unit of backwards) {
     if (anchored.has(unit) || unit.below.length === 0) continue;
@@ -163,9 +164,15 @@ function nearestFree(wish: number, obstacles: Interval[]): number {
 
 /** Shortest first, so that lanes nest. */
 function placeLanes(rows: Unit[][], nets: Net[]): void {
-  const obstacles = rows.map((row) => row.map(({ x, width }): Interval => [x - width / 2 - LANE_GAP, x + width / 2 + LANE_GAP]));
+  const obstacles = rows.map((row) =>
+    row.map(({ x, width }): Interval => [x - width / 2 - LANE_GAP, x + width / 2 + LANE_GAP]),
+  );
   const spans = nets
-    .map((net) => ({ net, from: net.source.unit.rank + 1, to: net.targets.reduce((rank, { unit }) => Math.max(rank, unit.rank), 0) }))
+    .map((net) => ({
+      net,
+      from: net.source.unit.rank + 1,
+      to: net.targets.reduce((rank, { unit }) => Math.max(rank, unit.rank), 0),
+    }))
     .filter(({ from, to }) => to > from)
     .sort((a, b) => a.to - a.from - (b.to - b.from));
   let effort = 0;
@@ -185,7 +192,12 @@ function placeLanes(rows: Unit[][], nets: Net[]): void {
  * Sets each unit's `x` and `rank` and each long net's `lane`, with the top left corner at the origin. `pause` is
  * awaited between passes.
  */
-export async function layOut(units: Unit[], nets: Net[], minWidth: number, pause: () => Promise<void>): Promise<Layers> {
+export async function layOut(
+  units: Unit[],
+  nets: Net[],
+  minWidth: number,
+  pause: () => Promise<void>,
+): Promise<Layers> {
   const order = linkInOrder(units, nets);
   await pause();
   const rows = assignRows(order);
@@ -199,7 +211,10 @@ export async function layOut(units: Unit[], nets: Net[], minWidth: number, pause
   await pause();
 
   let [left, right] = units.length ? [Infinity, -Infinity] : [0, 0];
-  for (const { x, width } of [...units, ...nets.flatMap(({ lane }) => (lane === undefined ? [] : { x: lane, width: 0 }))]) {
+  for (const { x, width } of [
+    ...units,
+    ...nets.flatMap(({ lane }) => (lane === undefined ? [] : { x: lane, width: 0 })),
+  ]) {
     left = Math.min(left, x - width / 2);
     right = Math.max(right, x + width / 2);
   }

@@ -25,5 +25,8 @@ export function neighbour(scene: Scene, from: Box | undefined, direction: Direct
   const ahead = boxes.filter((box) => sign * (isVertical ? down(box) : across(box)) > 0.5);
   const linked = from && isVertical ? connected(scene, from.item, sign > 0) : new Set();
   const distance = (box: Box) => Math.abs(across(box)) + 4 * Math.abs(down(box)) + (linked.has(box.item) ? 0 : 1e9);
-  return ahead.reduce<Box | undefined>((best, box) => (best && distance(best) <= distance(box) ? best : box), undefined);
+  return ahead.reduce<Box | undefined>(
+    (best, box) => (best && distance(best) <= distance(box) ? best : box),
+    undefined,
+  );
 }

@@ -77,7 +77,12 @@ async function findPassages({ root, flows, open }: Hierarchy, signal: AbortSigna
   return passages;
 }
 
-async function layOutFrame(container: Item, passages: Map<Flow, Passage> | undefined, frames: Map<Item, Frame>, signal: AbortSignal): Promise<Frame> {
+async function layOutFrame(
+  container: Item,
+  passages: Map<Flow, Passage> | undefined,
+  frames: Map<Item, Frame>,
+  signal: AbortSignal,
+): Promise<Frame> {
   const units = new Map<Item, Unit>();
   for (const child of container.children) {
     const size = frames.get(child)?.layers ?? { width: BOX_WIDTH, height: child.value ? PILL_HEIGHT : BOX_HEIGHT };
@@ -149,7 +154,15 @@ export async function buildScene(hierarchy: Hierarchy, signal: AbortSignal): Pro
     const closed = new Set<Unit>();
     for (const [item, unit] of units) {
       const [x, y] = [left + unit.x - unit.width / 2, top + layers.rows[unit.rank].top];
-      boxes.set(item, { item, open: frames.has(item), values: [], left: x, top: y, right: x + unit.width, bottom: y + unit.height });
+      boxes.set(item, {
+        item,
+        open: frames.has(item),
+        values: [],
+        left: x,
+        top: y,
+        right: x + unit.width,
+        bottom: y + unit.height,
+      });
       if (item.node || !frames.has(item)) closed.add(unit);
     }
     for (const [index, [flow, net]] of [...nets].entries()) {

@@ -24,7 +24,12 @@ function addClippedLine(context: CanvasRenderingContext2D, [x0, y0, x1, y1]: num
   context.lineTo(x0 + (x1 - x0) * end, y0 + (y1 - y0) * end);
 }
 
-function strokeWire(context: CanvasRenderingContext2D, { points, arrow }: Wire, view: Rectangle, isDetailed: boolean): void {
+function strokeWire(
+  context: CanvasRenderingContext2D,
+  { points, arrow }: Wire,
+  view: Rectangle,
+  isDetailed: boolean,
+): void {
   // A path for each wire: a rasteriser slows down badly on a single path of hundreds of curves.
   context.beginPath();
   for (let i = 0; i + 2 < points.length; i += 2) {
@@ -48,12 +53,19 @@ function strokeWire(context: CanvasRenderingContext2D, { points, arrow }: Wire, 
   context.fill();
 }
 
-export function strokeWires(context: CanvasRenderingContext2D, wires: Wire[], view: Rectangle, colour: string, isClose: boolean): void {
+export function strokeWires(
+  context: CanvasRenderingContext2D,
+  wires: Wire[],
+  view: Rectangle,
+  colour: string,
+  isClose: boolean,
+): void {
   const isInView = (x = 0, y = 0) => x >= view.left && x <= view.right && y >= view.top && y <= view.bottom;
   const ending: Wire[] = [];
   const passing: Wire[] = [];
   for (const wire of wires) (isInView(wire.points.at(-2), wire.points.at(-1)) ? ending : passing).push(wire);
   context.strokeStyle = context.fillStyle = colour;
   for (const wire of thinned(passing, MOST_DETAILED)) strokeWire(context, wire, view, isClose);
-  for (const wire of thinned(ending, MOST_PLAIN)) strokeWire(context, wire, view, isClose && ending.length < 2 * MOST_DETAILED);
+  for (const wire of thinned(ending, MOST_PLAIN))
+    strokeWire(context, wire, view, isClose && ending.length < 2 * MOST_DETAILED);
 }

@@ -2,7 +2,17 @@ import type { ValueInfo } from 'onnxlens';
 import { formatType, isTensor, parseInput } from 'onnxlens/inspect';
 import { useState } from 'preact/hooks';
 import { chooseDataSet, readGiven } from '../state/files.ts';
-import { dataSets, dimSizes, feeds, given, giveInput, inputErrors, inputInfos, setDim, SHAPES } from '../state/inputs.ts';
+import {
+  dataSets,
+  dimSizes,
+  feeds,
+  given,
+  giveInput,
+  inputErrors,
+  inputInfos,
+  setDim,
+  SHAPES,
+} from '../state/inputs.ts';
 import { opened } from '../state/model.ts';
 import { results } from '../state/results.ts';
 import { ValueLink } from '../tensor/ValueLink.tsx';
@@ -13,7 +23,11 @@ import { Pad, takesDigits } from './Pad.tsx';
 
 function InputError({ name }: { name: string }) {
   const error = inputErrors.value.get(name);
-  return error ? <p class="error" role="alert">{error}</p> : null;
+  return error ? (
+    <p class="error" role="alert">
+      {error}
+    </p>
+  ) : null;
 }
 
 function Input({ input }: { input: ValueInfo }) {
@@ -21,21 +35,45 @@ function Input({ input }: { input: ValueInfo }) {
   const [isTyping, setTyping] = useState(false);
   const entry = given.value.get(name);
   const value = feeds.value[name];
-  const type = (text: string) => void giveInput(name, async () => (text.trim() ? { origin: 'typed', value: await parseInput(input, text) } : null));
+  const type = (text: string) =>
+    void giveInput(name, async () => (text.trim() ? { origin: 'typed', value: await parseInput(input, text) } : null));
   const reset = () => {
     setTyping(false);
     void giveInput(name, () => null);
   };
   return (
     <div class="card">
-      <ValueLink name={name} detail={`${formatType(isTensor(value) ? value : input)} · ${entry?.origin ?? 'generated'}`} />
-      {entry && 'image' in entry ? <ImageFields input={input} entry={entry} /> : takesDigits(input) && <Pad name={name} />}
+      <ValueLink
+        name={name}
+        detail={`${formatType(isTensor(value) ? value : input)} · ${entry?.origin ?? 'generated'}`}
+      />
+      {entry && 'image' in entry ? (
+        <ImageFields input={input} entry={entry} />
+      ) : (
+        takesDigits(input) && <Pad name={name} />
+      )}
       <div class="row start">
-        <FileButton label={`Choose a file for ${name}`} takes="file" onFiles={([file]) => void giveInput(name, () => readGiven(input, file))}>
+        <FileButton
+          label={`Choose a file for ${name}`}
+          takes="file"
+          onFiles={([file]) => void giveInput(name, () => readGiven(input, file))}
+        >
           {imageLayouts(input).length ? 'Image…' : 'File…'}
         </FileButton>
-        <button type="button" aria-expanded={isTyping} onClick={() => { setTyping(!isTyping); }}>Type</button>
-        {(entry ?? inputErrors.value.has(name)) && <button type="button" title="Go back to generated values" onClick={reset}>Reset</button>}
+        <button
+          type="button"
+          aria-expanded={isTyping}
+          onClick={() => {
+            setTyping(!isTyping);
+          }}
+        >
+          Type
+        </button>
+        {(entry ?? inputErrors.value.has(name)) && (
+          <button type="button" title="Go back to generated values" onClick={reset}>
+            Reset
+          </button>
+        )}
       </div>
       {isTyping && (
         <textarea
@@ -43,7 +81,9 @@ function Input({ input }: { input: ValueInfo }) {
           spellcheck={false}
           aria-label={`Values of ${name}`}
           placeholder={input.type === 'string' ? 'One string a line' : '1, 2, 3  or  [[1, 2], [3, 4]]'}
-          onChange={({ currentTarget }) => { type(currentTarget.value); }}
+          onChange={({ currentTarget }) => {
+            type(currentTarget.value);
+          }}
         />
       )}
       <InputError name={name} />
@@ -58,7 +98,14 @@ function DataSetChoice() {
     choose(index);
     chooseDataSet(sets[Number(index)]);
   };
-  return <Choice label="Data set" options={Object.fromEntries(sets.map(({ name }, index) => [index, name]))} value={chosen} onChange={change} />;
+  return (
+    <Choice
+      label="Data set"
+      options={Object.fromEntries(sets.map(({ name }, index) => [index, name]))}
+      value={chosen}
+      onChange={change}
+    />
+  );
 }
 
 export function InputsPanel() {
@@ -67,15 +114,27 @@ export function InputsPanel() {
   return (
     <section aria-labelledby="inputs-title" key={opened.value?.metadata}>
       <h2 id="inputs-title">Inputs</h2>
-      {dataSets.value.length > 1 && <div class="form"><DataSetChoice /></div>}
+      {dataSets.value.length > 1 && (
+        <div class="form">
+          <DataSetChoice />
+        </div>
+      )}
       {dims.length > 0 && (
         <div class="form dims">
-          {dims.map(([name, size]) => <NumberField key={name} label={name} value={size} onChange={(next) => void setDim(name, next)} />)}
+          {dims.map(([name, size]) => (
+            <NumberField key={name} label={name} value={size} onChange={(next) => void setDim(name, next)} />
+          ))}
         </div>
       )}
       <InputError name={SHAPES} />
-      {inputInfos.value.map((input) => <Input key={input.name} input={input} />)}
-      {saved.map(([name, value]) => <div class="card" key={name}><ValueLink name={name} detail={isTensor(value) ? formatType(value) : ''} /></div>)}
+      {inputInfos.value.map((input) => (
+        <Input key={input.name} input={input} />
+      ))}
+      {saved.map(([name, value]) => (
+        <div class="card" key={name}>
+          <ValueLink name={name} detail={isTensor(value) ? formatType(value) : ''} />
+        </div>
+      ))}
       {inputInfos.value.length + saved.length === 0 && <p class="muted">None.</p>}
     </section>
   );

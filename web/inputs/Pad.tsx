@@ -11,7 +11,12 @@ const ORIGIN = 'drawn';
 const drawn = signal<Stroke[]>([]);
 
 export function takesDigits({ type, dims }: ValueInfo): boolean {
-  return type === 'float32' && dims?.length === 4 && dims.slice(1).join() === '1,28,28' && (typeof dims[0] !== 'number' || dims[0] === 1);
+  return (
+    type === 'float32' &&
+    dims?.length === 4 &&
+    dims.slice(1).join() === '1,28,28' &&
+    (typeof dims[0] !== 'number' || dims[0] === 1)
+  );
 }
 
 export function giveDrawing(name: string, strokes = FIRST_STROKES): Promise<void> {
@@ -37,7 +42,8 @@ export function Pad({ name }: { name: string }) {
     void giveDrawing(name, [...(strokes === FIRST_STROKES ? [] : strokes), [pointOf(event)]]);
   };
   const extend = (event: PointerEvent) => {
-    if (canvas.current?.hasPointerCapture(event.pointerId)) drawn.value = drawn.value.with(-1, [...(drawn.value.at(-1) ?? []), pointOf(event)]);
+    if (canvas.current?.hasPointerCapture(event.pointerId))
+      drawn.value = drawn.value.with(-1, [...(drawn.value.at(-1) ?? []), pointOf(event)]);
   };
   const finish = () => {
     void giveDrawing(name, drawn.value);
@@ -45,10 +51,21 @@ export function Pad({ name }: { name: string }) {
   };
   return (
     <div class="pad">
-      <canvas ref={canvas} width={PIXELS} height={PIXELS} role="img" aria-label="Pad to draw a digit on" onPointerDown={begin} onPointerMove={extend} onPointerUp={finish} />
+      <canvas
+        ref={canvas}
+        width={PIXELS}
+        height={PIXELS}
+        role="img"
+        aria-label="Pad to draw a digit on"
+        onPointerDown={begin}
+        onPointerMove={extend}
+        onPointerUp={finish}
+      />
       <div class="row">
         <span class="muted">Draw a digit</span>
-        <button type="button" onClick={() => void giveDrawing(name, [])}>Clear</button>
+        <button type="button" onClick={() => void giveDrawing(name, [])}>
+          Clear
+        </button>
       </div>
     </div>
   );

@@ -42,7 +42,10 @@ export function digitTensor(strokes: Stroke[]): Tensor {
   const centre = [xs, ys].map((values) => (Math.max(...values) + Math.min(...values)) / 2);
   const render = () => {
     if (!context) throw new Error('This browser cannot draw off screen.');
-    paintStrokes(context, strokes, 2.4, (x, y) => [SIZE / 2 + (x - centre[0]) * scale, SIZE / 2 + (y - centre[1]) * scale]);
+    paintStrokes(context, strokes, 2.4, (x, y) => [
+      SIZE / 2 + (x - centre[0]) * scale,
+      SIZE / 2 + (y - centre[1]) * scale,
+    ]);
     const { data } = context.getImageData(0, 0, SIZE, SIZE);
     return Float32Array.from({ length: SIZE * SIZE }, (_, i) => data[4 * i] / 255);
   };

@@ -21,12 +21,16 @@ export const NORMALISATIONS = {
 };
 
 export function isImageFile({ path, blob }: NamedFile): boolean {
-  return blob.type.startsWith('image/') || ['.png', '.jpg', '.jpeg', '.webp', '.gif', '.bmp', '.avif'].includes(extensionOf(path));
+  return (
+    blob.type.startsWith('image/') ||
+    ['.png', '.jpg', '.jpeg', '.webp', '.gif', '.bmp', '.avif'].includes(extensionOf(path))
+  );
 }
 
 /** The layouts in which an input could be a picture, the likelier first. */
 export function imageLayouts({ type, dims }: ValueInfo): ImageLayout[] {
-  if (!dims || dims.length < 3 || dims.length > 4 || !(isFloat(type) || type.endsWith('int8') || type === 'int32')) return [];
+  if (!dims || dims.length < 3 || dims.length > 4 || !(isFloat(type) || type.endsWith('int8') || type === 'int32'))
+    return [];
   const channels = { nchw: dims.at(-3), nhwc: dims.at(-1) };
   const layouts = ['nchw', 'nhwc'] as const;
   const certain = [3, 1].flatMap((count) => layouts.filter((layout) => channels[layout] === count));
@@ -45,7 +49,8 @@ export function resized(image: ImageBitmap, width: number, height: number, resiz
   const context = new OffscreenCanvas(width, height).getContext('2d');
   if (!context) throw new Error('This browser cannot resize images.');
   const scale = (resize === 'crop' ? Math.max : Math.min)(width / image.width, height / image.height);
-  const [drawnWidth, drawnHeight] = resize === 'stretch' ? [width, height] : [image.width * scale, image.height * scale];
+  const [drawnWidth, drawnHeight] =
+    resize === 'stretch' ? [width, height] : [image.width * scale, image.height * scale];
   context.imageSmoothingQuality = 'high';
   context.drawImage(image, (width - drawnWidth) / 2, (height - drawnHeight) / 2, drawnWidth, drawnHeight);
   return context.getImageData(0, 0, width, height);
@@ -57,10 +62,14 @@ export function imageToTensor(image: ImageBitmap, input: ValueInfo, dims: number
   const [a, b, c] = dims.slice(-3);
   const [channels, height, width] = layout === 'nchw' ? [a, b, c] : [c, a, b];
   if (![1, 3].includes(channels) || width * height === 0) {
-    throw new Error(`Input "${input.name}": ${formatDims(dims)} is not an image of 1 or 3 channels in the layout ${layout.toUpperCase()}.`);
+    throw new Error(
+      `Input "${input.name}": ${formatDims(dims)} is not an image of 1 or 3 channels in the layout ${layout.toUpperCase()}.`,
+    );
   }
   if (![mean, deviation].every(({ length }) => length === 1 || length === channels) || deviation.includes(0)) {
-    throw new Error(`Input "${input.name}": give one mean and one deviation, or one for each channel. No deviation may be 0.`);
+    throw new Error(
+      `Input "${input.name}": give one mean and one deviation, or one for each channel. No deviation may be 0.`,
+    );
   }
   const { data: item } = tensorFromImage(resized(image, width, height, resize), {
     layout,

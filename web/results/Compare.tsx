@@ -18,13 +18,27 @@ function select({ sources, name, iteration }: ValueComparison): void {
 function columnsFor(limit: number): Column<Row>[] {
   return [
     ...leadingColumns<Row>(),
-    { title: 'Largest error', width: 100, isNumeric: true, key: (row) => row.maxError, cell: (row) => <span title={row.mismatch}>{row.mismatch ?? formatNumber(row.maxError, 3)}</span> },
     {
-      title: 'Relative', width: 78, isNumeric: true,
+      title: 'Largest error',
+      width: 100,
+      isNumeric: true,
+      key: (row) => row.maxError,
+      cell: (row) => <span title={row.mismatch}>{row.mismatch ?? formatNumber(row.maxError, 3)}</span>,
+    },
+    {
+      title: 'Relative',
+      width: 78,
+      isNumeric: true,
       key: (row) => row.relativeError,
       cell: (row) => <span class={row.relativeError > limit ? 'error' : ''}>{formatNumber(row.relativeError, 3)}</span>,
     },
-    { title: 'Cosine', width: 84, isNumeric: true, key: (row) => row.cosine, cell: (row) => row.cosine?.toFixed(6) ?? '–' },
+    {
+      title: 'Cosine',
+      width: 84,
+      isNumeric: true,
+      key: (row) => row.cosine,
+      cell: (row) => row.cosine?.toFixed(6) ?? '–',
+    },
     nameColumn<Row>('Value', ({ name }) => name),
   ];
 }
@@ -37,10 +51,18 @@ function plotOf({ values, tolerance: limit }: Comparison, colours: Palette): Plo
   const floor = Math.max(ceiling - 10, Math.floor(finite.at(0) ?? 0) - 1);
   const clamp = (exponent: number) => Math.max(floor, Math.min(ceiling, exponent));
   const start = values.findIndex(({ relativeError }) => relativeError > 0);
-  const series = (figures: (number | null)[]) => figures.map((figure, i) => (start >= 0 && i > start && values[i].relativeError === 0 ? null : figure));
+  const series = (figures: (number | null)[]) =>
+    figures.map((figure, i) => (start >= 0 && i > start && values[i].relativeError === 0 ? null : figure));
   return {
-    data: [values.map((_, i) => i + 1), series(exponents.map(clamp)), series(values.map(({ cosine }) => cosine)), values.map(() => clamp(Math.log10(limit)))],
-    onPick: (index) => { select(values[index]); },
+    data: [
+      values.map((_, i) => i + 1),
+      series(exponents.map(clamp)),
+      series(values.map(({ cosine }) => cosine)),
+      values.map(() => clamp(Math.log10(limit))),
+    ],
+    onPick: (index) => {
+      select(values[index]);
+    },
     options: {
       scales: {
         x: { time: false, range: [0.5, values.length + 0.5] },
@@ -50,22 +72,61 @@ function plotOf({ values, tolerance: limit }: Comparison, colours: Palette): Plo
       series: [
         {},
         { stroke: colours.heat, width: 1.5, spanGaps: true },
-        { stroke: colours.accent, scale: 'cosine', paths: () => null, points: { show: true, size: values.length > 50 ? 3 : 6, width: 0, fill: colours.accent } },
+        {
+          stroke: colours.accent,
+          scale: 'cosine',
+          paths: () => null,
+          points: { show: true, size: values.length > 50 ? 3 : 6, width: 0, fill: colours.accent },
+        },
         { stroke: colours.muted, dash: [4, 4], points: { show: false } },
       ],
       axes: [
-        themedAxis(colours, { size: 22, grid: { show: false }, incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5] }),
-        themedAxis(colours, { size: 42, space: 22, incrs: [1, 2, 4, 8], values: (_, ticks) => ticks.map((tick) => `1e${String(tick)}`) }),
-        themedAxis(colours, { size: 52, side: 1, scale: 'cosine', grid: { show: false }, values: (_, ticks) => ticks.map((tick) => formatNumber(tick, 5)) }),
+        themedAxis(colours, {
+          size: 22,
+          grid: { show: false },
+          incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5],
+        }),
+        themedAxis(colours, {
+          size: 42,
+          space: 22,
+          incrs: [1, 2, 4, 8],
+          values: (_, ticks) => ticks.map((tick) => `1e${String(tick)}`),
+        }),
+        themedAxis(colours, {
+          size: 52,
+          side: 1,
+          scale: 'cosine',
+          grid: { show: false },
+          values: (_, ticks) => ticks.map((tick) => formatNumber(tick, 5)),
+        }),
       ],
     },
   };
 }
 
-function Finding({ title, value, figure = value.relativeError }: { title: string; value: ValueComparison; figure?: number | null }) {
+function Finding({
+  title,
+  value,
+  figure = value.relativeError,
+}: {
+  title: string;
+  value: ValueComparison;
+  figure?: number | null;
+}) {
   return (
-    <button type="button" class="finding" title={value.name} onClick={() => { select(value); }}>
-      <b>{title}</b> <span class="tail"><bdi>{value.name}</bdi></span> <span>{formatNumber(figure)}</span>
+    <button
+      type="button"
+      class="finding"
+      title={value.name}
+      onClick={() => {
+        select(value);
+      }}
+    >
+      <b>{title}</b>{' '}
+      <span class="tail">
+        <bdi>{value.name}</bdi>
+      </span>{' '}
+      <span>{formatNumber(figure)}</span>
     </button>
   );
 }
@@ -80,29 +141,56 @@ function Findings({ of }: { of: Comparison }) {
   return (
     <div class="comparison">
       <div class="findings">
-        {first ? <Finding title="First past tolerance" value={first} /> : <p class="good">All {formatCount(values.length, 'value')} within the tolerance.</p>}
+        {first ? (
+          <Finding title="First past tolerance" value={first} />
+        ) : (
+          <p class="good">All {formatCount(values.length, 'value')} within the tolerance.</p>
+        )}
         {worst && <Finding title="Departs most" value={worst} />}
         {leastSimilar && <Finding title="Lowest cosine" value={leastSimilar} figure={leastSimilar.cosine} />}
         <Plot label="Relative error and cosine similarity of each value, along the graph" spec={spec} />
-        <p class="plot-key"><i class="heat" />relative error <i class="accent" />cosine <i class="dashed" />tolerance</p>
+        <p class="plot-key">
+          <i class="heat" />
+          relative error <i class="accent" />
+          cosine <i class="dashed" />
+          tolerance
+        </p>
       </div>
-      <DataTable label="Compared values" columns={columns} rows={rows} isSelected={(row) => row.name === name && (row.iteration ?? 0) === iteration} onSelect={select} />
+      <DataTable
+        label="Compared values"
+        columns={columns}
+        rows={rows}
+        isSelected={(row) => row.name === name && (row.iteration ?? 0) === iteration}
+        onSelect={select}
+      />
     </div>
   );
 }
 
 function ChooseReference({ children }: { children: string }) {
-  return <FileButton label="Choose what to compare with" onFiles={compareWithFiles}>{children}</FileButton>;
+  return (
+    <FileButton label="Choose what to compare with" onFiles={compareWithFiles}>
+      {children}
+    </FileButton>
+  );
 }
 
 export function CompareControls() {
   if (!reference.value) return null;
   return (
     <>
-      <span class="muted clip grow">{comparison.value && `${formatCount(comparison.value.values.length, 'value')} `}against {reference.value.name}</span>
+      <span class="muted clip grow">
+        {comparison.value && `${formatCount(comparison.value.values.length, 'value')} `}against {reference.value.name}
+      </span>
       <NumberField label="Tolerance" step="any" value={tolerance.value} onChange={(next) => (tolerance.value = next)} />
       <ChooseReference>Change…</ChooseReference>
-      <IconButton icon="close" label="Stop comparing" onClick={() => { setReference(null); }} />
+      <IconButton
+        icon="close"
+        label="Stop comparing"
+        onClick={() => {
+          setReference(null);
+        }}
+      />
     </>
   );
 }
@@ -112,7 +200,10 @@ export function Compare() {
   if (reference.value) return <p class="empty">The next run is compared with {reference.value.name}.</p>;
   return (
     <div class="empty">
-      <p>Find where this model departs from another on the same inputs, such as its quantised copy, or from reference tensors (.npz, .npy, .pb or a saved trace).</p>
+      <p>
+        Find where this model departs from another on the same inputs, such as its quantised copy, or from reference
+        tensors (.npz, .npy, .pb or a saved trace).
+      </p>
       <ChooseReference>Choose a model or tensors…</ChooseReference>
     </div>
   );

@@ -1,6 +1,15 @@
 import type { TraceStep } from 'onnxlens';
 import {
-  elementCount, formatDims, formatNumber, formatShare, formatTime, formatType, stepStatistics, timeByOperator, totalTime, type Statistics,
+  elementCount,
+  formatDims,
+  formatNumber,
+  formatShare,
+  formatTime,
+  formatType,
+  stepStatistics,
+  timeByOperator,
+  totalTime,
+  type Statistics,
 } from 'onnxlens/inspect';
 import { useMemo } from 'preact/hooks';
 import { operatorColour } from '../graph/operator-colours.ts';
@@ -15,22 +24,43 @@ function columnsFor(steps: readonly TraceStep[]): Column<Row>[] {
   const total = totalTime(steps);
   const slowest = steps.reduce((most, { ms }) => Math.max(most, ms), 0);
   const figure = (title: string, name: keyof Statistics, width: number): Column<Row> => ({
-    title, width, isNumeric: true,
+    title,
+    width,
+    isNumeric: true,
     key: ({ figures }) => figures[name],
-    cell: ({ figures }) => (name === 'nan' && figures.nan ? <b class="error">{figures.nan}</b> : formatNumber(figures[name], 3)),
+    cell: ({ figures }) =>
+      name === 'nan' && figures.nan ? <b class="error">{figures.nan}</b> : formatNumber(figures[name], 3),
   });
   return [
     ...leadingColumns<Row>(),
     { title: 'Time', width: 76, isNumeric: true, key: ({ ms }) => ms, cell: ({ ms }) => formatTime(ms) },
-    { title: 'Share', width: 100, isNumeric: true, key: ({ ms }) => ms, cell: ({ ms }) => <span class="share"><Meter fraction={ms / slowest} />{formatShare(ms, total)}</span> },
+    {
+      title: 'Share',
+      width: 100,
+      isNumeric: true,
+      key: ({ ms }) => ms,
+      cell: ({ ms }) => (
+        <span class="share">
+          <Meter fraction={ms / slowest} />
+          {formatShare(ms, total)}
+        </span>
+      ),
+    },
     nameColumn<Row>('Node', ({ sources }) => sources.join(', ')),
     {
-      title: 'Shape', width: 124,
+      title: 'Shape',
+      width: 124,
       key: ({ outputs }) => elementCount(outputs.at(0)?.dims ?? []),
-      cell: ({ outputs }) => <span title={outputs.map(formatType).join('\n')}>{outputs.map(({ dims }) => formatDims(dims)).join(', ')}</span>,
+      cell: ({ outputs }) => (
+        <span title={outputs.map(formatType).join('\n')}>{outputs.map(({ dims }) => formatDims(dims)).join(', ')}</span>
+      ),
     },
-    figure('Min', 'min', 74), figure('Max', 'max', 74), figure('Mean', 'mean', 74),
-    figure('NaN', 'nan', 62), figure('Inf', 'inf', 56), figure('Zeros', 'zeros', 72),
+    figure('Min', 'min', 74),
+    figure('Max', 'max', 74),
+    figure('Mean', 'mean', 74),
+    figure('NaN', 'nan', 62),
+    figure('Inf', 'inf', 56),
+    figure('Zeros', 'zeros', 72),
   ];
 }
 
@@ -44,9 +74,19 @@ export function TimeSplit({ steps }: { steps: readonly TraceStep[] }) {
   return (
     <div class="time-split">
       <span class="bar">
-        {totals.map(({ op, ms }) => <span key={op} title={`${op}: ${formatTime(ms)}`} style={{ flexGrow: ms / total, background: operatorColour(op) }} />)}
+        {totals.map(({ op, ms }) => (
+          <span
+            key={op}
+            title={`${op}: ${formatTime(ms)}`}
+            style={{ flexGrow: ms / total, background: operatorColour(op) }}
+          />
+        ))}
       </span>
-      {totals.slice(0, 3).map(({ op, ms }) => <span key={op}><Operator op={op} /> {formatShare(ms, total)}</span>)}
+      {totals.slice(0, 3).map(({ op, ms }) => (
+        <span key={op}>
+          <Operator op={op} /> {formatShare(ms, total)}
+        </span>
+      ))}
     </div>
   );
 }
@@ -56,6 +96,7 @@ export function Operators({ steps }: { steps: readonly TraceStep[] }) {
   const columns = useMemo(() => columnsFor(steps), [steps]);
   const selected = new Set(selectedSources());
   const iteration = inspected.value?.iteration ?? 0;
-  const isSelected = (row: Row) => (row.iteration ?? iteration) === iteration && row.sources.some((id) => selected.has(id));
+  const isSelected = (row: Row) =>
+    (row.iteration ?? iteration) === iteration && row.sources.some((id) => selected.has(id));
   return <DataTable label="Operators" columns={columns} rows={rows} isSelected={isSelected} onSelect={selectStep} />;
 }

@@ -10,9 +10,17 @@ const LISTED = 12;
 /** Scores are ranked; labels and indices are listed. */
 function Preview({ name, tensor }: { name: string; tensor: Tensor }) {
   const count = elementCount(tensor.dims);
-  if (isFloat(tensor.type) && count > 1) return <TopValues tensor={tensor} count={5} label={`Largest values of ${name}`} />;
-  const first = Array.from({ length: Math.min(count, LISTED) }, (_, index) => formatElement(tensor, index).slice(0, 40));
-  return <p class="name">{first.join(' ')}{count > LISTED && ' …'}</p>;
+  if (isFloat(tensor.type) && count > 1)
+    return <TopValues tensor={tensor} count={5} label={`Largest values of ${name}`} />;
+  const first = Array.from({ length: Math.min(count, LISTED) }, (_, index) =>
+    formatElement(tensor, index).slice(0, 40),
+  );
+  return (
+    <p class="name">
+      {first.join(' ')}
+      {count > LISTED && ' …'}
+    </p>
+  );
 }
 
 export function OutputsPanel() {

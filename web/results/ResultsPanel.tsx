@@ -14,13 +14,31 @@ function Summary() {
   return (
     <>
       <span role="status">
-        <b>{formatTime(totalTime(steps))}</b> <span class="muted">in {truncated && 'the first '}{formatCount(steps.length, 'step')}</span>
+        <b>{formatTime(totalTime(steps))}</b>{' '}
+        <span class="muted">
+          in {truncated && 'the first '}
+          {formatCount(steps.length, 'step')}
+        </span>
       </span>
-      {firstNaN && <button type="button" class="alarm" onClick={() => { selectStep(firstNaN); }}>First NaN: {firstNaN.op}</button>}
+      {firstNaN && (
+        <button
+          type="button"
+          class="alarm"
+          onClick={() => {
+            selectStep(firstNaN);
+          }}
+        >
+          First NaN: {firstNaN.op}
+        </button>
+      )}
       <TimeSplit steps={steps} />
       {program.value && (
         <span onChange={run}>
-          <Checkbox label="Fused" state={timeFused} hint="Time the optimised program, in place of each ONNX node alone" />
+          <Checkbox
+            label="Fused"
+            state={timeFused}
+            hint="Time the optimised program, in place of each ONNX node alone"
+          />
         </span>
       )}
     </>
@@ -30,13 +48,22 @@ function Summary() {
 export function ResultsPanel() {
   const isComparing = resultsTab.value === 'compare';
   const tabs = { operators: 'Operators', compare: comparison.value?.first ? 'Compare: differs' : 'Compare' };
-  const operators = results.value
-    ? <Operators steps={results.value.trace.steps} />
-    : <p class="empty">{program.value ? 'Press Run to see each operator’s time, shape and range of values.' : 'No results.'}</p>;
+  const operators = results.value ? (
+    <Operators steps={results.value.trace.steps} />
+  ) : (
+    <p class="empty">
+      {program.value ? 'Press Run to see each operator’s time, shape and range of values.' : 'No results.'}
+    </p>
+  );
   return (
     <section class={results.value || isComparing ? 'results' : 'results idle'} aria-label="Results">
       <div class="toolbar">
-        <Segments label="Results" options={tabs} value={resultsTab.value} onChange={(tab) => (resultsTab.value = tab)} />
+        <Segments
+          label="Results"
+          options={tabs}
+          value={resultsTab.value}
+          onChange={(tab) => (resultsTab.value = tab)}
+        />
         {isComparing ? <CompareControls /> : <Summary />}
       </div>
       {isComparing ? <Compare /> : operators}

@@ -3,7 +3,12 @@ import { operatorColour } from '../graph/operator-colours.ts';
 import type { Column } from '../ui/DataTable.tsx';
 
 export function Operator({ op }: { op: string }) {
-  return <span class="operator" title={op}><i style={{ background: operatorColour(op) }} />{op}</span>;
+  return (
+    <span class="operator" title={op}>
+      <i style={{ background: operatorColour(op) }} />
+      {op}
+    </span>
+  );
 }
 
 export function leadingColumns<Row extends { index: number; op: string }>(): Column<Row>[] {
@@ -13,7 +18,18 @@ export function leadingColumns<Row extends { index: number; op: string }>(): Col
   ];
 }
 
-export function nameColumn<Row extends { iteration?: number }>(title: string, nameOf: (row: Row) => string): Column<Row> {
+export function nameColumn<Row extends { iteration?: number }>(
+  title: string,
+  nameOf: (row: Row) => string,
+): Column<Row> {
   const name = (row: Row) => nameOf(row) + (row.iteration === undefined ? '' : ` #${String(row.iteration)}`);
-  return { title, key: nameOf, cell: (row) => <span class="tail" title={name(row)}><bdi>{name(row)}</bdi></span> };
+  return {
+    title,
+    key: nameOf,
+    cell: (row) => (
+      <span class="tail" title={name(row)}>
+        <bdi>{name(row)}</bdi>
+      </span>
+    ),
+  };
 }

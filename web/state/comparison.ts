@@ -1,7 +1,14 @@
 // What the last run is compared with: another model, a saved trace or tensors.
 import { batch, computed, signal } from '@preact/signals';
 import type { Program, Value } from 'onnxlens';
-import { compare, DEFAULT_TOLERANCE, sameInputs, withTolerance, type Comparison, type SavedTrace } from 'onnxlens/inspect';
+import {
+  compare,
+  DEFAULT_TOLERANCE,
+  sameInputs,
+  withTolerance,
+  type Comparison,
+  type SavedTrace,
+} from 'onnxlens/inspect';
 import { results, type Results } from './results.ts';
 import type { Task } from './tasks.ts';
 import { colouring } from './view.ts';
@@ -13,7 +20,9 @@ export const tolerance = signal(DEFAULT_TOLERANCE);
 const measured = signal<{ of: Results; comparison: Comparison } | null>(null);
 
 export const comparison = computed(() =>
-  measured.value && measured.value.of === results.value ? withTolerance(measured.value.comparison, tolerance.value) : null,
+  measured.value && measured.value.of === results.value
+    ? withTolerance(measured.value.comparison, tolerance.value)
+    : null,
 );
 
 export function setReference(next: Reference | null): void {
@@ -30,7 +39,10 @@ export async function compareResults({ signal: abort, stage }: Task): Promise<vo
   const [of, other] = [results.value, reference.value];
   if (!of || !other) return;
   const measure = async (values: Parameters<typeof compare>[1]) => {
-    measured.value = { of, comparison: await compare(of.trace, values, { signal: abort, onProgress: stage('Comparing') }) };
+    measured.value = {
+      of,
+      comparison: await compare(of.trace, values, { signal: abort, onProgress: stage('Comparing') }),
+    };
   };
   if ('values' in other) return measure(other.values);
   const inputs = await sameInputs(other.program.inputs, of.inputs);

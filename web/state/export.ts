@@ -1,5 +1,13 @@
 import {
-  cutNodes, DEFAULT_TENSOR_BUDGET, formatBytes, formatCount, saveTrace, TRACE_EXTENSION, traceToChromeJson, traceToCsv, zipFolder,
+  cutNodes,
+  DEFAULT_TENSOR_BUDGET,
+  formatBytes,
+  formatCount,
+  saveTrace,
+  TRACE_EXTENSION,
+  traceToChromeJson,
+  traceToCsv,
+  zipFolder,
 } from 'onnxlens/inspect';
 import { opened, program } from './model.ts';
 import { results } from './results.ts';
@@ -12,7 +20,9 @@ export function download(name: string, contents: Blob | Uint8Array | string): vo
   link.download = name;
   link.click();
   // The browser may still be reading it when click() returns.
-  setTimeout(() => { URL.revokeObjectURL(link.href); }, 60_000);
+  setTimeout(() => {
+    URL.revokeObjectURL(link.href);
+  }, 60_000);
 }
 
 function stem(): string {

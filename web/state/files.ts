@@ -1,8 +1,18 @@
 // Decides what dropped or picked files are for.
 import { OnnxLensError } from 'onnxlens';
 import {
-  baseName, bytesOfFile, extensionOf, findDataSets, formatNames, openTrace, readInput, readReferences, readZip, TRACE_EXTENSION,
-  type DataSet, type NamedFile,
+  baseName,
+  bytesOfFile,
+  extensionOf,
+  findDataSets,
+  formatNames,
+  openTrace,
+  readInput,
+  readReferences,
+  readZip,
+  TRACE_EXTENSION,
+  type DataSet,
+  type NamedFile,
 } from 'onnxlens/inspect';
 import type { ValueInfo } from 'onnxlens';
 import { defaultImageOptions, imageLayouts, isImageFile } from '../inputs/image.ts';
@@ -33,7 +43,10 @@ async function unzipped(file: NamedFile): Promise<NamedFile[]> {
 function findModel(files: readonly NamedFile[]): NamedFile | undefined {
   const models = withExtension(files, '.onnx').sort((a, b) => a.path.length - b.path.length);
   const isAlone = models.length < 2 || models[0].path.split('/').length < models[1].path.split('/').length;
-  if (!isAlone) throw new Error(`There are several models here: ${formatNames(models.map(({ path }) => path))}. Open one at a time.`);
+  if (!isAlone)
+    throw new Error(
+      `There are several models here: ${formatNames(models.map(({ path }) => path))}. Open one at a time.`,
+    );
   return models.at(0);
 }
 
@@ -49,7 +62,8 @@ export async function readGiven(input: ValueInfo, file: NamedFile): Promise<Give
 
 async function tensorReference(name: string, files: readonly NamedFile[]): Promise<Reference> {
   const onnx = graphs.value.onnx;
-  const outputs = opened.value?.model?.outputs ?? onnx?.graph.outputs.map((id) => ({ name: id, type: 'unknown', dims: null })) ?? [];
+  const outputs =
+    opened.value?.model?.outputs ?? onnx?.graph.outputs.map((id) => ({ name: id, type: 'unknown', dims: null })) ?? [];
   return { name, values: await readReferences(outputs, new Set(onnx?.values.keys()), files) };
 }
 
@@ -82,11 +96,16 @@ async function openModelAmong(model: NamedFile, files: NamedFile[], task: Task):
   } catch (error) {
     if (!(error instanceof OnnxLensError && error.code === 'io')) throw error;
     incomplete = files;
-    throw new Error(`${explain(error).replace(/: pass it in .*/, '')}. Drop or open that file now, or open the model's whole folder.`, { cause: error });
+    throw new Error(
+      `${explain(error).replace(/: pass it in .*/, '')}. Drop or open that file now, or open the model's whole folder.`,
+      { cause: error },
+    );
   }
   // A model's folder holds all sorts of files, so only those that are plainly tensors are taken as its inputs.
   const isFolder = model.path.includes('/');
-  await applyInputs(isFolder ? withExtension(files, '.pb') : files.filter((file) => !withExtension([file], '.json', '.txt').length));
+  await applyInputs(
+    isFolder ? withExtension(files, '.pb') : files.filter((file) => !withExtension([file], '.json', '.txt').length),
+  );
 }
 
 export function openFiles(chosen: Promise<NamedFile[]> | NamedFile[]): void {
@@ -101,7 +120,8 @@ export function openFiles(chosen: Promise<NamedFile[]> | NamedFile[]): void {
     if (model) await openModelAmong(model, files, task);
     else if (trace) await openSavedTrace(trace.blob);
     else if (files.length === 1 && !areInputs) await openModelAmong(files[0], files, task);
-    else if (!areInputs && findDataSets(files).length === 0) throw new Error('There is no .onnx model among these files.');
+    else if (!areInputs && findDataSets(files).length === 0)
+      throw new Error('There is no .onnx model among these files.');
     else if (opened.value?.model) await applyInputs(files);
     else throw new Error('Open a model first, then give it these inputs.');
   });
@@ -111,7 +131,8 @@ async function referenceFrom(files: NamedFile[], task: Task): Promise<Reference>
   const modelFile = findModel(files);
   const trace = withExtension(files, TRACE_EXTENSION).at(0);
   if (trace) return { name: baseName(trace.path), values: await openTrace(trace.blob) };
-  if (!modelFile) return tensorReference(files.length > 1 ? `${String(files.length)} files` : baseName(files[0].path), files);
+  if (!modelFile)
+    return tensorReference(files.length > 1 ? `${String(files.length)} files` : baseName(files[0].path), files);
   const model = await loadModel(modelFrom(modelFile, files), task);
   try {
     return { name: baseName(modelFile.path), program: await model.convert() };

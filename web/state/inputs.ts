@@ -1,7 +1,17 @@
 // What will be fed to the model: what the user gave, and generated values for the rest.
 import { batch, signal } from '@preact/signals';
 import type { Value, ValueInfo } from 'onnxlens';
-import { baseName, completeInputs, defaultDims, dimsOfValues, fitToInput, readInputs, resolveDims, type DataSet, type NamedFile } from 'onnxlens/inspect';
+import {
+  baseName,
+  completeInputs,
+  defaultDims,
+  dimsOfValues,
+  fitToInput,
+  readInputs,
+  resolveDims,
+  type DataSet,
+  type NamedFile,
+} from 'onnxlens/inspect';
 import { imageToTensor, type ImageOptions } from '../inputs/image.ts';
 import { explain } from './tasks.ts';
 
@@ -25,7 +35,10 @@ async function refreshFeeds(): Promise<void> {
     const entry = given.value.get(input.name);
     if (!entry) continue;
     const dims = resolveDims(input, dimSizes.value);
-    values.set(input.name, 'value' in entry ? entry.value : await fitToInput(input, imageToTensor(entry.image, input, dims, entry.options)));
+    values.set(
+      input.name,
+      'value' in entry ? entry.value : await fitToInput(input, imageToTensor(entry.image, input, dims, entry.options)),
+    );
   }
   feeds.value = await completeInputs(inputInfos.value, Object.fromEntries(values), dimSizes.value);
 }
@@ -65,11 +78,15 @@ export function giveInput(name: string, make: () => Promise<Given | null> | Give
     const entry = await make();
     const others = [...given.value].filter(([key]) => key !== name);
     given.value = new Map(entry ? [...others, [name, entry]] : others);
-    if (entry && 'value' in entry) dimSizes.value = { ...dimSizes.value, ...dimsOfValues(inputInfos.value, { [name]: entry.value }) };
+    if (entry && 'value' in entry)
+      dimSizes.value = { ...dimSizes.value, ...dimsOfValues(inputInfos.value, { [name]: entry.value }) };
   });
 }
 
-export async function giveFiles(files: readonly NamedFile[], origin = files.map(({ path }) => baseName(path)).join(', ')) {
+export async function giveFiles(
+  files: readonly NamedFile[],
+  origin = files.map(({ path }) => baseName(path)).join(', '),
+) {
   const values = await readInputs(inputInfos.value, files);
   for (const [name, value] of Object.entries(values)) await giveInput(name, () => ({ value, origin }));
 }

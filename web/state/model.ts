@@ -15,7 +15,12 @@ export interface IndexedGraph {
   bySource: Map<string, GraphNode[]>;
 }
 
-export const opened = signal<{ name: string; metadata: ModelMetadata; model: Model | null; isExample?: boolean } | null>(null);
+export const opened = signal<{
+  name: string;
+  metadata: ModelMetadata;
+  model: Model | null;
+  isExample?: boolean;
+} | null>(null);
 export const program = signal<Program | null>(null);
 export const graphs = signal<Partial<Record<View, IndexedGraph>>>({});
 /** The one that the canvas has laid out. */

@@ -25,14 +25,22 @@ export function modelFrom(model: NamedFile, files: readonly NamedFile[]): ModelF
   const others = files.filter((file) => file !== model);
   const externalData = Object.fromEntries([
     ...others.map(({ path, blob }) => [baseName(path), blob] as const),
-    ...others.filter(({ path }) => path.startsWith(folder)).map(({ path, blob }) => [path.slice(folder.length), blob] as const),
+    ...others
+      .filter(({ path }) => path.startsWith(folder))
+      .map(({ path, blob }) => [path.slice(folder.length), blob] as const),
   ]);
   return { name, source: model.blob, externalData };
 }
 
 export function loadModel({ name, source, externalData }: ModelFiles, { signal, stage }: Task): Promise<Model> {
   const show = stage(`Opening ${name}`);
-  return load(source, { externalData, signal, onProgress: ({ loaded, total }) => { show({ done: loaded, total }); } });
+  return load(source, {
+    externalData,
+    signal,
+    onProgress: ({ loaded, total }) => {
+      show({ done: loaded, total });
+    },
+  });
 }
 
 function replaceOpened(next: NonNullable<typeof opened.value>): void {
@@ -89,7 +97,9 @@ export async function openModel(files: ModelFiles, task: Task, isExample = false
   await resetInputs(model.inputs);
   if (model.unsupported.length) {
     const names = formatNames(model.unsupported.map(({ op }) => op));
-    throw new Error(`This model can be viewed but not run. Its unsupported operators are marked in the graph: ${names}.`);
+    throw new Error(
+      `This model can be viewed but not run. Its unsupported operators are marked in the graph: ${names}.`,
+    );
   }
   task.stage('Converting');
   const converted = await model.convert();

@@ -41,7 +41,12 @@ export const figuresByNode = computed(() => {
 
 /** By ONNX name; inside a Loop, from its last iteration. */
 export const statisticsByValue = computed(
-  () => new Map(results.value?.trace.steps.flatMap(({ outputs }) => outputs.map((output) => [output.name, output] as const))),
+  () =>
+    new Map(
+      results.value?.trace.steps.flatMap(({ outputs }) => outputs.map((output) => [output.name, output] as const)),
+    ),
 );
 
-export const iterationsByValue = computed(() => graphs.value.onnx && iterationCounts(graphs.value.onnx.graph, results.value?.trace.steps ?? []));
+export const iterationsByValue = computed(
+  () => graphs.value.onnx && iterationCounts(graphs.value.onnx.graph, results.value?.trace.steps ?? []),
+);

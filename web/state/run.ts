@@ -13,7 +13,12 @@ const QUICK_RUN_MS = 500;
 export const timeFused = signal(false);
 
 function blameGeneratedInputs(error: unknown): never {
-  if (!(error instanceof OnnxLensError) || error.code !== 'invalid-input' || given.value.size === inputInfos.value.length) throw error;
+  if (
+    !(error instanceof OnnxLensError) ||
+    error.code !== 'invalid-input' ||
+    given.value.size === inputInfos.value.length
+  )
+    throw error;
   const advice = 'Some inputs were generated; the model may need other sizes or values.';
   throw new OnnxLensError(error.code, `${error.message}\n${advice}`, { node: error.node, cause: error });
 }

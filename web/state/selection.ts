@@ -28,7 +28,9 @@ export function selectNodes(view: View, chosen: GraphNode[], { extend = false, r
   const graph = graphs.value[view];
   const before = extend && graph ? nodesSelectedIn(graph) : [];
   const [had, picked] = [new Set(before), new Set(chosen)];
-  const nodes = chosen.every((node) => had.has(node)) ? before.filter((node) => !picked.has(node)) : [...new Set([...before, ...chosen])];
+  const nodes = chosen.every((node) => had.has(node))
+    ? before.filter((node) => !picked.has(node))
+    : [...new Set([...before, ...chosen])];
   const name = nodes.length === 1 ? firstOutputName(view, nodes[0]) : undefined;
   batch(() => {
     selection.value = nodes.length ? { view, nodes } : null;
@@ -40,7 +42,10 @@ export function selectNodes(view: View, chosen: GraphNode[], { extend = false, r
 /** Selects the ONNX nodes behind a step or a compared value, and shows that value. */
 export function selectSources(sources: readonly string[], name: string | undefined, iteration?: number): void {
   batch(() => {
-    selectNodes('onnx', sources.flatMap((id) => graphs.value.onnx?.bySource.get(id) ?? []));
+    selectNodes(
+      'onnx',
+      sources.flatMap((id) => graphs.value.onnx?.bySource.get(id) ?? []),
+    );
     if (name) inspected.value = { name, iteration };
   });
 }

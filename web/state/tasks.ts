@@ -15,7 +15,8 @@ export const message = signal<{ kind: 'error' | 'note'; text: string } | null>(n
 
 const PROGRESS_INTERVAL_MS = 150;
 const PATIENCE_MS = 2000;
-const STUCK = 'The engine is in one long step, such as a conversion, which cannot be interrupted. Wait for it, or reload the page.';
+const STUCK =
+  'The engine is in one long step, such as a conversion, which cannot be interrupted. Wait for it, or reload the page.';
 
 let current = new AbortController();
 let queue = Promise.resolve();

@@ -12,7 +12,16 @@ function Picture({ image, label }: { image: ImageData; label: string }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => canvas.current?.getContext('2d')?.putImageData(image, 0, 0), [image]);
   const aspectRatio = String(Math.max(0.75, Math.min(4, image.width / image.height)));
-  return <canvas ref={canvas} width={image.width} height={image.height} style={{ aspectRatio }} role="img" aria-label={label} />;
+  return (
+    <canvas
+      ref={canvas}
+      width={image.width}
+      height={image.height}
+      style={{ aspectRatio }}
+      role="img"
+      aria-label={label}
+    />
+  );
 }
 
 /** Feature maps, attention matrices and weights as pictures, one for each index of the leading axes. */
@@ -29,32 +38,64 @@ export function Maps({ tensor, figures: { min, max, nan, inf } }: { tensor: Tens
   const [low, high] = [min ?? 0, max ?? 0];
   const isSigned = low < 0 && high > 0;
 
-  const { result: images = [] } = useAsync(useCallback(async (signal: AbortSignal) => {
-    const made = [];
-    for (let plane = first; plane < first + shown; plane++) {
-      made.push({ plane, image: planeImage(tensor, planesOf(tensor, channelsLast), plane, shown > 1 ? 128 : 512, isSigned, isShared ? [low, high] : undefined) });
-      await pace(signal);
-    }
-    return made;
-  }, [tensor, channelsLast, isShared, first, shown, isSigned, low, high]));
+  const { result: images = [] } = useAsync(
+    useCallback(
+      async (signal: AbortSignal) => {
+        const made = [];
+        for (let plane = first; plane < first + shown; plane++) {
+          made.push({
+            plane,
+            image: planeImage(
+              tensor,
+              planesOf(tensor, channelsLast),
+              plane,
+              shown > 1 ? 128 : 512,
+              isSigned,
+              isShared ? [low, high] : undefined,
+            ),
+          });
+          await pace(signal);
+        }
+        return made;
+      },
+      [tensor, channelsLast, isShared, first, shown, isSigned, low, high],
+    ),
+  );
 
   const toggle = (plane: number) => {
     setFrom(isEnlarged ? plane - (plane % PAGE) : plane);
     setEnlarged(!isEnlarged);
   };
   const extent = Math.max(high, -low);
-  const ends = isShared || count === 1 ? (isSigned ? [-extent, extent] : [low, high]).map((end) => formatNumber(end, 3)) : isSigned ? ['negative', 'positive'] : ['low', 'high'];
+  const ends =
+    isShared || count === 1
+      ? (isSigned ? [-extent, extent] : [low, high]).map((end) => formatNumber(end, 3))
+      : isSigned
+        ? ['negative', 'positive']
+        : ['low', 'high'];
   const gradient = RAMPS[isSigned ? 'signed' : 'unsigned'].map((colour) => `rgb(${colour.join(' ')})`).join();
   return (
     <>
       <div class="maps" style={{ '--columns': String(Math.min(4, Math.ceil(Math.sqrt(images.length)))) }}>
         {images.map(({ plane, image }) => (
-          <button type="button" key={plane} title={`Map ${String(plane)}`} disabled={count === 1} onClick={() => { toggle(plane); }}>
+          <button
+            type="button"
+            key={plane}
+            title={`Map ${String(plane)}`}
+            disabled={count === 1}
+            onClick={() => {
+              toggle(plane);
+            }}
+          >
             <Picture image={image} label={`Map ${String(plane)}`} />
           </button>
         ))}
       </div>
-      <p class="ramp">{ends[0]}<span style={{ background: `linear-gradient(90deg,${gradient})` }} />{ends[1]}</p>
+      <p class="ramp">
+        {ends[0]}
+        <span style={{ background: `linear-gradient(90deg,${gradient})` }} />
+        {ends[1]}
+      </p>
       {nan + inf > 0 && <p class="muted">NaN and infinity are green.</p>}
       <div class="row start">
         {count > 1 && <Checkbox label="One scale for all" state={sharesScale} />}
@@ -63,7 +104,15 @@ export function Maps({ tensor, figures: { min, max, nan, inf } }: { tensor: Tens
       {count > shown && (
         <div class="row start">
           <NumberField label={`First of ${String(count)} maps`} value={first} max={count - 1} onChange={setFrom} />
-          <button type="button" disabled={first + shown >= count} onClick={() => { setFrom(first + shown); }}>Next</button>
+          <button
+            type="button"
+            disabled={first + shown >= count}
+            onClick={() => {
+              setFrom(first + shown);
+            }}
+          >
+            Next
+          </button>
         </div>
       )}
     </>

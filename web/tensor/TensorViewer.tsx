@@ -1,6 +1,16 @@
 import { signal } from '@preact/signals';
 import type { Tensor, Value } from 'onnxlens';
-import { elementCount, formatNumber, formatType, isTensor, safeFileName, statisticsOf, tensorsIn, writeNpy, type Statistics } from 'onnxlens/inspect';
+import {
+  elementCount,
+  formatNumber,
+  formatType,
+  isTensor,
+  safeFileName,
+  statisticsOf,
+  tensorsIn,
+  writeNpy,
+  type Statistics,
+} from 'onnxlens/inspect';
 import { useCallback, useState } from 'preact/hooks';
 import { download } from '../state/export.ts';
 import { feeds } from '../state/inputs.ts';
@@ -24,7 +34,11 @@ const topCount = signal(10);
 function tabsFor({ type, dims }: Tensor, { min }: Statistics): Tab[] {
   if (type === 'string' || elementCount(dims) <= 1) return ['grid'];
   const isMatrix = dims.filter((dim) => dim > 1).length > 1;
-  const tabs: Tab[] = isMatrix ? ['maps', 'histogram', 'grid', 'top'] : elementCount(dims) <= 16 ? ['grid', 'histogram', 'top'] : ['histogram', 'grid', 'top'];
+  const tabs: Tab[] = isMatrix
+    ? ['maps', 'histogram', 'grid', 'top']
+    : elementCount(dims) <= 16
+      ? ['grid', 'histogram', 'top']
+      : ['histogram', 'grid', 'top'];
   return min === null ? tabs.filter((tab) => tab === 'maps' || tab === 'grid') : tabs;
 }
 
@@ -37,18 +51,44 @@ function TensorViews({ name, tensor, figures }: { name: string; tensor: Tensor; 
     <>
       <div class="row">
         <span class="muted">{formatType(tensor)}</span>
-        <button type="button" aria-label="Download .npy" onClick={() => { download(`${safeFileName(name)}.npy`, writeNpy(tensor)); }}><Icon name="download" />.npy</button>
+        <button
+          type="button"
+          aria-label="Download .npy"
+          onClick={() => {
+            download(`${safeFileName(name)}.npy`, writeNpy(tensor));
+          }}
+        >
+          <Icon name="download" />
+          .npy
+        </button>
       </div>
       {tensor.type !== 'string' && (
         <div class="figures">
-          <Facts facts={[['Min', formatNumber(min)], ['Max', formatNumber(max)], ['Mean', formatNumber(mean)], ['NaN', nan ? <b class="error">{nan}</b> : 0], ['Inf', inf], ['Zeros', zeros]]} />
+          <Facts
+            facts={[
+              ['Min', formatNumber(min)],
+              ['Max', formatNumber(max)],
+              ['Mean', formatNumber(mean)],
+              ['NaN', nan ? <b class="error">{nan}</b> : 0],
+              ['Inf', inf],
+              ['Zeros', zeros],
+            ]}
+          />
         </div>
       )}
-      <Segments label="Show as" options={TABS} value={tab} onChange={(next) => (chosenTab.value = next)} isDisabled={(option) => !tabs.includes(option)} />
+      <Segments
+        label="Show as"
+        options={TABS}
+        value={tab}
+        onChange={(next) => (chosenTab.value = next)}
+        isDisabled={(option) => !tabs.includes(option)}
+      />
       {tab === 'maps' && <Maps key={shape} tensor={tensor} figures={figures} />}
       {tab === 'histogram' && <Histogram tensor={tensor} min={min ?? 0} max={max ?? 0} />}
       {tab === 'grid' && <Grid key={shape} tensor={tensor} />}
-      {tab === 'top' && <NumberField label="k" value={topCount.value} max={200} onChange={(count) => (topCount.value = count)} />}
+      {tab === 'top' && (
+        <NumberField label="k" value={topCount.value} max={200} onChange={(count) => (topCount.value = count)} />
+      )}
       {tab === 'top' && <TopValues tensor={tensor} count={Math.max(1, topCount.value)} label="Largest values" />}
     </>
   );
@@ -65,7 +105,14 @@ async function fetchValue(name: string, iteration: number): Promise<Value | unde
 
 function MapEntries({ entries }: { entries: Extract<Value, Map<unknown, unknown>> }) {
   const shown = [...entries].slice(0, 200);
-  return <Facts facts={shown.map(([key, entry]) => [String(key), typeof entry === 'number' ? formatNumber(entry, 6) : typeof entry === 'object' ? 'a tensor' : String(entry)])} />;
+  return (
+    <Facts
+      facts={shown.map(([key, entry]) => [
+        String(key),
+        typeof entry === 'number' ? formatNumber(entry, 6) : typeof entry === 'object' ? 'a tensor' : String(entry),
+      ])}
+    />
+  );
 }
 
 export function TensorViewer({ name, iteration: wanted = 0 }: { name: string; iteration?: number }) {
@@ -73,25 +120,52 @@ export function TensorViewer({ name, iteration: wanted = 0 }: { name: string; it
   const iteration = Math.min(wanted, iterations - 1);
   const [item, setItem] = useState(0);
   const [run, fed] = [results.value, feeds.value];
-  const { result, error, isPending } = useAsync(useCallback(async (abort: AbortSignal) => {
-    const value = await fetchValue(name, iteration);
-    const length = Array.isArray(value) ? value.length : 0;
-    const part = Array.isArray(value) ? value.at(Math.min(item, length - 1)) : value;
-    const tensor = isTensor(part) ? part : tensorsIn(part ?? null).at(0);
-    return { name, value, length, part, shown: tensor && { tensor, figures: await statisticsOf(tensor, abort) } };
-  }, [name, iteration, item, run, fed]));
+  const { result, error, isPending } = useAsync(
+    useCallback(
+      async (abort: AbortSignal) => {
+        const value = await fetchValue(name, iteration);
+        const length = Array.isArray(value) ? value.length : 0;
+        const part = Array.isArray(value) ? value.at(Math.min(item, length - 1)) : value;
+        const tensor = isTensor(part) ? part : tensorsIn(part ?? null).at(0);
+        return { name, value, length, part, shown: tensor && { tensor, figures: await statisticsOf(tensor, abort) } };
+      },
+      [name, iteration, item, run, fed],
+    ),
+  );
 
   return (
     <section class="tensor" aria-label="Tensor" aria-busy={isPending}>
       <h2>Tensor</h2>
       <p class="name">{name}</p>
       {iterations > 1 && (
-        <NumberField label={`Iteration, 0 to ${String(iterations - 1)}`} value={iteration} max={iterations - 1} onChange={(next) => (inspected.value = { name, iteration: next })} />
+        <NumberField
+          label={`Iteration, 0 to ${String(iterations - 1)}`}
+          value={iteration}
+          max={iterations - 1}
+          onChange={(next) => (inspected.value = { name, iteration: next })}
+        />
       )}
-      {error && <p class="muted" role="status">{error}</p>}
-      {result && result.length > 1 && <NumberField label={`Item, 0 to ${String(result.length - 1)}`} value={item} max={result.length - 1} onChange={setItem} />}
-      {result && !result.shown && <p class="muted">{result.value === undefined ? 'Run the model to see this value.' : 'This value is empty.'}</p>}
-      {result?.part instanceof Map ? <MapEntries entries={result.part} /> : result?.shown && <TensorViews name={result.name} {...result.shown} />}
+      {error && (
+        <p class="muted" role="status">
+          {error}
+        </p>
+      )}
+      {result && result.length > 1 && (
+        <NumberField
+          label={`Item, 0 to ${String(result.length - 1)}`}
+          value={item}
+          max={result.length - 1}
+          onChange={setItem}
+        />
+      )}
+      {result && !result.shown && (
+        <p class="muted">{result.value === undefined ? 'Run the model to see this value.' : 'This value is empty.'}</p>
+      )}
+      {result?.part instanceof Map ? (
+        <MapEntries entries={result.part} />
+      ) : (
+        result?.shown && <TensorViews name={result.name} {...result.shown} />
+      )}
     </section>
   );
 }

@@ -7,10 +7,25 @@ interface ValueLinkProps {
 }
 
 /** Opens a value in the tensor viewer. */
-export function ValueLink({ name, detail, onOpen = () => { inspectValue(name); } }: ValueLinkProps) {
+export function ValueLink({
+  name,
+  detail,
+  onOpen = () => {
+    inspectValue(name);
+  },
+}: ValueLinkProps) {
   return (
-    <button type="button" class="link" title={name} aria-current={inspected.value?.name === name || undefined} onClick={onOpen}>
-      <span class="tail"><bdi>{name}</bdi></span> <small>{detail}</small>
+    <button
+      type="button"
+      class="link"
+      title={name}
+      aria-current={inspected.value?.name === name || undefined}
+      onClick={onOpen}
+    >
+      <span class="tail">
+        <bdi>{name}</bdi>
+      </span>{' '}
+      <small>{detail}</small>
     </button>
   );
 }

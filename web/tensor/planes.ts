@@ -6,8 +6,20 @@ type Colour = [number, number, number];
 
 /** Dark to light for magnitudes; blue through near-black to orange where there are both signs. */
 export const RAMPS: Record<'unsigned' | 'signed', Colour[]> = {
-  unsigned: [[13, 14, 33], [67, 40, 130], [176, 58, 122], [245, 133, 63], [253, 244, 178]],
-  signed: [[190, 228, 255], [52, 120, 214], [16, 17, 28], [219, 96, 42], [255, 226, 170]],
+  unsigned: [
+    [13, 14, 33],
+    [67, 40, 130],
+    [176, 58, 122],
+    [245, 133, 63],
+    [253, 244, 178],
+  ],
+  signed: [
+    [190, 228, 255],
+    [52, 120, 214],
+    [16, 17, 28],
+    [219, 96, 42],
+    [255, 226, 170],
+  ],
 };
 const NOT_FINITE: Colour = [0, 255, 120];
 
@@ -29,7 +41,13 @@ export function planesOf({ dims }: Tensor, channelsLast: boolean): Planes {
   // Pointwise weights and pooled maps end in ones; their picture is the matrix before those.
   const shape = [1, 1, ...dims.slice(0, dims.findLastIndex((dim) => dim !== 1) + 1)];
   const [height, width] = shape.slice(-2);
-  return { count: elementCount(shape.slice(0, -2)), height, width, stride: 1, start: (plane) => plane * height * width };
+  return {
+    count: elementCount(shape.slice(0, -2)),
+    height,
+    width,
+    stride: 1,
+    start: (plane) => plane * height * width,
+  };
 }
 
 const SHADES = 256;
@@ -67,7 +85,14 @@ function finiteRange(values: Float64Array): [number, number] {
 }
 
 /** At most `limit` pixels each way, sampled. Without a range, the plane's own is used. */
-export function planeImage(tensor: Tensor, planes: Planes, plane: number, limit: number, isSigned: boolean, range?: [number, number]): ImageData {
+export function planeImage(
+  tensor: Tensor,
+  planes: Planes,
+  plane: number,
+  limit: number,
+  isSigned: boolean,
+  range?: [number, number],
+): ImageData {
   const image = new ImageData(Math.min(limit, planes.width), Math.min(limit, planes.height));
   const values = sample(tensor, planes, plane, image);
   const [min, max] = range ?? finiteRange(values);
@@ -75,6 +100,7 @@ export function planeImage(tensor: Tensor, planes: Planes, plane: number, limit:
   const [low, high] = isSigned ? [-extent, extent] : [min, max];
   const scale = high > low ? (SHADES - 1) / (high - low) : 0;
   const [pixels, shades] = [new Uint32Array(image.data.buffer), PIXELS[isSigned ? 'signed' : 'unsigned']];
-  for (let i = 0; i < values.length; i++) pixels[i] = shades[Number.isFinite(values[i]) ? Math.round((values[i] - low) * scale) : SHADES];
+  for (let i = 0; i < values.length; i++)
+    pixels[i] = shades[Number.isFinite(values[i]) ? Math.round((values[i] - low) * scale) : SHADES];
   return image;
 }

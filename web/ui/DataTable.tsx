@@ -30,7 +30,9 @@ function sorted<Row>(rows: readonly Row[], { key }: Column<Row>, sign: number): 
 
 function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
   const { nextElementSibling, previousElementSibling } = event.currentTarget;
-  const next = { ArrowDown: nextElementSibling, ArrowUp: previousElementSibling, Enter: event.currentTarget }[event.key];
+  const next = { ArrowDown: nextElementSibling, ArrowUp: previousElementSibling, Enter: event.currentTarget }[
+    event.key
+  ];
   if (!(next instanceof HTMLElement)) return;
   event.preventDefault();
   next.focus();
@@ -45,22 +47,45 @@ export function DataTable<Row>({ label, columns, rows, isSelected, onSelect }: D
   const selected = ordered.findIndex(isSelected);
   const selectedRow = selected < 0 ? undefined : ordered[selected];
   // Only a new selection scrolls to it; a new order shows the top.
-  useEffect(() => { if (selectedRow) scrollToRow(selected); }, [selectedRow]);
+  useEffect(() => {
+    if (selectedRow) scrollToRow(selected);
+  }, [selectedRow]);
 
   const sortBy = (column: number) => {
-    setOrder({ column, sign: column === order.column ? -order.sign : column > 0 && columns[column].isNumeric ? -1 : 1 });
+    setOrder({
+      column,
+      sign: column === order.column ? -order.sign : column > 0 && columns[column].isNumeric ? -1 : 1,
+    });
     scrollToRow(0);
   };
-  const spacer = (count: number) => count > 0 && <tr aria-hidden="true" style={{ height: `${String(count * ROW_HEIGHT)}px` }} />;
+  const spacer = (count: number) =>
+    count > 0 && <tr aria-hidden="true" style={{ height: `${String(count * ROW_HEIGHT)}px` }} />;
   const tabStop = selected >= first && selected < end ? selected : first;
   return (
     <div class="table-scroller" ref={scroller}>
-      <table class="data" aria-label={label} aria-rowcount={rows.length + 1} style={{ minWidth: `${String(columns.reduce((sum, { width = 150 }) => sum + width, 0))}px` }}>
+      <table
+        class="data"
+        aria-label={label}
+        aria-rowcount={rows.length + 1}
+        style={{ minWidth: `${String(columns.reduce((sum, { width = 150 }) => sum + width, 0))}px` }}
+      >
         <thead>
           <tr>
             {columns.map(({ title, width, isNumeric }, index) => (
-              <th key={title} class={isNumeric ? 'number' : ''} style={width ? { width: `${String(width)}px` } : {}} aria-sort={index !== order.column ? undefined : order.sign > 0 ? 'ascending' : 'descending'}>
-                <button type="button" onClick={() => { sortBy(index); }}>{title}</button>
+              <th
+                key={title}
+                class={isNumeric ? 'number' : ''}
+                style={width ? { width: `${String(width)}px` } : {}}
+                aria-sort={index !== order.column ? undefined : order.sign > 0 ? 'ascending' : 'descending'}
+              >
+                <button
+                  type="button"
+                  onClick={() => {
+                    sortBy(index);
+                  }}
+                >
+                  {title}
+                </button>
               </th>
             ))}
           </tr>
@@ -68,8 +93,21 @@ export function DataTable<Row>({ label, columns, rows, isSelected, onSelect }: D
         <tbody>
           {spacer(first)}
           {ordered.slice(first, end).map((row, offset) => (
-            <tr key={first + offset} aria-rowindex={first + offset + 2} aria-current={isSelected(row) || undefined} tabIndex={first + offset === tabStop ? 0 : -1} onClick={() => { onSelect(row); }} onKeyDown={moveFocus}>
-              {columns.map(({ title, isNumeric, cell }) => <td key={title} class={isNumeric ? 'number' : ''}>{cell(row)}{' '}</td>)}
+            <tr
+              key={first + offset}
+              aria-rowindex={first + offset + 2}
+              aria-current={isSelected(row) || undefined}
+              tabIndex={first + offset === tabStop ? 0 : -1}
+              onClick={() => {
+                onSelect(row);
+              }}
+              onKeyDown={moveFocus}
+            >
+              {columns.map(({ title, isNumeric, cell }) => (
+                <td key={title} class={isNumeric ? 'number' : ''}>
+                  {cell(row)}{' '}
+                </td>
+              ))}
             </tr>
           ))}
           {spacer(rows.length - end)}

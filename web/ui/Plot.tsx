@@ -14,7 +14,13 @@ export interface PlotSpec {
 export const loadPlotter = () => import('uplot');
 
 export function themedAxis({ muted, border }: Palette, axis: UPlot.Axis): UPlot.Axis {
-  return { stroke: muted, font: '11px system-ui, sans-serif', grid: { stroke: border, width: 1 }, ticks: { show: false }, ...axis };
+  return {
+    stroke: muted,
+    font: '11px system-ui, sans-serif',
+    grid: { stroke: border, width: 1 },
+    ticks: { show: false },
+    ...axis,
+  };
 }
 
 /** Fills its box. `spec` must be memoised. */
@@ -25,11 +31,17 @@ export function Plot({ label, spec }: { label: string; spec: PlotSpec }) {
     const element = box.current;
     if (!element || !Plotter) return undefined;
     const size = () => ({ width: element.clientWidth, height: element.clientHeight });
-    const plot = new Plotter({ legend: { show: false }, cursor: { y: false, drag: { x: false } }, ...spec.options, ...size() }, spec.data, element);
+    const plot = new Plotter(
+      { legend: { show: false }, cursor: { y: false, drag: { x: false } }, ...spec.options, ...size() },
+      spec.data,
+      element,
+    );
     plot.over.addEventListener('click', () => {
       if (typeof plot.cursor.idx === 'number') spec.onPick?.(plot.cursor.idx);
     });
-    const resizing = new ResizeObserver(() => { plot.setSize(size()); });
+    const resizing = new ResizeObserver(() => {
+      plot.setSize(size());
+    });
     resizing.observe(element);
     return () => {
       resizing.disconnect();

@@ -16,11 +16,19 @@ const ICONS = {
 };
 
 export function Icon({ name }: { name: keyof typeof ICONS }) {
-  return <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d={ICONS[name]} /></svg>;
+  return (
+    <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+      <path d={ICONS[name]} />
+    </svg>
+  );
 }
 
 export function IconButton({ icon, label, onClick }: { icon: keyof typeof ICONS; label: string; onClick: () => void }) {
-  return <button type="button" class="square" aria-label={label} title={label} onClick={onClick}><Icon name={icon} /></button>;
+  return (
+    <button type="button" class="square" aria-label={label} title={label} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
 }
 
 interface OptionsProps<Key extends string> {
@@ -30,11 +38,25 @@ interface OptionsProps<Key extends string> {
   onChange: (value: Key) => void;
 }
 
-export function Segments<Key extends string>({ label, options, value, onChange, isDisabled }: OptionsProps<Key> & { isDisabled?: (key: Key) => boolean }) {
+export function Segments<Key extends string>({
+  label,
+  options,
+  value,
+  onChange,
+  isDisabled,
+}: OptionsProps<Key> & { isDisabled?: (key: Key) => boolean }) {
   return (
     <div class="segments" role="group" aria-label={label}>
       {(Object.keys(options) as Key[]).map((key) => (
-        <button type="button" key={key} aria-pressed={key === value} disabled={isDisabled?.(key)} onClick={() => { onChange(key); }}>
+        <button
+          type="button"
+          key={key}
+          aria-pressed={key === value}
+          disabled={isDisabled?.(key)}
+          onClick={() => {
+            onChange(key);
+          }}
+        >
           {options[key]}
         </button>
       ))}
@@ -46,8 +68,17 @@ export function Choice<Key extends string>({ label, options, value, onChange }: 
   return (
     <label class="field">
       <span>{label}</span>
-      <select value={value} onChange={(event) => { onChange(event.currentTarget.value as Key); }}>
-        {(Object.keys(options) as Key[]).map((key) => <option key={key} value={key}>{options[key]}</option>)}
+      <select
+        value={value}
+        onChange={(event) => {
+          onChange(event.currentTarget.value as Key);
+        }}
+      >
+        {(Object.keys(options) as Key[]).map((key) => (
+          <option key={key} value={key}>
+            {options[key]}
+          </option>
+        ))}
       </select>
     </label>
   );
@@ -105,24 +136,50 @@ interface FileButtonProps {
 export function FileButton({ children, label, takes = 'files', onFiles }: FileButtonProps) {
   const input = useRef<HTMLInputElement>(null);
   const take = ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
-    const files = Array.from(currentTarget.files ?? [], (file) => ({ path: file.webkitRelativePath || file.name, blob: file }));
+    const files = Array.from(currentTarget.files ?? [], (file) => ({
+      path: file.webkitRelativePath || file.name,
+      blob: file,
+    }));
     // So that the same file can be chosen again.
     currentTarget.value = '';
     if (files.length) onFiles(files);
   };
   return (
     <>
-      <button type="button" title={label} onClick={() => input.current?.click()}>{children}</button>
-      <input ref={input} type="file" hidden aria-label={label} multiple={takes === 'files'} {...(takes === 'folder' && { webkitdirectory: true })} onChange={take} />
+      <button type="button" title={label} onClick={() => input.current?.click()}>
+        {children}
+      </button>
+      <input
+        ref={input}
+        type="file"
+        hidden
+        aria-label={label}
+        multiple={takes === 'files'}
+        {...(takes === 'folder' && { webkitdirectory: true })}
+        onChange={take}
+      />
     </>
   );
 }
 
 export function Facts({ facts }: { facts: [term: string, detail: ComponentChildren][] }) {
-  return <dl class="facts">{facts.map(([term, detail]) => <div key={term}><dt>{term}</dt><dd>{detail}</dd></div>)}</dl>;
+  return (
+    <dl class="facts">
+      {facts.map(([term, detail]) => (
+        <div key={term}>
+          <dt>{term}</dt>
+          <dd>{detail}</dd>
+        </div>
+      ))}
+    </dl>
+  );
 }
 
 /** A fraction from 0 to 1 as a bar. */
 export function Meter({ fraction }: { fraction: number }) {
-  return <span class="meter"><span style={{ width: `${String(100 * (fraction || 0))}%` }} /></span>;
+  return (
+    <span class="meter">
+      <span style={{ width: `${String(100 * (fraction || 0))}%` }} />
+    </span>
+  );
 }

@@ -1,6 +1,18 @@
 import { computed, signal } from '@preact/signals';
 
-const COLOURS = ['canvas', 'surface', 'raised', 'frame', 'border', 'wire', 'text', 'muted', 'accent', 'danger', 'heat'] as const;
+const COLOURS = [
+  'canvas',
+  'surface',
+  'raised',
+  'frame',
+  'border',
+  'wire',
+  'text',
+  'muted',
+  'accent',
+  'danger',
+  'heat',
+] as const;
 export type Palette = Record<(typeof COLOURS)[number], string>;
 
 const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
@@ -13,7 +25,9 @@ export function setDark(dark: boolean): void {
 
 export function followSystemTheme(): void {
   setDark(systemIsDark.matches);
-  systemIsDark.addEventListener('change', ({ matches }) => { setDark(matches); });
+  systemIsDark.addEventListener('change', ({ matches }) => {
+    setDark(matches);
+  });
 }
 
 /** The style sheet's colours, for drawing on canvases. */

@@ -9,8 +9,17 @@ export function useAsync<T>(work: (signal: AbortSignal) => Promise<T>) {
     const settle = (outcome: typeof state) => {
       if (!controller.signal.aborted) setState({ work, ...outcome });
     };
-    work(controller.signal).then((result) => { settle({ result }); }, (error: unknown) => { settle({ error: explain(error) }); });
-    return () => { controller.abort(); };
+    work(controller.signal).then(
+      (result) => {
+        settle({ result });
+      },
+      (error: unknown) => {
+        settle({ error: explain(error) });
+      },
+    );
+    return () => {
+      controller.abort();
+    };
   }, [work]);
   return { result: state.result, error: state.error, isPending: state.work !== work };
 }

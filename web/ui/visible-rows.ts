@@ -10,17 +10,23 @@ export function useVisibleRows(count: number, rowHeight: number) {
   const [top, setTop] = useState(0);
   useLayoutEffect(() => {
     const element = scroller.current;
-    const update = () => { setTop(Math.floor((element?.scrollTop ?? 0) / rowHeight)); };
+    const update = () => {
+      setTop(Math.floor((element?.scrollTop ?? 0) / rowHeight));
+    };
     element?.addEventListener('scroll', update, { passive: true });
     return () => element?.removeEventListener('scroll', update);
   }, [rowHeight]);
 
-  const scrollToRow = useCallback((row: number) => {
-    const element = scroller.current;
-    if (!element) return;
-    const offset = row * rowHeight - element.scrollTop;
-    if (offset < 0 || offset > element.clientHeight - 2 * rowHeight) element.scrollTop += offset - element.clientHeight / 3;
-  }, [rowHeight]);
+  const scrollToRow = useCallback(
+    (row: number) => {
+      const element = scroller.current;
+      if (!element) return;
+      const offset = row * rowHeight - element.scrollTop;
+      if (offset < 0 || offset > element.clientHeight - 2 * rowHeight)
+        element.scrollTop += offset - element.clientHeight / 3;
+    },
+    [rowHeight],
+  );
 
   if (count <= WHOLE_UP_TO) return { scroller, scrollToRow, first: 0, end: count };
   const rows = Math.ceil(innerHeight / rowHeight) + 2 * SPARE_ROWS;

@@ -21,13 +21,17 @@ function jazzer(args: string[]): void {
   const glibc = join(libraries, 'x86_64-conda-linux-gnu/sysroot/lib64');
   const node = ['--library-path', `${glibc}:${join(libraries, 'lib')}`, process.execPath];
   const cli = join(installed, 'node_modules/@jazzer.js/core/dist/cli.js');
-  run(join(glibc, 'ld-linux-x86-64.so.2'), [...node, cli, ...args], { env: { ...process.env, ONNXLENS_READER_SEEDS: seedRoot } });
+  run(join(glibc, 'ld-linux-x86-64.so.2'), [...node, cli, ...args], {
+    env: { ...process.env, ONNXLENS_READER_SEEDS: seedRoot },
+  });
 }
 
 /** Jazzer reports on the bundle as a whole, in which a comment starts the code of each source file. */
 function printCoverage(bundle: string): void {
   let source = '';
-  const sources = readFileSync(bundle, 'utf8').split('\n').map((line) => (source = /^\/\/ (\S+)$/.exec(line)?.[1] ?? source));
+  const sources = readFileSync(bundle, 'utf8')
+    .split('\n')
+    .map((line) => (source = /^\/\/ (\S+)$/.exec(line)?.[1] ?? source));
   const files: Record<string, { covered: number; lines: number }> = {};
   for (const [, line, hits] of readFileSync(join(folder, 'lcov.info'), 'utf8').matchAll(/^DA:(\d+),(\d+)/gm)) {
     const name = sources[Number(line) - 1];
@@ -50,21 +54,31 @@ async function bundleTarget(target: string): Promise<string> {
     platform: 'node',
     sourcemap: 'inline',
     logLevel: 'error',
-    alias: { 'onnxlens': join(api, 'index.ts'), 'onnxlens/inspect': join(api, 'inspect/index.ts'), '#host': join(api, 'host/node.ts') },
-    plugins: [{
-      name: 'no-engine',
-      setup(bundler) {
-        bundler.onResolve({ filter: /^#glue$/ }, () => ({ path: 'glue', namespace: 'absent' }));
-        bundler.onLoad({ filter: /^glue$/, namespace: 'absent' }, () => ({ contents: '', loader: 'empty' }));
+    alias: {
+      onnxlens: join(api, 'index.ts'),
+      'onnxlens/inspect': join(api, 'inspect/index.ts'),
+      '#host': join(api, 'host/node.ts'),
+    },
+    plugins: [
+      {
+        name: 'no-engine',
+        setup(bundler) {
+          bundler.onResolve({ filter: /^#glue$/ }, () => ({ path: 'glue', namespace: 'absent' }));
+          bundler.onLoad({ filter: /^glue$/, namespace: 'absent' }, () => ({ contents: '', loader: 'empty' }));
+        },
       },
-    }],
+    ],
   });
   return outfile;
 }
 
 await runScript(async () => {
-  const { values, positionals } = parseArgs({ options: { seconds: { type: 'string', default: '1200' } }, allowPositionals: true });
-  if (!positionals.every((name) => allTargets.includes(name))) throw new SetupError(`The targets are ${allTargets.join(', ')}.`);
+  const { values, positionals } = parseArgs({
+    options: { seconds: { type: 'string', default: '1200' } },
+    allowPositionals: true,
+  });
+  if (!positionals.every((name) => allTargets.includes(name)))
+    throw new SetupError(`The targets are ${allTargets.join(', ')}.`);
   run(process.execPath, ['tests/fuzz/readers/seeds.mjs', seedRoot]);
   for (const target of positionals.length > 0 ? positionals : allTargets) {
     const corpus = join(buildRoot, 'corpus', target);
@@ -72,9 +86,22 @@ await runScript(async () => {
     const bundle = await bundleTarget(target);
     const corpora = [corpus, join(seedRoot, target)];
     announce(`Fuzzing ${target}; a finding is saved as ${corpus}-*`);
-    const flags = [`-max_total_time=${values.seconds}`, '-entropic_scale_per_exec_time=1', '-print_final_stats=1', `-artifact_prefix=${corpus}-`];
+    const flags = [
+      `-max_total_time=${values.seconds}`,
+      '-entropic_scale_per_exec_time=1',
+      '-print_final_stats=1',
+      `-artifact_prefix=${corpus}-`,
+    ];
     jazzer([bundle, ...corpora, '--timeout=10000', '--', ...flags]);
-    jazzer([bundle, ...corpora, '--timeout=10000', '--mode=regression', '--coverage', '--coverageReporters=lcovonly', `--coverageDirectory=${folder}`]);
+    jazzer([
+      bundle,
+      ...corpora,
+      '--timeout=10000',
+      '--mode=regression',
+      '--coverage',
+      '--coverageReporters=lcovonly',
+      `--coverageDirectory=${folder}`,
+    ]);
     printCoverage(bundle);
   }
 });

@@ -26,7 +26,11 @@ async function useTensor(tensor) {
 
   assert.equal(inspect.toNumbers(tensor).length, count);
   const { min, max, nan, inf } = await inspect.statisticsOf(tensor);
-  if (min !== null) assert.equal((await inspect.histogram(tensor, min, max, 8)).reduce((a, b) => a + b), count - nan - inf);
+  if (min !== null)
+    assert.equal(
+      (await inspect.histogram(tensor, min, max, 8)).reduce((a, b) => a + b),
+      count - nan - inf,
+    );
   for (const { index } of await inspect.topK(tensor, 3)) {
     assert.ok(inspect.coordinatesOf(index, dims).every(isCount) && isText(inspect.formatElement(tensor, index)));
   }
@@ -43,7 +47,8 @@ export async function useValue(value) {
 function useGraph(graph) {
   for (const { inputs, outputs, values } of inspect.graphsIn(graph)) {
     assert.ok([...inputs, ...outputs].every(isText));
-    for (const value of values) assert.ok(isText(value.id) && isText(value.name ?? '') && isText(inspect.formatType(value)));
+    for (const value of values)
+      assert.ok(isText(value.id) && isText(value.name ?? '') && isText(inspect.formatType(value)));
   }
   for (const { id, op, domain = '', sources, attributes } of inspect.nodesIn(graph)) {
     assert.ok([id, op, domain, ...sources, ...Object.values(attributes)].every(isText));
@@ -52,7 +57,11 @@ function useGraph(graph) {
 
 export async function useTrace(trace) {
   const { modelName, metadata, graphs, ir, steps, firstNaN, inputs, outputs } = trace;
-  assert.ok([modelName, metadata.producer, metadata.doc, ...Object.values(metadata.properties), ...Object.values(ir)].every(isText));
+  assert.ok(
+    [modelName, metadata.producer, metadata.doc, ...Object.values(metadata.properties), ...Object.values(ir)].every(
+      isText,
+    ),
+  );
   assert.ok([metadata.nodeCount, metadata.weightBytes, ...Object.values(metadata.opsets)].every(Number.isFinite));
   assert.ok(firstNaN === null || steps.includes(firstNaN));
   Object.values(graphs).forEach(useGraph);
@@ -60,7 +69,12 @@ export async function useTrace(trace) {
   for (const step of steps) {
     assert.ok([step.op, ...step.sources, ...step.outputs.map(({ name }) => name)].every(isText));
     const { min, max, mean, nan, inf, zeros } = inspect.stepStatistics(step);
-    assert.ok([inspect.formatTime(step.ms), ...[min, max, mean, nan, inf, zeros].map((figure) => inspect.formatNumber(figure))].every(isText));
+    assert.ok(
+      [
+        inspect.formatTime(step.ms),
+        ...[min, max, mean, nan, inf, zeros].map((figure) => inspect.formatNumber(figure)),
+      ].every(isText),
+    );
     for (const { name } of step.outputs) {
       if (trace.has(name, step)) await useValue(await trace.value(name, step));
     }

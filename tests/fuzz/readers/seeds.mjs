@@ -23,19 +23,42 @@ const containers = model({
 });
 
 const traces = {};
-for (const [index, [bytes, inputs]] of [[rootModel(2), { x }], [loopModel(2), { x: f32([0, 5]) }], [containers, { x, words }]].entries()) {
+for (const [index, [bytes, inputs]] of [
+  [rootModel(2), { x }],
+  [loopModel(2), { x: f32([0, 5]) }],
+  [containers, { x, words }],
+].entries()) {
   const loaded = await load(bytes);
   const program = await loaded.convert();
-  const { blob } = await saveTrace({ modelName: 'seed.onnx', model: loaded, program, inputs, trace: await program.trace(inputs) });
+  const { blob } = await saveTrace({
+    modelName: 'seed.onnx',
+    model: loaded,
+    program,
+    inputs,
+    trace: await program.trace(inputs),
+  });
   traces[`${index}.onnxtrace`] = new Uint8Array(await blob.arrayBuffer());
-  for (let kind = 0; kind < 7; kind++) traces[`${index}-edit-${kind}`] = Uint8Array.of(index, kind, 40 * kind, 0, kind, 0);
+  for (let kind = 0; kind < 7; kind++)
+    traces[`${index}-edit-${kind}`] = Uint8Array.of(index, kind, 40 * kind, 0, kind, 0);
 }
 writeFiles(join(process.argv[2], 'trace'), traces);
 
-const arrays = [x, f64([[[1], [2]]]), i64(7), bool([1, 0]), words, tensor('float16', [0x3c00]), f32([], [0, 3])].map(writeNpy);
-const respelled = (bytes) => Buffer.from(Buffer.from(bytes).toString('latin1').replace("'<", "'>").replace('False', 'True '), 'latin1');
+const arrays = [x, f64([[[1], [2]]]), i64(7), bool([1, 0]), words, tensor('float16', [0x3c00]), f32([], [0, 3])].map(
+  writeNpy,
+);
+const respelled = (bytes) =>
+  Buffer.from(Buffer.from(bytes).toString('latin1').replace("'<", "'>").replace('False', 'True '), 'latin1');
 const npys = [...arrays, ...arrays.map(respelled)];
 const archives = [0, 6].map((level) => zipSync({ 'x.npy': arrays[0], 'arr_1.npy': arrays[4] }, { level }));
-const texts = ['1, 2.5, -3e2', '1 2 3\n4 5 6\n', 'array([[1., nan], [inf, 2]], dtype=float32)', '"1,5";2\t1,000.5', '# a\n(true, ...)', '18446744073709551615'];
-const tensors = [npys, archives, texts, npys].flatMap((files, kind) => files.map((file) => Buffer.concat([Uint8Array.of(kind, 0, 0, 0), Buffer.from(file)])));
+const texts = [
+  '1, 2.5, -3e2',
+  '1 2 3\n4 5 6\n',
+  'array([[1., nan], [inf, 2]], dtype=float32)',
+  '"1,5";2\t1,000.5',
+  '# a\n(true, ...)',
+  '18446744073709551615',
+];
+const tensors = [npys, archives, texts, npys].flatMap((files, kind) =>
+  files.map((file) => Buffer.concat([Uint8Array.of(kind, 0, 0, 0), Buffer.from(file)])),
+);
 writeFiles(join(process.argv[2], 'tensor'), { ...tensors });

@@ -23,7 +23,9 @@ export async function fuzz(input) {
   const files = [{ path, blob: new Blob([wrap(stretched(input.subarray(4), input))]) }];
   findDataSets([{ ...files[0], path: input.toString() }]);
   let values = {};
-  await isAccepted(async () => (values = await readReferences([{ name: 'x', type: 'unknown', dims: null }], new Set(['x']), files)));
+  await isAccepted(
+    async () => (values = await readReferences([{ name: 'x', type: 'unknown', dims: null }], new Set(['x']), files)),
+  );
   for (const value of Object.values(values)) await useValue(value);
 
   // An input of the file's own type, since any other needs the engine's Cast.

@@ -10,24 +10,66 @@ import { places } from '../mutate.mjs';
 import { isAccepted, useTrace } from './properties.mjs';
 
 const seedFolder = join(process.env.ONNXLENS_READER_SEEDS, 'trace');
-const seeds = readdirSync(seedFolder).filter((name) => name.endsWith('.onnxtrace')).map((name) => readFileSync(join(seedFolder, name)));
+const seeds = readdirSync(seedFolder)
+  .filter((name) => name.endsWith('.onnxtrace'))
+  .map((name) => readFileSync(join(seedFolder, name)));
 
 /** JSON that `stringify` cannot write stands in the description as `{ raw }`. */
 const raw = (text) => ({ raw: text });
 const odd = [
-  null, true, [], {}, '', '__proto__', 'constructor', 'NaN', '1e999', '-7', '\ud800', 'a/'.repeat(20_000), ...elementTypes,
-  -1, 0, 0.5, 1, 2, 2 ** 31, 2 ** 32, 2 ** 53 - 1, 1e308, 5e-324, raw('1e999'), raw('{"__proto__":{"length":1}}'),
-  raw(`${'['.repeat(20_000)}${']'.repeat(20_000)}`), raw(`${'{"sequence":['.repeat(5000)}${']}'.repeat(5000)}`),
-  raw(`[${'9007199254740991,'.repeat(25)}0]`), raw(`[${'1,'.repeat(20_000)}4]`), { toString: 1 },
+  null,
+  true,
+  [],
+  {},
+  '',
+  '__proto__',
+  'constructor',
+  'NaN',
+  '1e999',
+  '-7',
+  '\ud800',
+  'a/'.repeat(20_000),
+  ...elementTypes,
+  -1,
+  0,
+  0.5,
+  1,
+  2,
+  2 ** 31,
+  2 ** 32,
+  2 ** 53 - 1,
+  1e308,
+  5e-324,
+  raw('1e999'),
+  raw('{"__proto__":{"length":1}}'),
+  raw(`${'['.repeat(20_000)}${']'.repeat(20_000)}`),
+  raw(`${'{"sequence":['.repeat(5000)}${']}'.repeat(5000)}`),
+  raw(`[${'9007199254740991,'.repeat(25)}0]`),
+  raw(`[${'1,'.repeat(20_000)}4]`),
+  { toString: 1 },
 ];
-const fieldNames = ['__proto__', 'iteration', 'strings', 'sequence', 'map', 'integer', 'number', 'text', 'line', 'domain', 'later'];
+const fieldNames = [
+  '__proto__',
+  'iteration',
+  'strings',
+  'sequence',
+  'map',
+  'integer',
+  'number',
+  'text',
+  'line',
+  'domain',
+  'later',
+];
 const copy = (value) => JSON.parse(JSON.stringify(value));
 
 const edits = [
   (holder, key, choice) => (holder[key] = copy(odd[choice % odd.length])),
-  (holder, key, choice) => (holder[key] = typeof holder[key] === 'string' ? String.fromCharCode(choice) + holder[key] : choice % 64),
+  (holder, key, choice) =>
+    (holder[key] = typeof holder[key] === 'string' ? String.fromCharCode(choice) + holder[key] : choice % 64),
   (holder, key) => (Array.isArray(holder) ? holder.splice(key, 1) : delete holder[key]),
-  (holder, key, choice) => Array.isArray(holder) && holder.push(...Array.from({ length: choice % 8 }, () => copy(holder[key]))),
+  (holder, key, choice) =>
+    Array.isArray(holder) && holder.push(...Array.from({ length: choice % 8 }, () => copy(holder[key]))),
   (holder, key, choice, all) => {
     const [other, name] = all[choice % all.length];
     holder[key] = copy(other[name]);
@@ -39,7 +81,12 @@ const edits = [
   },
   (holder, key, choice) => {
     const value = copy(odd[(choice >> 8) % odd.length]);
-    Object.defineProperty(holder, fieldNames[choice % fieldNames.length], { value, enumerable: true, writable: true, configurable: true });
+    Object.defineProperty(holder, fieldNames[choice % fieldNames.length], {
+      value,
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
   },
 ];
 

@@ -6,10 +6,14 @@ env.allowRemoteModels = false;
 // Left alone, transformers.js has onnxruntime-web fetch its wasm from a CDN.
 Object.assign(env.backends.onnx.wasm, { numThreads: 1, wasmPaths: undefined });
 
-const sentences = Array.from({ length: 8 }, (_, index) => `Sentence number ${index} tells of ${'a long and winding road, '.repeat(index)}and ends.`);
+const sentences = Array.from(
+  { length: 8 },
+  (_, index) => `Sentence number ${index} tells of ${'a long and winding road, '.repeat(index)}and ends.`,
+);
 const calls = {
   'feature-extraction': async (embed) => [...(await embed(sentences, { pooling: 'mean', normalize: true })).data],
-  'text-generation': async (generate) => (await generate('Once upon a time', { max_new_tokens: 48, do_sample: false }))[0].generated_text,
+  'text-generation': async (generate) =>
+    (await generate('Once upon a time', { max_new_tokens: 48, do_sample: false }))[0].generated_text,
   'automatic-speech-recognition': async (hear, folder) => {
     const samples = new Float32Array(new Uint8Array(readFileSync(`${folder}/speech.f32`)).buffer);
     return (await hear(samples, { language: 'en' })).text;
@@ -18,7 +22,10 @@ const calls = {
 
 /** The output of the pipeline's own model for given tokens, before any pooling. */
 async function hiddenState({ model }, tokens) {
-  const feeds = Object.entries(tokens).map(([name, { dims, data }]) => [name, new Tensor('int64', BigInt64Array.from(data, BigInt), dims)]);
+  const feeds = Object.entries(tokens).map(([name, { dims, data }]) => [
+    name,
+    new Tensor('int64', BigInt64Array.from(data, BigInt), dims),
+  ]);
   return [...(await model(Object.fromEntries(feeds))).last_hidden_state.data];
 }
 

@@ -7,7 +7,8 @@ const longestText = 2 ** 29 - 24;
 const mostHeapBytes = 2 ** 30;
 
 export function readText(view: Uint8Array): string {
-  if (view.length > longestText) throw new OnnxLensError('limit', `a text of ${String(view.length)} bytes is too long for JavaScript`);
+  if (view.length > longestText)
+    throw new OnnxLensError('limit', `a text of ${String(view.length)} bytes is too long for JavaScript`);
   return textOf(view);
 }
 
@@ -21,13 +22,17 @@ export class Allowance {
   }
 
   spendOnArray(bytes: number): void {
-    if ((this.#arrayBytes -= bytes) < 0) throw new OnnxLensError('limit', 'copies of the results would pass limits.memoryBytes');
+    if ((this.#arrayBytes -= bytes) < 0)
+      throw new OnnxLensError('limit', 'copies of the results would pass limits.memoryBytes');
   }
 
   /** For strings, the items of a sequence or the entries of a map. */
   spendOnItems(count: number, bytesEach = 64): void {
     if ((this.#heapBytes -= count * bytesEach) < 0) {
-      throw new OnnxLensError('limit', 'the strings, sequences and maps of the results would take more than 1 GiB in JavaScript');
+      throw new OnnxLensError(
+        'limit',
+        'the strings, sequences and maps of the results would take more than 1 GiB in JavaScript',
+      );
     }
   }
 }

@@ -16,7 +16,12 @@ export interface Backend {
   ): Promise<Awaited<ReturnType<Service[Name]>>>;
 }
 
-export async function callService(service: Service, method: Method, request: unknown, control: Control = {}): Promise<never> {
+export async function callService(
+  service: Service,
+  method: Method,
+  request: unknown,
+  control: Control = {},
+): Promise<never> {
   return await (service[method] as (request: unknown, control: Control) => Promise<never>)(request, control);
 }
 

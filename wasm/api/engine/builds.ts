@@ -40,16 +40,26 @@ function hasInstruction(operands: number, ...opcode: number[]): boolean {
 function chooseBuild({ simd, maxThreads }: Settings): string {
   // v128.not, then f32x4.relaxed_madd.
   if (!('WebAssembly' in globalThis) || !hasInstruction(1, 0x4d)) {
-    throw new OnnxLensError('unsupported', 'this host has no WebAssembly SIMD, which came with Safari 16.4 and Chrome 91');
+    throw new OnnxLensError(
+      'unsupported',
+      'this host has no WebAssembly SIMD, which came with Safari 16.4 and Chrome 91',
+    );
   }
   const relaxed = hasInstruction(3, 0x85, 0x02);
   if (simd === 'relaxed' && !relaxed) throw new OnnxLensError('unsupported', 'this host has no relaxed SIMD');
   const simds = simd !== 'auto' ? [simd] : relaxed ? ['relaxed', 'plain'] : ['plain'];
-  const pools = !host.canShareMemory() ? ['single'] : (maxThreads ?? host.cores()) > 1 ? ['threads', 'single'] : ['single', 'threads'];
+  const pools = !host.canShareMemory()
+    ? ['single']
+    : (maxThreads ?? host.cores()) > 1
+      ? ['threads', 'single']
+      : ['single', 'threads'];
   const usable = simds.flatMap((kind) => pools.map((pool) => `${kind}-${pool}`));
   const build = usable.find((name) => linkedBuilds.includes(name));
   if (build) return build;
-  throw new OnnxLensError('unsupported', `this host needs ${usable.join(' or ')}, but only ${linkedBuilds.join(', ')} was built`);
+  throw new OnnxLensError(
+    'unsupported',
+    `this host needs ${usable.join(' or ')}, but only ${linkedBuilds.join(', ')} was built`,
+  );
 }
 
 async function compile(address: string): Promise<WebAssembly.Module> {
@@ -83,7 +93,8 @@ export async function compileEngine(settings: Settings): Promise<CompiledEngine>
     if (threaded && !host.canShareMemory()) throw new Error('a build with threads needs cross-origin isolation');
     return { module, threaded, maxThreads, workerScript: inFolder(host.workerName) ?? host.packagedWorker().href };
   } catch (cause) {
-    const advice = "Serve the package's dist/onnxlens-* files beside the script, or name their folder in configure({ wasmUrl })";
+    const advice =
+      "Serve the package's dist/onnxlens-* files beside the script, or name their folder in configure({ wasmUrl })";
     throw new OnnxLensError('io', `the engine did not load: ${messageOf(cause)}. ${advice}`, { cause });
   }
 }

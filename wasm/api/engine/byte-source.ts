@@ -16,14 +16,15 @@ function chunkedFile(chunks: Uint8Array[]): HostFile {
     size,
     read(offset, destination) {
       let index = 0;
-      for (let high = ends.length - 1; index < high; ) {
+      for (let high = ends.length - 1; index < high;) {
         const middle = (index + high) >> 1;
         if (ends[middle] > offset) high = middle;
         else index = middle + 1;
       }
       for (let done = 0; done < destination.length; index++) {
         const start = index === 0 ? 0 : ends[index - 1];
-        if (chunks[index].length !== ends[index] - start) throw new Error("the model's buffer was transferred or resized after load");
+        if (chunks[index].length !== ends[index] - start)
+          throw new Error("the model's buffer was transferred or resized after load");
         const from = offset + done - start;
         const piece = chunks[index].subarray(from, from + destination.length - done);
         destination.set(piece, done);
@@ -35,7 +36,10 @@ function chunkedFile(chunks: Uint8Array[]): HostFile {
 }
 
 function open(contents: Contents): HostFile {
-  const file = 'file' in contents ? host.openFile(contents.file) : chunkedFile('bytes' in contents ? [contents.bytes] : contents.chunks);
+  const file =
+    'file' in contents
+      ? host.openFile(contents.file)
+      : chunkedFile('bytes' in contents ? [contents.bytes] : contents.chunks);
   if (file.size > smallSize) return file;
   const copy = new Uint8Array(file.size);
   try {

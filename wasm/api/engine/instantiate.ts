@@ -21,7 +21,8 @@ function createMemory(shared: boolean): WebAssembly.Memory {
     try {
       return new WebAssembly.Memory({ initial: initialPages, maximum, shared });
     } catch (cause) {
-      if (maximum === initialPages) throw new OnnxLensError('out-of-memory', `no memory for the engine: ${messageOf(cause)}`, { cause });
+      if (maximum === initialPages)
+        throw new OnnxLensError('out-of-memory', `no memory for the engine: ${messageOf(cause)}`, { cause });
     }
   }
 }
@@ -30,7 +31,11 @@ function createMemory(shared: boolean): WebAssembly.Memory {
 function withCheckedMalloc({ exports }: WebAssembly.Instance): WebAssembly.Instance {
   const malloc = (bytes: number) => {
     const address = (exports.malloc as (bytes: number) => number)(bytes);
-    if (address === 0) throw new OnnxLensError('out-of-memory', `the engine's memory has no room for a string of ${String(bytes)} bytes`);
+    if (address === 0)
+      throw new OnnxLensError(
+        'out-of-memory',
+        `the engine's memory has no room for a string of ${String(bytes)} bytes`,
+      );
     return address;
   };
   return { exports: { ...exports, malloc } };
@@ -40,11 +45,14 @@ export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
   const wasmMemory = createMemory(compiled.threaded);
   const exported = await new Promise<Record<string, unknown>>((resolve, reject) => {
     const unfit = (cause: unknown) => {
-      reject(new OnnxLensError('io', `the wasm file is not of this version of onnxlens: ${messageOf(cause)}`, { cause }));
+      reject(
+        new OnnxLensError('io', `the wasm file is not of this version of onnxlens: ${messageOf(cause)}`, { cause }),
+      );
     };
     createBindings({
       wasmMemory,
-      instantiateWasm: (imports, done) => void WebAssembly.instantiate(compiled.module, imports).then(withCheckedMalloc).then(done).catch(unfit),
+      instantiateWasm: (imports, done) =>
+        void WebAssembly.instantiate(compiled.module, imports).then(withCheckedMalloc).then(done).catch(unfit),
     }).then(resolve, unfit);
   });
 
@@ -74,7 +82,9 @@ export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
     fail(code, message, node) {
       pending = new OnnxLensError(textOf(code) as ErrorCode, textOf(message), { node: textOf(node) });
     },
-    startThread: (thread, stackTop) => { threads.start(thread, stackTop); },
+    startThread: (thread, stackTop) => {
+      threads.start(thread, stackTop);
+    },
   });
   return { bindings, threads };
 }

@@ -1,5 +1,13 @@
 // Moves values on and off the engine's value stack.
-import { arrayType, dataLength, elementBits, elementCount, type NumericData, typeNumber, typeNumbered } from '../elements.ts';
+import {
+  arrayType,
+  dataLength,
+  elementBits,
+  elementCount,
+  type NumericData,
+  typeNumber,
+  typeNumbered,
+} from '../elements.ts';
 import { withinMemory } from '../errors.ts';
 import type { Tensor, TensorData, Value } from '../types.ts';
 import { type Allowance, readText } from './allowance.ts';
@@ -59,7 +67,9 @@ function topDims(bindings: Bindings): number[] {
 
 export function describeTop(bindings: Bindings): { type: string; dims: number[] } {
   const kind = kinds[bindings.topKind()];
-  return kind === 'tensor' ? { type: typeNumbered(bindings.topType()), dims: topDims(bindings) } : { type: kind, dims: [] };
+  return kind === 'tensor'
+    ? { type: typeNumbered(bindings.topType()), dims: topDims(bindings) }
+    : { type: kind, dims: [] };
 }
 
 export function popTensor(bindings: Bindings, allowance: Allowance): Tensor {
@@ -98,5 +108,10 @@ export function pop(bindings: Bindings, allowance: Allowance): Value {
   const [keys, values] = parts as [Tensor, Tensor | Value[]];
   allowance.spendOnItems(keys.data.length);
   const entries = Array.isArray(values) ? values : values.data;
-  return new Map(Array.from<string | number | bigint>(keys.data).map((key, index) => [typeof key === 'string' ? key : BigInt(key), entries[index]]));
+  return new Map(
+    Array.from<string | number | bigint>(keys.data).map((key, index) => [
+      typeof key === 'string' ? key : BigInt(key),
+      entries[index],
+    ]),
+  );
 }

@@ -7,8 +7,7 @@ import type { CompiledEngine } from './builds.ts';
 import type { Control } from './service.ts';
 
 export type Request =
-  | { id: number; method: Method | 'start'; request: unknown; reportsProgress: boolean }
-  | { id: number; abort: true };
+  { id: number; method: Method | 'start'; request: unknown; reportsProgress: boolean } | { id: number; abort: true };
 
 export type Reply =
   | { id: number; result: unknown }
@@ -50,9 +49,11 @@ function workerFailure(cause: unknown): OnnxLensError {
 }
 
 export async function startRemote(compiled: CompiledEngine): Promise<Backend> {
-  const worker = await Promise.resolve(compiled.workerScript).then((script) => host.spawn(script)).catch((cause: unknown) => {
-    throw workerFailure(cause);
-  });
+  const worker = await Promise.resolve(compiled.workerScript)
+    .then((script) => host.spawn(script))
+    .catch((cause: unknown) => {
+      throw workerFailure(cause);
+    });
   const waiting = new Map<number, Waiting>();
   let nextId = 0;
   let failure: OnnxLensError | undefined;
@@ -78,15 +79,25 @@ export async function startRemote(compiled: CompiledEngine): Promise<Backend> {
     for (const caller of waiting.values()) caller.reject(failure);
   });
 
-  async function call(method: Method | 'start', request: unknown, { signal, onProgress }: Control = {}): Promise<never> {
+  async function call(
+    method: Method | 'start',
+    request: unknown,
+    { signal, onProgress }: Control = {},
+  ): Promise<never> {
     if (failure) throw failure;
     throwIfAborted(signal);
     const id = nextId++;
     const transfer: ArrayBuffer[] = [];
-    worker.post({ id, method, request: copyViews(request, transfer), reportsProgress: Boolean(onProgress) } satisfies Request, transfer);
+    worker.post(
+      { id, method, request: copyViews(request, transfer), reportsProgress: Boolean(onProgress) } satisfies Request,
+      transfer,
+    );
     worker.keepAlive(true);
     try {
-      return await abortable(new Promise<never>((resolve, reject) => waiting.set(id, { resolve, reject, onProgress })), signal);
+      return await abortable(
+        new Promise<never>((resolve, reject) => waiting.set(id, { resolve, reject, onProgress })),
+        signal,
+      );
     } catch (error) {
       worker.post({ id, abort: true } satisfies Request);
       throw error;

@@ -3,8 +3,16 @@ import { host } from '#host';
 import { abortable, throwIfAborted } from '../abort.ts';
 import { typeNumber } from '../elements.ts';
 import type {
-  ElementType, EngineInfo, ModelMetadata, RunOptions, SupportedOperator, Tensor, TraceStep,
-  UnsupportedOperator, Value, ValueInfo,
+  ElementType,
+  EngineInfo,
+  ModelMetadata,
+  RunOptions,
+  SupportedOperator,
+  Tensor,
+  TraceStep,
+  UnsupportedOperator,
+  Value,
+  ValueInfo,
 } from '../types.ts';
 import { Allowance, readText } from './allowance.ts';
 import type { Bindings, Boundary, ConvertRequest, NativeModel, NativeProgram, NativeRun } from './bindings.ts';
@@ -92,7 +100,9 @@ export class Service {
   }
 
   attach({ model, location, contents }: { model: number; location: string; contents: Contents }): void {
-    withSource(contents, (source) => { this.#model(model).attach(location, source); });
+    withSource(contents, (source) => {
+      this.#model(model).attach(location, source);
+    });
   }
 
   describeModel(model: number) {
@@ -130,21 +140,29 @@ export class Service {
 
   /** `keep` has an entry for each output. */
   run(request: Execution & { outputs: string[] | undefined; keep: boolean[] }, control: Control) {
-    const start = (run: NativeRun) => { run.startRun(this.#program(request.program), request.outputs); };
+    const start = (run: NativeRun) => {
+      run.startRun(this.#program(request.program), request.outputs);
+    };
     return this.#execute(request.program, request.feeds, control, start, (run) => this.#takeOutputs(run, request.keep));
   }
 
   trace({ program, feeds, fused, outputCount }: Execution & { fused: boolean; outputCount: number }, control: Control) {
-    const start = (run: NativeRun) => { run.startTrace(this.#program(program), fused); };
-    return this.#execute(program, feeds, control, start, (trace) => this.#objects.adopt(trace, (id) => ({
-      id,
-      description: parse(trace.describe()) as TraceDescription,
-      outputs: this.#outputs(trace, new Array<boolean>(outputCount).fill(false)) as Value[],
-    })));
+    const start = (run: NativeRun) => {
+      run.startTrace(this.#program(program), fused);
+    };
+    return this.#execute(program, feeds, control, start, (trace) =>
+      this.#objects.adopt(trace, (id) => ({
+        id,
+        description: parse(trace.describe()) as TraceDescription,
+        outputs: this.#outputs(trace, new Array<boolean>(outputCount).fill(false)) as Value[],
+      })),
+    );
   }
 
   traceValue({ trace, name, iteration }: { trace: number; name: string; iteration: number }, control: Control) {
-    const start = (run: NativeRun) => { run.startValue(this.#objects.get(trace) as NativeRun, name, iteration); };
+    const start = (run: NativeRun) => {
+      run.startValue(this.#objects.get(trace) as NativeRun, name, iteration);
+    };
     return this.#execute(trace, [], control, start, (run) => this.#takeOutputs(run, [false])[0] as Value);
   }
 
@@ -214,7 +232,8 @@ export class Service {
       try {
         if (turn) {
           // The caller may reuse its arrays, or dispose of a kept value, while this waits.
-          for (const [, parcel] of feeds) held.push(this.#objects.add(this.#withStack(() => this.#bindings.keep(), parcel)));
+          for (const [, parcel] of feeds)
+            held.push(this.#objects.add(this.#withStack(() => this.#bindings.keep(), parcel)));
           await abortable(turn, signal);
         }
         this.#withStack(() => {

@@ -37,7 +37,9 @@ export class ThreadStarter {
   }
 
   start(thread: number, stackTop: number): void {
-    const warn = (reason: unknown) => { console.warn('onnxlens: a thread did not start, so runs are slower:', reason); };
+    const warn = (reason: unknown) => {
+      console.warn('onnxlens: a thread did not start, so runs are slower:', reason);
+    };
     try {
       const worker = host.spawn(this.#compiled.workerScript);
       worker.post({ module: this.#compiled.module, memory: this.#memory, thread, stackTop } satisfies ThreadStart);
@@ -57,7 +59,9 @@ export class ThreadStarter {
 export function serveAsThread(parent: Port, { module, memory, thread, stackTop }: ThreadStart): void {
   const imports: Record<string, WebAssembly.ModuleImports> = {};
   for (const { module: scope, name, kind } of WebAssembly.Module.imports(module)) {
-    const refuse = () => { throw new Error(`a task called ${name}, which only the main thread has`); };
+    const refuse = () => {
+      throw new Error(`a task called ${name}, which only the main thread has`);
+    };
     (imports[scope] ??= {})[name] = kind === 'memory' ? memory : refuse;
   }
   // The C library's locks read the clock.

@@ -7,9 +7,13 @@ function noFiles(): never {
 
 function portOf(target: Worker) {
   return {
-    post: (message: unknown, transfer: ArrayBuffer[] = []) => { target.postMessage(message, transfer); },
+    post: (message: unknown, transfer: ArrayBuffer[] = []) => {
+      target.postMessage(message, transfer);
+    },
     onMessage: (listener: (message: never) => void) => {
-      target.addEventListener('message', (event) => { listener(event.data as never); });
+      target.addEventListener('message', (event) => {
+        listener(event.data as never);
+      });
     },
   };
 }
@@ -23,14 +27,15 @@ export const host: Host = {
   canShareMemory: () => 'Worker' in globalThis && globalThis.crossOriginIsolated,
 
   // A timer would wait 4 ms, and a second in a hidden tab.
-  yieldTurn: () => new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(0);
-  }),
+  yieldTurn: () =>
+    new Promise((resolve) => {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => {
+        port1.close();
+        resolve();
+      };
+      port2.postMessage(0);
+    }),
 
   workerName: 'onnxlens-worker.js',
   // Bundlers know this form, and copy the file as it is.
@@ -38,9 +43,10 @@ export const host: Host = {
 
   spawn(script) {
     // A worker must start from the page's own origin, but may then import from a CDN.
-    const address = new URL(script).origin === location.origin
-      ? script
-      : URL.createObjectURL(new Blob([`import ${JSON.stringify(script)}`], { type: 'text/javascript' }));
+    const address =
+      new URL(script).origin === location.origin
+        ? script
+        : URL.createObjectURL(new Blob([`import ${JSON.stringify(script)}`], { type: 'text/javascript' }));
     const worker = new Worker(address, { type: 'module', name: 'onnxlens' });
     return {
       ...portOf(worker),

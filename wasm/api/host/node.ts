@@ -19,7 +19,10 @@ function resolveFile({ path, beside }: FileLocation): string {
   // In a model hub's cache the model is a link too, and both point into one other folder.
   const folders = [realpathSync(paths.dirname(path)), paths.dirname(realpathSync(path))];
   if (folders.some((folder) => file.startsWith(paths.join(folder, paths.sep)))) return file;
-  throw new OnnxLensError('invalid-model', `external data ${quote(beside)} is a link to a file outside the model's folder`);
+  throw new OnnxLensError(
+    'invalid-model',
+    `external data ${quote(beside)} is a link to a file outside the model's folder`,
+  );
 }
 
 function explainFailure<Result>({ path, beside }: FileLocation, action: () => Result): Result {
@@ -46,15 +49,23 @@ function openFile(location: FileLocation): HostFile {
       explainFailure(location, () => {
         const now = fs.fstatSync(descriptor);
         let unchanged = now.size === opened.size && now.mtimeMs === opened.mtimeMs;
-        for (let done = 0; unchanged && done < destination.length; ) {
-          const count = fs.readSync(descriptor, destination, done, Math.min(destination.length - done, 1 << 30), offset + done);
+        for (let done = 0; unchanged && done < destination.length;) {
+          const count = fs.readSync(
+            descriptor,
+            destination,
+            done,
+            Math.min(destination.length - done, 1 << 30),
+            offset + done,
+          );
           unchanged = count > 0;
           done += count;
         }
         if (!unchanged) throw new Error('it has changed since it was loaded');
       });
     },
-    close: () => { fs.closeSync(descriptor); },
+    close: () => {
+      fs.closeSync(descriptor);
+    },
   };
 }
 
@@ -75,16 +86,25 @@ export const host: Host = {
 
   spawn(script) {
     // The caller's loaders and flags are not meant for this script, and --input-type would stop it.
-    const worker = new (builtin('worker_threads').Worker)(script.startsWith('file:') ? new URL(script) : script, { execArgv: [] });
+    const worker = new (builtin('worker_threads').Worker)(script.startsWith('file:') ? new URL(script) : script, {
+      execArgv: [],
+    });
     worker.unref();
     return {
-      post: (message, transfer) => { worker.postMessage(message, transfer); },
+      post: (message, transfer) => {
+        worker.postMessage(message, transfer);
+      },
       onMessage(listener) {
         // Listening would keep the process alive again.
         worker.on('message', listener as (message: unknown) => void).unref();
       },
-      onFailure: (listener) => worker.on('error', (error) => { listener(messageOf(error)); }),
-      keepAlive: (alive) => { worker[alive ? 'ref' : 'unref'](); },
+      onFailure: (listener) =>
+        worker.on('error', (error) => {
+          listener(messageOf(error));
+        }),
+      keepAlive: (alive) => {
+        worker[alive ? 'ref' : 'unref']();
+      },
     };
   },
   parentPort() {

@@ -60,7 +60,9 @@ function mismatched(mismatch: string): Difference {
 
 /** Complex numbers are compared part by part. */
 function asReal(tensor: Tensor): Tensor {
-  return tensor.type.startsWith('complex') ? { type: 'float64', dims: [tensor.data.length], data: tensor.data } : tensor;
+  return tensor.type.startsWith('complex')
+    ? { type: 'float64', dims: [tensor.data.length], data: tensor.data }
+    : tensor;
 }
 
 class Sums {
@@ -88,14 +90,19 @@ class Sums {
   /** Doubles cannot tell large 64-bit integers apart. */
   addExactErrors(values: BigInt64Array | BigUint64Array, references: BigInt64Array | BigUint64Array): void {
     for (let i = 0; i < values.length; i++) {
-      if (values[i] !== references[i]) this.maxError = Math.max(this.maxError, Math.abs(Number(values[i] - references[i])));
+      if (values[i] !== references[i])
+        this.maxError = Math.max(this.maxError, Math.abs(Number(values[i] - references[i])));
     }
   }
 
   result(): Difference {
     const norms = Math.sqrt(this.squares) * Math.sqrt(this.referenceSquares);
     const cosine = norms > 0 ? Math.max(-1, Math.min(1, this.dot / norms)) : Number(this.maxError === 0);
-    if (this.notFinite) return { ...mismatched(`NaN or infinity on one side only, in ${String(this.notFinite)} of the elements`), cosine };
+    if (this.notFinite)
+      return {
+        ...mismatched(`NaN or infinity on one side only, in ${String(this.notFinite)} of the elements`),
+        cosine,
+      };
     // Against a reference of zeros, the absolute error stands in.
     return { maxError: this.maxError, relativeError: this.maxError / (this.largest || 1), cosine };
   }
@@ -133,9 +140,13 @@ export async function compareValues(value: Value, reference: Value, signal?: Abo
       continue;
     }
     if (isWide(a.data) && isWide(b.data)) sums.addExactErrors(a.data, b.data);
-    await forEachChunk(a, (numbers, offset) => {
-      sums.add(numbers, toNumbers(b, offset, offset + numbers.length));
-    }, signal);
+    await forEachChunk(
+      a,
+      (numbers, offset) => {
+        sums.add(numbers, toNumbers(b, offset, offset + numbers.length));
+      },
+      signal,
+    );
   }
   return sums.result();
 }
@@ -143,7 +154,11 @@ export async function compareValues(value: Value, reference: Value, signal?: Abo
 /** The same comparison, judged by another tolerance. */
 export function withTolerance(comparison: Omit<Comparison, 'tolerance' | 'first'>, tolerance: number): Comparison {
   if (!(tolerance >= 0)) throw invalidInput('The tolerance must be a number, zero or more');
-  return { ...comparison, tolerance, first: comparison.values.find((value) => value.relativeError > tolerance) ?? null };
+  return {
+    ...comparison,
+    tolerance,
+    first: comparison.values.find((value) => value.relativeError > tolerance) ?? null,
+  };
 }
 
 function isTrace(reference: TraceValues | Record<string, Value>): reference is TraceValues {
@@ -181,13 +196,21 @@ export async function compare(
   const values: ValueComparison[] = [];
   for (const entry of shared) {
     const { name, iteration } = entry;
-    const expected = isTrace(reference) ? await reference.value(name, { iteration }) : checkValue(`the reference's ${quote(name)}`, reference[name]);
+    const expected = isTrace(reference)
+      ? await reference.value(name, { iteration })
+      : checkValue(`the reference's ${quote(name)}`, reference[name]);
     values.push({ ...entry, ...(await compareValues(await trace.value(name, { iteration }), expected, signal)) });
     onProgress?.({ done: values.length, total: shared.length });
   }
   const highest = (figure: (value: ValueComparison) => number) =>
-    values.reduce<ValueComparison | null>((most, value) => (value.relativeError > 0 && figure(value) > (most ? figure(most) : -Infinity) ? value : most), null);
-  const [worst, leastSimilar] = [highest(({ relativeError }) => relativeError), highest(({ cosine }) => -(cosine ?? Infinity))];
+    values.reduce<ValueComparison | null>(
+      (most, value) => (value.relativeError > 0 && figure(value) > (most ? figure(most) : -Infinity) ? value : most),
+      null,
+    );
+  const [worst, leastSimilar] = [
+    highest(({ relativeError }) => relativeError),
+    highest(({ cosine }) => -(cosine ?? Infinity)),
+  ];
   const unmatched = [...new Set(made.filter((value) => !offeredKeys.has(keyOf(value))).map(({ name }) => name))];
   return withTolerance({ values, worst, leastSimilar, unmatched }, tolerance);
 }

@@ -12,13 +12,39 @@ function csvCell(cell: string | number | null | undefined): string {
 /** A row for each output of each step. Only a step's first row has its time, so that the column adds up. */
 export function traceToCsv(steps: readonly TraceStep[]): string {
   const total = totalTime(steps);
-  const header = ['step', 'op', 'node', 'iteration', 'ms', 'share', 'output', 'type', 'shape', 'min', 'max', 'mean', 'nan', 'inf', 'zeros'];
+  const header = [
+    'step',
+    'op',
+    'node',
+    'iteration',
+    'ms',
+    'share',
+    'output',
+    'type',
+    'shape',
+    'min',
+    'max',
+    'mean',
+    'nan',
+    'inf',
+    'zeros',
+  ];
   const rows = steps.flatMap(({ op, sources, iteration, ms, outputs }, index) =>
     (outputs.length ? outputs : [undefined]).map((output, position) => [
-      index, op, sources.join(' '), iteration,
+      index,
+      op,
+      sources.join(' '),
+      iteration,
       ...(position === 0 ? [ms, total ? ms / total : 0] : [null, null]),
-      output?.name, output?.type, output?.dims.join('x'),
-      output?.min, output?.max, output?.mean, output?.nan, output?.inf, output?.zeros,
+      output?.name,
+      output?.type,
+      output?.dims.join('x'),
+      output?.min,
+      output?.max,
+      output?.mean,
+      output?.nan,
+      output?.inf,
+      output?.zeros,
     ]),
   );
   return [header, ...rows].map((row) => `${row.map(csvCell).join(',')}\r\n`).join('');
@@ -28,7 +54,11 @@ export function traceToCsv(steps: readonly TraceStep[]): string {
 export function traceToChromeJson(steps: readonly TraceStep[]): string {
   let clock = 0;
   const traceEvents = steps.map(({ op, sources, iteration, ms, outputs }) => {
-    const args = { nodes: sources, iteration, outputs: outputs.map((output) => `${output.name}: ${formatType(output)}`) };
+    const args = {
+      nodes: sources,
+      iteration,
+      outputs: outputs.map((output) => `${output.name}: ${formatType(output)}`),
+    };
     const event = { name: op, cat: 'operator', ph: 'X', ts: clock, dur: ms * 1000, pid: 1, tid: 1, args };
     clock += event.dur;
     return event;

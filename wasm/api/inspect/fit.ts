@@ -11,7 +11,9 @@ function invalid(input: ValueInfo, cause: string, code: ErrorCode = 'invalid-inp
 }
 
 function accepts(declared: readonly Dim[], dims: readonly number[]): boolean {
-  return declared.length === dims.length && declared.every((dim, axis) => typeof dim !== 'number' || dim === dims[axis]);
+  return (
+    declared.length === dims.length && declared.every((dim, axis) => typeof dim !== 'number' || dim === dims[axis])
+  );
 }
 
 /** Adds or drops leading ones, or folds a flat list. A table is never refolded: it may be transposed. */
@@ -71,13 +73,18 @@ export async function parseInput(input: ValueInfo, text: string): Promise<Value>
 }
 
 /** One model's feeds for another, matched by name or else by position, in the other's types. */
-export async function sameInputs(inputs: readonly ValueInfo[], feeds: Record<string, Value>): Promise<Record<string, Value>> {
+export async function sameInputs(
+  inputs: readonly ValueInfo[],
+  feeds: Record<string, Value>,
+): Promise<Record<string, Value>> {
   const names = Object.keys(feeds);
   const byName = inputs.every(({ name }) => names.includes(name));
   if (!byName && (names.length !== inputs.length || inputs.some(({ name }) => names.includes(name)))) {
     const [ours, theirs] = [names, inputs.map(({ name }) => name)].map(formatNames);
     throw invalidInput(`The two models take different inputs: ${ours} against ${theirs}`);
   }
-  const fitted = inputs.map(async (input, i) => [input.name, await fitToInput(input, feeds[byName ? input.name : names[i]])] as const);
+  const fitted = inputs.map(
+    async (input, i) => [input.name, await fitToInput(input, feeds[byName ? input.name : names[i]])] as const,
+  );
   return Object.fromEntries(await Promise.all(fitted));
 }

@@ -54,6 +54,9 @@ export function formatType({ type, dims }: Pick<TypeInfo, 'type'> & { dims: read
 }
 
 export function formatNames(names: readonly string[]): string {
-  const shown = names.slice(0, 8).map((name) => `"${name}"`).join(', ');
+  const shown = names
+    .slice(0, 8)
+    .map((name) => `"${name}"`)
+    .join(', ');
   return names.length > 8 ? `${shown} and ${String(names.length - 8)} more` : shown || 'none';
 }

@@ -52,7 +52,9 @@ export function dimsOfValues(inputs: readonly ValueInfo[], values: Record<string
     inputs.flatMap((input) => {
       const value = values[input.name];
       if (!isTensor(value) || value.dims.length !== input.dims?.length) return [];
-      return input.dims.flatMap((dim, axis) => (typeof dim === 'number' ? [] : [[dimName(input, axis), value.dims[axis]]]));
+      return input.dims.flatMap((dim, axis) =>
+        typeof dim === 'number' ? [] : [[dimName(input, axis), value.dims[axis]]],
+      );
     }),
   );
 }
@@ -81,7 +83,12 @@ function elementRule(name: string, type: ElementType, dims: number[]): (index: n
   return () => 1;
 }
 
-async function generateTensor(name: string, type: ElementType, dims: number[], room: { elements: number }): Promise<Tensor> {
+async function generateTensor(
+  name: string,
+  type: ElementType,
+  dims: number[],
+  room: { elements: number },
+): Promise<Tensor> {
   const length = isEncoded(type) ? elementCount(dims) : dataLength(type, dims);
   room.elements -= type === 'string' ? length * STRING_COST : length;
   if (!(room.elements >= 0)) {
@@ -94,7 +101,11 @@ async function generateTensor(name: string, type: ElementType, dims: number[], r
   return isEncoded(type) ? cast({ type: 'float32', dims, data: numbers }, type) : fromNumbers(type, dims, numbers);
 }
 
-async function generateInput(input: ValueInfo, sizes: Record<string, number>, room: { elements: number }): Promise<Value> {
+async function generateInput(
+  input: ValueInfo,
+  sizes: Record<string, number>,
+  room: { elements: number },
+): Promise<Value> {
   const { name, type } = input;
   if (type.startsWith('optional')) return null;
   if (type.startsWith('map')) return new Map();
@@ -113,7 +124,10 @@ export async function completeInputs(
   const room = { elements: MAX_ELEMENTS };
   const entries: [string, Value][] = [];
   for (const input of inputs) {
-    entries.push([input.name, Object.hasOwn(given, input.name) ? given[input.name] : await generateInput(input, sizes, room)]);
+    entries.push([
+      input.name,
+      Object.hasOwn(given, input.name) ? given[input.name] : await generateInput(input, sizes, room),
+    ]);
   }
   return Object.fromEntries(entries);
 }

@@ -12,15 +12,27 @@ const MAX_HEADER_BYTES = 2 ** 20;
 /** Many more would fill JavaScript's heap, which ends the process. */
 const MAX_STRINGS = 2 ** 24;
 const CODES: Partial<Record<ElementType, string>> = {
-  float16: 'f2', float32: 'f4', float64: 'f8', complex64: 'c8', complex128: 'c16', bool: 'b1',
-  int8: 'i1', int16: 'i2', int32: 'i4', int64: 'i8', uint8: 'u1', uint16: 'u2', uint32: 'u4', uint64: 'u8',
+  float16: 'f2',
+  float32: 'f4',
+  float64: 'f8',
+  complex64: 'c8',
+  complex128: 'c16',
+  bool: 'b1',
+  int8: 'i1',
+  int16: 'i2',
+  int32: 'i4',
+  int64: 'i8',
+  uint8: 'u1',
+  uint16: 'u2',
+  uint32: 'u4',
+  uint64: 'u8',
 };
 
 function fromFortranOrder(bytes: Uint8Array, dims: number[], itemSize: number): Uint8Array<ArrayBuffer> {
   const result = new Uint8Array(bytes.length);
   const strides = dims.map((_, axis) => elementCount(dims.slice(0, axis)) * itemSize);
   const position = dims.map(() => 0);
-  for (let to = 0, from = 0; to < result.length; ) {
+  for (let to = 0, from = 0; to < result.length;) {
     for (let i = 0; i < itemSize; i++) result[to++] = bytes[from + i];
     for (let axis = dims.length - 1; axis >= 0; axis--) {
       from += strides[axis];
@@ -64,11 +76,20 @@ function readHeader(file: Uint8Array, invalid: (cause: string) => Error) {
 
   const shape = /['"]shape['"]\s*:\s*\(([\d\s,L]*)\)/.exec(header)?.[1];
   const isFortran = /['"]fortran_order['"]\s*:\s*(True|False)/.exec(header)?.[1];
-  const dims = (shape?.trim() ? shape.trim().replace(/,$/, '').split(',') : []).map((dim) => Number(/^(\d+)L?$/.exec(dim.trim())?.[1]));
+  const dims = (shape?.trim() ? shape.trim().replace(/,$/, '').split(',') : []).map((dim) =>
+    Number(/^(\d+)L?$/.exec(dim.trim())?.[1]),
+  );
   const isSound = dims.length <= MAX_RANK && dims.every(Number.isSafeInteger) && !Number.isNaN(elementCount(dims));
   if (shape === undefined || !isFortran || !isSound) throw invalid('has a damaged header');
-  const [, order, kind, size] = /['"]descr['"]\s*:\s*['"]([<>|=]?)([a-zA-Z])(\d{0,12})(?!\d)/.exec(header) ?? ['', '', 'V', ''];
-  const type = 'US'.includes(kind) ? 'string' : (Object.keys(CODES) as ElementType[]).find((t) => CODES[t] === kind + size);
+  const [, order, kind, size] = /['"]descr['"]\s*:\s*['"]([<>|=]?)([a-zA-Z])(\d{0,12})(?!\d)/.exec(header) ?? [
+    '',
+    '',
+    'V',
+    '',
+  ];
+  const type = 'US'.includes(kind)
+    ? 'string'
+    : (Object.keys(CODES) as ElementType[]).find((t) => CODES[t] === kind + size);
   if (!type) {
     const held = { O: 'pickled Python objects', V: 'records' }[kind] ?? `the type ${kind}${size}`;
     throw invalid(`holds ${held}, which ONNX has no tensor for; save an array of numbers or strings`);
@@ -86,8 +107,12 @@ export function readNpy(source: Uint8Array, label = 'The .npy file'): Tensor {
   const { type, dims, itemSize, Words, dataStart, isBigEndian, isFortran } = readHeader(file, invalid);
   const count = elementCount(dims);
   const excess = file.length - dataStart - count * itemSize;
-  if (excess !== 0) throw invalid(`is ${excess < 0 ? 'cut short' : 'too long'}: its shape needs ${String(count * itemSize)} bytes of data`);
-  if (type === 'string' && count > MAX_STRINGS) throw new OnnxLensError('limit', `${label} holds more than ${String(MAX_STRINGS)} strings`);
+  if (excess !== 0)
+    throw invalid(
+      `is ${excess < 0 ? 'cut short' : 'too long'}: its shape needs ${String(count * itemSize)} bytes of data`,
+    );
+  if (type === 'string' && count > MAX_STRINGS)
+    throw new OnnxLensError('limit', `${label} holds more than ${String(MAX_STRINGS)} strings`);
 
   const stored = file.subarray(dataStart);
   const bytes = withinMemory(label, () => (isFortran ? fromFortranOrder(stored, dims, itemSize) : stored.slice()));
@@ -104,7 +129,9 @@ export function readNpy(source: Uint8Array, label = 'The .npy file'): Tensor {
 
 export function readNpz(file: Uint8Array, label = 'The .npz file'): Record<string, Tensor> {
   const entries = Object.entries(readZip(checkBytes(label, file), label));
-  return Object.fromEntries(entries.map(([path, bytes]) => [path.replace(/\.npy$/, ''), readNpy(bytes, `${label}: ${path}`)]));
+  return Object.fromEntries(
+    entries.map(([path, bytes]) => [path.replace(/\.npy$/, ''), readNpy(bytes, `${label}: ${path}`)]),
+  );
 }
 
 function storedForm(tensor: Tensor): [code: string, bytes: Uint8Array] {
@@ -118,12 +145,15 @@ function storedForm(tensor: Tensor): [code: string, bytes: Uint8Array] {
   }
   const code = CODES[type];
   if (code) return [code, bytesOf(data)];
-  return storedForm(fromNumbers(isFloat(type) ? 'float32' : type.startsWith('u') ? 'uint8' : 'int8', dims, toNumbers(tensor)));
+  return storedForm(
+    fromNumbers(isFloat(type) ? 'float32' : type.startsWith('u') ? 'uint8' : 'int8', dims, toNumbers(tensor)),
+  );
 }
 
 /** Types that NumPy lacks are widened without loss, to float32, int8 or uint8. */
 export function writeNpy(tensor: Tensor): Uint8Array<ArrayBuffer> {
-  if (tensor.dims.length > MAX_RANK) throw new OnnxLensError('limit', `A .npy file holds at most ${String(MAX_RANK)} axes`);
+  if (tensor.dims.length > MAX_RANK)
+    throw new OnnxLensError('limit', `A .npy file holds at most ${String(MAX_RANK)} axes`);
   const [code, bytes] = withinMemory('the .npy file', () => storedForm(tensor));
   const shape = tensor.dims.map((dim) => `${String(dim)},`).join(' ');
   const fields = `{'descr': '<${code}', 'fortran_order': False, 'shape': (${shape}), }`;

@@ -42,9 +42,12 @@ export async function readStored(stored: StoredValue, bytes: Blob): Promise<MapE
   if ('integer' in stored) return BigInt(stored.integer);
   if ('number' in stored) return Number(stored.number);
   if ('text' in stored) return stored.text;
-  if ('sequence' in stored) return (await Promise.all(stored.sequence.map((item) => readStored(item, bytes)))) as Value[];
+  if ('sequence' in stored)
+    return (await Promise.all(stored.sequence.map((item) => readStored(item, bytes)))) as Value[];
   if ('map' in stored) {
-    const entries = await Promise.all(stored.map.map((pair) => Promise.all(pair.map((item) => readStored(item, bytes)))));
+    const entries = await Promise.all(
+      stored.map.map((pair) => Promise.all(pair.map((item) => readStored(item, bytes)))),
+    );
     return new Map(entries as [string | bigint, MapEntry][]);
   }
   const { type, dims } = stored;

@@ -62,7 +62,9 @@ function valuesToKeep(graph: Graph, { steps, firstNaN }: Trace) {
   const counts = iterationCounts(graph, steps);
   const carried = graphsIn(graph)
     .flatMap(({ inputs }) => inputs)
-    .flatMap((name) => Array.from({ length: counts.get(name) ?? 0 }, (_, iteration) => ({ name, iteration, bytes: 0 })));
+    .flatMap((name) =>
+      Array.from({ length: counts.get(name) ?? 0 }, (_, iteration) => ({ name, iteration, bytes: 0 })),
+    );
   const weights = graphsIn(graph)
     .flatMap(({ values }) => values.filter(({ constant }) => constant))
     .map(({ id, type, dims }) => ({ name: id, iteration: undefined, bytes: estimateBytes(type, dims) }));
@@ -89,7 +91,9 @@ export async function saveTrace(
   const onnx = await model.graph();
   const writer = new ValueWriter();
   const values = new Map<string, Header['values'][number]>();
-  const fed = checkEntries('inputs', inputs).map(([name, value]) => [name, checkValue(`input ${quote(name)}`, value)] as const);
+  const fed = checkEntries('inputs', inputs).map(
+    ([name, value]) => [name, checkValue(`input ${quote(name)}`, value)] as const,
+  );
   for (const [name, value] of new Map([...fed, ...Object.entries(trace.outputs)])) {
     values.set(keyOf(name), { name, value: writer.write(value) });
   }
@@ -138,7 +142,10 @@ async function readHeader(file: Blob): Promise<{ header: Header; data: Blob }> {
   }
   const [version, jsonBytes] = new Uint32Array(prefix.buffer, MAGIC.length);
   if (version > VERSION) {
-    throw new OnnxLensError('unsupported', `This trace has format version ${String(version)}; a newer onnxlens is needed to open it`);
+    throw new OnnxLensError(
+      'unsupported',
+      `This trace has format version ${String(version)}; a newer onnxlens is needed to open it`,
+    );
   }
   const dataStart = PREFIX_BYTES + jsonBytes;
   if (dataStart > file.size) throw damaged('it is cut short');
@@ -147,7 +154,9 @@ async function readHeader(file: Blob): Promise<{ header: Header; data: Blob }> {
   try {
     header = checkHeader(JSON.parse(new TextDecoder().decode(json)));
   } catch (error) {
-    throw damaged(error instanceof OnnxLensError ? error.message : `its description cannot be read (${messageOf(error)})`);
+    throw damaged(
+      error instanceof OnnxLensError ? error.message : `its description cannot be read (${messageOf(error)})`,
+    );
   }
   if (dataStart + header.dataBytes > file.size) throw damaged('it is cut short');
   return { header, data: file.slice(dataStart) };
@@ -156,25 +165,38 @@ async function readHeader(file: Blob): Promise<{ header: Header; data: Blob }> {
 /** Needs no engine. Tensors are read from the file when they are asked for. */
 export async function openTrace(source: Blob | Uint8Array): Promise<SavedTrace> {
   const isBlob = ['Blob', 'File'].includes(tagOf(source));
-  const { header, data } = await readHeader(isBlob ? (source as Blob) : new Blob([checkBytes('the trace', source, 'a Blob or bytes').slice()]));
+  const { header, data } = await readHeader(
+    isBlob ? (source as Blob) : new Blob([checkBytes('the trace', source, 'a Blob or bytes').slice()]),
+  );
   const stored = new Map(header.values.map(({ name, iteration, value }) => [keyOf(name, iteration), value]));
 
   async function value(name: string, { iteration }: { iteration?: number } = {}): Promise<Value> {
     const entry = stored.get(keyOf(name, iteration));
     if (entry === undefined) {
-      throw invalidInput(`"${name}" was not kept in this trace file. To compute it, open the model and give it this file as input`);
+      throw invalidInput(
+        `"${name}" was not kept in this trace file. To compute it, open the model and give it this file as input`,
+      );
     }
     return (await readStored(entry, data)) as Value;
   }
   async function record(names: string[]): Promise<Record<string, Value>> {
     const missing = names.find((name) => !stored.has(keyOf(name)));
     if (missing !== undefined) throw damaged(`it lacks the value of "${missing}"`);
-    return Object.fromEntries(await Promise.all([...new Set(names)].map(async (name) => [name, await value(name)] as const)));
+    return Object.fromEntries(
+      await Promise.all([...new Set(names)].map(async (name) => [name, await value(name)] as const)),
+    );
   }
 
   const { modelName, metadata, graphs, ir, fused, truncated, steps, firstNaN } = header;
   return {
-    modelName, metadata, graphs, ir, fused, truncated, steps, value,
+    modelName,
+    metadata,
+    graphs,
+    ir,
+    fused,
+    truncated,
+    steps,
+    value,
     firstNaN: firstNaN === null ? null : steps[firstNaN],
     inputs: await record(header.inputs),
     outputs: await record(header.outputs),

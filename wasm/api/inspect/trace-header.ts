@@ -33,18 +33,33 @@ const DEEPEST = 256;
 type Check<Checked> = (what: string, value: unknown) => Checked;
 
 const flag: Check<boolean> = (what, value) => checkChoice(what, value, [true, false]);
-const number: Check<number> = (what, value) => (Number.isFinite(value) ? (value as number) : refuse(what, 'a number', value));
-const size: Check<number> = (what, value) => (number(what, value) >= 0 ? (value as number) : refuse(what, 'zero or more', value));
-const orNull = <Item>(check: Check<Item>): Check<Item | null> => (what, value) => (value === null ? null : check(what, value));
-const optional = <Item>(check: Check<Item>): Check<Item | undefined> => (what, value) => (value === undefined ? undefined : check(what, value));
-const list = <Item>(check: Check<Item>): Check<Item[]> => (what, value) => checkList(what, value, check);
-const record = <Item>(check: Check<Item>): Check<Record<string, Item>> => (what, value) =>
-  Object.fromEntries(checkEntries(what, value).map(([key, item]) => [key, check(`a field of ${what}`, item)]));
+const number: Check<number> = (what, value) =>
+  Number.isFinite(value) ? (value as number) : refuse(what, 'a number', value);
+const size: Check<number> = (what, value) =>
+  number(what, value) >= 0 ? (value as number) : refuse(what, 'zero or more', value);
+const orNull =
+  <Item>(check: Check<Item>): Check<Item | null> =>
+  (what, value) =>
+    value === null ? null : check(what, value);
+const optional =
+  <Item>(check: Check<Item>): Check<Item | undefined> =>
+  (what, value) =>
+    value === undefined ? undefined : check(what, value);
+const list =
+  <Item>(check: Check<Item>): Check<Item[]> =>
+  (what, value) =>
+    checkList(what, value, check);
+const record =
+  <Item>(check: Check<Item>): Check<Record<string, Item>> =>
+  (what, value) =>
+    Object.fromEntries(checkEntries(what, value).map(([key, item]) => [key, check(`a field of ${what}`, item)]));
 
-const axes = <Item>(check: Check<Item>): Check<Item[]> => (what, value) => {
-  const dims = checkList(what, value, check);
-  return dims.length <= DEEPEST ? dims : refuse(`the length of ${what}`, `at most ${String(DEEPEST)}`, dims.length);
-};
+const axes =
+  <Item>(check: Check<Item>): Check<Item[]> =>
+  (what, value) => {
+    const dims = checkList(what, value, check);
+    return dims.length <= DEEPEST ? dims : refuse(`the length of ${what}`, `at most ${String(DEEPEST)}`, dims.length);
+  };
 
 function fields<Checked>(checks: { [Name in keyof Checked]-?: Check<Checked[Name]> }): Check<Checked> {
   return (what, value) => {
@@ -78,29 +93,57 @@ export function checkHeader(json: unknown): Header {
   const graphFields = {
     inputs: names,
     outputs: names,
-    values: list(fields<GraphValue>({ id: checkText, name: orNull(checkText), constant: flag, type: checkText, dims: orNull(axes(dim)) })),
-    nodes: list(fields<GraphNode>({
-      id: checkText, op: checkText, domain: optional(checkText), line: optional(checkInteger), sources: names,
-      inputs: list(orNull(checkText)), outputs: list(orNull(checkText)), attributes: record(checkText),
-      regions: list(nested('regions', (what, value) => region(what, value))),
-    })),
+    values: list(
+      fields<GraphValue>({
+        id: checkText,
+        name: orNull(checkText),
+        constant: flag,
+        type: checkText,
+        dims: orNull(axes(dim)),
+      }),
+    ),
+    nodes: list(
+      fields<GraphNode>({
+        id: checkText,
+        op: checkText,
+        domain: optional(checkText),
+        line: optional(checkInteger),
+        sources: names,
+        inputs: list(orNull(checkText)),
+        outputs: list(orNull(checkText)),
+        attributes: record(checkText),
+        regions: list(nested('regions', (what, value) => region(what, value))),
+      }),
+    ),
   };
   const graph = fields<Graph>(graphFields);
   const region: Check<GraphNode['regions'][number]> = fields({ name: checkText, ...graphFields });
   const statistics = fields<ValueStatistics>({
-    name: checkText, type: checkText, dims: axes(size), min: orNull(number), max: orNull(number), mean: orNull(number),
-    nan: checkInteger, inf: checkInteger, zeros: checkInteger,
+    name: checkText,
+    type: checkText,
+    dims: axes(size),
+    min: orNull(number),
+    max: orNull(number),
+    mean: orNull(number),
+    nan: checkInteger,
+    inf: checkInteger,
+    zeros: checkInteger,
   });
 
   const ranges: { offset: number; length: number }[] = [];
-  const integer: Check<string> = (what, value) => (/^-?\d{1,20}$/.test(checkText(what, value)) ? (value as string) : refuse(what, 'an integer', value));
+  const integer: Check<string> = (what, value) =>
+    /^-?\d{1,20}$/.test(checkText(what, value)) ? (value as string) : refuse(what, 'an integer', value);
   const scalar: Check<StoredValue | undefined> = (what, value) => {
-    const [name, check] = Object.entries({ integer, number: checkText, text: checkText }).find(([tag]) => tag in Object(value)) ?? [];
+    const [name, check] =
+      Object.entries({ integer, number: checkText, text: checkText }).find(([tag]) => tag in Object(value)) ?? [];
     return name && check ? (fields({ [name]: check })(what, value) as StoredValue) : undefined;
   };
   const pair: Check<[StoredValue, StoredValue]> = (what, value) => {
     const [key, entry] = checkList(what, value, (_, item) => item);
-    return [scalar(`${what}[0]`, key) ?? refuse(`${what}[0]`, 'a scalar', key), scalar(`${what}[1]`, entry) ?? stored(`${what}[1]`, entry)];
+    return [
+      scalar(`${what}[0]`, key) ?? refuse(`${what}[0]`, 'a scalar', key),
+      scalar(`${what}[1]`, entry) ?? stored(`${what}[1]`, entry),
+    ];
   };
   const tensor: Check<StoredValue> = (what, value) => {
     const { type, dims } = fields({ type: checkElementType, dims: axes(checkInteger) })(what, value);
@@ -117,26 +160,45 @@ export function checkHeader(json: unknown): Header {
     ranges.push(range);
     return { type, dims, ...range };
   };
-  const stored: Check<StoredValue> = orNull(nested('values', (what, value) => {
-    if ('sequence' in Object(value)) return fields({ sequence: list(stored) })(what, value);
-    return 'map' in Object(value) ? fields({ map: list(pair) })(what, value) : tensor(what, value);
-  }));
+  const stored: Check<StoredValue> = orNull(
+    nested('values', (what, value) => {
+      if ('sequence' in Object(value)) return fields({ sequence: list(stored) })(what, value);
+      return 'map' in Object(value) ? fields({ map: list(pair) })(what, value) : tensor(what, value);
+    }),
+  );
 
   const header = fields<Header>({
     modelName: (what, value) => checkText(what, value ?? ''),
     metadata: fields<ModelMetadata>({
-      irVersion: number, producer: checkText, graphName: checkText, doc: checkText, opsets: record(number), properties: record(checkText),
-      nodeCount: size, parameterCount: size, weightBytes: size,
+      irVersion: number,
+      producer: checkText,
+      graphName: checkText,
+      doc: checkText,
+      opsets: record(number),
+      properties: record(checkText),
+      nodeCount: size,
+      parameterCount: size,
+      weightBytes: size,
     }),
     graphs: fields({ onnx: graph, imported: graph, optimized: graph }),
     ir: fields({ imported: checkText, optimized: checkText }),
     fused: flag,
     truncated: flag,
-    steps: list(fields<TraceStep>({ op: checkText, sources: names, ms: size, iteration: optional(checkInteger), outputs: list(statistics) })),
+    steps: list(
+      fields<TraceStep>({
+        op: checkText,
+        sources: names,
+        ms: size,
+        iteration: optional(checkInteger),
+        outputs: list(statistics),
+      }),
+    ),
     firstNaN: orNull(checkInteger),
     inputs: names,
     outputs: names,
-    values: list(fields<Header['values'][number]>({ name: checkText, iteration: optional(checkInteger), value: stored })),
+    values: list(
+      fields<Header['values'][number]>({ name: checkText, iteration: optional(checkInteger), value: stored }),
+    ),
     dataBytes: checkInteger,
   })('description', json);
 
@@ -144,7 +206,8 @@ export function checkHeader(json: unknown): Header {
   // Tensors that shared their bytes could unfold to any size.
   let end = 0;
   for (const { offset, length } of ranges.sort((a, b) => a.offset - b.offset || a.length - b.length)) {
-    if (offset < end || offset + length > header.dataBytes) throw invalidInput('a tensor overlaps another or lies outside the data');
+    if (offset < end || offset + length > header.dataBytes)
+      throw invalidInput('a tensor overlaps another or lies outside the data');
     end = offset + length;
   }
   return header;

@@ -9,10 +9,20 @@ const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const MAX_TEXT_LENGTH = 2 ** 25;
 const MAX_PIECES = 2 ** 22;
 const MAX_DEPTH = 64;
-const WORDS = new Map([['nan', NaN], ['inf', Infinity], ['infinity', Infinity], ['∞', Infinity], ['true', 1], ['false', 0]]);
+const WORDS = new Map([
+  ['nan', NaN],
+  ['inf', Infinity],
+  ['infinity', Infinity],
+  ['∞', Infinity],
+  ['true', 1],
+  ['false', 0],
+]);
 
 function tooMuchText(what: string): OnnxLensError {
-  return new OnnxLensError('limit', `${what} is longer than 32 MiB, or 4 million numbers, lines and lists; save the values as .npy`);
+  return new OnnxLensError(
+    'limit',
+    `${what} is longer than 32 MiB, or 4 million numbers, lines and lists; save the values as .npy`,
+  );
 }
 
 export function checkTextSize(what: string, length: number): void {
@@ -21,7 +31,7 @@ export function checkTextSize(what: string, length: number): void {
 
 function checkPieceCount(text: string): void {
   const piece = /\r\n?|[\n[(]|[^\s,;[\]()"']+/g;
-  for (let count = 0; piece.test(text); ) if (++count > MAX_PIECES) throw tooMuchText('the text');
+  for (let count = 0; piece.test(text);) if (++count > MAX_PIECES) throw tooMuchText('the text');
 }
 
 /** Leaves the list of `array([1, 2], dtype=float32)` or `tensor([1., 2.])`. */
@@ -52,7 +62,10 @@ function rejectAmbiguousCommas(rows: Row[]): void {
   const usual = rows.slice(0, -1).reduce((least, { tokens }) => Math.min(least, tokens.length), Infinity);
   for (const { line, tokens, where } of rows) {
     const isOddRow = tokens.length > usual && !line.endsWith(',');
-    const number = line.split(/[[\]()]/).map((list) => doubtfulNumber(list, isOddRow)).find(Boolean);
+    const number = line
+      .split(/[[\]()]/)
+      .map((list) => doubtfulNumber(list, isOddRow))
+      .find(Boolean);
     if (!number) continue;
     throw invalidInput(
       `${where}"${number.slice(0, 40)}" could be one number or several. Write decimals with a point, leave out thousands ` +
@@ -66,19 +79,22 @@ function rowsOf(text: string): Row[] {
   return lines.flatMap((written, index) => {
     const where = lines.length > 1 ? `line ${String(index + 1)}: ` : '';
     const tokens = written.split(/[\s,;[\]()"']+/).filter(Boolean);
-    if (/[,;]\s*[,;]\s*[^\s,;]|^\s*[,;]\s*[^\s,;]/.test(written)) throw invalidInput(`${where}a value is missing before a separator`);
+    if (/[,;]\s*[,;]\s*[^\s,;]|^\s*[,;]\s*[^\s,;]/.test(written))
+      throw invalidInput(`${where}a value is missing before a separator`);
     return tokens.length ? [{ line: written.trim(), tokens, where }] : [];
   });
 }
 
 function parseNumber(token: string, where: string): number {
   if (DECIMAL.test(token)) {
-    if (!Number.isFinite(Number(token))) throw invalidInput(`${where}"${token.slice(0, 40)}" is too large for any type`);
+    if (!Number.isFinite(Number(token)))
+      throw invalidInput(`${where}"${token.slice(0, 40)}" is too large for any type`);
     return Number(token);
   }
   const word = WORDS.get(token.replace(/^[+-]/, '').toLowerCase());
   if (word !== undefined) return token.startsWith('-') ? -word : word;
-  if (token === '...' || token === '…') throw invalidInput(`${where}"..." stands for values that were left out; print the whole array`);
+  if (token === '...' || token === '…')
+    throw invalidInput(`${where}"..." stands for values that were left out; print the whole array`);
   throw invalidInput(`${where}"${token.slice(0, 40)}" is not a number`);
 }
 
@@ -119,7 +135,8 @@ export function parseNumbers(written: string, expectedCount?: number): Tensor {
   const tokens = rows.flatMap((row) => row.tokens);
   if (tokens.length !== expectedCount) rejectAmbiguousCommas(rows);
   const numbers = rows.flatMap((row) => row.tokens.map((token) => parseNumber(token, row.where)));
-  const isTable = rows.length > 1 && rows.every((row) => row.tokens.length === rows[0].tokens.length && row.tokens.length > 1);
+  const isTable =
+    rows.length > 1 && rows.every((row) => row.tokens.length === rows[0].tokens.length && row.tokens.length > 1);
   let dims = isTable ? [rows.length, rows[0].tokens.length] : [tokens.length];
   if (/[[\]()]/.test(text)) dims = bracketShape(text);
   else if (tokens.length === 0) throw invalidInput('there are no numbers');
@@ -127,8 +144,10 @@ export function parseNumbers(written: string, expectedCount?: number): Tensor {
 
   if (tokens.every((token) => /^[+-]?\d+$/.test(token) && !/^-0+$/.test(token))) {
     const integers = tokens.map(BigInt);
-    if (integers.every((n) => BigInt.asIntN(64, n) === n)) return { type: 'int64', dims, data: BigInt64Array.from(integers) };
-    if (integers.every((n) => BigInt.asUintN(64, n) === n)) return { type: 'uint64', dims, data: BigUint64Array.from(integers) };
+    if (integers.every((n) => BigInt.asIntN(64, n) === n))
+      return { type: 'int64', dims, data: BigInt64Array.from(integers) };
+    if (integers.every((n) => BigInt.asUintN(64, n) === n))
+      return { type: 'uint64', dims, data: BigUint64Array.from(integers) };
   }
   return { type: 'float64', dims, data: Float64Array.from(numbers) };
 }

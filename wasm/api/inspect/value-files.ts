@@ -88,7 +88,10 @@ function stemOf(path: string): string {
 }
 
 /** Files as values of the inputs that their names, or the names inside them, stand for. */
-export async function readInputs(inputs: readonly ValueInfo[], files: readonly NamedFile[]): Promise<Record<string, Value>> {
+export async function readInputs(
+  inputs: readonly ValueInfo[],
+  files: readonly NamedFile[],
+): Promise<Record<string, Value>> {
   const values = new Map<string, Value>();
   const only = inputs.length === 1 ? inputs[0] : undefined;
   const unmatched = (what: string) =>
@@ -100,7 +103,8 @@ export async function readInputs(inputs: readonly ValueInfo[], files: readonly N
         const input = infoFor(name, inputs, 'input') ?? (entries.length === 1 ? only : undefined);
         return input ? [{ input, value }] : [];
       });
-      if (matches.length === 0) throw unmatched(`What ${file.path} holds (${formatNames(entries.map(([name]) => name))})`);
+      if (matches.length === 0)
+        throw unmatched(`What ${file.path} holds (${formatNames(entries.map(([name]) => name))})`);
       for (const { input, value } of matches) values.set(input.name, await fitToInput(input, value));
     } else {
       const guess = infoForFile(file, inputs, 'input') ?? only;
@@ -132,7 +136,10 @@ export async function readReferences(
     const output = infoForFile(file, outputs, 'output') ?? lone;
     const proto = extensionOf(file.path) === '.pb' ? await readProto(file, output) : undefined;
     const value = proto ? proto.value : await readBinary(file, output);
-    const name = proto && valueNames.has(proto.name) ? proto.name : output?.name ?? [...valueNames].find((known) => known === stem || safeFileName(known) === stem);
+    const name =
+      proto && valueNames.has(proto.name)
+        ? proto.name
+        : (output?.name ?? [...valueNames].find((known) => known === stem || safeFileName(known) === stem));
     values.set(name ?? stem, value === undefined ? parseNumbers(await readText(file)) : value);
   }
   return Object.fromEntries(values);
@@ -140,7 +147,12 @@ export async function readReferences(
 
 /** An ONNX name as the stem of a file's name. */
 export function safeFileName(name: string): string {
-  return name.replace(/[^\p{L}\p{N}._-]+/gu, '_').replace(/^[._]+/, '').slice(-120) || 'value';
+  return (
+    name
+      .replace(/[^\p{L}\p{N}._-]+/gu, '_')
+      .replace(/^[._]+/, '')
+      .slice(-120) || 'value'
+  );
 }
 
 export interface DataSet {

@@ -24,19 +24,32 @@ function smallFloat(exponentBits: number, mantissaBits: number, bias: number, sp
 /** The types whose array holds bit patterns: the width of one, and its value. */
 function encodingOf(type: ElementType): [bits: number, decode: (code: number) => number] | undefined {
   switch (type) {
-    case 'float16': return [16, smallFloat(5, 10, 15, 'ieee')];
-    case 'bfloat16': return [16, smallFloat(8, 7, 127, 'ieee')];
-    case 'float8e4m3fn': return [8, smallFloat(4, 3, 7, 'ones')];
-    case 'float8e4m3fnuz': return [8, smallFloat(4, 3, 8, 'negative-zero')];
-    case 'float8e5m2': return [8, smallFloat(5, 2, 15, 'ieee')];
-    case 'float8e5m2fnuz': return [8, smallFloat(5, 2, 16, 'negative-zero')];
-    case 'float8e8m0': return [8, (code) => (code === 255 ? NaN : 2 ** (code - 127))];
-    case 'float4e2m1': return [4, smallFloat(2, 1, 1, 'none')];
-    case 'int4': return [4, (code) => (code << 28) >> 28];
-    case 'uint4': return [4, (code) => code];
-    case 'int2': return [2, (code) => (code << 30) >> 30];
-    case 'uint2': return [2, (code) => code];
-    default: return undefined;
+    case 'float16':
+      return [16, smallFloat(5, 10, 15, 'ieee')];
+    case 'bfloat16':
+      return [16, smallFloat(8, 7, 127, 'ieee')];
+    case 'float8e4m3fn':
+      return [8, smallFloat(4, 3, 7, 'ones')];
+    case 'float8e4m3fnuz':
+      return [8, smallFloat(4, 3, 8, 'negative-zero')];
+    case 'float8e5m2':
+      return [8, smallFloat(5, 2, 15, 'ieee')];
+    case 'float8e5m2fnuz':
+      return [8, smallFloat(5, 2, 16, 'negative-zero')];
+    case 'float8e8m0':
+      return [8, (code) => (code === 255 ? NaN : 2 ** (code - 127))];
+    case 'float4e2m1':
+      return [4, smallFloat(2, 1, 1, 'none')];
+    case 'int4':
+      return [4, (code) => (code << 28) >> 28];
+    case 'uint4':
+      return [4, (code) => code];
+    case 'int2':
+      return [2, (code) => (code << 30) >> 30];
+    case 'uint2':
+      return [2, (code) => code];
+    default:
+      return undefined;
   }
 }
 
@@ -105,7 +118,8 @@ export async function forEachChunk(
 /** A tensor of a type whose array holds the values themselves. */
 export function fromNumbers(type: ElementType, dims: readonly number[], numbers: ArrayLike<number>): Tensor {
   const data = new (arrayType(type))(numbers.length);
-  if (data instanceof BigInt64Array || data instanceof BigUint64Array) for (let i = 0; i < data.length; i++) data[i] = BigInt(numbers[i]);
+  if (data instanceof BigInt64Array || data instanceof BigUint64Array)
+    for (let i = 0; i < data.length; i++) data[i] = BigInt(numbers[i]);
   else data.set(numbers);
   return { type, dims, data };
 }
@@ -117,7 +131,8 @@ export function tensorsIn(value: Value): Tensor[] {
   if (Array.isArray(value)) return value.flatMap(tensorsIn);
   const entries = [...value.values()];
   if (entries.every((entry) => typeof entry === 'object')) return entries.flatMap(tensorsIn);
-  if (entries.every((entry) => typeof entry === 'string')) return [{ type: 'string', dims: [value.size], data: entries }];
+  if (entries.every((entry) => typeof entry === 'string'))
+    return [{ type: 'string', dims: [value.size], data: entries }];
   return [fromNumbers('float64', [value.size], entries.map(Number))];
 }
 

@@ -23,7 +23,8 @@ export function readZip(file: Uint8Array, label: string): Record<string, Uint8Ar
     return false;
   });
   if (packed > file.length) throw damaged;
-  if (unpacked > MAX_UNPACKED_BYTES) throw new OnnxLensError('limit', `${label} unpacks to more than 2 GiB; unpack it first`);
+  if (unpacked > MAX_UNPACKED_BYTES)
+    throw new OnnxLensError('limit', `${label} unpacks to more than 2 GiB; unpack it first`);
   const files = unzip(({ name }) => !name.endsWith('/') && !name.startsWith('__MACOSX/'));
   if (Object.entries(files).some(([name, bytes]) => bytes.length !== sizes.get(name))) throw damaged;
   return files;

@@ -103,10 +103,17 @@ export class Downloader {
 
   /** What is drained stays in memory, so it must stop before the engine gets to see its size. */
   #checkSize(name: string, bytes: number): void {
-    const [limit, before] = this.#files > 1 ? (['memoryBytes', this.#externalBytes] as const) : (['modelBytes', 0] as const);
+    const [limit, before] =
+      this.#files > 1 ? (['memoryBytes', this.#externalBytes] as const) : (['modelBytes', 0] as const);
     if (before + bytes <= this.limits[limit]) return;
-    const advice = this.#files > 1 ? 'from a path, large files are read as they are needed' : 'a larger model must keep its weights as external data';
-    throw new OnnxLensError('limit', `${shown(name)} goes past the limit of ${String(this.limits[limit])} bytes (limits.${limit}); ${advice}`);
+    const advice =
+      this.#files > 1
+        ? 'from a path, large files are read as they are needed'
+        : 'a larger model must keep its weights as external data';
+    throw new OnnxLensError(
+      'limit',
+      `${shown(name)} goes past the limit of ${String(this.limits[limit])} bytes (limits.${limit}); ${advice}`,
+    );
   }
 
   /** The chunks are never joined: that would take the memory twice, and one array cannot hold every model. */
@@ -114,12 +121,16 @@ export class Downloader {
     const { onProgress, signal } = this.#options;
     const expected = this.#loaded + size;
     const chunks: Uint8Array<ArrayBuffer>[] = [];
-    const fail = (error: unknown): never => { throw failure(name, messageOf(error), error); };
-    const reader = await Promise.resolve().then(() => open().getReader()).catch(fail);
+    const fail = (error: unknown): never => {
+      throw failure(name, messageOf(error), error);
+    };
+    const reader = await Promise.resolve()
+      .then(() => open().getReader())
+      .catch(fail);
     const cancel = () => void reader.cancel().catch(() => undefined);
     signal?.addEventListener('abort', cancel);
     try {
-      for (let received = 0; ; ) {
+      for (let received = 0; ;) {
         this.#checkSize(name, Math.max(size, received));
         const { done, value } = await reader.read().catch(fail);
         throwIfAborted(signal);

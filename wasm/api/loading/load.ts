@@ -17,7 +17,9 @@ export async function load(source: ModelSource, options: LoadOptions = {}): Prom
   checkOptions('load', options, ['externalData', 'onProgress', 'signal', 'cache']);
   const { signal } = options;
   throwIfAborted(signal);
-  const given = new Map(checkEntries('externalData', options.externalData ?? {}).map(([key, data]) => [withoutDot(key), data]));
+  const given = new Map(
+    checkEntries('externalData', options.externalData ?? {}).map(([key, data]) => [withoutDot(key), data]),
+  );
   const downloader = new Downloader({ ...options, cache: checkFlag('cache', options.cache) });
   const origin = locate('the model', source);
   const read = (located: Located) => abortable(downloader.read(located), signal);
@@ -33,7 +35,8 @@ export async function load(source: ModelSource, options: LoadOptions = {}): Prom
       const what = `external data ${quote(location)}`;
       const data = given.get(withoutDot(location));
       const located = data === undefined ? findBeside(origin, location) : locate(what, data);
-      if (!located) throw new OnnxLensError('io', `the model needs ${what}: pass it in externalData, or load from a path or URL`);
+      if (!located)
+        throw new OnnxLensError('io', `the model needs ${what}: pass it in externalData, or load from a path or URL`);
       await backend.call('attach', { model: id, location, contents: await read(located) }, { signal });
     }
     const description = await backend.call('describeModel', id, { signal });

@@ -3,14 +3,17 @@ import { refuse, tagOf } from '../checks.ts';
 import { invalidInput, quote } from '../errors.ts';
 import type { FileLocation } from '../host/host.ts';
 
-export type Located = { bytes: Uint8Array } | { blob: Blob } | { response: Response } | { url: URL } | { file: FileLocation };
+export type Located =
+  { bytes: Uint8Array } | { blob: Blob } | { response: Response } | { url: URL } | { file: FileLocation };
 
 export function checkBytes(what: string, value: unknown, expected = 'a Uint8Array or an ArrayBuffer'): Uint8Array {
   const isView = ArrayBuffer.isView(value);
   if (!isView && !tagOf(value).endsWith('ArrayBuffer')) refuse(what, expected, value);
   // No view can be made of a detached buffer.
   if ((value as ArrayBuffer).byteLength === 0) return new Uint8Array();
-  return isView ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array(value as ArrayBuffer);
+  return isView
+    ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+    : new Uint8Array(value as ArrayBuffer);
 }
 
 export function locateAddress(address: string): { url: URL } | { file: FileLocation } {

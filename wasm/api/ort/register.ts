@@ -17,7 +17,8 @@ const entry = (extension: string) => new URL(`ort.node.${extension}`, import.met
 if (loader.registerHooks) {
   // These hooks see `require` too, and a Node that has them can require a module.
   loader.registerHooks({
-    resolve: (name, context, next) => (replaced.test(name) ? { url: entry('js').href, shortCircuit: true } : next(name, context)),
+    resolve: (name, context, next) =>
+      replaced.test(name) ? { url: entry('js').href, shortCircuit: true } : next(name, context),
   });
 } else {
   const hook = `export const resolve = (name, context, next) =>

@@ -11,7 +11,9 @@ const mostBytes = 256 << 20;
 const bytesPerTurn = 8 << 20;
 
 const residents = new Set<Resident>();
-const abandoned = /* @__PURE__ */ new FinalizationRegistry<Resident>((resident) => { resident.free(); });
+const abandoned = /* @__PURE__ */ new FinalizationRegistry<Resident>((resident) => {
+  resident.free();
+});
 let residentBytes = 0;
 let bytesSinceTurn = 0;
 

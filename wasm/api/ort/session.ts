@@ -35,7 +35,9 @@ export declare namespace InferenceSession {
 
 function metadataOf({ name, type, dims }: ValueInfo, sizes: Record<string, number>): InferenceSession.ValueMetadata {
   if (!elementTypes.includes(type as ElementType)) return { name, isTensor: false };
-  const shape = (dims ?? []).map((dim) => (typeof dim === 'string' && Object.hasOwn(sizes, dim) ? sizes[dim] : (dim ?? '')));
+  const shape = (dims ?? []).map((dim) =>
+    typeof dim === 'string' && Object.hasOwn(sizes, dim) ? sizes[dim] : (dim ?? ''),
+  );
   return { name, isTensor: true, type: type as ElementType, shape };
 }
 
@@ -47,7 +49,9 @@ function wrap(value: Value): unknown {
 
 function fill(target: Tensor, output: Tensor, name: string): Tensor {
   if (target.type !== output.type || target.size !== output.size) {
-    throw invalidInput(`output ${quote(name)} is ${output.type}[${output.dims.join(', ')}], which the tensor given for it cannot hold`);
+    throw invalidInput(
+      `output ${quote(name)} is ${output.type}[${output.dims.join(', ')}], which the tensor given for it cannot hold`,
+    );
   }
   if (Array.isArray(target.data)) Object.assign(target.data, output.data);
   else (target.data as Uint8Array).set(output.data as Uint8Array);
@@ -81,33 +85,54 @@ export class InferenceSession {
   }
 
   static create(source: ModelSource, options?: InferenceSession.SessionOptions): Promise<InferenceSession>;
-  static create(buffer: ArrayBuffer, offset: number, length?: number, options?: InferenceSession.SessionOptions): Promise<InferenceSession>;
+  static create(
+    buffer: ArrayBuffer,
+    offset: number,
+    length?: number,
+    options?: InferenceSession.SessionOptions,
+  ): Promise<InferenceSession>;
   static async create(source: ModelSource, ...rest: unknown[]): Promise<InferenceSession> {
     const [offset, length] = rest.filter((argument) => typeof argument === 'number');
     const options = (rest.find((argument) => typeof argument === 'object') ?? {}) as InferenceSession.SessionOptions;
     if (env.wasm.proxy && !isStarted()) configure({ worker: true });
-    const externalData = (options.externalData ?? []).map((file) => (typeof file === 'string' ? [file, file] : [file.path, file.data]));
+    const externalData = (options.externalData ?? []).map((file) =>
+      typeof file === 'string' ? [file, file] : [file.path, file.data],
+    );
     const model = await load(typeof rest[0] === 'number' ? partOf(source, offset, length) : source, {
       externalData: Object.fromEntries(externalData) as Record<string, ModelSource>,
     });
     try {
       // An override of a symbol that the model lacks is no error in onnxruntime.
       const symbols = model.inputs.flatMap(({ dims }) => dims ?? []);
-      const dims = Object.fromEntries(Object.entries(options.freeDimensionOverrides ?? {}).filter(([name]) => symbols.includes(name)));
-      const threads = [options.intraOpNumThreads, env.wasm.numThreads].find((count) => count !== undefined && count >= 1);
+      const dims = Object.fromEntries(
+        Object.entries(options.freeDimensionOverrides ?? {}).filter(([name]) => symbols.includes(name)),
+      );
+      const threads = [options.intraOpNumThreads, env.wasm.numThreads].find(
+        (count) => count !== undefined && count >= 1,
+      );
       const optimize = options.graphOptimizationLevel !== 'disabled';
-      return new InferenceSession(model, await model.convert({ dims, optimize, threads: threads && Math.floor(threads) }), dims);
+      return new InferenceSession(
+        model,
+        await model.convert({ dims, optimize, threads: threads && Math.floor(threads) }),
+        dims,
+      );
     } finally {
       model.dispose();
     }
   }
 
   run(feeds: InferenceSession.FeedsType, options?: InferenceSession.RunOptions): Promise<InferenceSession.ReturnType>;
-  run(feeds: InferenceSession.FeedsType, fetches: InferenceSession.FetchesType, options?: InferenceSession.RunOptions): Promise<InferenceSession.ReturnType>;
+  run(
+    feeds: InferenceSession.FeedsType,
+    fetches: InferenceSession.FetchesType,
+    options?: InferenceSession.RunOptions,
+  ): Promise<InferenceSession.ReturnType>;
   async run(feeds: InferenceSession.FeedsType, fetches?: object): Promise<InferenceSession.ReturnType> {
     if (Object(feeds) !== feeds) refuse('feeds', 'a record by input name', feeds);
     const wanted = this.#wanted(fetches ?? {});
-    const plain = Object.entries(feeds).map(([name, value]) => [name, value instanceof Tensor ? value.asFeed() : value] as const);
+    const plain = Object.entries(feeds).map(
+      ([name, value]) => [name, value instanceof Tensor ? value.asFeed() : value] as const,
+    );
     // `data` cannot wait for a worker.
     const keep = runsInWorker() ? [] : [...this.#fedBack].filter((name) => wanted.has(name));
     const outputs = await this.#program.run<Value>(Object.fromEntries(plain), { keep });
@@ -128,10 +153,14 @@ export class InferenceSession {
 
   /** The second argument of `run` is the fetches if it is a list or names an output, and otherwise the options. */
   #wanted(fetches: object): Map<string, Tensor | null> {
-    const given = Array.isArray(fetches) ? (fetches as string[]).map((name) => [name, null] as const) : Object.entries(fetches);
+    const given = Array.isArray(fetches)
+      ? (fetches as string[]).map((name) => [name, null] as const)
+      : Object.entries(fetches);
     const named = (given as [string, Tensor | null][]).filter(([name]) => this.outputNames.includes(name));
     if (Array.isArray(fetches) && (named.length < given.length || named.length === 0)) {
-      throw invalidInput(`cannot fetch ${JSON.stringify(fetches)}; the outputs are ${this.outputNames.map(quote).join(', ')}`);
+      throw invalidInput(
+        `cannot fetch ${JSON.stringify(fetches)}; the outputs are ${this.outputNames.map(quote).join(', ')}`,
+      );
     }
     return new Map(named.length > 0 ? named : this.outputNames.map((name) => [name, null]));
   }

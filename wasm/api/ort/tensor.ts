@@ -59,17 +59,26 @@ export class Tensor {
       this.#resident = new Resident(first, this);
     } else {
       const [named, given, dims] = typeof first === 'string' ? [first, second, third] : [undefined, first, second];
-      const natural = Array.isArray(given) ? { string: 'string', boolean: 'bool' }[typeof given[0] as string] : typeOfArray(given);
+      const natural = Array.isArray(given)
+        ? { string: 'string', boolean: 'bool' }[typeof given[0] as string]
+        : typeOfArray(given);
       const type = checkElementType("a Tensor's type", named ?? natural);
       const data = dataOf(type, given);
-      const checked = checkTensor('Tensor', { type, data, dims: dims ?? [(data as NumericData | undefined)?.length ?? 0] });
+      const checked = checkTensor('Tensor', {
+        type,
+        data,
+        dims: dims ?? [(data as NumericData | undefined)?.length ?? 0],
+      });
       [this.type, this.dims, this.cpuData] = [type, checked.dims, presented(type, checked.data)];
     }
     this.size = elementCount(this.dims);
   }
 
   /** From `ImageData` only: float32 RGB in NCHW, each element `(byte + bias) / mean`. */
-  static fromImage(image: Parameters<typeof tensorFromImage>[0], { norm = {} }: { norm?: { mean?: number; bias?: number } } = {}): Promise<Tensor> {
+  static fromImage(
+    image: Parameters<typeof tensorFromImage>[0],
+    { norm = {} }: { norm?: { mean?: number; bias?: number } } = {},
+  ): Promise<Tensor> {
     return Promise.resolve().then(() => {
       const { type, data, dims } = tensorFromImage(image, { scale: 1, mean: -(norm.bias ?? 0), std: norm.mean ?? 255 });
       return new Tensor(type, data, dims);
@@ -112,7 +121,9 @@ export class Tensor {
   asFeed(): PlainTensor | Kept {
     if (this.#origin && byteSize(this) >= leastResidentBytes) this.#origin.fedBack.add(this.#origin.name);
     const kept = this.#resident?.kept;
-    return kept && String(kept.dims) === String(this.dims) ? kept : { type: this.type, dims: this.dims, data: this.#data() };
+    return kept && String(kept.dims) === String(this.dims)
+      ? kept
+      : { type: this.type, dims: this.dims, data: this.#data() };
   }
 
   #data(): TensorData {

@@ -21,14 +21,42 @@ async function info(path: string, { json }: ModelOptions): Promise<void> {
   print(
     table('ll', [
       ['Producer', metadata.producer || 'unknown'],
-      ['Opsets', Object.entries(metadata.opsets).map(([domain, version]) => `${domain || 'ai.onnx'} ${String(version)}`).join(', ')],
-      ['Size', `${formatCount(metadata.nodeCount, 'node')}, ${formatCount(metadata.parameterCount, 'parameter')}, ${formatBytes(metadata.weightBytes)} of weights`],
+      [
+        'Opsets',
+        Object.entries(metadata.opsets)
+          .map(([domain, version]) => `${domain || 'ai.onnx'} ${String(version)}`)
+          .join(', '),
+      ],
+      [
+        'Size',
+        `${formatCount(metadata.nodeCount, 'node')}, ${formatCount(metadata.parameterCount, 'parameter')}, ${formatBytes(metadata.weightBytes)} of weights`,
+      ],
     ]),
-    section('Properties', 'll', Object.entries(metadata.properties).map(([key, text]) => [key, text.slice(0, 100)])),
-    section('Inputs', 'll', inputs.map((input) => [input.name, formatType(input)])),
-    section('Outputs', 'll', outputs.map((output) => [output.name, formatType(output)])),
-    section('Operators', 'lr', operators.map(([op, count]) => [op, String(count)])),
-    section('Unsupported', 'lll', unsupported.map(({ op, nodes, reason }) => [op, formatCount(nodes.length, 'node'), reason])),
+    section(
+      'Properties',
+      'll',
+      Object.entries(metadata.properties).map(([key, text]) => [key, text.slice(0, 100)]),
+    ),
+    section(
+      'Inputs',
+      'll',
+      inputs.map((input) => [input.name, formatType(input)]),
+    ),
+    section(
+      'Outputs',
+      'll',
+      outputs.map((output) => [output.name, formatType(output)]),
+    ),
+    section(
+      'Operators',
+      'lr',
+      operators.map(([op, count]) => [op, String(count)]),
+    ),
+    section(
+      'Unsupported',
+      'lll',
+      unsupported.map(({ op, nodes, reason }) => [op, formatCount(nodes.length, 'node'), reason]),
+    ),
   );
 }
 
@@ -44,8 +72,19 @@ export function addInfoCommands(parent: Command): void {
     .argument('<model>', 'an .onnx file or URL')
     .option('--json', 'print the result as JSON')
     .action(info);
-  addConvertOptions(addCommand(parent, 'ir', 'print the IR of a model, with types and shapes', 'model.onnx --dim batch=1 --stage imported'))
+  addConvertOptions(
+    addCommand(
+      parent,
+      'ir',
+      'print the IR of a model, with types and shapes',
+      'model.onnx --dim batch=1 --stage imported',
+    ),
+  )
     .argument('<model>', 'an .onnx file or URL')
-    .addOption(new Option('--stage <stage>', 'before or after optimisation').choices(['imported', 'optimized']).default('optimized'))
+    .addOption(
+      new Option('--stage <stage>', 'before or after optimisation')
+        .choices(['imported', 'optimized'])
+        .default('optimized'),
+    )
     .action(ir);
 }

@@ -4,7 +4,15 @@ import { join } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import { load, OnnxLensError, type Model, type Program, type Value, type ValueInfo } from 'onnxlens';
 import {
-  baseName, completeInputs, defaultDims, formatNames, formatType, isTensor, parseInput, readInput, readInputs,
+  baseName,
+  completeInputs,
+  defaultDims,
+  formatNames,
+  formatType,
+  isTensor,
+  parseInput,
+  readInput,
+  readInputs,
 } from 'onnxlens/inspect';
 import { collect, wholeNumber } from '../arguments.ts';
 import { note, withProgress } from '../terminal.ts';
@@ -26,7 +34,10 @@ function collectDim(text: string, before: Record<string, number> = {}): Record<s
 
 export function addCommand(parent: Command, name: string, description: string, ...examples: string[]): Command {
   const lines = examples.map((example) => `  onnxlens ${name} ${example}`);
-  return parent.command(name).description(description).addHelpText('after', `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.join('\n')}`);
+  return parent
+    .command(name)
+    .description(description)
+    .addHelpText('after', `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.join('\n')}`);
 }
 
 export function addConvertOptions(command: Command): Command {
@@ -38,8 +49,9 @@ export function addConvertOptions(command: Command): Command {
 
 export function addRunOptions(command: Command): Command {
   const sources = 'numbers, or a .npy, .npz, .pb, text or trace file, or a backend-test folder';
-  return addConvertOptions(command.option('-i, --input <[name=]source>', `${sources}; may be repeated; other inputs are generated`, collect))
-    .option('--threads <count>', 'how many threads to use', wholeNumber(1));
+  return addConvertOptions(
+    command.option('-i, --input <[name=]source>', `${sources}; may be repeated; other inputs are generated`, collect),
+  ).option('--threads <count>', 'how many threads to use', wholeNumber(1));
 }
 
 function isFolder(path: string): boolean {
@@ -53,35 +65,57 @@ export function modelPath(path: string): string {
 
 export function loadModel(path: string): Promise<Model> {
   return withProgress('Loading', (report) =>
-    load(modelPath(path), { onProgress: ({ loaded, total }) => { report({ done: loaded, total: total ?? Infinity }); } }),
+    load(modelPath(path), {
+      onProgress: ({ loaded, total }) => {
+        report({ done: loaded, total: total ?? Infinity });
+      },
+    }),
   );
 }
 
 async function readSource(inputs: readonly ValueInfo[], argument: string): Promise<Record<string, Value>> {
-  const named = inputs.filter(({ name }) => argument.startsWith(`${name}=`)).sort((a, b) => b.name.length - a.name.length).at(0);
+  const named = inputs
+    .filter(({ name }) => argument.startsWith(`${name}=`))
+    .sort((a, b) => b.name.length - a.name.length)
+    .at(0);
   const source = named ? argument.slice(named.name.length + 1) : argument;
   const input = named ?? (inputs.length === 1 ? inputs[0] : undefined);
-  const isPath = existsSync(source) || (input?.type !== 'string' && /\.(np[yz]|pb|txt|csv|json|onnxtrace)$|\//i.test(source));
+  const isPath =
+    existsSync(source) || (input?.type !== 'string' && /\.(np[yz]|pb|txt|csv|json|onnxtrace)$|\//i.test(source));
   if (!named && !existsSync(source) && (/^[^([]*=/.test(source) || !(input || isPath))) {
     const names = formatNames(inputs.map(({ name }) => name));
-    throw new OnnxLensError('invalid-input', `--input ${argument.slice(0, 60)} does not name an input; the inputs are ${names}`);
+    throw new OnnxLensError(
+      'invalid-input',
+      `--input ${argument.slice(0, 60)} does not name an input; the inputs are ${names}`,
+    );
   }
   if (input && !isPath) return { [input.name]: await parseInput(input, source) };
-  const files = (await filesAt(source)).filter(({ path }) => !isFolder(source) || !/^output_\d+\.pb$/.test(baseName(path)));
-  if (files.length === 0 && inputs.length > 0) throw new OnnxLensError('invalid-input', `${source} has no .pb, .npy or .npz files`);
+  const files = (await filesAt(source)).filter(
+    ({ path }) => !isFolder(source) || !/^output_\d+\.pb$/.test(baseName(path)),
+  );
+  if (files.length === 0 && inputs.length > 0)
+    throw new OnnxLensError('invalid-input', `${source} has no .pb, .npy or .npz files`);
   return named && !isFolder(source) ? { [named.name]: await readInput(named, files[0]) } : readInputs(inputs, files);
 }
 
 /** Says on standard error which inputs were made up. */
-async function readFeeds(inputs: readonly ValueInfo[], { input = [], dim = {} }: ModelOptions): Promise<Record<string, Value>> {
+async function readFeeds(
+  inputs: readonly ValueInfo[],
+  { input = [], dim = {} }: ModelOptions,
+): Promise<Record<string, Value>> {
   const known = Object.keys(defaultDims(inputs));
   const stray = Object.keys(dim).filter((name) => !known.includes(name));
-  if (stray.length) throw new OnnxLensError('invalid-input', `no input has the dimension ${formatNames(stray)}; there are ${formatNames(known)}`);
+  if (stray.length)
+    throw new OnnxLensError(
+      'invalid-input',
+      `no input has the dimension ${formatNames(stray)}; there are ${formatNames(known)}`,
+    );
   let given: Record<string, Value> = {};
   for (const argument of input) given = { ...given, ...(await readSource(inputs, argument)) };
   const feeds = await completeInputs(inputs, given, dim);
   for (const [name, value] of Object.entries(feeds)) {
-    if (!Object.hasOwn(given, name)) note(`Generated the input "${name}"${isTensor(value) ? `: ${formatType(value)}` : ''}`);
+    if (!Object.hasOwn(given, name))
+      note(`Generated the input "${name}"${isTensor(value) ? `: ${formatType(value)}` : ''}`);
   }
   return feeds;
 }

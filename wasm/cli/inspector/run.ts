@@ -2,8 +2,19 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { encodeValue, OnnxLensError, type Tensor, type Value } from 'onnxlens';
 import {
-  coordinatesOf, elementCount, formatElement, formatNumber, formatTime, formatType, isTensor, safeFileName, statisticsOf, tensorsIn,
-  toNumbers, topK, writeNpy,
+  coordinatesOf,
+  elementCount,
+  formatElement,
+  formatNumber,
+  formatTime,
+  formatType,
+  isTensor,
+  safeFileName,
+  statisticsOf,
+  tensorsIn,
+  toNumbers,
+  topK,
+  writeNpy,
 } from 'onnxlens/inspect';
 import { collect, wholeNumber } from '../arguments.ts';
 import { note, print, printJson, table, withProgress } from '../terminal.ts';
@@ -24,11 +35,15 @@ function toJson(value: Value | number | bigint | string): unknown {
 
 async function describe(tensor: Tensor): Promise<string[]> {
   const count = elementCount(tensor.dims);
-  const first = Array.from({ length: Math.min(count, count > PRINTED_ELEMENTS ? 8 : count) }, (_, i) => formatElement(tensor, i));
+  const first = Array.from({ length: Math.min(count, count > PRINTED_ELEMENTS ? 8 : count) }, (_, i) =>
+    formatElement(tensor, i),
+  );
   if (count <= PRINTED_ELEMENTS) return [`  ${first.join(' ')}`];
   if (tensor.type === 'string') return [`  ${first.join(' ')} ...`];
   const figures = Object.entries(await statisticsOf(tensor)).map(([name, figure]) => `${name} ${formatNumber(figure)}`);
-  const top = (await topK(tensor, 5)).map(({ index }) => `${formatElement(tensor, index, 4)} at [${coordinatesOf(index, tensor.dims).join()}]`);
+  const top = (await topK(tensor, 5)).map(
+    ({ index }) => `${formatElement(tensor, index, 4)} at [${coordinatesOf(index, tensor.dims).join()}]`,
+  );
   return [`  ${first.join(' ')} ...`, `  ${figures.join(', ')}`, `  largest: ${top.join(', ')}`];
 }
 
@@ -46,10 +61,16 @@ async function saveOutputs(folder: string, outputs: Record<string, Value>): Prom
 
 async function run(path: string, options: ModelOptions & { output?: string[]; save?: string }): Promise<void> {
   const { program, inputs } = await prepare(path, options);
-  const outputs = await withProgress('Running', (onProgress) => program.run<Value>(inputs, { outputs: options.output, onProgress }));
+  const outputs = await withProgress('Running', (onProgress) =>
+    program.run<Value>(inputs, { outputs: options.output, onProgress }),
+  );
   if (options.save !== undefined) await saveOutputs(options.save, outputs);
   if (options.json) {
-    if (Object.values(outputs).flatMap(tensorsIn).reduce((count, { dims }) => count + elementCount(dims), 0) > MAX_JSON_ELEMENTS) {
+    if (
+      Object.values(outputs)
+        .flatMap(tensorsIn)
+        .reduce((count, { dims }) => count + elementCount(dims), 0) > MAX_JSON_ELEMENTS
+    ) {
       throw new OnnxLensError('limit', 'the outputs are too large to print as JSON; use --save');
     }
     printJson({ outputs: Object.fromEntries(Object.entries(outputs).map(([name, value]) => [name, toJson(value)])) });
@@ -57,7 +78,10 @@ async function run(path: string, options: ModelOptions & { output?: string[]; sa
   }
   for (const [name, value] of Object.entries(outputs)) {
     if (isTensor(value)) print(`${name}: ${formatType(value)}`, await describe(value));
-    else if (tensorsIn(value).every(({ dims }) => elementCount(dims) <= PRINTED_ELEMENTS)) print(`${name}: ${JSON.stringify(toJson(value), (_, item: unknown) => (typeof item === 'bigint' ? String(item) : item))}`);
+    else if (tensorsIn(value).every(({ dims }) => elementCount(dims) <= PRINTED_ELEMENTS))
+      print(
+        `${name}: ${JSON.stringify(toJson(value), (_, item: unknown) => (typeof item === 'bigint' ? String(item) : item))}`,
+      );
     else print(`${name}: ${tensorsIn(value).map(formatType).join(', ')}`);
   }
 }
@@ -80,19 +104,42 @@ async function bench(path: string, options: ModelOptions & { runs: number; warmu
   });
   const sorted = times.slice(-runs).sort((a, b) => a - b);
   const quantile = (fraction: number) => sorted[Math.round(fraction * (runs - 1))];
-  const result = { prepareMs, firstMs: times[0], minMs: sorted[0], medianMs: quantile(0.5), p90Ms: quantile(0.9), maxMs: quantile(1) };
+  const result = {
+    prepareMs,
+    firstMs: times[0],
+    minMs: sorted[0],
+    medianMs: quantile(0.5),
+    p90Ms: quantile(0.9),
+    maxMs: quantile(1),
+  };
   const labels = ['Load and convert', 'First run', 'Fastest', 'Median', '90th percentile', 'Slowest'];
   if (options.json) printJson({ runs, ...result });
-  else print(table('lr', Object.values(result).map((ms, row) => [labels[row], formatTime(ms)])));
+  else
+    print(
+      table(
+        'lr',
+        Object.values(result).map((ms, row) => [labels[row], formatTime(ms)]),
+      ),
+    );
 }
 
 export function addRunCommands(parent: Command): void {
-  addRunOptions(addCommand(parent, 'run', 'run a model and print its outputs', 'model.onnx -i image=cat.npy --save outputs', 'model.onnx -i "x=1, 2, 3" --json'))
+  addRunOptions(
+    addCommand(
+      parent,
+      'run',
+      'run a model and print its outputs',
+      'model.onnx -i image=cat.npy --save outputs',
+      'model.onnx -i "x=1, 2, 3" --json',
+    ),
+  )
     .argument('<model>', 'an .onnx file or URL, or a backend-test folder')
     .option('-o, --output <name>', "any value of the graph, in place of the model's outputs; may be repeated", collect)
     .option('--save <folder>', 'write each output there as .npy')
     .action(run);
-  addRunOptions(addCommand(parent, 'bench', 'time repeated runs of a model', 'model.onnx --dim sequence=128 --threads 1'))
+  addRunOptions(
+    addCommand(parent, 'bench', 'time repeated runs of a model', 'model.onnx --dim sequence=128 --threads 1'),
+  )
     .argument('<model>', 'an .onnx file or URL, or a backend-test folder')
     .option('--runs <count>', 'how many runs to time', wholeNumber(1), 20)
     .option('--warmup <count>', 'runs to leave out after the first', wholeNumber(0), 3)

@@ -2,8 +2,24 @@ import { basename, join } from 'node:path';
 import { Option, type Command } from 'commander';
 import { OnnxLensError, type TraceStep } from 'onnxlens';
 import {
-  cutNodes, DEFAULT_TENSOR_BUDGET, extensionOf, formatCount, formatDims, formatNumber, formatShare, formatTime, openTrace, saveTrace,
-  stepStatistics, timeByOperator, totalTime, TRACE_EXTENSION, traceToChromeJson, traceToCsv, type SavedTrace, type TracedRun,
+  cutNodes,
+  DEFAULT_TENSOR_BUDGET,
+  extensionOf,
+  formatCount,
+  formatDims,
+  formatNumber,
+  formatShare,
+  formatTime,
+  openTrace,
+  saveTrace,
+  stepStatistics,
+  timeByOperator,
+  totalTime,
+  TRACE_EXTENSION,
+  traceToChromeJson,
+  traceToCsv,
+  type SavedTrace,
+  type TracedRun,
 } from 'onnxlens/inspect';
 import { collect, wholeNumber } from '../arguments.ts';
 import { note, print, printJson, table, withProgress } from '../terminal.ts';
@@ -24,7 +40,10 @@ interface TraceCommandOptions extends ModelOptions {
 }
 
 /** A saved trace as it is, or a model traced now. */
-export async function obtainTrace(path: string, options: ModelOptions & { fused?: boolean }): Promise<TracedRun | { trace: SavedTrace; inputs: SavedTrace['inputs'] }> {
+export async function obtainTrace(
+  path: string,
+  options: ModelOptions & { fused?: boolean },
+): Promise<TracedRun | { trace: SavedTrace; inputs: SavedTrace['inputs'] }> {
   if (extensionOf(path) === TRACE_EXTENSION) {
     const trace = await openTrace((await fileAt(path)).blob);
     return { trace, inputs: trace.inputs };
@@ -40,24 +59,39 @@ export function stepName({ sources, iteration }: Pick<TraceStep, 'sources' | 'it
   return `${sources.at(0) ?? ''}${more}${iteration === undefined ? '' : ` #${String(iteration)}`}`;
 }
 
-function printSteps(shown: TraceStep[], { steps, firstNaN, truncated }: Pick<SavedTrace, 'steps' | 'firstNaN' | 'truncated'>): void {
+function printSteps(
+  shown: TraceStep[],
+  { steps, firstNaN, truncated }: Pick<SavedTrace, 'steps' | 'firstNaN' | 'truncated'>,
+): void {
   const total = totalTime(steps);
   const rows = shown.map((step) => {
     const { min, max, mean, nan, inf, zeros } = stepStatistics(step);
-    const shapes = step.outputs.slice(0, 3).map(({ dims }) => formatDims(dims)).join(', ');
+    const shapes = step.outputs
+      .slice(0, 3)
+      .map(({ dims }) => formatDims(dims))
+      .join(', ');
     const figures = [min, max, mean, nan, inf, zeros].map((figure) => formatNumber(figure, 3));
     return [step.op, formatTime(step.ms), formatShare(step.ms, total), shapes, ...figures, stepName(step)];
   });
   const header = ['Operator', 'Time', 'Share', 'Shape', 'Min', 'Max', 'Mean', 'NaN', 'Inf', 'Zeros', 'Node'];
   print(table('lrrlrrrrrrl', [header, ...rows]));
-  const shares = timeByOperator(steps).slice(0, 4).map(({ op, ms }) => `${op} ${formatShare(ms, total)}`);
-  print('', `${formatTime(total)} in ${truncated ? 'the first ' : ''}${formatCount(steps.length, 'step')}: ${shares.join(', ')}`);
+  const shares = timeByOperator(steps)
+    .slice(0, 4)
+    .map(({ op, ms }) => `${op} ${formatShare(ms, total)}`);
+  print(
+    '',
+    `${formatTime(total)} in ${truncated ? 'the first ' : ''}${formatCount(steps.length, 'step')}: ${shares.join(', ')}`,
+  );
   if (firstNaN) print(`First NaN: ${firstNaN.op} ${stepName(firstNaN)}`);
 }
 
-async function writeFromModel(run: TracedRun, { save: path, budget, cut, cutTo = 'cut' }: TraceCommandOptions): Promise<void> {
+async function writeFromModel(
+  run: TracedRun,
+  { save: path, budget, cut, cutTo = 'cut' }: TraceCommandOptions,
+): Promise<void> {
   if (cut) {
-    for (const [name, bytes] of Object.entries(await cutNodes(run.model, run.trace, cut))) await save(join(cutTo, name), bytes);
+    for (const [name, bytes] of Object.entries(await cutNodes(run.model, run.trace, cut)))
+      await save(join(cutTo, name), bytes);
     note(`Wrote ${cutTo}`);
   }
   if (path === undefined) return;
@@ -65,7 +99,9 @@ async function writeFromModel(run: TracedRun, { save: path, budget, cut, cutTo =
   const { blob, omitted } = await withProgress('Saving', (onProgress) => saveTrace(run, { tensorBudget, onProgress }));
   const named = extensionOf(path) === TRACE_EXTENSION ? path : path + TRACE_EXTENSION;
   await save(named, blob);
-  note(`Wrote ${named}${omitted ? `, without ${formatCount(omitted, 'tensor')} beyond the --budget or late in a Loop` : ''}`);
+  note(
+    `Wrote ${named}${omitted ? `, without ${formatCount(omitted, 'tensor')} beyond the --budget or late in a Loop` : ''}`,
+  );
 }
 
 async function trace(path: string, options: TraceCommandOptions): Promise<void> {
@@ -86,14 +122,23 @@ async function trace(path: string, options: TraceCommandOptions): Promise<void> 
 }
 
 export function addTraceCommand(parent: Command): void {
-  const examples = ['model.onnx -i inputs.npz --top 10', 'model.onnx --save run.onnxtrace --cut /layer1/Conv --cut-to report'];
-  addRunOptions(addCommand(parent, 'trace', "show each operator's time, shape and range of values, and the first NaN", ...examples))
+  const examples = [
+    'model.onnx -i inputs.npz --top 10',
+    'model.onnx --save run.onnxtrace --cut /layer1/Conv --cut-to report',
+  ];
+  addRunOptions(
+    addCommand(parent, 'trace', "show each operator's time, shape and range of values, and the first NaN", ...examples),
+  )
     .argument('<model>', 'an .onnx file or URL, a backend-test folder or a saved trace')
     .option('--fused', 'time the optimised program, in place of each ONNX node alone')
     .addOption(new Option('--sort <key>', 'the order of the steps').choices(['order', 'time']))
     .option('--top <count>', 'only the slowest steps', wholeNumber(1))
     .option('--save <file>', `write a ${TRACE_EXTENSION} file, which the page opens too`)
-    .option('--budget <megabytes>', `how much of the tensors --save keeps (default: ${String(DEFAULT_TENSOR_BUDGET / 1e6)})`, wholeNumber(0))
+    .option(
+      '--budget <megabytes>',
+      `how much of the tensors --save keeps (default: ${String(DEFAULT_TENSOR_BUDGET / 1e6)})`,
+      wholeNumber(0),
+    )
     .option('--csv <file>', 'write the steps as CSV')
     .option('--chrome <file>', "write the steps in Chrome's trace format")
     .option('--cut <node>', 'cut this node out as a backend-test folder; may be repeated', collect)

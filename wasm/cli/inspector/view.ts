@@ -15,7 +15,9 @@ const MODEL_FOLDER = 'model';
 function openBrowser(url: string): void {
   const openers: Partial<Record<string, string>> = { darwin: 'open', win32: 'explorer' };
   spawn(openers[process.platform] ?? 'xdg-open', [url], { stdio: 'ignore', detached: true })
-    .on('error', () => { note('No browser could be started; open that address yourself.'); })
+    .on('error', () => {
+      note('No browser could be started; open that address yourself.');
+    })
     .unref();
 }
 
@@ -37,16 +39,26 @@ async function view(model: string | undefined, { port, open }: { port?: number; 
     address = `${MODEL_FOLDER}/${encodeURIComponent(basename(path))}`;
   }
   const server = await serveFiles(mounts, { port: port ?? DEFAULT_PORT, orAnyPort: port === undefined });
-  const url = server.url + (address === undefined ? '' : `?model=${encodeURIComponent(address).replaceAll('%2F', '/')}`);
+  const url =
+    server.url + (address === undefined ? '' : `?model=${encodeURIComponent(address).replaceAll('%2F', '/')}`);
   print(url);
   note('Press Ctrl+C to stop.');
   if (open) openBrowser(url);
 }
 
 export function addViewCommand(parent: Command): void {
-  addCommand(parent, 'view', 'open the inspector page in a browser, served on this machine alone', 'model.onnx --port 8080 --no-open')
+  addCommand(
+    parent,
+    'view',
+    'open the inspector page in a browser, served on this machine alone',
+    'model.onnx --port 8080 --no-open',
+  )
     .argument('[model]', 'an .onnx file or a saved trace')
-    .option('--port <number>', `0 takes any free port (default: ${String(DEFAULT_PORT)} if it is free)`, wholeNumber(0, 65535))
+    .option(
+      '--port <number>',
+      `0 takes any free port (default: ${String(DEFAULT_PORT)} if it is free)`,
+      wholeNumber(0, 65535),
+    )
     .option('--no-open', 'only print the address')
     .action(view);
 }

@@ -25,24 +25,33 @@ export function readText(path: string): string {
 function toleranceOf(folder: string): Tolerance {
   const path = join(folder, 'data.json');
   const { rtol = 1e-3, atol = 1e-7 } = (existsSync(path) ? JSON.parse(readText(path)) : {}) as Partial<Tolerance>;
-  if (!Number.isFinite(rtol) || !Number.isFinite(atol)) throw invalidInput('rtol and atol in data.json must be numbers');
+  if (!Number.isFinite(rtol) || !Number.isFinite(atol))
+    throw invalidInput('rtol and atol in data.json must be numbers');
   return { rtol, atol };
 }
 
 async function readValues(folder: string, role: 'input' | 'output', infos: ValueInfo[]): Promise<Value[]> {
   const count = readdirSync(folder).filter((name) => new RegExp(`^${role}_\\d+\\.pb$`).test(name)).length;
-  if (count !== infos.length) throw invalidInput(`there are ${String(count)} ${role} files for ${String(infos.length)} ${role}s`);
+  if (count !== infos.length)
+    throw invalidInput(`there are ${String(count)} ${role} files for ${String(infos.length)} ${role}s`);
   const values = [];
   for (const [index, { type }] of infos.entries()) {
     const name = `${role}_${String(index)}.pb`;
-    values.push(await decodeValue<Value>(readFileSync(join(folder, name)), type).catch((error: unknown) => {
-      throw invalidInput(`${name}: ${messageOf(error)}`);
-    }));
+    values.push(
+      await decodeValue<Value>(readFileSync(join(folder, name)), type).catch((error: unknown) => {
+        throw invalidInput(`${name}: ${messageOf(error)}`);
+      }),
+    );
   }
   return values;
 }
 
-async function checkDataSet(program: Program, declared: Pick<Program, 'inputs' | 'outputs'>, folder: string, tolerance: Tolerance) {
+async function checkDataSet(
+  program: Program,
+  declared: Pick<Program, 'inputs' | 'outputs'>,
+  folder: string,
+  tolerance: Tolerance,
+) {
   const expected = await readValues(folder, 'output', declared.outputs);
   const actual = await program.run<Value>(await readValues(folder, 'input', declared.inputs));
   for (const [index, { name }] of declared.outputs.entries()) {

@@ -33,12 +33,20 @@ function parsePattern(text: string): RegExp {
 }
 
 function readList(path: string | undefined): Set<string> {
-  return new Set(path === undefined ? [] : readText(path).split(/[\r\n]+/).map((line) => line.replace(/#.*/, '').trim()));
+  return new Set(
+    path === undefined
+      ? []
+      : readText(path)
+          .split(/[\r\n]+/)
+          .map((line) => line.replace(/#.*/, '').trim()),
+  );
 }
 
 function judge(reason: string | undefined, listed: boolean): Pick<Result, 'status' | 'reason'> {
   if (reason !== undefined) return { status: listed ? 'expected-failure' : 'failed', reason };
-  return listed ? { status: 'failed', reason: 'it passes, but is listed as an expected failure' } : { status: 'passed' };
+  return listed
+    ? { status: 'failed', reason: 'it passes, but is listed as an expected failure' }
+    : { status: 'passed' };
 }
 
 async function test(folders: string[], options: Options): Promise<void> {
@@ -46,10 +54,13 @@ async function test(folders: string[], options: Options): Promise<void> {
   configure({ simd: options.simd, maxThreads: threads });
   const listed = readList(options.expectedFailures);
   const seen = new Set<string>();
-  const cases = folders.flatMap((folder) => {
-    if (findCases(folder).length === 0) throw invalidInput(`${folder} holds no test case: a folder with model.onnx and test_data_set_0`);
-    return findCases(folder, seen).map((path) => ({ name: basename(resolve(path)), folder: path }));
-  }).filter(({ name }) => filter?.test(name) ?? true);
+  const cases = folders
+    .flatMap((folder) => {
+      if (findCases(folder).length === 0)
+        throw invalidInput(`${folder} holds no test case: a folder with model.onnx and test_data_set_0`);
+      return findCases(folder, seen).map((path) => ({ name: basename(resolve(path)), folder: path }));
+    })
+    .filter(({ name }) => filter?.test(name) ?? true);
   if (cases.length === 0) throw invalidInput(`no case matches ${String(filter)}`);
 
   const { simd, threaded } = await engineInfo();
@@ -60,7 +71,10 @@ async function test(folders: string[], options: Options): Promise<void> {
     if (options.json || (result.status !== 'failed' && !options.verbose)) continue;
     const label = { passed: 'ok', failed: 'FAIL', 'expected-failure': 'known' }[result.status];
     const [first, ...rest] = `${label} ${name}${result.reason ? `: ${result.reason}` : ''}`.split('\n');
-    print(first, rest.map((line) => `  ${line}`));
+    print(
+      first,
+      rest.map((line) => `  ${line}`),
+    );
   }
 
   const count = (status: Result['status']) => results.filter((result) => result.status === status).length;

@@ -36,7 +36,10 @@ async function elementMismatch(actual: Tensor, expected: Tensor, tolerance: Tole
   let count = 0;
   for (let index = 0; index < wanted.length; index++) {
     const size = parts === 2 ? Math.hypot(wanted[index] as number, wanted[index ^ 1] as number) : undefined;
-    if (inexact ? isClose(got[index] as number, wanted[index] as number, tolerance, size) : got[index] === wanted[index]) continue;
+    if (
+      inexact ? isClose(got[index] as number, wanted[index] as number, tolerance, size) : got[index] === wanted[index]
+    )
+      continue;
     first ??= index;
     count++;
   }
@@ -47,7 +50,8 @@ async function elementMismatch(actual: Tensor, expected: Tensor, tolerance: Tole
 
 /** A file holds each of a map's numbers as a tensor of one element. */
 async function mapEntry(value: Value | Element | undefined) {
-  const isScalar = typeof value === 'object' && value !== null && 'data' in value && value.dims.every((dim) => dim === 1);
+  const isScalar =
+    typeof value === 'object' && value !== null && 'data' in value && value.dims.every((dim) => dim === 1);
   return isScalar ? (await elementsOf(value))[0] : value;
 }
 
@@ -56,14 +60,16 @@ export async function findMismatch(
   expected: Value | Element | undefined,
   tolerance: Tolerance,
 ): Promise<string | undefined> {
-  if (typeof actual === 'number' && typeof expected === 'number' && isClose(actual, expected, tolerance)) return undefined;
+  if (typeof actual === 'number' && typeof expected === 'number' && isClose(actual, expected, tolerance))
+    return undefined;
   if (summary(actual) !== summary(expected)) return `${summary(actual)}, expected ${summary(expected)}`;
   if (typeof expected !== 'object' || expected === null) return undefined;
   if ('data' in expected) return elementMismatch(actual as Tensor, expected, tolerance);
   for (const [key, item] of expected.entries()) {
-    const mismatch = actual instanceof Map
-      ? await findMismatch(await mapEntry(actual.get(key as string)), await mapEntry(item), tolerance)
-      : await findMismatch((actual as Value[])[key as number], item, tolerance);
+    const mismatch =
+      actual instanceof Map
+        ? await findMismatch(await mapEntry(actual.get(key as string)), await mapEntry(item), tolerance)
+        : await findMismatch((actual as Value[])[key as number], item, tolerance);
     if (mismatch) return `item ${summary(key)}: ${mismatch}`;
   }
   return undefined;

@@ -4,14 +4,14 @@ import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { ensureModel } from '../../tests/models/ensure.ts';
-import { thirdPartyModules } from '../../tests/package/third-party.ts';
-import { browserEnvironment } from './browsers.ts';
-import { compile } from './cmake.ts';
-import { buildPackage } from './package.ts';
-import { buildRoot, projectRoot } from './paths.ts';
-import { announce, runScript, SetupError } from './shell.ts';
-import { currentNode, onnxPackage } from './tools.ts';
+import { ensureModel } from './models/ensure.ts';
+import { thirdPartyModules } from './package/third-party.ts';
+import { browserEnvironment } from '../wasm/toolchain/browsers.ts';
+import { compile } from '../wasm/toolchain/cmake.ts';
+import { buildPackage } from '../wasm/toolchain/package.ts';
+import { buildRoot, projectRoot } from '../wasm/toolchain/paths.ts';
+import { announce, runScript, SetupError } from '../wasm/toolchain/shell.ts';
+import { currentNode, onnxPackage } from '../wasm/toolchain/tools.ts';
 
 interface Tally {
   passed: number;
@@ -25,11 +25,19 @@ function tally(status: number | null, report: string, passed: RegExp, failed: Re
 }
 
 function runDoctests(): Tally[] {
-  const nodes = { kernel_tests_plain: process.execPath, kernel_tests_relaxed: currentNode(), core_tests: process.execPath };
+  const nodes = {
+    kernel_tests_plain: process.execPath,
+    kernel_tests_relaxed: currentNode(),
+    core_tests: process.execPath,
+  };
   const folder = join(compile(Object.keys(nodes)), 'tests/core');
   return Object.entries(nodes).map(([target, node]) => {
     announce(`Running ${target}`);
-    const { status, stdout } = spawnSync(node, [join(folder, `${target}.cjs`)], { stdio: ['ignore', 'pipe', 2], encoding: 'utf8', maxBuffer: Infinity });
+    const { status, stdout } = spawnSync(node, [join(folder, `${target}.cjs`)], {
+      stdio: ['ignore', 'pipe', 2],
+      encoding: 'utf8',
+      maxBuffer: Infinity,
+    });
     process.stdout.write(stdout);
     return tally(status, stdout, /test cases:.*?(\d+) passed/, /test cases:.*?(\d+) failed/);
   });
@@ -49,16 +57,27 @@ function runNodeTests(node: string, files: string[], env: NodeJS.ProcessEnv): Ta
   const report = join(buildRoot, 'tests.tap');
   mkdirSync(buildRoot, { recursive: true });
   rmSync(report, { force: true });
-  const reporters = [['spec', 'stdout'], ['tap', report]].flatMap(([kind, to]) => [`--test-reporter=${kind}`, `--test-reporter-destination=${to}`]);
-  const options = ['--test', `--test-concurrency=${String(Math.min(availableParallelism(), 4))}`, '--test-timeout=900000', ...reporters];
+  const reporters = [
+    ['spec', 'stdout'],
+    ['tap', report],
+  ].flatMap(([kind, to]) => [`--test-reporter=${kind}`, `--test-reporter-destination=${to}`]);
+  const options = [
+    '--test',
+    `--test-concurrency=${String(Math.min(availableParallelism(), 4))}`,
+    '--test-timeout=900000',
+    ...reporters,
+  ];
   const { status } = spawnSync(node, [...options, ...files], { cwd: projectRoot, stdio: 'inherit', env });
   return [tally(status, readFileSync(report, 'utf8'), /^# pass (\d+)/m, /^# fail (\d+)/m)];
 }
 
 await runScript(async () => {
   const { values, positionals } = parseArgs({ options: { 'no-build': { type: 'boolean' } }, allowPositionals: true });
-  const known = readdirSync(join(projectRoot, 'tests'), { withFileTypes: true }).filter((entry) => entry.isDirectory()).map(({ name }) => name);
-  if (!positionals.every((name) => known.includes(name))) throw new SetupError(`The folders of tests are ${known.join(', ')}.`);
+  const known = readdirSync(join(projectRoot, 'tests'), { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => name);
+  if (!positionals.every((name) => known.includes(name)))
+    throw new SetupError(`The folders of tests are ${known.join(', ')}.`);
   const folders = positionals.length > 0 ? positionals : known;
   if (!values['no-build']) await buildPackage();
 
@@ -76,11 +95,17 @@ await runScript(async () => {
     ...(folders.includes('core') ? runDoctests() : []),
     ...runNodeTests(process.execPath, testFiles(folders.filter((name) => name !== 'readme')), env),
     // Node 20 has only plain SIMD, so the tests of arithmetic also run where there is the relaxed kind.
-    ...runNodeTests(currentNode(), testFiles(folders.filter((name) => ['ops', 'passes', 'models'].includes(name))), env),
+    ...runNodeTests(
+      currentNode(),
+      testFiles(folders.filter((name) => ['ops', 'passes', 'models'].includes(name))),
+      env,
+    ),
     // These rebuild dist/.
     ...runNodeTests(process.execPath, testFiles(folders.filter((name) => name === 'readme')), env),
   ];
-  const [passed, failed] = (['passed', 'failed'] as const).map((kind) => tallies.reduce((sum, each) => sum + each[kind], 0));
+  const [passed, failed] = (['passed', 'failed'] as const).map((kind) =>
+    tallies.reduce((sum, each) => sum + each[kind], 0),
+  );
   console.log(`${String(passed)} passed, ${String(failed)} failed`);
   if (failed > 0) process.exitCode = 1;
 });
