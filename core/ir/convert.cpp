@@ -2,16 +2,17 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "kernels/cast.h"
+#include "kernels/elementwise/cast.h"
 
 namespace onnxlens {
 namespace {
 
 void convert_elements(const void* from, ElementType from_type, void* to, ElementType to_type, size_t count) {
-  if (!kernels::can_cast(from_type) || !kernels::can_cast(to_type)) reject("cannot use {} as {}", from_type, to_type);
+  if (!kernels::elementwise::can_cast(from_type) || !kernels::elementwise::can_cast(to_type))
+    reject("cannot use {} as {}", from_type, to_type);
   parallel_ranges(count, 1 << 15, [&](size_t begin, size_t end, size_t) {
-    kernels::cast(static_cast<const std::byte*>(from) + begin * element_size(from_type), from_type,
-                  static_cast<std::byte*>(to) + begin * element_size(to_type), to_type, end - begin);
+    kernels::elementwise::cast(static_cast<const std::byte*>(from) + begin * element_size(from_type), from_type,
+                               static_cast<std::byte*>(to) + begin * element_size(to_type), to_type, end - begin);
   });
 }
 

@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "onnx/bounds.h"
 #include "onnx/tensor_proto.h"
-#include "ops/view.h"
+#include "ops/shape/view.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,7 +1,7 @@
 #include "passes/passes.h"
 
-#include "passes/float_passes.h"
-#include "passes/transformer_passes.h"
+#include "passes/float/float_passes.h"
+#include "passes/transformer/transformer_passes.h"
 
 namespace onnxlens {
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <array>
 
-#include "ops/cast.h"
-#include "ops/movement.h"
-#include "ops/view.h"
+#include "ops/math/cast.h"
+#include "ops/shape/movement.h"
+#include "ops/shape/view.h"
 #include "passes/passes.h"
-#include "passes/rewriter.h"
+#include "passes/rewrite/rewriter.h"
 
 namespace onnxlens {
 namespace {

@@ -1,7 +1,7 @@
 #include "runtime/recorder.h"
 
-#include "kernels/cast.h"
-#include "kernels/statistics.h"
+#include "kernels/elementwise/cast.h"
+#include "kernels/reduce/statistics.h"
 
 namespace onnxlens {
 namespace {
@@ -9,13 +9,13 @@ namespace {
 // Steps of the main graph are always recorded; this bounds what a long Loop adds.
 constexpr size_t kMostSteps = 100'000;
 
-void add_datum(kernels::Statistics& statistics, const Datum& datum) {
+void add_datum(kernels::reduce::Statistics& statistics, const Datum& datum) {
   if (datum.kind() == DatumKind::Map) add_datum(statistics, datum.values());
   if (datum.kind() == DatumKind::Sequence) {
     for (const Datum& item : datum.items()) add_datum(statistics, item);
   }
-  if (datum.kind() == DatumKind::Tensor && kernels::can_cast(datum.tensor().type())) {
-    kernels::add_statistics(statistics, datum.tensor().bytes(), datum.tensor().type(), datum.tensor().size());
+  if (datum.kind() == DatumKind::Tensor && kernels::elementwise::can_cast(datum.tensor().type())) {
+    kernels::reduce::add_statistics(statistics, datum.tensor().bytes(), datum.tensor().type(), datum.tensor().size());
   }
 }
 
@@ -31,7 +31,7 @@ Dims shown_dims(const Value& value, const Datum& datum) {
   return dims;
 }
 
-std::string output_json(const Value& value, const Datum& datum, const kernels::Statistics& statistics) {
+std::string output_json(const Value& value, const Datum& datum, const kernels::reduce::Statistics& statistics) {
   JsonWriter json;
   json.open('{').key("name").text(value.name).key("type").text(type_name(Type::of(datum))).key("dims").open('[');
   for (const int64_t dim : shown_dims(value, datum)) json.integer(dim);
@@ -68,7 +68,7 @@ void Recorder::on_step(const Node& node, const Node* next, const Evaluation& c, 
   step.ms += ms;
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (!is_fused_ && node.outputs[i]->name.empty()) continue;
-    kernels::Statistics statistics;
+    kernels::reduce::Statistics statistics;
     add_datum(statistics, *c.outputs()[i]);
     step.has_nan = step.has_nan || statistics.nans > 0;
     step.outputs.push_back(output_json(*node.outputs[i], *c.outputs()[i], statistics));

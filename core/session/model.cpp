@@ -2,7 +2,7 @@
 
 #include "base/work.h"
 #include "onnx/onnx.h"
-#include "ops/cast.h"
+#include "ops/math/cast.h"
 #include "session/compiled_program.h"
 
 namespace onnxlens {

@@ -5,7 +5,7 @@
 #include "base/scratch.h"
 #include "base/work.h"
 #include "passes/passes.h"
-#include "passes/rewriter.h"
+#include "passes/rewrite/rewriter.h"
 
 namespace onnxlens {
 namespace {

@@ -11,7 +11,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/scratch.h"
-#include "kernels/build_features.h"
+#include "kernels/simd/build_features.h"
 
 // In place of the core's, which goes through WASI and a BigInt. A run asks after every operator.
 double onnxlens::now_ms() { return emscripten_get_now(); }

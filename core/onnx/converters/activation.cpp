@@ -3,7 +3,7 @@
 
 #include "ir/convert.h"
 #include "onnx/converters/expression.h"
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 
 namespace onnxlens::onnx {
 namespace {

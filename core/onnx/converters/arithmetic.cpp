@@ -1,7 +1,7 @@
 // Functions of several tensors, element by element.
 #include "onnx/converters/expression.h"
-#include "ops/elementwise.h"
-#include "ops/view.h"
+#include "ops/math/elementwise.h"
+#include "ops/shape/view.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,11 +1,11 @@
 // Attention and its companions, as the standard has them.
 #include "onnx/converters/heads.h"
-#include "ops/control_flow.h"
-#include "ops/conv.h"
-#include "ops/matmul.h"
-#include "ops/movement.h"
-#include "ops/softmax.h"
-#include "ops/transpose.h"
+#include "ops/control/control_flow.h"
+#include "ops/math/matmul.h"
+#include "ops/nn/conv.h"
+#include "ops/nn/softmax.h"
+#include "ops/shape/movement.h"
+#include "ops/shape/transpose.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,10 +1,10 @@
 // onnxruntime's operators on weights that have a scale for each block.
 #include "base/checked.h"
 #include "onnx/converters/expression.h"
-#include "ops/block_matmul.h"
-#include "ops/codes.h"
-#include "ops/matmul.h"
-#include "ops/movement.h"
+#include "ops/math/matmul.h"
+#include "ops/quantized/block_matmul.h"
+#include "ops/quantized/codes.h"
+#include "ops/shape/movement.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,4 +1,4 @@
-#include "ops/cast.h"
+#include "ops/math/cast.h"
 
 #include "onnx/converters/expression.h"
 

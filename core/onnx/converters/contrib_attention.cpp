@@ -1,8 +1,8 @@
 // onnxruntime's attention operators.
 #include "onnx/converters/heads.h"
-#include "ops/matmul.h"
-#include "ops/movement.h"
-#include "ops/norm.h"
+#include "ops/math/matmul.h"
+#include "ops/nn/norm.h"
+#include "ops/shape/movement.h"
 
 namespace onnxlens::onnx {
 namespace {

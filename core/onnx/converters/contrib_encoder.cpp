@@ -1,7 +1,7 @@
 // What onnxruntime's optimiser fuses in a transformer, apart from attention. The passes fuse it again, their own way.
 #include "onnx/converters/heads.h"
-#include "ops/gather.h"
-#include "ops/norm.h"
+#include "ops/nn/norm.h"
+#include "ops/shape/gather.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,9 +1,9 @@
 // Operators with subgraphs. The types that a subgraph declares are often wrong, so they are inferred afresh.
-#include "ops/control_flow.h"
+#include "ops/control/control_flow.h"
 
 #include "ir/convert.h"
 #include "onnx/node.h"
-#include "ops/sequence.h"
+#include "ops/control/sequence.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,6 +1,6 @@
 #include "ir/convert.h"
 #include "onnx/converters/expression.h"
-#include "ops/random.h"
+#include "ops/math/random.h"
 
 namespace onnxlens::onnx {
 namespace {

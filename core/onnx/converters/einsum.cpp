@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "onnx/converters/lowering.h"
-#include "ops/matmul.h"
-#include "ops/movement.h"
+#include "ops/math/matmul.h"
+#include "ops/shape/movement.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,6 +1,6 @@
 // Operators that ONNX withdrew at opset 10, and that older exports still carry.
 #include "onnx/converters/expression.h"
-#include "ops/movement.h"
+#include "ops/shape/movement.h"
 
 namespace onnxlens::onnx {
 namespace {

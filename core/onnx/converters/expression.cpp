@@ -1,12 +1,12 @@
 #include "onnx/converters/expression.h"
 
-#include "ops/cast.h"
-#include "ops/elementwise.h"
-#include "ops/gather.h"
-#include "ops/movement.h"
-#include "ops/reduce.h"
-#include "ops/transpose.h"
-#include "ops/view.h"
+#include "ops/math/cast.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reduce.h"
+#include "ops/shape/gather.h"
+#include "ops/shape/movement.h"
+#include "ops/shape/transpose.h"
+#include "ops/shape/view.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,5 +1,5 @@
 // Tensors made from a shape or from positions.
-#include "ops/generate.h"
+#include "ops/math/generate.h"
 
 #include "onnx/converters/expression.h"
 

@@ -1,8 +1,8 @@
 #include "onnx/converters/heads.h"
 
-#include "ops/gather.h"
-#include "ops/generate.h"
-#include "ops/movement.h"
+#include "ops/math/generate.h"
+#include "ops/shape/gather.h"
+#include "ops/shape/movement.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "onnx/converters/lowering.h"
-#include "ops/attention.h"
-#include "ops/rotary.h"
+#include "ops/nn/attention.h"
+#include "ops/nn/rotary.h"
 
 // What the converters of attention share. Heads are [batch, heads, length, depth].
 namespace onnxlens::onnx {

@@ -1,11 +1,11 @@
 // Resizing images and sampling them.
 #include "onnx/converters/expression.h"
 #include "onnx/converters/window_attributes.h"
-#include "ops/col2im.h"
-#include "ops/generate.h"
-#include "ops/regions.h"
-#include "ops/sampling.h"
-#include "ops/transpose.h"
+#include "ops/image/regions.h"
+#include "ops/image/sampling.h"
+#include "ops/math/generate.h"
+#include "ops/nn/col2im.h"
+#include "ops/shape/transpose.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,9 +1,9 @@
 // Finding indices, and reading and writing at them.
 #include "onnx/converters/expression.h"
-#include "ops/gather.h"
-#include "ops/generate.h"
-#include "ops/search.h"
-#include "ops/view.h"
+#include "ops/math/generate.h"
+#include "ops/math/search.h"
+#include "ops/shape/gather.h"
+#include "ops/shape/view.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,7 +1,7 @@
 // Classification losses.
 #include "onnx/converters/expression.h"
-#include "ops/gather.h"
-#include "ops/softmax.h"
+#include "ops/nn/softmax.h"
+#include "ops/shape/gather.h"
 
 namespace onnxlens::onnx {
 namespace {

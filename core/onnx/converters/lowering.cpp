@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/deferred.h"
+#include "ops/control/deferred.h"
 
 namespace onnxlens::onnx {
 

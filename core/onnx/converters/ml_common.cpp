@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "ops/reduce.h"
-#include "ops/softmax.h"
-#include "ops/view.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/softmax.h"
+#include "ops/shape/view.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -3,10 +3,10 @@
 
 #include "ir/convert.h"
 #include "onnx/converters/ml_common.h"
-#include "ops/gather.h"
-#include "ops/movement.h"
-#include "ops/view.h"
-#include "ops/vocabulary.h"
+#include "ops/ml/vocabulary.h"
+#include "ops/shape/gather.h"
+#include "ops/shape/movement.h"
+#include "ops/shape/view.h"
 
 namespace onnxlens::onnx {
 namespace {

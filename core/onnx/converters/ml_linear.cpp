@@ -1,8 +1,8 @@
 // Linear models and support vector machines.
 #include "base/checked.h"
 #include "onnx/converters/ml_common.h"
-#include "ops/matmul.h"
-#include "ops/svm.h"
+#include "ops/math/matmul.h"
+#include "ops/ml/svm.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "ir/convert.h"
 #include "onnx/converters/ml_common.h"
-#include "ops/forest.h"
-#include "ops/vocabulary.h"
+#include "ops/ml/forest.h"
+#include "ops/ml/vocabulary.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,8 +1,8 @@
 // Joining, cutting, repeating and padding.
-#include "ops/movement.h"
+#include "ops/shape/movement.h"
 
 #include "onnx/converters/expression.h"
-#include "ops/gather.h"
+#include "ops/shape/gather.h"
 
 namespace onnxlens::onnx {
 namespace {

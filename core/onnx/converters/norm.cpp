@@ -1,10 +1,10 @@
 // Normalisations, and the softmax family.
-#include "ops/norm.h"
+#include "ops/nn/norm.h"
 
 #include "onnx/converters/expression.h"
-#include "ops/pool.h"
-#include "ops/softmax.h"
-#include "ops/view.h"
+#include "ops/nn/pool.h"
+#include "ops/nn/softmax.h"
+#include "ops/shape/view.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,8 +1,8 @@
-#include "ops/pool.h"
+#include "ops/nn/pool.h"
 
 #include "onnx/converters/expression.h"
 #include "onnx/converters/window_attributes.h"
-#include "ops/transpose.h"
+#include "ops/shape/transpose.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,8 +1,8 @@
 // Matrix products and convolutions.
 #include "onnx/converters/expression.h"
 #include "onnx/converters/window_attributes.h"
-#include "ops/matmul.h"
-#include "ops/transpose.h"
+#include "ops/math/matmul.h"
+#include "ops/shape/transpose.h"
 
 namespace onnxlens::onnx {
 namespace {

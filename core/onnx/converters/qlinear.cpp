@@ -2,11 +2,11 @@
 // those as they do in a QDQ model.
 #include "onnx/converters/expression.h"
 #include "onnx/converters/window_attributes.h"
-#include "ops/pool.h"
-#include "ops/quantize.h"
-#include "ops/softmax.h"
-#include "ops/transpose.h"
-#include "ops/view.h"
+#include "ops/nn/pool.h"
+#include "ops/nn/softmax.h"
+#include "ops/quantized/quantize.h"
+#include "ops/shape/transpose.h"
+#include "ops/shape/view.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,9 +1,9 @@
 // The standard's quantised operators, and those of onnxruntime that are integer products.
 #include "onnx/converters/expression.h"
 #include "onnx/converters/window_attributes.h"
-#include "ops/integer_product.h"
-#include "ops/matmul.h"
-#include "ops/transpose.h"
+#include "ops/math/matmul.h"
+#include "ops/quantized/integer_product.h"
+#include "ops/shape/transpose.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,5 +1,5 @@
 // Operators that draw random numbers.
-#include "ops/random.h"
+#include "ops/math/random.h"
 
 #include "onnx/converters/expression.h"
 

@@ -1,5 +1,5 @@
 // RNN, GRU and LSTM.
-#include "ops/recurrent.h"
+#include "ops/nn/recurrent.h"
 
 #include <strings.h>
 

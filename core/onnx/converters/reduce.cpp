@@ -1,10 +1,10 @@
 // Reductions and running totals.
-#include "ops/reduce.h"
+#include "ops/math/reduce.h"
 
 #include <cmath>
 
 #include "onnx/converters/expression.h"
-#include "ops/determinant.h"
+#include "ops/math/determinant.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,5 +1,5 @@
 // Sequences and optionals.
-#include "ops/sequence.h"
+#include "ops/control/sequence.h"
 
 #include "onnx/node.h"
 

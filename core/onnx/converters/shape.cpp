@@ -1,7 +1,7 @@
 // Constants, and operators that read or rearrange axes.
 #include "onnx/node.h"
-#include "ops/transpose.h"
-#include "ops/view.h"
+#include "ops/shape/transpose.h"
+#include "ops/shape/view.h"
 
 namespace onnxlens::onnx {
 namespace {

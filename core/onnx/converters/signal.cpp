@@ -1,10 +1,10 @@
 // Fourier transforms and the windows and filters that go with them.
-#include "ops/signal.h"
+#include "ops/math/signal.h"
 
 #include <numbers>
 
 #include "onnx/converters/expression.h"
-#include "ops/generate.h"
+#include "ops/math/generate.h"
 
 namespace onnxlens::onnx {
 namespace {

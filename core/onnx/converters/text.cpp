@@ -1,8 +1,8 @@
 // Operators on strings and tokens.
-#include "ops/text.h"
+#include "ops/text/text.h"
 
 #include "onnx/converters/ml_common.h"
-#include "ops/ngrams.h"
+#include "ops/text/ngrams.h"
 
 namespace onnxlens::onnx {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "onnx/node.h"
-#include "ops/conv.h"
+#include "ops/nn/conv.h"
 
 namespace onnxlens::onnx {
 

@@ -4,9 +4,9 @@
 
 #include "ir/builder.h"
 #include "ir/module.h"
-#include "ops/elementwise.h"
-#include "ops/transpose.h"
-#include "ops/view.h"
+#include "ops/math/elementwise.h"
+#include "ops/shape/transpose.h"
+#include "ops/shape/view.h"
 #include "passes/passes.h"
 #include "runtime/arena_layout.h"
 #include "runtime/interpreter.h"

@@ -1,12 +1,14 @@
-#include "kernels/attention.h"
+#include "kernels/sequence/attention.h"
 
 #include <algorithm>
 
 #include "float_support.h"
-#include "kernels/recurrent.h"
+#include "kernels/sequence/recurrent.h"
 
 namespace onnxlens::kernels {
 namespace {
+
+using namespace sequence;
 
 std::vector<double> plain_attention_row(const Attention& a, size_t batch, size_t head, size_t row) {
   const int64_t place = a.offsets[batch] + row;

@@ -1,10 +1,12 @@
-#include "kernels/block_gemm.h"
+#include "kernels/block/gemm.h"
 
 #include "base/scratch.h"
 #include "integer_support.h"
 
 namespace onnxlens::kernels {
 namespace {
+
+using namespace block;
 
 int field(const uint8_t* bytes, size_t index, size_t bits) {
   return (bytes[index * bits / 8] >> (index * bits % 8)) & ((1 << bits) - 1);

@@ -1,11 +1,16 @@
-#include "kernels/conv.h"
+#include "kernels/conv/conv.h"
 
 #include "float_support.h"
-#include "kernels/norm.h"
-#include "kernels/pool.h"
+#include "kernels/reduce/norm.h"
+#include "kernels/window/pool.h"
 
 namespace onnxlens::kernels {
 namespace {
+
+using namespace conv;
+using namespace gemm;
+using namespace reduce;
+using namespace window;
 
 WindowAxis axis(int input, int kernel, int stride = 1, int pad_begin = 0, int pad_end = 0, int dilation = 1) {
   const int output = (input + pad_begin + pad_end - (kernel - 1) * dilation - 1) / stride + 1;

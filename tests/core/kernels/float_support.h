@@ -6,10 +6,13 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/epilogue.h"
-#include "kernels/unary.h"
+#include "kernels/elementwise/unary.h"
+#include "kernels/gemm/epilogue.h"
 
 namespace onnxlens::kernels {
+
+using namespace elementwise;
+using namespace gemm;
 
 /// Seeded, in [-1, 1).
 inline std::vector<float> random_floats(size_t count, uint32_t seed) {

@@ -1,11 +1,14 @@
-#include "kernels/gemm.h"
+#include "kernels/gemm/gemm.h"
 
 #include "float_support.h"
-#include "kernels/gemm_narrow.h"
-#include "kernels/gemm_thin.h"
-#include "kernels/transpose.h"
+#include "kernels/gemm/half_weights.h"
+#include "kernels/gemm/thin.h"
+#include "kernels/movement/transpose.h"
 
 namespace onnxlens::kernels {
+
+using namespace gemm;
+using namespace movement;
 
 TEST_CASE("gemm equals a plain product at odd sizes, strides and epilogues") {
   const Activation activations[] = {{}, {UnaryFunction::Relu}, {UnaryFunction::Clip, -1, 1}, {UnaryFunction::Gelu}};
@@ -38,11 +41,11 @@ TEST_CASE("gemm equals a plain product at odd sizes, strides and epilogues") {
         if (rows <= kThin && column_stride != 2) {
           auto other = c;
           product.c = other.data();
-          gemm_unpacked(product, b.data(), depth_stride, column_stride);
+          multiply_unpacked(product, b.data(), depth_stride, column_stride);
           CHECK(largest_difference(other, expected) < 1e-4);
           product.c = c.data();
         }
-        gemm(product);
+        multiply(product);
         CHECK(largest_difference(c, expected) < 1e-4);
       }
     }
@@ -52,30 +55,30 @@ TEST_CASE("gemm equals a plain product at odd sizes, strides and epilogues") {
 TEST_CASE("weights are narrowed only when nothing is lost, and then give the same product") {
   constexpr size_t kDepth = 37;
   constexpr size_t kColumns = 43;
-  for (const NarrowFormat format : {NarrowFormat::Bfloat16, NarrowFormat::Float16}) {
+  for (const HalfFormat format : {HalfFormat::Bfloat16, HalfFormat::Float16}) {
     auto b = random_floats(kDepth * kColumns, 1);
-    const float steps = format == NarrowFormat::Float16 ? 2048 : 256;
+    const float steps = format == HalfFormat::Float16 ? 2048 : 256;
     for (float& x : b) x = std::round(x * steps) / steps;
     b[0] = -0x1p-24F;
     for (const float lossy : {0.1F, 65537.0F, 0x1.004p-24F}) {
       b.back() = lossy;
-      CHECK(!narrow_format(b.data(), b.size()));
+      CHECK(!half_format(b.data(), b.size()));
     }
     b.back() = 49152;
-    REQUIRE(narrow_format(b.data(), b.size()) == format);
+    REQUIRE(half_format(b.data(), b.size()) == format);
     std::vector<float> wide(packed_size(kDepth, kColumns));
     std::vector<uint16_t> narrow(wide.size());
     pack_matrix(b.data(), kColumns, 1, kDepth, kColumns, wide.data());
-    pack_narrow_matrix(format, b.data(), kColumns, 1, kDepth, kColumns, narrow.data());
+    pack_half_matrix(format, b.data(), kColumns, 1, kDepth, kColumns, narrow.data());
     for (const size_t rows : {1, 2, 7}) {
       const auto a = random_floats(rows * kDepth, 2);
       const auto addends = random_floats(rows * kColumns, 3);
       std::vector<float> expected(addends.size());
       std::vector<float> actual(addends.size());
       const Epilogue epilogue{2, addends.data(), addends.data(), {UnaryFunction::LeakyRelu, 0.5F}};
-      gemm({rows, kColumns, kDepth, a.data(), kDepth, wide.data(), expected.data(), kColumns, epilogue});
-      gemm_narrow({rows, kColumns, kDepth, a.data(), kDepth, nullptr, actual.data(), kColumns, epilogue}, format,
-                  narrow.data());
+      multiply({rows, kColumns, kDepth, a.data(), kDepth, wide.data(), expected.data(), kColumns, epilogue});
+      multiply_by_halves({rows, kColumns, kDepth, a.data(), kDepth, nullptr, actual.data(), kColumns, epilogue}, format,
+                         narrow.data());
       CHECK(actual == expected);
     }
   }

@@ -1,10 +1,14 @@
-#include "kernels/integer_conv.h"
+#include "kernels/int8/conv.h"
 
 #include "base/scratch.h"
 #include "integer_support.h"
 
 namespace onnxlens::kernels {
 namespace {
+
+using namespace conv;
+using namespace int8;
+using namespace window;
 
 WindowAxis axis(int32_t input, int32_t kernel, int32_t stride = 1, int32_t pad = 0, int32_t dilation = 1) {
   return {input, (input + 2 * pad - (kernel - 1) * dilation - 1) / stride + 1, kernel, stride, dilation, pad, pad};

@@ -1,10 +1,12 @@
-#include "kernels/integer_gemm.h"
+#include "kernels/int8/gemm.h"
 
 #include "base/scratch.h"
 #include "integer_support.h"
 
 namespace onnxlens::kernels {
 namespace {
+
+using namespace int8;
 
 struct Operands {
   size_t rows, depth, columns;

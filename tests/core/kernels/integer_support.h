@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "float_support.h"
-#include "kernels/quantize.h"
+#include "kernels/int8/quantize.h"
 
 namespace onnxlens::kernels {
+
+using namespace int8;
 
 inline int32_t code_value(uint8_t code, bool is_signed) { return is_signed ? static_cast<int8_t>(code) : code; }
 

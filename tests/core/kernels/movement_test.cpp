@@ -2,16 +2,21 @@
 #include <cstring>
 
 #include "float_support.h"
-#include "kernels/binary.h"
-#include "kernels/cast.h"
-#include "kernels/gather.h"
-#include "kernels/minifloat.h"
-#include "kernels/ranking.h"
-#include "kernels/resample.h"
-#include "kernels/strided.h"
+#include "kernels/elementwise/binary.h"
+#include "kernels/elementwise/cast.h"
+#include "kernels/elementwise/minifloat.h"
+#include "kernels/image/resample.h"
+#include "kernels/movement/gather.h"
+#include "kernels/movement/strided.h"
+#include "kernels/reduce/ranking.h"
 
 namespace onnxlens::kernels {
 namespace {
+
+using namespace elementwise;
+using namespace image;
+using namespace movement;
+using namespace reduce;
 
 constexpr ElementType kFloat = ElementType::Float32;
 
@@ -136,14 +141,14 @@ TEST_CASE("reduce equals a plain loop at odd sizes, and keeps a NaN wherever it 
         sums[line] += in[i];
         lows[line] = std::min<double>(lows[line], in[i]);
       }
-      reduce(ReduceFunction::Sum, kFloat, in.data(), out.data(), view);
+      reduce_along(ReduceFunction::Sum, kFloat, in.data(), out.data(), view);
       CHECK(largest_difference(out, sums) < 1e-4);
-      reduce(ReduceFunction::Min, kFloat, in.data(), out.data(), view);
+      reduce_along(ReduceFunction::Min, kFloat, in.data(), out.data(), view);
       CHECK(largest_difference(out, lows) == 0);
       for (const size_t at : {size_t{0}, view.length / 2, view.length - 1}) {
         std::vector<float> spoilt = in;
         spoilt[at * view.inner] = NAN;
-        reduce(ReduceFunction::Max, kFloat, spoilt.data(), out.data(), view);
+        reduce_along(ReduceFunction::Max, kFloat, spoilt.data(), out.data(), view);
         CHECK((std::isnan(out[0]) && !std::isnan(out[1])));
       }
     }

@@ -1,7 +1,9 @@
 #include "float_support.h"
-#include "kernels/softmax.h"
+#include "kernels/reduce/softmax.h"
 
 namespace onnxlens::kernels {
+
+using namespace reduce;
 
 TEST_CASE("vector functions stay within their stated error of libm") {
   using enum UnaryFunction;

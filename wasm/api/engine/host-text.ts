@@ -1,6 +1,6 @@
 import { type EngineHost, textOf } from './bindings.ts';
 
-/** More than one pattern may have: see core/ops/regex_syntax.cpp. */
+/** More than one pattern may have: see core/ops/text/regex_syntax.cpp. */
 const mostCached = 4096;
 const classes = new Map<string, RegExp>();
 

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tensor/functions.h"
+
+// Float rows times weights of 2, 4 or 8 bits, which have a scale and a zero point for each block of a column.
+namespace onnxlens::kernels::block {
+
+struct BlockShape {
+  size_t depth = 0;
+  size_t columns = 0;
+  size_t bits = 4;
+  /// A multiple of 16.
+  size_t block_size = 32;
+
+  size_t blocks() const { return depth / block_size + (depth % block_size != 0 ? 1 : 0); }
+  size_t block_bytes() const { return block_size / 8 * bits; }
+  int64_t packed_bytes() const;
+};
+
+/// Takes MatMulNBits' layout: each column has its whole blocks of unsigned codes, lowest bits first, a scale a block
+/// and, unless they are all in the middle of the range, zero points packed like the codes and padded to a byte.
+void pack_block_weights(const BlockShape& shape, const uint8_t* codes, const float* scales, const uint8_t* zero_points,
+                        std::byte* packed);
+
+struct BlockProduct {
+  BlockShape shape;
+  const std::byte* packed = nullptr;
+  /// Round each block of a row to 8 bits and multiply integers, which is faster and less accurate.
+  bool rounds_rows = false;
+  /// The result is activation(product + bias + residual). Either pointer may be null.
+  const float* bias = nullptr;
+  const float* residual = nullptr;
+  Activation activation;
+};
+
+void block_gemm(const float* input, size_t rows, const BlockProduct& product, float* output);
+
+}  // namespace onnxlens::kernels::block

@@ -1,0 +1,174 @@
+// Winograd's algorithm along the last axis alone, for any kernel and dilation. That axis's taps are taken in threes,
+// and each three, under each tap of the other axes, adds its channels to the depth of six matrix products.
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/scratch.h"
+#include "kernels/conv/conv.h"
+#include "kernels/conv/winograd.h"
+#include "kernels/gemm/gemm.h"
+#include "kernels/gemm/split_activation.h"
+
+namespace onnxlens::kernels::conv {
+namespace {
+
+using namespace winograd;
+
+/// Tiles that share a pass over the weights.
+constexpr size_t kChunkTiles = 32;
+/// Transformed weights, and a chunk's transformed inputs, take no more floats than this.
+constexpr double kMostFloats = 1 << 22;
+
+/// Four outputs of a line, one dilation apart.
+struct LineTile {
+  size_t line;
+  int32_t x;
+};
+
+struct LinePlan {
+  explicit LinePlan(const Convolution& convolution)
+      : convolution(convolution),
+        axis(convolution.window.axes.back()),
+        channels(convolution.filter.group_inputs),
+        outputs(convolution.filter.group_outputs),
+        triples(ceil_div(axis.kernel, 3)),
+        depth(convolution.filter.taps / axis.kernel * triples * channels),
+        width(round_up(outputs, gemm::kPanelWidth)),
+        lines(convolution.batch * convolution.window.output_pixels() / axis.output) {
+    const int64_t span = int64_t{kOutputSide} * axis.dilation;
+    line_tiles = axis.output / span * axis.dilation + std::min<int64_t>(axis.output % span, axis.dilation);
+  }
+
+  LineTile tile(size_t index) const {
+    const auto along = static_cast<int32_t>(index % line_tiles);
+    return {index / line_tiles, along / axis.dilation * kOutputSide * axis.dilation + along % axis.dilation};
+  }
+
+  size_t weight_stride() const { return depth * width + kSkew; }
+  size_t input_stride() const { return kChunkTiles * depth + kSkew; }
+  size_t sum_stride() const { return kChunkTiles * width + kSkew; }
+
+  const Convolution& convolution;
+  const window::WindowAxis& axis;
+  size_t channels;
+  size_t outputs;
+  size_t triples;
+  size_t depth;
+  size_t width;
+  size_t lines;
+  size_t line_tiles;
+};
+
+/// The input's line under `tap` of the other axes for output line `line`, or null in the padding.
+const float* line_under(const LinePlan& plan, size_t line, size_t tap) {
+  const float* input = plan.convolution.input;
+  size_t step = plan.axis.input * plan.channels;
+  for (size_t i = plan.convolution.window.axes.size() - 1; i-- > 0;) {
+    const window::WindowAxis& axis = plan.convolution.window.axes[i];
+    const int32_t position =
+        axis.position(static_cast<int32_t>(line % axis.output), static_cast<int32_t>(tap % axis.kernel));
+    if (position < 0 || position >= axis.input) return nullptr;
+    input += position * step;
+    step *= axis.input;
+    line /= axis.output;
+    tap /= axis.kernel;
+  }
+  return input + line * step;
+}
+
+[[gnu::noinline]] void transform_triple(const float* first, const float* second, const float* third, size_t count,
+                                        float* out, size_t stride) {
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < count; i += 4) {
+    evaluate_filter(wasm_v128_load(first + i), wasm_v128_load(second + i), wasm_v128_load(third + i), out + i, stride);
+  }
+}
+
+void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, float* out) {
+  const size_t count = plan.channels * gemm::kPanelWidth;
+  const auto kernel = static_cast<size_t>(plan.axis.kernel);
+  const float* const weights = plan.convolution.packed_weights + panel * plan.convolution.filter.taps * count;
+  out += panel * plan.depth * gemm::kPanelWidth;
+  for (size_t part = 0; part < plan.depth / plan.channels; ++part, out += count) {
+    const size_t tap = part % plan.triples * 3;
+    const float* const first = weights + (part / plan.triples * kernel + tap) * count;
+    transform_triple(first, tap + 1 < kernel ? first + count : zeros, tap + 2 < kernel ? first + 2 * count : zeros,
+                     count, out, plan.weight_stride());
+  }
+}
+
+[[gnu::noinline]] void transform_tile(const LinePlan& plan, LineTile tile, const float* zeros, float* out) {
+  const window::WindowAxis& axis = plan.axis;
+  for (size_t outer = 0; outer < plan.convolution.filter.taps / axis.kernel; ++outer) {
+    const float* const line = line_under(plan, tile.line, outer);
+    for (int32_t tap = 0; tap < axis.kernel; tap += 3, out += plan.channels) {
+      const float* pixels[kSide];
+      for (int32_t i = 0; i < int32_t{kSide}; ++i) {
+        const int64_t x = axis.position(tile.x, tap) + int64_t{i} * axis.dilation;
+        const bool is_read = line != nullptr && x >= 0 && x < axis.input && tap + i < axis.kernel + kOutputSide - 1;
+        pixels[i] = is_read ? line + x * plan.channels : zeros;
+      }
+      transform_input_lines(pixels, plan.channels, out, plan.input_stride());
+    }
+  }
+}
+
+/// The pixels replace the sums of the first four points.
+[[gnu::noinline]] void store_tile(const LinePlan& plan, LineTile tile, float* sums) {
+  const Convolution& convolution = plan.convolution;
+  const gemm::SplitActivation activation(convolution.epilogue.activation);
+  transform_output_lines(sums, plan.sum_stride(), plan.width, sums, plan.sum_stride());
+  for (int32_t i = 0; i < kOutputSide && tile.x < plan.axis.output; ++i, tile.x += plan.axis.dilation) {
+    const size_t start = (tile.line * plan.axis.output + tile.x) * plan.outputs;
+    activation.store(sums + i * plan.sum_stride(), convolution.epilogue.from(0, start), convolution.output + start,
+                     plan.outputs);
+    activation.finish(convolution.output + start, plan.outputs);
+  }
+}
+
+}  // namespace
+
+bool suits_winograd_lines(const Convolution& convolution) {
+  const Filter& filter = convolution.filter;
+  const window::WindowAxis& axis = convolution.window.axes.back();
+  if (axis.stride != 1 || axis.kernel < 3 || filter.groups != 1 || filter.group_inputs % 4 != 0) return false;
+  const LinePlan plan(convolution);
+  const auto depth = static_cast<double>(plan.depth);
+  const auto width = static_cast<double>(plan.width);
+  if (kSide * depth * std::max<double>(width, kChunkTiles) > kMostFloats || filter.group_outputs < gemm::kPanelWidth)
+    return false;
+  // In multiply-adds a pair of channels, with the transformations counted as the tiles and channels that cost as much.
+  const auto tiles = static_cast<double>(plan.lines * plan.line_tiles) + 8;
+  const double transforms = (8 + 64 / static_cast<double>(plan.channels)) / width + 16 / depth;
+  return static_cast<double>(kSide * plan.triples) * tiles * (1.1 + transforms) <
+         static_cast<double>(axis.kernel) * static_cast<double>(plan.lines * axis.output);
+}
+
+void convolve_winograd_lines(const Convolution& convolution) {
+  const LinePlan plan(convolution);
+  const size_t workspace_floats = kSide * (plan.input_stride() + plan.sum_stride());
+  Scratch scratch;
+  auto* const zeros = scratch.take<float>(plan.channels * gemm::kPanelWidth);
+  auto* const weights = scratch.take<float>(kSide * plan.weight_stride());
+  auto* const workspaces = scratch.take<float>(checked_mul(workspace_floats, thread_count()));
+  std::fill_n(zeros, plan.channels * gemm::kPanelWidth, 0.0F);
+  parallel_for(plan.width / gemm::kPanelWidth,
+               [&](size_t panel, size_t) { transform_panel(plan, panel, zeros, weights); });
+
+  const size_t tiles = plan.lines * plan.line_tiles;
+  const size_t chunk = round_up<size_t>(ceil_div(tiles, round_up(ceil_div(tiles, kChunkTiles), thread_count())), 4);
+  parallel_for(ceil_div(tiles, chunk), [&](size_t task, size_t thread) {
+    float* const inputs = workspaces + thread * workspace_floats;
+    float* const sums = inputs + kSide * plan.input_stride();
+    const size_t first = task * chunk;
+    const size_t count = std::min(chunk, tiles - first);
+    for (size_t i = 0; i < count; ++i) transform_tile(plan, plan.tile(first + i), zeros, inputs + i * plan.depth);
+    for (size_t point = 0; point < kSide; ++point) {
+      gemm::multiply_serially({count, plan.width, plan.depth, inputs + point * plan.input_stride(), plan.depth,
+                               weights + point * plan.weight_stride(), sums + point * plan.sum_stride(), plan.width});
+    }
+    for (size_t i = 0; i < count; ++i) store_tile(plan, plan.tile(first + i), sums + i * plan.width);
+  });
+}
+
+}  // namespace onnxlens::kernels::conv

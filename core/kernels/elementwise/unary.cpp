@@ -1,0 +1,149 @@
+#include "kernels/elementwise/unary.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "kernels/simd/vector_math.h"
+
+namespace onnxlens::kernels::elementwise {
+namespace {
+
+using enum UnaryFunction;
+
+double clip(double x, double low, double high) {
+  x = x < low ? low : x;
+  return x > high ? high : x;
+}
+
+[[gnu::noinline]] double scalar(const Activation& activation, double x) {
+  const double alpha = activation.alpha;
+  const double beta = activation.beta;
+  switch (activation.function) {
+    case Identity: return x;
+    case Clip: return clip(x, alpha, beta);
+    case Relu: return x < 0 ? 0 : x;
+    case LeakyRelu: return x < 0 ? alpha * x : x;
+    case Sigmoid: return 1 / (1 + std::exp(-x));
+    case Tanh: return std::tanh(x);
+    case HardSigmoid: return clip(alpha * x + beta, 0, 1);
+    case HardSwish: return x * clip(x / 6 + 0.5, 0, 1);
+    case Swish: return x / (1 + std::exp(-alpha * x));
+    case Gelu: return x / 2 * (1 + std::erf(x / std::numbers::sqrt2));
+    case GeluTanh: return x / (1 + std::exp(-1.5957691216057308 * (x + 0.044715 * x * x * x)));
+    case Softplus: return (x < 0 ? 0 : x) + std::log1p(std::exp(-std::abs(x)));
+    case Abs: return std::abs(x);
+    case Neg: return -x;
+    case Sign: return x == 0 || std::isnan(x) ? x : std::copysign(1.0, x);
+    case Floor: return std::floor(x);
+    case Ceil: return std::ceil(x);
+    case Round: return std::nearbyint(x);
+    case Reciprocal: return 1 / x;
+    case Sqrt: return std::sqrt(x);
+    case Exp: return std::exp(x);
+    case Expm1: return std::expm1(x);
+    case Log: return std::log(x);
+    case Erf: return std::erf(x);
+    case Sin: return std::sin(x);
+    case Cos: return std::cos(x);
+    case Tan: return std::tan(x);
+    case Asin: return std::asin(x);
+    case Acos: return std::acos(x);
+    case Atan: return std::atan(x);
+    case Sinh: return std::sinh(x);
+    case Cosh: return std::cosh(x);
+    case Asinh: return std::asinh(x);
+    case Acosh: return std::acosh(x);
+    case Atanh: return std::atanh(x);
+  }
+  return x;
+}
+
+// A function each keeps the engine's register allocation simple.
+template <class Function>
+[[gnu::noinline]] void map(const float* in, float* out, size_t vectors, Function function) {
+#pragma clang loop unroll(disable)
+  for (; vectors > 0; --vectors, in += 4, out += 4) wasm_v128_store(out, function(wasm_v128_load(in)));
+}
+
+/// For a long chain of dependent steps, two of which overlap. A lone last vector is done twice.
+template <class Function>
+[[gnu::noinline]] void map_pairs(const float* in, float* out, size_t vectors, Function function) {
+#pragma clang loop unroll(disable)
+  for (size_t done = 0; done < vectors; done += 2, in += 8, out += 8) {
+    const size_t next = done + 1 < vectors ? 4 : 0;
+    const v128_t first = function(wasm_v128_load(in)), second = function(wasm_v128_load(in + next));
+    wasm_v128_store(out, first);
+    wasm_v128_store(out + next, second);
+  }
+}
+
+v128_t hard_sigmoid(v128_t x, float alpha, float beta) {
+  return clamp(multiply_add(x, splat(alpha), splat(beta)), splat(0), splat(1));
+}
+
+v128_t vector_expm1(v128_t x) {
+  const v128_t negative = expm1_nonpositive(wasm_f32x4_neg(wasm_f32x4_abs(x)));
+  const v128_t positive = wasm_f32x4_mul(wasm_f32x4_abs(negative), vector_exp(x));
+  return wasm_v128_bitselect(negative, positive, wasm_f32x4_lt(x, splat(0)));
+}
+
+/// False if the function has no vector form.
+[[gnu::noinline]] bool map_vectors(const Activation& activation, const float* in, float* out, size_t vectors) {
+  const float alpha = activation.alpha;
+  const float beta = activation.beta;
+  const auto apply = [&](auto function) {
+    map(in, out, vectors, function);
+    return true;
+  };
+  switch (activation.function) {
+    case Identity: return in == out || apply([](v128_t x) { return x; });
+    case Clip: return apply([=](v128_t x) { return clamp(x, splat(alpha), splat(beta)); });
+    case Relu: return apply([](v128_t x) { return wasm_f32x4_pmax(x, splat(0)); });
+    case LeakyRelu:
+      return apply([=](v128_t x) {
+        return wasm_v128_bitselect(wasm_f32x4_mul(x, splat(alpha)), x, wasm_f32x4_lt(x, splat(0)));
+      });
+    case Sigmoid: return apply([](v128_t x) { return vector_sigmoid(x); });
+    case Tanh: return apply([](v128_t x) { return vector_tanh(x); });
+    case HardSigmoid: return apply([=](v128_t x) { return hard_sigmoid(x, alpha, beta); });
+    case HardSwish: return apply([](v128_t x) { return wasm_f32x4_mul(x, hard_sigmoid(x, 1.F / 6, 0.5F)); });
+    case Swish: return apply([=](v128_t x) { return times_sigmoid(x, wasm_f32x4_mul(x, splat(alpha))); });
+    case Gelu: map_pairs(in, out, vectors, [](v128_t x) { return vector_gelu(x); }); return true;
+    case GeluTanh: return apply([](v128_t x) { return vector_gelu_tanh(x); });
+    case Softplus: return apply([](v128_t x) { return vector_softplus(x); });
+    case Abs: return apply([](v128_t x) { return wasm_f32x4_abs(x); });
+    case Neg: return apply([](v128_t x) { return wasm_f32x4_neg(x); });
+    case Floor: return apply([](v128_t x) { return wasm_f32x4_floor(x); });
+    case Ceil: return apply([](v128_t x) { return wasm_f32x4_ceil(x); });
+    case Round: return apply([](v128_t x) { return wasm_f32x4_nearest(x); });
+    case Reciprocal: return apply([](v128_t x) { return wasm_f32x4_div(splat(1), x); });
+    case Sqrt: return apply([](v128_t x) { return wasm_f32x4_sqrt(x); });
+    case Exp: return apply([](v128_t x) { return vector_exp(x); });
+    case Expm1: return apply([](v128_t x) { return vector_expm1(x); });
+    case Erf: return apply([](v128_t x) { return vector_erf(x); });
+    default: return false;
+  }
+}
+
+}  // namespace
+
+void unary(const Activation& activation, const float* in, float* out, size_t count) {
+  if (!map_vectors(activation, in, out, count / 4)) {
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < count; ++i) out[i] = static_cast<float>(scalar(activation, in[i]));
+    return;
+  }
+  if (const size_t rest = count % 4; rest != 0) {
+    float last[4];
+    wasm_v128_store(last, load_partial(in + count - rest, rest));
+    map_vectors(activation, last, last, 1);
+    store_partial(out + count - rest, wasm_v128_load(last), rest);
+  }
+}
+
+void unary(const Activation& activation, const double* in, double* out, size_t count) {
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < count; ++i) out[i] = scalar(activation, in[i]);
+}
+
+}  // namespace onnxlens::kernels::elementwise

@@ -1,0 +1,102 @@
+#include "kernels/int8/epilogue.h"
+
+#include "kernels/elementwise/unary.h"
+
+namespace onnxlens::kernels::int8 {
+namespace {
+
+void copy_words(const void* from, size_t count, void* to) {
+  copy_short(static_cast<const uint8_t*>(from), 4 * count, static_cast<uint8_t*>(to));
+}
+
+v128_t scaled(const int32_t* sums, v128_t offset, v128_t scale) {
+  return wasm_f32x4_mul(wasm_f32x4_convert_i32x4(wasm_i32x4_add(wasm_v128_load(sums), offset)), scale);
+}
+
+}  // namespace
+
+IntegerEpilogue IntegerEpilogue::from(size_t row, size_t column) const {
+  const size_t element = row * stride + column;
+  IntegerEpilogue moved = *this;
+  moved.output = static_cast<std::byte*>(output) + element * (result == IntegerResult::Codes ? 1 : 4);
+  moved.offset = offset.from(column);
+  moved.scale = scale.from(column);
+  moved.bias = bias.from(column);
+  if (residual) moved.residual += element;
+  return moved;
+}
+
+StripEpilogue::StripEpilogue(const IntegerEpilogue& epilogue, size_t first_column, size_t columns)
+    : epilogue_(epilogue.from(0, first_column)), columns_(columns) {
+  spread_columns(epilogue.offset, first_column, columns, offset_);
+  spread_columns(epilogue.scale, first_column, columns, scale_);
+  spread_columns(epilogue.bias, first_column, columns, bias_);
+}
+
+void StripEpilogue::store_codes(const int32_t* sums, size_t count, uint8_t* codes) const {
+  const CodeRounder round(epilogue_.range);
+  const size_t stride = epilogue_.stride, columns = columns_;
+  for (size_t column = 0; column < columns; column += kVectorBytes) {
+    v128_t offset[4], scale[4];
+    for (size_t i = 0; i < 4; ++i) {
+      offset[i] = wasm_v128_load(offset_ + column + 4 * i);
+      scale[i] = wasm_v128_load(scale_ + column + 4 * i);
+    }
+    const int32_t* from = sums + column;
+#pragma clang loop unroll(disable)
+    for (size_t row = 0; row < count; ++row, from += kStripColumns) {
+      const auto part = [&](size_t i) { return scaled(from + 4 * i, offset[i], scale[i]); };
+      const v128_t rounded = round(part(0), part(1), part(2), part(3));
+      uint8_t* to = codes + row * stride + column;
+      if (column + kVectorBytes <= columns) {
+        wasm_v128_store(to, rounded);
+      } else {
+        uint8_t tail[kVectorBytes];
+        wasm_v128_store(tail, rounded);
+        copy_short(tail, columns - column, to);
+      }
+    }
+  }
+}
+
+void StripEpilogue::scale_to_floats(const int32_t* sums, const float* residual, size_t count, float* floats) const {
+#pragma clang loop unroll(disable)
+  for (size_t at = 0; at < count; at += 4) {
+    v128_t value = wasm_f32x4_add(scaled(sums + at, wasm_v128_load(offset_ + at), wasm_v128_load(scale_ + at)),
+                                  wasm_v128_load(bias_ + at));
+    if (residual) value = wasm_f32x4_add(value, wasm_v128_load(residual + at));
+    wasm_v128_store(floats + at, value);
+  }
+}
+
+void StripEpilogue::finish(int32_t* sums, size_t first_row, size_t count) const {
+  const size_t stride = epilogue_.stride;
+  if (epilogue_.result == IntegerResult::Codes) {
+    return store_codes(sums, count, static_cast<uint8_t*>(epilogue_.output) + first_row * stride);
+  }
+  for (size_t row = 0; row < count; ++row) {
+    const size_t element = (first_row + row) * stride;
+    int32_t* from = sums + row * kStripColumns;
+    if (epilogue_.result == IntegerResult::Sums) {
+      for (size_t at = 0; at < columns_; at += 4) {
+        wasm_v128_store(from + at, wasm_i32x4_add(wasm_v128_load(from + at), wasm_v128_load(offset_ + at)));
+      }
+      copy_words(from, columns_, static_cast<int32_t*>(epilogue_.output) + element);
+      continue;
+    }
+    float* floats = static_cast<float*>(epilogue_.output) + element;
+    const float* residual = epilogue_.residual ? epilogue_.residual + element : nullptr;
+    if (columns_ % 4 == 0) {
+      scale_to_floats(from, residual, columns_, floats);
+    } else {
+      float whole[kStripColumns] = {};
+      if (residual) copy_words(residual, columns_, whole);
+      scale_to_floats(from, residual ? whole : nullptr, columns_, whole);
+      copy_words(whole, columns_, floats);
+    }
+    if (epilogue_.activation.function != UnaryFunction::Identity)
+      elementwise::unary(epilogue_.activation, floats, floats, columns_);
+  }
+}
+
+}  // namespace onnxlens::kernels::int8

@@ -1,0 +1,175 @@
+#include "kernels/int8/gemm.h"
+
+#include <algorithm>
+#include <new>
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/scratch.h"
+#include "kernels/int8/epilogue.h"
+#include "kernels/int8/seven_bit.h"
+#include "kernels/int8/widened.h"
+
+namespace onnxlens::kernels::int8 {
+namespace {
+
+/// A block of rows stays in the second-level cache while the weights pass by.
+constexpr size_t kBlockCodes = 128 * 1024;
+constexpr size_t kFewestBlockRows = 32, kMostBlockRows = 256;
+/// With fewer rows or columns the narrow product does not repay its preparation.
+constexpr size_t kFewestNarrowRows = 4, kFewestNarrowColumns = 12;
+constexpr size_t kLoneRowColumns = 32 * kStripColumns;
+/// Multiply-adds that are worth a task of their own.
+constexpr uint64_t kTaskWork = 1 << 17;
+
+/// One thread's block of packed rows. Its memory follows it.
+struct alignas(kAlignment) Workspace {
+  size_t block = SIZE_MAX;
+  bool is_narrow = false;
+  int32_t row_sums[kMostBlockRows];
+};
+
+class Product {
+ public:
+  Product(size_t rows, RowSource source, const CodeOrigin& origin, const IntegerWeights& weights,
+          const PerColumn<int32_t>& zero_point, const IntegerEpilogue& epilogue)
+      : rows_(rows),
+        source_(source),
+        origin_(origin),
+        weights_(weights),
+        zero_point_(zero_point),
+        epilogue_(epilogue),
+        padded_(padded_depth(weights.depth)),
+        tries_narrow_(kHasSevenBitProduct && weights.depth > 0 && rows >= kFewestNarrowRows &&
+                      weights.columns >= kFewestNarrowColumns) {
+    for (size_t column = 0; column < (zero_point.each ? weights.columns : 1); ++column) {
+      needs_row_sums_ |= zero_point[column] != packed_zero(weights.is_signed);
+    }
+  }
+
+  void run() {
+    const size_t threads = thread_count();
+    const size_t most_rows = std::clamp(kBlockCodes / std::max<size_t>(padded_, 1), kFewestBlockRows, kMostBlockRows);
+    size_t blocks = ceil_div(rows_, most_rows);
+    // Threads that share a block each pack it, so they get blocks of their own where those are not too short.
+    if (rows_ >= threads * kFewestBlockRows) blocks = round_up(blocks, threads);
+    block_rows_ = round_up(ceil_div(rows_, blocks), kTileRows);
+    blocks = ceil_div(rows_, block_rows_);
+
+    const size_t strips = ceil_div(weights_.columns, kStripColumns);
+    const uint64_t block_work = uint64_t{block_rows_} * padded_ * weights_.columns;
+    const size_t wanted_parts = threads == 1 ? 1 : ceil_div(4 * threads, blocks);
+    const auto parts =
+        static_cast<size_t>(std::clamp<uint64_t>(block_work / kTaskWork, 1, std::min(wanted_parts, strips)));
+
+    int64_t block_bytes = checked_mul(block_rows_ * sizeof(int16_t), padded_);
+    if constexpr (kHasSevenBitProduct) {
+      if (tries_narrow_) block_bytes = std::max(block_bytes, SevenBitRows::scratch_bytes(block_rows_, weights_.depth));
+    }
+    const int64_t stride =
+        round_up<int64_t>(block_bytes + sizeof(Workspace) + int64_t{kTileRows} * padded_, kAlignment);
+    Scratch scratch;
+    auto* memory = scratch.take<std::byte>(checked_mul(stride, threads));
+    for (size_t thread = 0; thread < threads; ++thread) new (memory + thread * stride) Workspace;
+    parallel_for(blocks * parts, [&](size_t task, size_t thread) {
+      // Neighbouring tasks, which threads take at the same moment, belong to different blocks.
+      const size_t part = task / blocks;
+      multiply_block(task % blocks, strips * part / parts, strips * (part + 1) / parts,
+                     *reinterpret_cast<Workspace*>(memory + thread * stride));
+    });
+  }
+
+ private:
+  void multiply_block(size_t block, size_t first_strip, size_t end_strip, Workspace& space) const {
+    const size_t first_row = block * block_rows_, count = std::min(block_rows_, rows_ - first_row);
+    auto* buffers = reinterpret_cast<uint8_t*>(&space + 1);
+    auto* packed = reinterpret_cast<std::byte*>(buffers + kTileRows * padded_);
+    auto* wide = reinterpret_cast<int16_t*>(packed);
+    [[maybe_unused]] const auto narrow = [&] { return SevenBitRows(packed, block_rows_, weights_.depth, origin_); };
+    if (space.block != block) {
+      space.block = block;
+      const PaddedRows rows{source_, origin_, weights_.depth, buffers};
+      if constexpr (kHasSevenBitProduct) {
+        space.is_narrow =
+            tries_narrow_ && narrow().pack(rows, first_row, count, needs_row_sums_ ? space.row_sums : nullptr);
+      }
+      for (size_t row = 0; !space.is_narrow && row < count; ++row) {
+        space.row_sums[row] = widen_row(rows.read(first_row + row), padded_, origin_, wide + row * padded_);
+      }
+    }
+
+    const size_t end = std::min(end_strip * kStripColumns, weights_.columns);
+    if (rows_ == 1) return multiply_lone_row(wide, space.row_sums, first_strip * kStripColumns, end);
+    TileSums sums;
+    for (size_t column = first_strip * kStripColumns; column < end; column += kStripColumns) {
+      const size_t columns = std::min(kStripColumns, end - column);
+      const Strip strip = panels(column, columns);
+      const StripEpilogue epilogue(epilogue_, column, columns);
+      if constexpr (kHasSevenBitProduct) {
+        if (space.is_narrow) narrow().begin_strip(strip);
+      }
+      for (size_t row = 0; row < count; row += kTileRows) {
+        const size_t tile_rows = std::min(kTileRows, count - row);
+        if constexpr (kHasSevenBitProduct) {
+          if (space.is_narrow) narrow().multiply(row / kTileRows, strip, sums);
+        }
+        if (!space.is_narrow) multiply_wide(wide + row * padded_, tile_rows, padded_, strip, sums);
+        if (needs_row_sums_) remove_zero_points(column, columns, space.row_sums + row, tile_rows, sums.rows[0]);
+        epilogue.finish(sums.rows[0], first_row + row, tile_rows);
+      }
+    }
+  }
+
+  void multiply_lone_row(const int16_t* row, const int32_t* row_sum, size_t begin, size_t end) const {
+    alignas(16) int32_t sums[kLoneRowColumns];
+    for (; begin < end; begin += kLoneRowColumns) {
+      const size_t count = std::min(kLoneRowColumns, end - begin);
+      multiply_row(row, panels(begin, count), sums);
+      for (size_t at = 0; at < count; at += kStripColumns) {
+        const size_t columns = std::min(kStripColumns, count - at);
+        if (needs_row_sums_) remove_zero_points(begin + at, columns, row_sum, 1, sums + at);
+        StripEpilogue(epilogue_, begin + at, columns).finish(sums + at, 0, 1);
+      }
+    }
+  }
+
+  Strip panels(size_t column, size_t columns) const {
+    const size_t stride = panel_bytes(weights_.depth);
+    return {weights_.packed + column / kPanelColumns * stride, stride, ceil_div(columns, kPanelColumns),
+            step_count(weights_.depth)};
+  }
+
+  void remove_zero_points(size_t column, size_t columns, const int32_t* row_sums, size_t rows, int32_t* sums) const {
+    alignas(16) int32_t zero_points[kStripColumns];
+    spread_columns(zero_point_, column, columns, zero_points);
+    const v128_t zero = wasm_i32x4_splat(packed_zero(weights_.is_signed));
+    for (size_t row = 0; row < rows; ++row, sums += kStripColumns) {
+      const v128_t factor = wasm_i32x4_splat(row_sums[row]);
+#pragma clang loop unroll(disable)
+      for (size_t at = 0; at < columns; at += 4) {
+        const v128_t share = wasm_i32x4_mul(wasm_i32x4_sub(wasm_v128_load(zero_points + at), zero), factor);
+        wasm_v128_store(sums + at, wasm_i32x4_sub(wasm_v128_load(sums + at), share));
+      }
+    }
+  }
+
+  size_t rows_;
+  RowSource source_;
+  CodeOrigin origin_;
+  const IntegerWeights& weights_;
+  PerColumn<int32_t> zero_point_;
+  const IntegerEpilogue& epilogue_;
+  size_t padded_;
+  bool tries_narrow_;
+  bool needs_row_sums_ = false;
+  size_t block_rows_ = 0;
+};
+
+}  // namespace
+
+void integer_gemm(size_t rows, RowSource source, const CodeOrigin& origin, const IntegerWeights& weights,
+                  const PerColumn<int32_t>& weight_zero_point, const IntegerEpilogue& epilogue) {
+  if (rows > 0 && weights.columns > 0) Product(rows, source, origin, weights, weight_zero_point, epilogue).run();
+}
+
+}  // namespace onnxlens::kernels::int8

@@ -1,0 +1,246 @@
+#include "kernels/int8/seven_bit.h"
+
+#ifdef __wasm_relaxed_simd__
+
+#include <algorithm>
+#include <utility>
+
+namespace onnxlens::kernels::int8 {
+namespace {
+
+constexpr int32_t kWindowTop = 127;
+/// With more than one outlier in this many codes the wide product is faster.
+constexpr size_t kCodesPerOutlier = 16;
+/// What a block may have beyond that share, and so what one span of a tile may add: two entries a code.
+constexpr size_t kSpareOutliers = 2 * kTileRows * kVectorBytes;
+constexpr size_t kStripPanels = kStripColumns / kPanelColumns;
+
+/// Whether the engine has one instruction for the 32-bit dot product. Those that lack it go through 16 bits, which
+/// shows as saturation outside the defined range. Only speed depends on the answer.
+bool has_dot_instruction() {
+  static const bool has = [] {
+    const volatile int8_t large = 127, outside = -1;
+    const v128_t sums =
+        wasm_i32x4_relaxed_dot_i8x16_i7x16_add(wasm_i8x16_splat(large), wasm_i8x16_splat(outside), wasm_i32x4_splat(0));
+    return wasm_i32x4_extract_lane(sums, 0) != 2 * INT16_MAX;
+  }();
+  return has;
+}
+
+/// The longest span, in steps, whose sums are certain to fit 16 bits, or 0.
+size_t safe_span(const Energies& rows, const Panel& panel) {
+  const uint32_t fits = wasm_i16x8_bitmask(wasm_u16x8_le(wasm_v128_load(&rows), wasm_v128_load(&panel.row_limits)));
+  const int levels = __builtin_ctz(~fits | 1U << kSpanLevels);
+  return levels == 0 ? 0 : kShortestSpan << (levels - 1);
+}
+
+[[gnu::noinline]] void multiply_in_words(const uint8_t* tile, const Panel& panel, size_t steps, int32_t centre,
+                                         int32_t* results) {
+  v128_t sums[kTileRows][2];
+  for (size_t v = 0; v < 2; ++v) {
+    const v128_t start = wasm_i32x4_mul(wasm_v128_load(panel.column_sums + 4 * v), wasm_i32x4_splat(-centre));
+    for (auto& row : sums) row[v] = start;
+  }
+  const int8_t* weights = panel.steps();
+#pragma clang loop unroll(disable)
+  for (const uint8_t* end = tile + steps * kVectorBytes; tile != end; tile += kVectorBytes, weights += kStepBytes) {
+    pin(tile);
+    pin(weights);
+    const v128_t columns[2] = {wasm_v128_load(weights), wasm_v128_load(weights + kVectorBytes)};
+    for (size_t r = 0; r < kTileRows; ++r) {
+      const v128_t step = wasm_v128_load32_splat(tile + r * kStepDepth);
+      for (size_t v = 0; v < 2; ++v) sums[r][v] = wasm_i32x4_relaxed_dot_i8x16_i7x16_add(columns[v], step, sums[r][v]);
+    }
+  }
+  for (size_t r = 0; r < kTileRows; ++r) {
+    for (size_t v = 0; v < 2; ++v) wasm_v128_store(results + r * kStripColumns + 4 * v, sums[r][v]);
+  }
+}
+
+/// The 16-bit sums may wrap on the way. Each span starts from minus the centre's share, so it ends on a true sum.
+[[gnu::noinline]] void multiply_in_halves(const uint8_t* tile, const int8_t* weights, size_t steps, size_t span,
+                                          const v128_t* centre_sums, int32_t* results) {
+  v128_t ones = wasm_i16x8_splat(1);
+  pin(ones);
+  bool is_first = true;
+  do {
+    const size_t length = std::min(span, steps);
+    steps -= length;
+    const v128_t* next_sums = centre_sums + 2 * ((length + kShortestSpan - 1) / kShortestSpan);
+    v128_t sums[kTileRows][2];
+    for (size_t v = 0; v < 2; ++v) {
+      const v128_t start = wasm_i16x8_sub(centre_sums[v], next_sums[v]);
+      for (auto& row : sums) row[v] = start;
+    }
+    centre_sums = next_sums;
+    const uint8_t* end = tile + length * kVectorBytes;
+#pragma clang loop unroll(disable)
+    do {
+      pin(tile);
+      pin(weights);
+      const v128_t columns[2] = {wasm_v128_load(weights), wasm_v128_load(weights + kVectorBytes)};
+      for (size_t r = 0; r < kTileRows; ++r) {
+        const v128_t step = wasm_v128_load32_splat(tile + r * kStepDepth);
+        for (size_t v = 0; v < 2; ++v)
+          sums[r][v] = wasm_i16x8_add(sums[r][v], wasm_i16x8_relaxed_dot_i8x16_i7x16(columns[v], step));
+      }
+      tile += kVectorBytes;
+      weights += kStepBytes;
+    } while (tile != end);
+    pin(results);
+    const auto flush = [&](bool adds) {
+      for (size_t i = 0; i < 2 * kTileRows; ++i) {
+        int32_t* result = results + i / 2 * kStripColumns + i % 2 * 4;
+        const v128_t words = wasm_i32x4_dot_i16x8(sums[i / 2][i % 2], ones);
+        wasm_v128_store(result, adds ? wasm_i32x4_add(wasm_v128_load(result), words) : words);
+      }
+    };
+    std::exchange(is_first, false) ? flush(false) : flush(true);
+  } while (steps > 0);
+}
+
+size_t centre_sums_per_panel(size_t padded) { return 2 * (padded / (kShortestSpan * kStepDepth) + 1); }
+size_t outlier_room(size_t codes) { return codes / kCodesPerOutlier + 2 * kSpareOutliers; }
+
+}  // namespace
+
+int64_t SevenBitRows::scratch_bytes(size_t rows, size_t depth) {
+  const size_t padded = padded_depth(depth), codes = checked_size(checked_mul(rows, padded));
+  return int64_t{codes} + int64_t{centre_sums_per_panel(padded)} * kStripPanels * sizeof(v128_t) +
+         int64_t{outlier_room(codes)} * sizeof(Outlier) + rows / kTileRows * sizeof(Tile);
+}
+
+SevenBitRows::SevenBitRows(std::byte* scratch, size_t rows, size_t depth, const CodeOrigin& origin)
+    : padded_(padded_depth(depth)),
+      codes_(reinterpret_cast<uint8_t*>(scratch)),
+      centre_sums_(reinterpret_cast<v128_t*>(codes_ + rows * padded_)),
+      outliers_(reinterpret_cast<Outlier*>(centre_sums_ + centre_sums_per_panel(padded_) * kStripPanels)),
+      tiles_(reinterpret_cast<Tile*>(outliers_ + outlier_room(rows * padded_))),
+      base_(static_cast<uint8_t>(std::clamp(origin.unsigned_zero_point() - 64, 0, 128))),
+      centre_(origin.unsigned_zero_point() - base_) {}
+
+[[gnu::noinline]] SevenBitRows::Outlier* SevenBitRows::list_outliers(const uint8_t* const* rows, size_t k, uint8_t flip,
+                                                                     uint8_t base, Outlier* next) {
+  uint64_t outside = 0;
+  for (size_t r = 0; r < kTileRows; ++r) {
+    const v128_t shifted =
+        wasm_i8x16_sub(wasm_v128_xor(wasm_v128_load(rows[r] + k), wasm_u8x16_splat(flip)), wasm_u8x16_splat(base));
+    outside |= uint64_t{wasm_i8x16_bitmask(shifted)} << (r * kVectorBytes);
+  }
+  for (; outside != 0; outside &= outside - 1) {
+    const uint32_t bit = __builtin_ctzll(outside), row = bit / kVectorBytes, depth = k + bit % kVectorBytes;
+    const int32_t shifted = (rows[row][depth] ^ flip) - base;
+    const uint32_t amount = shifted < 0 ? -shifted : shifted - kWindowTop, place = 8 * (depth % kStepDepth);
+    const Outlier outlier{std::min<uint32_t>(amount, kWindowTop) << place, shifted < 0 ? 0xFFFFFFFFU : 0x00010001U,
+                          depth / kStepDepth, row};
+    *next++ = outlier;
+    // 128 needs an eighth bit, so it goes in two parts.
+    if (amount > kWindowTop) *next++ = {1U << place, outlier.sign, outlier.step, row};
+  }
+  return next;
+}
+
+bool SevenBitRows::pack(const PaddedRows& source, size_t first_row, size_t count, int32_t* row_sums) {
+  const int32_t zero_point = source.origin.unsigned_zero_point();
+  const uint8_t flip = source.origin.sign_flip(), base = base_;
+  // Adding this flips the sign and moves the window to 0..127; outliers then have their top bit set.
+  const v128_t shift = wasm_u8x16_splat(flip - base), flips = wasm_u8x16_splat(flip), bases = wasm_u8x16_splat(base);
+  const v128_t top = wasm_u8x16_splat(kWindowTop), centre = wasm_u8x16_splat(centre_);
+  Outlier* next = outliers_;
+  uint8_t* codes = codes_;
+  for (size_t row = 0; row < count; row += kTileRows) {
+    const uint8_t* rows[kTileRows];
+    for (size_t r = 0; r < kTileRows; ++r) rows[r] = row + r < count ? source.read(first_row + row + r) : rows[0];
+    Tile& tile = tiles_[row / kTileRows];
+    tile.outliers = next;
+    const Outlier* limit = outliers_ + (row + kTileRows) * padded_ / kCodesPerOutlier + kSpareOutliers;
+    EnergyMeter meter;
+    for (size_t k = 0; k < padded_; k += kVectorBytes, codes += kTileRows * kVectorBytes) {
+      v128_t words[kTileRows], outside = wasm_i8x16_splat(0), energy = outside;
+      for (size_t r = 0; r < kTileRows; ++r) {
+        const v128_t bytes = wasm_v128_load(rows[r] + k);
+        outside = wasm_v128_or(outside, wasm_i8x16_add(bytes, shift));
+        words[r] = wasm_u8x16_min(wasm_u8x16_sub_sat(wasm_v128_xor(bytes, flips), bases), top);
+      }
+      transpose_words(words);
+      for (size_t step = 0; step < kShortestSpan; ++step) {
+        wasm_v128_store(codes + step * kVectorBytes, words[step]);
+        const v128_t distance = wasm_i8x16_abs(wasm_i8x16_sub(words[step], centre));
+        energy = wasm_i16x8_add(energy, EnergyMeter::in_units(wasm_i16x8_relaxed_dot_i8x16_i7x16(distance, distance)));
+      }
+      meter.add_span(energy);
+      if (wasm_i8x16_bitmask(outside) != 0) {
+        next = list_outliers(rows, k, flip, base, next);
+        if (next > limit) return false;
+      }
+    }
+    tile.outliers_end = next;
+    tile.energies = meter.energies();
+    for (size_t r = 0; row_sums && r < kTileRows; ++r) {
+      v128_t sum = wasm_i32x4_splat(0);
+      for (size_t k = 0; k < padded_; k += kVectorBytes) {
+        const v128_t pairs = wasm_u16x8_extadd_pairwise_u8x16(wasm_v128_xor(wasm_v128_load(rows[r] + k), flips));
+        sum = wasm_i32x4_add(sum, wasm_i32x4_extadd_pairwise_i16x8(pairs));
+      }
+      row_sums[row + r] = static_cast<int32_t>(sum_words(sum) - zero_point * padded_);
+    }
+  }
+  return true;
+}
+
+void SevenBitRows::begin_strip(const Strip& strip) {
+  if (has_dot_instruction()) return;
+  const v128_t centre = wasm_u8x16_splat(centre_);
+  v128_t* running = centre_sums_;
+  for (size_t panel = 0; panel < strip.panels; ++panel) {
+    const int8_t* weights = strip[panel].steps();
+    v128_t sums[2] = {wasm_i16x8_splat(0), wasm_i16x8_splat(0)};
+    for (const int8_t* end = weights + padded_ * kPanelColumns;; weights += kShortestSpan * kStepBytes) {
+      for (const v128_t sum : sums) *running++ = sum;
+      if (weights == end) break;
+      if (centre_ == 0) continue;
+      pin(weights);
+      for (size_t i = 0; i < 2 * kShortestSpan; ++i) {
+        sums[i % 2] = wasm_i16x8_add(
+            sums[i % 2], wasm_i16x8_relaxed_dot_i8x16_i7x16(wasm_v128_load(weights + i * kVectorBytes), centre));
+      }
+    }
+  }
+}
+
+void SevenBitRows::multiply(size_t index, const Strip& strip, TileSums& sums) const {
+  const Tile& tile = tiles_[index];
+  const uint8_t* codes = codes_ + index * kTileRows * padded_;
+  const bool prefers_words = has_dot_instruction();
+  for (size_t p = 0; p < strip.panels; ++p) {
+    const Panel& panel = strip[p];
+    int32_t* results = sums.rows[0] + p * kPanelColumns;
+    const size_t span = prefers_words ? 0 : safe_span(tile.energies, panel);
+    if (span == 0) {
+      multiply_in_words(codes, panel, strip.steps, centre_, results);
+    } else {
+      multiply_in_halves(codes, panel.steps(), strip.steps, span, centre_sums_ + p * centre_sums_per_panel(padded_),
+                         results);
+    }
+  }
+  const size_t stride = strip.stride, panels = strip.panels;
+  for (const Outlier* outlier = tile.outliers; outlier != tile.outliers_end; ++outlier) {
+    const v128_t amount = wasm_v128_load32_splat(&outlier->word), sign = wasm_v128_load32_splat(&outlier->sign);
+    const int8_t* weights = strip[0].steps() + outlier->step * kStepBytes;
+    int32_t* results = sums.rows[outlier->row];
+#pragma clang loop unroll(disable)
+    for (size_t p = 0; p < panels; ++p, weights += stride, results += kPanelColumns) {
+      pin(weights);
+      pin(results);
+      for (size_t v = 0; v < 2; ++v) {
+        const v128_t products = wasm_i16x8_relaxed_dot_i8x16_i7x16(wasm_v128_load(weights + v * kVectorBytes), amount);
+        wasm_v128_store(results + 4 * v,
+                        wasm_i32x4_add(wasm_v128_load(results + 4 * v), wasm_i32x4_dot_i16x8(products, sign)));
+      }
+    }
+  }
+}
+
+}  // namespace onnxlens::kernels::int8
+
+#endif

@@ -1,0 +1,147 @@
+#include "kernels/movement/transpose.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/simd/simd.h"
+
+namespace onnxlens::kernels::movement {
+namespace {
+
+// Strides are in bytes from here on.
+struct Block {
+  const std::byte* in;
+  size_t in_stride;
+  std::byte* out;
+  size_t out_stride;
+  size_t rows;
+  size_t columns;
+
+  Block part(size_t row, size_t column, size_t part_rows, size_t part_columns, size_t size) const {
+    return {in + row * in_stride + column * size,
+            in_stride,
+            out + column * out_stride + row * size,
+            out_stride,
+            part_rows,
+            part_columns};
+  }
+};
+
+template <size_t kSize>
+[[gnu::noinline]] void move_elements(const Block& block) {
+  const auto [in, in_stride, out, out_stride, rows, columns] = block;
+  for (size_t row = 0; row < rows; ++row) {
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (size_t column = 0; column < columns; ++column) {
+      const std::byte* const from = in + row * in_stride + column * kSize;
+      std::byte* const to = out + column * out_stride + row * kSize;
+      if (kSize < 16) std::memcpy(to, from, kSize);
+      for (size_t i = 0; i + 16 <= kSize; i += 16) wasm_v128_store(to + i, wasm_v128_load(from + i));
+    }
+  }
+}
+
+void move_4x4_words(const std::byte* in, size_t in_stride, std::byte* out, size_t out_stride) {
+  const v128_t a = wasm_v128_load(in);
+  const v128_t b = wasm_v128_load(in + in_stride);
+  const v128_t c = wasm_v128_load(in + 2 * in_stride);
+  const v128_t d = wasm_v128_load(in + 3 * in_stride);
+  const v128_t ab_low = wasm_i32x4_shuffle(a, b, 0, 4, 1, 5);
+  const v128_t ab_high = wasm_i32x4_shuffle(a, b, 2, 6, 3, 7);
+  const v128_t cd_low = wasm_i32x4_shuffle(c, d, 0, 4, 1, 5);
+  const v128_t cd_high = wasm_i32x4_shuffle(c, d, 2, 6, 3, 7);
+  wasm_v128_store(out, wasm_i64x2_shuffle(ab_low, cd_low, 0, 2));
+  wasm_v128_store(out + out_stride, wasm_i64x2_shuffle(ab_low, cd_low, 1, 3));
+  wasm_v128_store(out + 2 * out_stride, wasm_i64x2_shuffle(ab_high, cd_high, 0, 2));
+  wasm_v128_store(out + 3 * out_stride, wasm_i64x2_shuffle(ab_high, cd_high, 1, 3));
+}
+
+void move_8x8_bytes(const std::byte* in, size_t in_stride, std::byte* out, size_t out_stride) {
+  v128_t pairs[4];
+  for (size_t i = 0; i < 4; ++i) {
+    pairs[i] = wasm_i8x16_shuffle(wasm_v128_load64_zero(in + 2 * i * in_stride),
+                                  wasm_v128_load64_zero(in + (2 * i + 1) * in_stride), 0, 16, 1, 17, 2, 18, 3, 19, 4,
+                                  20, 5, 21, 6, 22, 7, 23);
+  }
+  v128_t quads[2][2];
+  for (size_t i = 0; i < 2; ++i) {
+    quads[0][i] = wasm_i16x8_shuffle(pairs[2 * i], pairs[2 * i + 1], 0, 8, 1, 9, 2, 10, 3, 11);
+    quads[1][i] = wasm_i16x8_shuffle(pairs[2 * i], pairs[2 * i + 1], 4, 12, 5, 13, 6, 14, 7, 15);
+  }
+  for (const auto& quad : quads) {
+    const v128_t low = wasm_i32x4_shuffle(quad[0], quad[1], 0, 4, 1, 5);
+    const v128_t high = wasm_i32x4_shuffle(quad[0], quad[1], 2, 6, 3, 7);
+    wasm_v128_store64_lane(out, low, 0);
+    wasm_v128_store64_lane(out + out_stride, low, 1);
+    wasm_v128_store64_lane(out + 2 * out_stride, high, 0);
+    wasm_v128_store64_lane(out + 3 * out_stride, high, 1);
+    out += 4 * out_stride;
+  }
+}
+
+template <size_t kSize, size_t kSide, auto kMoveSquare>
+[[gnu::noinline]] void move_squares(const Block& block) {
+  const auto [in, in_stride, out, out_stride, rows, columns] = block;
+  const size_t whole_rows = rows - rows % kSide;
+  const size_t whole_columns = columns - columns % kSide;
+  for (size_t column = 0; column < whole_columns; column += kSide) {
+    for (size_t row = 0; row < whole_rows; row += kSide) {
+      kMoveSquare(in + row * in_stride + column * kSize, in_stride, out + column * out_stride + row * kSize,
+                  out_stride);
+    }
+  }
+  if (whole_rows < rows) move_elements<kSize>(block.part(whole_rows, 0, rows - whole_rows, columns, kSize));
+  if (whole_columns < columns) {
+    move_elements<kSize>(block.part(0, whole_columns, whole_rows, columns - whole_columns, kSize));
+  }
+}
+
+/// Two rows of words into one, as a channel shuffle does for each pixel.
+void interleave_words(const std::byte* first, const std::byte* second, size_t count, std::byte* out) {
+  const size_t last = (count - 4) * 4;
+  for (size_t at = 0;; at = std::min(at + 16, last)) {
+    const v128_t a = wasm_v128_load(first + at);
+    const v128_t b = wasm_v128_load(second + at);
+    wasm_v128_store(out + 2 * at, wasm_i32x4_shuffle(a, b, 0, 4, 1, 5));
+    wasm_v128_store(out + 2 * at + 16, wasm_i32x4_shuffle(a, b, 2, 6, 3, 7));
+    if (at == last) return;
+  }
+}
+
+auto mover_for(size_t element_size) {
+  switch (element_size) {
+    case 1: return move_squares<1, 8, move_8x8_bytes>;
+    case 2: return move_elements<2>;
+    case 4: return move_squares<4, 4, move_4x4_words>;
+    case 8: return move_elements<8>;
+    case 16: return move_elements<16>;
+    default: return move_elements<32>;
+  }
+}
+
+}  // namespace
+
+void transpose_2d(const void* in, size_t in_stride, void* out, size_t out_stride, size_t rows, size_t columns,
+                  size_t element_size) {
+  const Block whole{static_cast<const std::byte*>(in),
+                    in_stride * element_size,
+                    static_cast<std::byte*>(out),
+                    out_stride * element_size,
+                    rows,
+                    columns};
+  if (element_size == 4 && rows == 2 && out_stride == 2 && columns >= 4) {
+    return interleave_words(whole.in, whole.in + whole.in_stride, columns, whole.out);
+  }
+  const auto move = mover_for(element_size);
+  // A block stays in the first-level cache. One that is thin on one side may be long on the other.
+  const size_t row_step = columns <= 8 ? 256 : 32;
+  const size_t column_step = rows <= 8 ? 256 : 32;
+  for (size_t row = 0; row < rows; row += row_step) {
+    for (size_t column = 0; column < columns; column += column_step) {
+      move(whole.part(row, column, std::min(row_step, rows - row), std::min(column_step, columns - column),
+                      element_size));
+    }
+  }
+}
+
+}  // namespace onnxlens::kernels::movement

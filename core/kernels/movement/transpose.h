@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstddef>
+
+namespace onnxlens::kernels::movement {
+
+/// out[column][row] = in[row][column]. Serial. Strides count elements, whose size is a power of two up to 32.
+void transpose_2d(const void* in, size_t in_stride, void* out, size_t out_stride, size_t rows, size_t columns,
+                  size_t element_size);
+
+}  // namespace onnxlens::kernels::movement

@@ -1,0 +1,180 @@
+#include "kernels/reduce/ranking.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "base/parallel.h"
+#include "base/scratch.h"
+#include "base/work.h"
+#include "kernels/simd/vector_math.h"
+
+namespace onnxlens::kernels::reduce {
+namespace {
+
+constexpr uint64_t kSignBit = uint64_t{1} << 63;
+
+uint64_t real_key(double value) {
+  if (__builtin_isnan(value)) return UINT64_MAX;
+  // Adding zero makes -0 equal to 0.
+  const auto bits = std::bit_cast<uint64_t>(value + 0.0);
+  return bits ^ (static_cast<uint64_t>(static_cast<int64_t>(bits) >> 63) | kSignBit);
+}
+
+/// The smaller is the better.
+struct Ranked {
+  bool operator<(const Ranked& other) const { return key < other.key || (key == other.key && index < other.index); }
+
+  uint64_t key;
+  uint32_t index;
+};
+
+/// Puts `entry` in place of the top of a heap that has its largest on top.
+void replace_top(Ranked* heap, size_t size, size_t top, Ranked entry) {
+  for (size_t child = 2 * top + 1; child < size; top = child, child = 2 * top + 1) {
+    child += static_cast<size_t>(child + 1 < size && heap[child] < heap[child + 1]);
+    if (!(entry < heap[child])) break;
+    heap[top] = heap[child];
+  }
+  heap[top] = entry;
+}
+
+void build_heap(Ranked* heap, size_t size) {
+  for (size_t top = size / 2; top-- > 0;) replace_top(heap, size, top, heap[top]);
+}
+
+Ranked pop_top(Ranked* heap, size_t& size) {
+  const Ranked top = heap[0];
+  --size;
+  replace_top(heap, size, 0, heap[size]);
+  return top;
+}
+
+constexpr size_t kRankingChunk = 32;
+
+/// Whether a chunk may hold a float that ranks before `worst`.
+bool may_beat(const float* chunk, float worst, bool largest) {
+  const v128_t flip = splat(largest ? 0.0F : -0.0F);
+  const v128_t bar = wasm_v128_xor(splat(worst), flip);
+  v128_t all_lose = wasm_i32x4_splat(-1);
+  for (size_t i = 0; i < kRankingChunk; i += 4) {
+    all_lose = wasm_v128_and(all_lose, wasm_f32x4_le(wasm_v128_xor(wasm_v128_load(chunk + i), flip), bar));
+  }
+  return !wasm_i32x4_all_true(all_lose);
+}
+
+/// Leaves the best `k` of a line in a heap with the worst of them on top, which most elements need only be compared to.
+void keep_best(ElementType type, const std::byte* line, const AxisView& view, size_t k, bool largest, Ranked* heap) {
+  const uint64_t flip = largest ? UINT64_MAX : 0;
+  const auto* floats = type == ElementType::Float32 && view.inner == 1 ? reinterpret_cast<const float*>(line) : nullptr;
+  std::array<uint64_t, kRankingChunk> keys;
+  for (size_t first = 0; first < view.length; first += keys.size()) {
+    const size_t count = std::min(keys.size(), view.length - first);
+    if (floats && first >= k && count == keys.size() && !may_beat(floats + first, floats[heap[0].index], largest))
+      continue;
+    order_keys(type, line + first * view.inner * element_size(type), view.inner, count, keys.data());
+    for (size_t i = 0; i < count; ++i) {
+      const Ranked entry = {keys[i] ^ flip, static_cast<uint32_t>(first + i)};
+      if (entry.index < k) {
+        heap[entry.index] = entry;
+        if (entry.index + 1 == k) build_heap(heap, k);
+      } else if (entry.key < heap[0].key) {
+        replace_top(heap, k, 0, entry);
+      }
+    }
+  }
+}
+
+/// Four boxes side by side. A lane that is all zero overlaps nothing.
+struct BoxLanes {
+  static constexpr size_t kLow = 0;
+  static constexpr size_t kHigh = 2;
+  static constexpr size_t kArea = 4;
+  using Box = std::array<float, 5>;
+
+  bool overlaps(const Box& box, float threshold) const {
+    const auto shared = [&](size_t axis) {
+      const v128_t low = wasm_f32x4_pmax(wasm_v128_load(fields[kLow + axis].data()), splat(box[kLow + axis]));
+      const v128_t high = wasm_f32x4_pmin(wasm_v128_load(fields[kHigh + axis].data()), splat(box[kHigh + axis]));
+      return wasm_f32x4_pmax(wasm_f32x4_sub(high, low), splat(0));
+    };
+    const v128_t both = wasm_f32x4_mul(shared(0), shared(1));
+    const v128_t either = wasm_f32x4_sub(wasm_f32x4_add(wasm_v128_load(fields[kArea].data()), splat(box[kArea])), both);
+    return wasm_v128_any_true(wasm_f32x4_gt(wasm_f32x4_div(both, either), splat(threshold)));
+  }
+
+  static Box box_of(const float* given, bool centred) {
+    Box box;
+    for (size_t axis = 0; axis < 2; ++axis) {
+      const float a = given[axis];
+      const float b = given[axis + 2];
+      box[kLow + axis] = centred ? a - b / 2 : std::min(a, b);
+      box[kHigh + axis] = centred ? a + b / 2 : std::max(a, b);
+    }
+    box[kArea] = (box[kHigh] - box[kLow]) * (box[kHigh + 1] - box[kLow + 1]);
+    return box;
+  }
+
+  std::array<std::array<float, 4>, 5> fields;
+};
+
+}  // namespace
+
+void order_keys(ElementType type, const void* in, size_t stride, size_t count, uint64_t* keys) {
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (size_t i = 0; i < count; ++i) {
+    switch (type) {
+      case ElementType::Float32: keys[i] = real_key(static_cast<const float*>(in)[i * stride]); break;
+      case ElementType::Float64: keys[i] = real_key(static_cast<const double*>(in)[i * stride]); break;
+      default: keys[i] = static_cast<const uint64_t*>(in)[i * stride] ^ (type == ElementType::Int64 ? kSignBit : 0);
+    }
+  }
+}
+
+void top_k(ElementType type, const void* in, const AxisView& view, size_t k, bool largest, int64_t* positions) {
+  Scratch scratch;
+  auto* heaps = scratch.take<Ranked>(checked_mul(k, thread_count()));
+  AxisView best = view;
+  best.length = k;
+  parallel_ranges(view.lines(), ceil_div(size_t{1} << 13, view.length), [&](size_t begin, size_t end, size_t thread) {
+    Ranked* heap = heaps + thread * k;
+    for (size_t line = begin; line < end; ++line) {
+      keep_best(type, static_cast<const std::byte*>(in) + view.line_start(line) * element_size(type), view, k, largest,
+                heap);
+      int64_t* out = positions + best.line_start(line);
+      for (size_t left = k; left > 0;) {
+        const Ranked worst = pop_top(heap, left);
+        out[left * view.inner] = worst.index;
+      }
+    }
+  });
+}
+
+std::vector<uint32_t> suppress_overlaps(const Suppression& suppression) {
+  // A heap, not a sort, since few of the candidates may be looked at. Its top is the highest score at the first index.
+  Scratch scratch;
+  auto* heap = scratch.take<Ranked>(static_cast<int64_t>(suppression.count));
+  size_t left = 0;
+  for (uint32_t i = 0; i < suppression.count; ++i) {
+    const float score = suppression.scores[i];
+    if (!suppression.score_threshold || score > *suppression.score_threshold) heap[left++] = {real_key(score), ~i};
+  }
+  build_heap(heap, left);
+
+  auto* lanes = scratch.take<BoxLanes>(static_cast<int64_t>(ceil_div<size_t>(std::min(left, suppression.most), 4)));
+  std::vector<uint32_t> kept;
+  while (left > 0 && kept.size() < suppression.most) {
+    const uint32_t index = ~pop_top(heap, left).index;
+    const BoxLanes::Box box = BoxLanes::box_of(suppression.boxes + size_t{4} * index, suppression.centred);
+    const auto overlaps = [&](const BoxLanes& others) { return others.overlaps(box, suppression.overlap_threshold); };
+    spend_work(kScalarStep * static_cast<double>(kept.size()));
+    if (std::any_of(lanes, lanes + ceil_div<size_t>(kept.size(), 4), overlaps)) continue;
+    BoxLanes& last = lanes[kept.size() / 4];
+    if (kept.size() % 4 == 0) last = {};
+    for (size_t field = 0; field < box.size(); ++field) last.fields[field][kept.size() % 4] = box[field];
+    kept.push_back(index);
+  }
+  return kept;
+}
+
+}  // namespace onnxlens::kernels::reduce

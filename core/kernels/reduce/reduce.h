@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tensor/dims.h"
+#include "tensor/element_type.h"
+#include "tensor/functions.h"
+
+// `type` is float32, float64, int64 or uint64. Integers wrap, Min and Max keep NaN, and Mean is taken as Sum.
+namespace onnxlens::kernels::reduce {
+
+/// A tensor seen as [outer, length, inner], around the axes that an operator works along.
+struct AxisView {
+  AxisView(const Dims& dims, size_t begin, size_t end)
+      : outer(element_count(dims, 0, begin)),
+        length(element_count(dims, begin, end)),
+        inner(element_count(dims, end)) {}
+  AxisView(const Dims& dims, size_t axis) : AxisView(dims, axis, axis + 1) {}
+
+  /// How many runs there are along the axis, and the element that each starts at.
+  size_t lines() const { return outer * inner; }
+  size_t line_start(size_t line) const { return line / inner * length * inner + line % inner; }
+
+  size_t outer;
+  size_t length;
+  size_t inner;
+};
+
+/// Into [outer, inner]. The length must not be 0.
+void reduce_along(ReduceFunction function, ElementType type, const void* in, void* out, const AxisView& view);
+
+/// The first or last position along the axis that holds the line's entry of `wanted`, or a NaN.
+void find_along(ElementType type, const void* in, const void* wanted, int64_t* out, const AxisView& view, bool last);
+
+/// Running sums or products. An `exclusive` one leaves out the element at its own position.
+void accumulate(ReduceFunction function, ElementType type, const void* in, void* out, const AxisView& view,
+                bool exclusive, bool reverse);
+
+/// to[indices[i]] = function(to[indices[i]], from[i]) in order, for blocks of `block` elements.
+void scatter_reduce(ReduceFunction function, ElementType type, const void* from, void* to,
+                    std::span<const uint32_t> indices, size_t block);
+
+}  // namespace onnxlens::kernels::reduce

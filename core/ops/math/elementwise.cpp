@@ -1,0 +1,213 @@
+#include "ops/math/elementwise.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/parallel.h"
+#include "ir/convert.h"
+#include "kernels/elementwise/binary.h"
+#include "kernels/elementwise/unary.h"
+
+namespace onnxlens {
+namespace {
+
+constexpr size_t kUnaryGrain = size_t{1} << 13;
+
+size_t parameter_count(UnaryFunction function) {
+  using enum UnaryFunction;
+  if (function == Clip || function == HardSigmoid) return 2;
+  return function == LeakyRelu || function == Swish ? 1 : 0;
+}
+
+bool applies_to_integers(UnaryFunction function) {
+  using enum UnaryFunction;
+  return function == Abs || function == Neg || function == Sign || function == Relu;
+}
+
+void eval_integers(UnaryFunction function, const Tensor& input, Tensor& output) {
+  const bool is_signed = traits(input.type()).kind == ElementKind::Signed;
+  Tensor wide(ElementType::Int64, input.dims());
+  convert_into(input, wide);
+  for (int64_t& x : std::span(wide.data<int64_t>(), wide.size())) {
+    const bool is_negative = is_signed && x < 0;
+    if (function == UnaryFunction::Sign) {
+      x = is_negative ? -1 : static_cast<int64_t>(x != 0);
+    } else if (function == UnaryFunction::Relu) {
+      x = is_negative ? 0 : x;
+    } else if (function == UnaryFunction::Neg || is_negative) {
+      x = static_cast<int64_t>(0 - static_cast<uint64_t>(x));
+    }
+  }
+  convert_into(wide, output);
+}
+
+template <class T>
+void eval_floats(const Activation& activation, const Tensor& input, Tensor& output) {
+  parallel_ranges(input.size(), kUnaryGrain, [&](size_t begin, size_t end, size_t) {
+    kernels::elementwise::unary(activation, input.data<T>() + begin, output.data<T>() + begin, end - begin);
+  });
+}
+
+bool divides(BinaryFunction function) {
+  return function == BinaryFunction::Div || function == BinaryFunction::Mod || function == BinaryFunction::Fmod;
+}
+
+bool holds_integer_zero(const Tensor& tensor) {
+  return tensor && is_integer(tensor.type()) && ints_of(tensor).contains(0);
+}
+
+kernels::elementwise::BroadcastOperand broadcast_operand(const Tensor& tensor) {
+  return {tensor.bytes(), tensor.type(), tensor.dims()};
+}
+
+void compare_strings(const Tensor& a, const Tensor& b, Tensor& equal) {
+  // Selecting from two copies of one operand broadcasts it.
+  const auto spread = [&](const Tensor& tensor) {
+    return apply(*where_op(), {Tensor::zeros(ElementType::Bool, equal.dims()), tensor, tensor});
+  };
+  const Tensor left = spread(a);
+  const Tensor right = spread(b);
+  for (size_t i = 0; i < equal.size(); ++i) {
+    equal.data<uint8_t>()[i] = static_cast<uint8_t>(left.data<Text>()[i].view() == right.data<Text>()[i].view());
+  }
+}
+
+void set_broadcast(Inference& c, ElementType element) {
+  if (!c.ranks_known()) return c.set(0, element);
+  Dims dims = broadcast_dims(c.dims(0), c.dims(1));
+  if (c.has(2)) dims = broadcast_dims(dims, c.dims(2));
+  c.set(0, element, std::move(dims));
+}
+
+// PyTorch exports `expand(sizes)` as Where(Equal(sizes, -1), 1, sizes). The next two functions see through that, so
+// that the symbols in the sizes survive.
+
+/// A symbol stands for a size, which no negative number equals. Null if that does not settle every element.
+Tensor equal_by_symbols(const Inference& c) {
+  const Tensor* partial = c.operands()[0].partial;
+  if (!partial || !c.has_rank(1) || (c.rank(1) > 0 && c.dims(1) != partial->dims())) return {};
+  const std::optional<Dims> numbers = c.ints(1);
+  if (!numbers) return {};
+  Tensor equal(ElementType::Bool, partial->dims());
+  for (size_t i = 0; i < equal.size(); ++i) {
+    const int64_t element = partial->data<int64_t>()[i];
+    const int64_t number = (*numbers)[i % numbers->size()];
+    if (is_symbolic_element(element)) {
+      const int64_t dim = symbolic_element_as_dim(element);
+      if (number >= 0 || is_symbolic_element(number) || dim == without_identity(dim)) return {};
+    }
+    equal.data<bool>()[i] = element == number;
+  }
+  return equal;
+}
+
+Tensor select_symbols(const Op& where, const Inference& c) {
+  const Tensor* partial = c.operands()[2].partial;
+  const auto is_as_small = [&](size_t operand) {
+    return c.operands()[operand].constant && (c.rank(operand) == 0 || c.dims(operand) == partial->dims());
+  };
+  if (!partial || !is_as_small(0) || !is_as_small(1) || std::ranges::any_of(*c.ints(1), is_symbolic_element)) return {};
+  return apply(where, {c.value(0), c.value(1), *partial});
+}
+
+class Where final : public Op {
+ public:
+  Where() : Op("Where", kElementwise | kInPlace) {}
+
+  void infer(Inference& c) const override {
+    c.expect_one_of(0, {ElementType::Bool});
+    c.element(2);
+    set_broadcast(c, c.common_element({1, 2}));
+    c.results()[0].elements = select_symbols(*this, c);
+  }
+
+  void eval(Evaluation& c) const override {
+    kernels::elementwise::select(broadcast_operand(c.input(0)), broadcast_operand(c.input(1)),
+                                 broadcast_operand(c.input(2)), c.output().bytes(), c.output().dims());
+  }
+};
+
+}  // namespace
+
+const char* to_text(UnaryFunction function) {
+  static constexpr std::array kNames = {"Identity",  "Clip",  "Relu", "LeakyRelu", "Sigmoid",    "Tanh",  "HardSigmoid",
+                                        "HardSwish", "Swish", "Gelu", "GeluTanh",  "Softplus",   "Abs",   "Neg",
+                                        "Sign",      "Floor", "Ceil", "Round",     "Reciprocal", "Sqrt",  "Exp",
+                                        "Expm1",     "Log",   "Erf",  "Sin",       "Cos",        "Tan",   "Asin",
+                                        "Acos",      "Atan",  "Sinh", "Cosh",      "Asinh",      "Acosh", "Atanh"};
+  static_assert(kNames.size() == static_cast<size_t>(UnaryFunction::Atanh) + 1);
+  return kNames[static_cast<size_t>(function)];
+}
+
+const char* to_text(BinaryFunction function) {
+  static constexpr std::array kNames = {
+      "Add", "Sub",  "Mul",        "Div",       "Min",         "Max",       "Pow",           "PRelu",
+      "Mod", "Fmod", "BitwiseAnd", "BitwiseOr", "BitwiseXor",  "ShiftLeft", "ShiftRight",    "And",
+      "Or",  "Xor",  "Equal",      "Less",      "LessOrEqual", "Greater",   "GreaterOrEqual"};
+  static_assert(kNames.size() == static_cast<size_t>(BinaryFunction::GreaterOrEqual) + 1);
+  return kNames[static_cast<size_t>(function)];
+}
+
+std::string to_text(const Activation& activation) {
+  constexpr std::array kPatterns = {"{}", "{}({})", "{}({}, {})"};
+  return format(kPatterns[parameter_count(activation.function)], activation.function, activation.alpha,
+                activation.beta);
+}
+
+void Unary::infer(Inference& c) const {
+  const bool takes_integers = applies_to_integers(activation.function) || activation.function == UnaryFunction::Erf;
+  c.set_like(0, 0, takes_integers && is_integer(c.element(0)) ? c.element(0) : c.expect_float(0));
+}
+
+void Unary::eval(Evaluation& c) const {
+  const Tensor& input = c.input(0);
+  if (input.type() == ElementType::Float32) return eval_floats<float>(activation, input, c.output());
+  if (input.type() == ElementType::Float64) return eval_floats<double>(activation, input, c.output());
+  if (applies_to_integers(activation.function)) return eval_integers(activation.function, input, c.output());
+  convert_into(apply(*this, {converted(input, ElementType::Float64)}), c.output());
+}
+
+void Unary::describe(Attributes& attributes) const {
+  const bool is_clip = activation.function == UnaryFunction::Clip;
+  if (parameter_count(activation.function) > 0) attributes.add(is_clip ? "min" : "alpha", activation.alpha);
+  if (parameter_count(activation.function) > 1) attributes.add(is_clip ? "max" : "beta", activation.beta);
+}
+
+void Binary::infer(Inference& c) const {
+  using enum BinaryFunction;
+  for (const size_t operand : {0, 1}) {
+    if (function >= BitwiseAnd && function <= ShiftRight) {
+      c.expect_integer(operand);
+    } else if (function >= And && function <= Xor) {
+      c.expect_one_of(operand, {ElementType::Bool});
+    } else if (c.element(operand) != ElementType::String || function != Equal) {
+      c.expect_number(operand);
+    }
+  }
+  const ElementType element = function == Pow ? c.element(0) : c.common_element({0, 1});
+  if (divides(function) && is_integer(c.element(1)) && holds_integer_zero(c.value(1))) {
+    reject("integer division by zero: the divisor, {}, contains a zero", c.name(1));
+  }
+  set_broadcast(c, function >= And ? ElementType::Bool : element);
+  if (function == Equal) c.results()[0].elements = equal_by_symbols(c);
+}
+
+void Binary::eval(Evaluation& c) const {
+  const Tensor& a = c.input(0);
+  const Tensor& b = c.input(1);
+  if (a.type() == ElementType::String) return compare_strings(a, b, c.output());
+  if (divides(function) && holds_integer_zero(b)) reject("integer division by zero: the divisor contains a zero");
+  // A power of mixed types is exact only in integers; otherwise float64 holds both operands best.
+  ElementType compute = compute_type(a.type());
+  if (compute != compute_type(b.type()) && (is_float(a.type()) || is_float(b.type()))) compute = ElementType::Float64;
+  kernels::elementwise::binary(function, compute, broadcast_operand(a), broadcast_operand(b), c.output().bytes(),
+                               c.output().type(), c.output().dims());
+}
+
+OpPtr unary_op(UnaryFunction function, float alpha, float beta) {
+  return make_op<Unary>(Activation{function, alpha, beta});
+}
+OpPtr binary_op(BinaryFunction function) { return make_op<Binary>(function); }
+OpPtr where_op() { return make_op<Where>(); }
+
+}  // namespace onnxlens

@@ -1,0 +1,221 @@
+#include "ops/math/matmul.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/scratch.h"
+#include "ir/constant.h"
+#include "ir/convert.h"
+#include "kernels/gemm/half_weights.h"
+#include "kernels/gemm/thin.h"
+#include "kernels/movement/transpose.h"
+
+namespace onnxlens {
+namespace {
+
+using kernels::gemm::HalfFormat;
+
+/// An operand as a stack of matrices whose `depth` axis is summed over.
+struct MatrixStack {
+  /// `depth_is_last` says how a matrix is stored. A vector is a matrix whose other size is 1.
+  MatrixStack(const Dims& dims, bool depth_is_last)
+      : batch(dims.slice(0, std::max<size_t>(dims.size(), 2) - 2)), depth(dims.back()) {
+    if (dims.size() > 1) other = dims[dims.size() - 2];
+    if (dims.size() > 1 && !depth_is_last) std::swap(depth, other);
+    depth_stride = depth_is_last ? 1 : static_cast<size_t>(other);
+    other_stride = depth_is_last ? static_cast<size_t>(depth) : 1;
+  }
+
+  size_t count() const { return element_count(batch); }
+  size_t matrix_size() const { return static_cast<size_t>(depth) * static_cast<size_t>(other); }
+  size_t packed_matrix_size() const { return kernels::gemm::packed_size(depth, other); }
+  void pack(const float* stack, size_t matrix, float* packed) const {
+    kernels::gemm::pack_matrix(stack + matrix * matrix_size(), depth_stride, other_stride, depth, other, packed);
+  }
+
+  size_t matrix_for(size_t index, const Dims& all) const { return broadcast_index(batch, all, index); }
+
+  Dims batch;
+  int64_t depth;
+  int64_t other = 1;
+  size_t depth_stride;
+  size_t other_stride;
+};
+
+template <class T>
+void add_products(const T* a, const MatrixStack& left, const T* b, const MatrixStack& right, T* out) {
+  const Dims batch = broadcast_dims(left.batch, right.batch);
+  const auto rows = static_cast<size_t>(left.other);
+  const auto columns = static_cast<size_t>(right.other);
+  parallel_for(element_count(batch) * rows, [&](size_t row, size_t) {
+    const T* x = a + left.matrix_for(row / rows, batch) * left.matrix_size() + row % rows * left.other_stride;
+    const T* y = b + right.matrix_for(row / rows, batch) * right.matrix_size();
+    for (int64_t k = 0; k < left.depth; ++k, x += left.depth_stride, y += right.depth_stride) {
+      for (size_t n = 0; n < columns; ++n) out[row * columns + n] += *x * y[n * right.other_stride];
+    }
+  });
+}
+
+Tensor pack_stack(const Tensor& weights, bool is_transposed) {
+  // A smaller matrix stays in the cache, so narrowing it would only add work.
+  constexpr size_t kFewestHalved = size_t{1} << 16;
+  const MatrixStack stack(weights.dims(), is_transposed);
+  const size_t size = stack.packed_matrix_size();
+  const auto* values = weights.data<float>();
+  const auto format =
+      stack.count() == 1 && size >= kFewestHalved ? kernels::gemm::half_format(values, weights.size()) : std::nullopt;
+  if (format) {
+    Tensor packed(format == HalfFormat::Float16 ? ElementType::Float16 : ElementType::Bfloat16,
+                  {static_cast<int64_t>(size)});
+    pack_half_matrix(*format, values, stack.depth_stride, stack.other_stride, stack.depth, stack.other,
+                     packed.data<uint16_t>());
+    return packed;
+  }
+  Tensor packed(ElementType::Float32, {checked_mul(stack.count(), size)});
+  for (size_t i = 0; i < stack.count(); ++i) stack.pack(values, i, packed.data<float>() + i * size);
+  return packed;
+}
+
+}  // namespace
+
+size_t broadcast_index(const Dims& batch, const Dims& all, size_t index) {
+  size_t matrix = 0;
+  size_t stride = 1;
+  for (size_t back = 1; back <= batch.size(); ++back) {
+    const auto size = static_cast<size_t>(batch[batch.size() - back]);
+    matrix += index % size * stride;
+    stride *= size;
+    index /= static_cast<size_t>(all[all.size() - back]);
+  }
+  return matrix;
+}
+
+Dims MatMul::product_dims(const Dims& a, const Dims& b) const { return matmul_dims(options, a, b); }
+
+Dims matmul_dims(const MatMulOptions& options, const Dims& a, const Dims& b) {
+  const MatrixStack left(a, !options.transpose_a);
+  const MatrixStack right(b, options.transpose_b);
+  if (conflict(left.depth, right.depth)) {
+    reject("cannot multiply {} by {}: the inner sizes are {} and {}", shape_text(a), shape_text(b), left.depth,
+           right.depth);
+  }
+  Dims dims = broadcast_dims(left.batch, right.batch);
+  if (a.size() > 1) dims.push_back(left.other);
+  if (b.size() > 1) dims.push_back(right.other);
+  return dims;
+}
+
+void MatMul::infer(Inference& c) const {
+  for (const size_t operand : {0, 1}) {
+    if (!is_integer(c.element(operand))) c.expect_float(operand);
+    c.expect_rank(operand, options.is_gemm ? 2 : 1, options.is_gemm ? 2 : SIZE_MAX);
+  }
+  const ElementType element = c.common_element_of_all();
+  if (!options.is_gemm) {
+    if (!c.has_rank(0) || !c.has_rank(1)) return c.set(0, element);
+    return set_result(c, element, product_dims(c.dims(0), c.dims(1)));
+  }
+  const Dims unknown = {kUnknownDim, kUnknownDim};
+  const Dims dims = product_dims(c.has_rank(0) ? c.dims(0) : unknown, c.has_rank(1) ? c.dims(1) : unknown);
+  if (c.has(kBias) && conflict(broadcast_dims(dims, c.dims(kBias)), dims)) {
+    reject("{} has shape {}, but the product has shape {}", c.name(kBias), shape_text(c.dims(kBias)), shape_text(dims));
+  }
+  if (c.has(kResidual)) return set_result(c, element, dims);
+  c.set(0, element, dims);
+}
+
+void MatMul::multiply(const Tensor& a, const Tensor& b, const kernels::gemm::Epilogue& epilogue,
+                      Tensor& product) const {
+  const MatrixStack left(a.dims(), !options.transpose_a);
+  const MatrixStack right(b.dims(), options.transpose_b);
+  const auto depth = static_cast<size_t>(left.depth);
+  const auto rows = static_cast<size_t>(left.other);
+  const auto columns = static_cast<size_t>(right.other);
+  spend_on_sums(product.size(), right.other, left.depth);
+  Scratch scratch;
+  const auto* all_rows = a.data<float>();
+  if (options.transpose_a && rows > 1) {
+    auto* const upright = scratch.take<float>(a.size());
+    for (size_t start = 0; start < a.size(); start += rows * depth) {
+      kernels::movement::transpose_2d(all_rows + start, rows, upright + start, depth, depth, rows, sizeof(float));
+    }
+    all_rows = upright;
+  }
+
+  // Against a single matrix, the whole stack on the left is one product.
+  const bool is_single = right.count() == 1;
+  const Dims batch = is_single ? Dims() : broadcast_dims(left.batch, right.batch);
+  const size_t count = element_count(batch);
+  const bool by_matrix = count >= 2 * thread_count() && product.size() > 4096;
+  const size_t packed_size = right.packed_matrix_size();
+  const size_t stacked_rows = is_single ? left.count() * rows : rows;
+  const bool is_read_in_place = !packed_ && stacked_rows <= kernels::gemm::kThin;
+  auto* const room = packed_ || is_read_in_place
+                         ? nullptr
+                         : scratch.take<float>(checked_mul(packed_size, by_matrix ? thread_count() : 1));
+  const auto multiply_one = [&](size_t index, size_t thread) {
+    const size_t matrix = is_single ? 0 : right.matrix_for(index, batch);
+    if (room) right.pack(b.data<float>(), matrix, room + thread * packed_size);
+    const size_t start = index * rows * columns;
+    kernels::gemm::Gemm one{
+        .rows = stacked_rows,
+        .columns = columns,
+        .depth = depth,
+        .a = all_rows + (is_single ? 0 : left.matrix_for(index, batch) * rows * depth),
+        .a_stride = depth,
+
+        .c = product.data<float>() + start,
+        .c_stride = columns,
+        .epilogue = epilogue.from(0, start),
+    };
+    if (is_read_in_place) {
+      return kernels::gemm::multiply_unpacked(one, b.data<float>() + matrix * right.matrix_size(), right.depth_stride,
+                                              right.other_stride);
+    }
+    if (is_narrow_float(packed_.type())) {
+      const auto format = packed_.type() == ElementType::Float16 ? HalfFormat::Float16 : HalfFormat::Bfloat16;
+      return kernels::gemm::multiply_by_halves(one, format, packed_.data<uint16_t>());
+    }
+    one.packed_b = room ? room + thread * packed_size : packed_.data<float>() + matrix * packed_size;
+    (by_matrix ? kernels::gemm::multiply_serially : kernels::gemm::multiply)(one);
+  };
+  if (by_matrix) return parallel_for(count, multiply_one);
+  for (size_t index = 0; index < count; ++index) multiply_one(index, 0);
+}
+
+void MatMul::multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const {
+  const MatrixStack left(a.dims(), !options.transpose_a);
+  const MatrixStack right(b.dims(), options.transpose_b);
+  spend_on_sums(product.size(), right.other, left.depth, false);
+  if (is_float(a.type())) return add_products(a.data<double>(), left, b.data<double>(), right, product.data<double>());
+  // Signed products wrap to the same bits.
+  add_products(a.data<uint64_t>(), left, b.data<uint64_t>(), right, product.data<uint64_t>());
+}
+
+OpPtr MatMul::prepare(Preparation& c) const {
+  if (!can_pack(c) || c.constant(1)->dims().empty()) return nullptr;
+  auto* const copy = new MatMul(*this);
+  OpPtr prepared = own_op(copy);
+  copy->packed_ = c.pack(1, options.transpose_b ? "panels of the transpose" : "panels", [&](const Tensor& stored) {
+    return pack_stack(converted(stored, ElementType::Float32), options.transpose_b);
+  });
+  return prepared;
+}
+
+void MatMul::describe(Attributes& attributes) const {
+  attributes.flag("transpose_a", options.transpose_a).flag("transpose_b", options.transpose_b);
+  Product::describe(attributes);
+}
+
+OpPtr MatMul::with(float new_scale, const Activation& new_activation) const {
+  return matmul_op(options, new_scale, new_activation);
+}
+
+OpPtr matmul_op(MatMulOptions options, float scale, const Activation& activation) {
+  auto* const op = new MatMul(options);
+  op->scale = scale;
+  op->activation = activation;
+  return own_op(op);
+}
+
+}  // namespace onnxlens

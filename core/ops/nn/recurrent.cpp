@@ -1,0 +1,163 @@
+#include "ops/nn/recurrent.h"
+
+#include "base/checked.h"
+#include "ir/constant.h"
+#include "ir/convert.h"
+#include "kernels/sequence/recurrent.h"
+#include "ops/math/product.h"
+
+namespace onnxlens {
+namespace {
+
+constexpr const char* kCellNames[] = {"RNN", "GRU", "LSTM"};
+
+class Recurrent final : public Op {
+ public:
+  explicit Recurrent(const RecurrentOptions& options)
+      : Op(kCellNames[static_cast<size_t>(options.cells[0].kind)], kWidensFloats), options_(options) {}
+
+  void infer(Inference& c) const override {
+    for (const size_t operand : {kData, kInputWeights, kStateWeights}) {
+      c.expect_float(operand);
+      c.expect_rank(operand, 3);
+    }
+    const ElementType element =
+        c.common_element({kData, kInputWeights, kStateWeights, kBias, kState, kMemory, kPeepholes});
+    const auto size = [&](size_t operand, size_t axis) {
+      return c.has_rank(operand) ? c.dims(operand)[axis] : kUnknownDim;
+    };
+    const bool batch_first = options_.batch_first;
+    const int64_t directions = options_.direction_count();
+    const int64_t steps = size(kData, batch_first ? 1 : 0);
+    const int64_t batch = size(kData, batch_first ? 0 : 1);
+    const int64_t hidden = is_known(options_.hidden) ? options_.hidden : size(kStateWeights, 2);
+    const int64_t rows = multiply_dims(gate_count(), hidden);
+    const Dims state = batch_first ? Dims{batch, directions, hidden} : Dims{directions, batch, hidden};
+    const auto expect = [&](size_t operand, std::initializer_list<int64_t> dims) {
+      if (c.has(operand)) c.expect_dims(operand, dims);
+    };
+    expect(kStateWeights, {directions, rows, hidden});
+    expect(kInputWeights, {directions, rows, size(kData, 2)});
+    expect(kBias, {directions, multiply_dims(2, rows)});
+    expect(kLengths, {batch});
+    expect(kPeepholes, {directions, multiply_dims(3, hidden)});
+    if (c.has(kLengths)) c.expect_integer(kLengths);
+    for (size_t i = 0; i < state_count(); ++i) {
+      if (c.has(kState + i)) c.expect_dims(kState + i, state);
+      c.set(1 + i, element, state);
+    }
+    Dims sequence = state;
+    sequence.insert(batch_first ? 1 : 0, steps);
+    c.set(0, element, sequence);
+  }
+
+  void eval(Evaluation& c) const override {
+    Dims state_dims = c.output().dims();
+    const int64_t steps = state_dims[options_.batch_first ? 1 : 0];
+    state_dims.erase(options_.batch_first ? 1 : 0);
+    const Dims lengths = c.has(kLengths) ? c.ints(kLengths) : Dims();
+    for (const int64_t length : lengths) {
+      if (length < 0 || length > steps) reject("sequence_lens holds {}, but the sequence has {} steps", length, steps);
+    }
+    Tensor states[2];
+    for (size_t i = 0; i < state_count(); ++i) {
+      states[i] = 1 + i < c.output_count() ? c.output(1 + i) : Tensor(c.output().type(), state_dims);
+      if (c.has(kState + i)) {
+        states[i].assign(c.input(kState + i).bytes());
+      } else {
+        std::memset(states[i].bytes(), 0, states[i].byte_size());
+      }
+    }
+    const bool is_double = c.output().type() == ElementType::Float64;
+    const int64_t depth = c.input(kData).dims()[2] + state_dims[2];
+    spend_on_sums(c.output().size(), state_dims[2], static_cast<int64_t>(gate_count()) * depth, !is_double);
+    Tensor weights[2];
+    for (size_t i = 0; i < 2; ++i) {
+      const Tensor& given = c.input(kInputWeights + i);
+      weights[i] = is_double ? given : packed_[i] ? packed_[i] : pack(given);
+    }
+    is_double ? run<double>(c, weights, states, lengths) : run<float>(c, weights, states, lengths);
+  }
+
+  void describe(Attributes& attributes) const override {
+    attributes.flag("reverse", options_.direction == RecurrentOptions::Direction::Reverse)
+        .flag("bidirectional", options_.direction_count() == 2)
+        .flag("batch_first", options_.batch_first);
+  }
+
+  OpPtr prepare(Preparation& c) const override {
+    auto* const copy = new Recurrent(options_);
+    OpPtr prepared = own_op(copy);
+    for (size_t i = 0; i < 2; ++i) {
+      const Constant* weights = c.constant(kInputWeights + i);
+      if (!weights || compute_type(weights->type()) != ElementType::Float32 || weights->dims().size() != 3) continue;
+      copy->packed_[i] = c.pack(kInputWeights + i, name(), [this](const Tensor& tensor) { return pack(tensor); });
+    }
+    return prepared;
+  }
+
+ private:
+  enum Input : uint8_t { kData, kInputWeights, kStateWeights, kBias, kLengths, kState, kMemory, kPeepholes };
+
+  size_t gate_count() const { return options_.cells[0].gate_count(); }
+  size_t state_count() const { return options_.cells[0].kind == RecurrentCell::Kind::Lstm ? 2 : 1; }
+
+  Tensor pack(const Tensor& stored) const {
+    const Tensor weights = converted(stored, ElementType::Float32);
+    const size_t hidden = checked_size(weights.dims()[1]) / gate_count();
+    const size_t depth = checked_size(weights.dims()[2]);
+    Tensor packed(
+        ElementType::Float32,
+        {weights.dims()[0], static_cast<int64_t>(kernels::sequence::packed_gates_size(gate_count(), hidden, depth))});
+    for (size_t i = 0; packed.size() > 0 && i < checked_size(weights.dims()[0]); ++i) {
+      kernels::sequence::pack_gates(weights.row(i).data<float>(), gate_count(), hidden, depth,
+                                    packed.row(i).data<float>());
+    }
+    return packed;
+  }
+
+  template <class T>
+  void run(Evaluation& c, const Tensor* weights, Tensor* states, const Dims& lengths) const {
+    const bool batch_first = options_.batch_first;
+    const Dims& data = c.input(kData).dims();
+    const size_t directions = options_.direction_count();
+    const auto steps = static_cast<size_t>(data[batch_first ? 1 : 0]);
+    const auto batch = static_cast<size_t>(data[batch_first ? 0 : 1]);
+    const auto hidden = static_cast<size_t>(c.output().dims()[3]);
+    for (size_t direction = 0; direction < directions; ++direction) {
+      const auto share = [&](const Tensor& all) { return all.data<T>() + all.size() / directions * direction; };
+      const size_t first = direction * (batch_first ? 1 : batch) * hidden;
+      const size_t state_stride = (batch_first ? directions : 1) * hidden;
+      kernels::sequence::recur<T>({
+          .cell = options_.cells[direction],
+          .reverse = direction == 1 || options_.direction == RecurrentOptions::Direction::Reverse,
+          .batch_first = batch_first,
+          .steps = steps,
+          .batch = batch,
+          .depth = static_cast<size_t>(data[2]),
+          .hidden = hidden,
+          .input = c.input(kData).data<T>(),
+          .input_weights = share(weights[0]),
+          .state_weights = share(weights[1]),
+          .bias = c.has(kBias) ? share(c.input(kBias)) : nullptr,
+          .peepholes = c.has(kPeepholes) ? share(c.input(kPeepholes)) : nullptr,
+          .lengths = lengths.empty() ? nullptr : lengths.data(),
+          .state = states[0].data<T>() + first,
+          .memory = states[1] ? states[1].data<T>() + first : nullptr,
+          .state_stride = state_stride,
+          .output = c.output().data<T>() + first,
+          .output_step_stride = directions * hidden * (batch_first ? 1 : batch),
+          .output_batch_stride = state_stride * (batch_first ? steps : 1),
+      });
+    }
+  }
+
+  RecurrentOptions options_;
+  Tensor packed_[2];
+};
+
+}  // namespace
+
+OpPtr recurrent_op(const RecurrentOptions& options) { return make_op<Recurrent>(options); }
+
+}  // namespace onnxlens

@@ -1,0 +1,186 @@
+#include "ops/quantized/quantize.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/checked.h"
+#include "ir/convert.h"
+#include "kernels/elementwise/cast.h"
+#include "kernels/int8/quantize.h"
+
+namespace onnxlens {
+namespace {
+
+using enum ElementType;
+
+ElementType known_or(ElementType type, ElementType fallback) { return type == Unknown ? fallback : type; }
+bool takes_a_byte(ElementType type) { return is_integer(type) && element_size(type) == 1; }
+
+bool is_code_type(ElementType type) {
+  return type == Unknown || (is_integer(type) && traits(type).bits <= 16) || (is_float(type) && traits(type).bits <= 8);
+}
+
+void check_parameters(const Inference& c, const Granularity& granularity) {
+  c.expect_number(1);
+  if (granularity.block_size < 0) reject("block_size is {}", granularity.block_size);
+  if (!c.has_rank(1)) return;
+  const Dims& scale = c.dims(1);
+  const int64_t count = product_of_dims(scale);
+  if (c.has(2) && c.has_rank(2) &&
+      (count == 1 ? conflict(product_of_dims(c.dims(2)), 1) : is_known(count) && conflict(scale, c.dims(2)))) {
+    reject("zero point {} has shape {}, but the scale has {}", c.name(2), shape_text(c.dims(2)), shape_text(scale));
+  }
+  if (count == 1 || !is_known(count)) return;
+  if (granularity.is_per_tensor)
+    reject("scale {} has shape {}, but must be a single value", c.name(1), shape_text(scale));
+  if (!c.has_rank(0)) return;
+  const size_t axis = normalize_axis(granularity.axis, c.rank(0));
+  Dims expected = {c.dims(0)[axis]};
+  if (granularity.block_size > 0) {
+    expected = c.dims(0);
+    expected[axis] = is_known(expected[axis]) ? ceil_div(expected[axis], granularity.block_size) : kUnknownDim;
+  }
+  c.expect_dims(1, expected);
+}
+
+void describe_granularity(const Granularity& granularity, Attributes& attributes) {
+  if (!granularity.is_per_tensor) attributes.add("axis", granularity.axis);
+  if (granularity.block_size > 0) attributes.add("block_size", granularity.block_size);
+}
+
+/// The elements as float32 in memory of their own, after rounding them to `precision`.
+Tensor float_copy(const Tensor& tensor, ElementType precision) {
+  Tensor copy(Float32, tensor.dims());
+  convert_into(precision == Float32 ? tensor : converted(tensor, precision), copy);
+  return copy;
+}
+
+/// Replaces each of the float32 `values` by `map(value, its parameter)`.
+void map_with(Tensor& values, const Tensor& parameters, const Granularity& granularity,
+              FunctionRef<float(float, float)> map) {
+  const Tensor floats = converted(parameters, Float32);
+  const auto* first = floats.data<float>();
+  auto* value = values.data<float>();
+  size_t outer = 1, length = 1, inner = values.size();
+  if (floats.size() != 1) {
+    const size_t axis = normalize_axis(granularity.axis, values.rank());
+    outer = element_count(values.dims(), 0, axis);
+    length = static_cast<size_t>(values.dims()[axis]);
+    inner = element_count(values.dims(), axis + 1);
+  }
+  const auto block = static_cast<size_t>(floats.size() == 1 ? 0 : std::min<int64_t>(granularity.block_size, length));
+  for (size_t o = 0; o < outer; ++o) {
+    for (size_t index = 0; index < length; ++index) {
+      const float* parameter = first + (block == 0 ? index : (o * ceil_div(length, block) + index / block) * inner);
+      for (size_t i = 0; i < inner; ++i, ++value) *value = map(*value, parameter[block == 0 ? 0 : i]);
+    }
+  }
+}
+
+}  // namespace
+
+CodeLimits code_limits(ElementType type) {
+  const int32_t count = 1 << traits(type).bits;
+  return traits(type).kind == ElementKind::Signed ? CodeLimits{-count / 2, count / 2 - 1} : CodeLimits{0, count - 1};
+}
+
+int32_t code_at(const Tensor& codes, size_t index) {
+  return traits(codes.type()).kind == ElementKind::Signed ? codes.data<int8_t>()[index] : codes.data<uint8_t>()[index];
+}
+
+void Quantize::infer(Inference& c) const {
+  c.expect_number(0);
+  check_parameters(c, granularity);
+  if (c.has(2) && options.to != Unknown) c.expect_one_of(2, {options.to});
+  const ElementType type = known_or(options.to, c.has(2) ? c.element(2) : Uint8);
+  if (!is_code_type(type)) reject("cannot quantise to {}", type);
+  if (options.precision != Unknown && !is_float(options.precision))
+    reject("precision is {}, which is no float type", options.precision);
+  c.set_like(0, 0, type);
+}
+
+void Quantize::eval(Evaluation& c) const {
+  const Tensor &data = c.input(0), &scale = c.input(1);
+  Tensor& codes = c.output();
+  const ElementType type = codes.type();
+  const ElementType asked = known_or(options.precision, scale.type());
+  const ElementType precision = asked == Float16 || asked == Bfloat16 ? asked : Float32;
+  if (takes_a_byte(type) && scale.size() == 1 && precision == Float32) {
+    const CodeLimits limits = code_limits(type);
+    return kernels::int8::quantize(
+        converted(data, Float32).data<float>(), data.size(), static_cast<float>(number_of(scale)),
+        {c.has(2) ? code_at(c.input(2)) : 0, limits.lowest, limits.highest}, codes.data<uint8_t>());
+  }
+
+  Tensor values = float_copy(data, precision);
+  map_with(values, converted(scale, precision), granularity, [](float x, float divisor) { return x / divisor; });
+  if (precision != Float32) values = float_copy(values, precision);
+  const Tensor zero_point = c.has(2) ? c.input(2) : Tensor::zeros(Float32, {});
+  if (is_integer(type)) {
+    const CodeLimits limits = code_limits(type);
+    map_with(values, zero_point, granularity, [&](float x, float zero) {
+      return std::min(static_cast<float>(limits.highest),
+                      std::max(static_cast<float>(limits.lowest), std::nearbyint(x) + zero));
+    });
+  } else {
+    // As in ONNX's reference, an 8-bit float keeps the sign of a zero and a 4-bit one does not.
+    map_with(values, zero_point, granularity,
+             [&](float x, float zero) { return zero == 0 && type != Float4e2m1 ? x : x + zero; });
+  }
+  kernels::elementwise::cast(values.bytes(), Float32, codes.bytes(), type, codes.size(),
+                             {.saturate = options.saturate});
+}
+
+void Quantize::describe(Attributes& attributes) const {
+  describe_granularity(granularity, attributes);
+  if (options.precision != Unknown) attributes.add("precision", options.precision);
+  if (!options.saturate) attributes.add("saturate", "false");
+}
+
+void Dequantize::infer(Inference& c) const {
+  const ElementType codes = c.common_element({0, 2});
+  if (c.element(0) != Int32 && codes != Int32 && !is_code_type(codes))
+    reject("{} is {}, which is no quantised type", c.name(0), codes);
+  check_parameters(c, granularity);
+  const ElementType type = known_or(to, c.expect_float(1) == Float8e8m0 ? Float32 : c.element(1));
+  if (type != Unknown && !is_float(type)) reject("cannot dequantise to {}", type);
+  c.set_like(0, 0, type);
+}
+
+void Dequantize::eval(Evaluation& c) const {
+  const Tensor &codes = c.input(0), &scale = c.input(1);
+  Tensor& result = c.output();
+  Tensor values = result.type() == Float32 ? result : Tensor(Float32, codes.dims());
+  if (takes_a_byte(codes.type()) && scale.size() == 1) {
+    kernels::int8::dequantize(codes.data<uint8_t>(), codes.size(), static_cast<float>(number_of(scale)),
+                              {traits(codes.type()).kind == ElementKind::Signed, c.has(2) ? code_at(c.input(2)) : 0},
+                              values.data<float>());
+  } else {
+    convert_into(codes, values);
+    if (c.has(2)) map_with(values, c.input(2), granularity, [](float x, float zero) { return x - zero; });
+    map_with(values, scale, granularity, [](float x, float factor) { return x * factor; });
+  }
+  if (result.type() != Float32) convert_into(values, result);
+}
+
+void Dequantize::describe(Attributes& attributes) const { describe_granularity(granularity, attributes); }
+
+void QuantizationRange::infer(Inference& c) const {
+  c.expect_one_of(0, {Float32});
+  c.set(0, Float32, {});
+  c.set(1, Uint8, {});
+}
+
+void QuantizationRange::eval(Evaluation& c) const {
+  const auto [lowest, highest] = kernels::int8::range_with_zero(c.input(0).data<float>(), c.input(0).size());
+  // Any scale suits a tensor of zeros. ONNX's formula would divide by zero; this is onnxruntime's choice.
+  const float scale = lowest == highest ? 1 : (highest - lowest) / 255;
+  *c.output(0).data<float>() = scale;
+  *c.output(1).data<uint8_t>() =
+      static_cast<uint8_t>(std::nearbyint(std::min(255.0F, std::max(0.0F, -lowest / scale))));
+}
+
+OpPtr quantize_op(Granularity granularity, QuantizeOptions options) { return make_op<Quantize>(granularity, options); }
+OpPtr dequantize_op(Granularity granularity, ElementType to) { return make_op<Dequantize>(granularity, to); }
+
+}  // namespace onnxlens
