@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/algorithm.h"
 #include "base/checked.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/block/tiles.h"
-#include "kernels/elementwise/unary.h"
+#include "kernels/gemm/split_activation.h"
 #include "kernels/simd/vector_math.h"
 
 namespace onnxlens::kernels::block {
@@ -103,21 +104,9 @@ void prepare_integer_row(const float* row, const BlockTiles& tiles, std::byte* p
 void finish_row(const float* totals, const BlockProduct& product, size_t row, size_t column, float* output) {
   const size_t count = std::min(kBlockColumns, product.shape.columns - column),
                element = row * product.shape.columns + column;
-  const float *bias = product.bias ? product.bias + column : nullptr,
-              *residual = product.residual ? product.residual + element : nullptr;
-  output += element;
-  size_t at = 0;
-#pragma clang loop unroll(disable)
-  for (; at + 4 <= count; at += 4) {
-    v128_t value = wasm_v128_load(totals + at);
-    if (bias) value = wasm_f32x4_add(value, wasm_v128_load(bias + at));
-    if (residual) value = wasm_f32x4_add(value, wasm_v128_load(residual + at));
-    wasm_v128_store(output + at, value);
-  }
-#pragma clang loop unroll(disable) vectorize(disable)
-  for (; at < count; ++at) output[at] = totals[at] + (bias ? bias[at] : 0) + (residual ? residual[at] : 0);
-  if (product.activation.function != UnaryFunction::Identity)
-    elementwise::unary(product.activation, output, output, count);
+  const gemm::SplitActivation activation(product.epilogue.activation);
+  activation.store(totals, product.epilogue.from(column, element), output + element, count);
+  activation.finish(output + element, count);
 }
 
 size_t panel_bytes(const BlockShape& shape) {
@@ -131,16 +120,17 @@ int64_t BlockShape::packed_bytes() const {
   return checked_mul(checked_mul(block, blocks()), ceil_div(columns, kBlockColumns));
 }
 
-void pack_block_weights(const BlockShape& shape, const uint8_t* codes, const float* scales, const uint8_t* zero_points,
-                        std::byte* packed) {
+void pack_weights(const BlockShape& shape, const uint8_t* codes, const float* scales, const uint8_t* zero_points,
+                  std::byte* packed) {
   parallel_for(ceil_div(shape.columns, kBlockColumns), [&](size_t panel, size_t) {
     pack_panel(shape, panel * kBlockColumns, codes, scales, zero_points, packed + panel * panel_bytes(shape));
   });
 }
 
-void block_gemm(const float* input, size_t rows, const BlockProduct& product, float* output) {
+void multiply(const float* input, size_t rows, const BlockProduct& product, float* output) {
   const BlockShape& shape = product.shape;
   if (rows == 0 || shape.columns == 0) return;
+  note_algorithm(product.rounds_rows ? "blocks, 8-bit rows" : "blocks, float rows");
   const BlockTiles tiles(shape, product.rounds_rows);
   const size_t row_bytes = checked_size(checked_mul(tiles.runs, tiles.run_bytes)),
                padded = tiles.runs * tiles.run_depth;

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "tensor/functions.h"
+#include "kernels/gemm/epilogue.h"
 
 // Float rows times weights of 2, 4 or 8 bits, which have a scale and a zero point for each block of a column.
 namespace onnxlens::kernels::block {
@@ -22,20 +22,17 @@ struct BlockShape {
 
 /// Takes MatMulNBits' layout: each column has its whole blocks of unsigned codes, lowest bits first, a scale a block
 /// and, unless they are all in the middle of the range, zero points packed like the codes and padded to a byte.
-void pack_block_weights(const BlockShape& shape, const uint8_t* codes, const float* scales, const uint8_t* zero_points,
-                        std::byte* packed);
+void pack_weights(const BlockShape& shape, const uint8_t* codes, const float* scales, const uint8_t* zero_points,
+                  std::byte* packed);
 
 struct BlockProduct {
   BlockShape shape;
   const std::byte* packed = nullptr;
   /// Round each block of a row to 8 bits and multiply integers, which is faster and less accurate.
   bool rounds_rows = false;
-  /// The result is activation(product + bias + residual). Either pointer may be null.
-  const float* bias = nullptr;
-  const float* residual = nullptr;
-  Activation activation;
+  gemm::Epilogue epilogue;
 };
 
-void block_gemm(const float* input, size_t rows, const BlockProduct& product, float* output);
+void multiply(const float* input, size_t rows, const BlockProduct& product, float* output);
 
 }  // namespace onnxlens::kernels::block

@@ -3,7 +3,7 @@
 #include "kernels/block/gemm.h"
 #include "kernels/int8/vectors.h"
 
-// The inner loops of `block_gemm`, and the layouts that they read.
+// The inner loops of `multiply`, and the layouts that they read.
 namespace onnxlens::kernels::block {
 
 inline constexpr size_t kBlockColumns = 16;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/algorithm.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/gemm/gemm.h"
@@ -161,9 +162,19 @@ void pack_filter(const Filter& filter, const float* weights, float* packed) {
 }
 
 void convolve(const Convolution& convolution) {
-  if (convolution.filter.has_small_groups()) return convolve_depthwise(convolution);
-  if (convolution.allow_winograd && suits_winograd(convolution)) return convolve_winograd(convolution);
-  if (convolution.allow_winograd && suits_winograd_lines(convolution)) return convolve_winograd_lines(convolution);
+  if (convolution.filter.has_small_groups()) {
+    note_algorithm("depthwise");
+    return convolve_depthwise(convolution);
+  }
+  if (convolution.allow_winograd && suits_winograd(convolution)) {
+    note_algorithm("Winograd tiles");
+    return convolve_winograd(convolution);
+  }
+  if (convolution.allow_winograd && suits_winograd_lines(convolution)) {
+    note_algorithm("Winograd lines");
+    return convolve_winograd_lines(convolution);
+  }
+  note_algorithm("direct");
   // Small images go together, to share each pass over the weights.
   const size_t images = ceil_div<size_t>(1024, convolution.window.output_pixels());
   for (size_t image = 0; image < convolution.batch; image += images) {

@@ -1,6 +1,7 @@
 // Each line of the result is the sum of a few input lines, each multiplied by all the taps along the line at once.
 #include <algorithm>
 
+#include "base/algorithm.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/conv/conv.h"
@@ -130,6 +131,7 @@ void pack_transposed_filter(const Filter& filter, size_t line_taps, const float*
 }
 
 void convolve_transposed(const Convolution& convolution) {
+  note_algorithm("transposed lines");
   const Filter& filter = convolution.filter;
   const window::WindowAxis& axis = convolution.window.axes.back();
   const size_t outputs = filter.output_channels();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "base/scratch.h"
 #include "tensor/functions.h"
 
 namespace onnxlens::kernels::gemm {
@@ -21,5 +22,9 @@ struct Epilogue {
   const float* residual = nullptr;
   Activation activation;
 };
+
+/// Each row `times` times over: one bias for every column, or several pixels of few channels that are handled as one.
+/// Null stays null.
+const float* repeat_rows(const float* values, size_t rows, size_t length, size_t times, Scratch& scratch);
 
 }  // namespace onnxlens::kernels::gemm

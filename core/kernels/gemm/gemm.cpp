@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/algorithm.h"
 #include "base/checked.h"
 #include "base/parallel.h"
 #include "kernels/gemm/split_activation.h"
@@ -221,8 +222,11 @@ void multiply_serially(const Gemm& product) {
 
 void multiply(const Gemm& product) {
   const bool has_long_rows = product.rows >= 16 && product.depth >= 16 * product.windows.tap_count;
-  if (has_long_rows && product.columns <= kThin && product.c_stride == product.columns)
+  if (has_long_rows && product.columns <= kThin && product.c_stride == product.columns) {
+    note_algorithm("thin");
     return multiply_few_columns(product);
+  }
+  note_algorithm("panels");
 
   const uint64_t work = uint64_t{product.rows} * product.columns * product.depth;
   const size_t most_tasks = thread_count() * (product.rows <= kMostStreamedRows ? 2 : 8);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/algorithm.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/gemm/split_activation.h"
@@ -117,6 +118,7 @@ void pack_half_matrix(HalfFormat format, const float* b, size_t depth_stride, si
 }
 
 void multiply_by_halves(const Gemm& product, HalfFormat format, const uint16_t* packed) {
+  note_algorithm("half weights");
   const bool is_direct = product.rows <= kMostDirectRows;
   const size_t block_floats = packed_size(product.depth, std::min(kBlockWidth, product.columns));
   Scratch scratch;

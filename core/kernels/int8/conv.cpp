@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/algorithm.h"
 #include "base/scratch.h"
 #include "kernels/int8/vectors.h"
 #include "kernels/movement/transpose.h"
@@ -79,12 +80,12 @@ class WindowReader {
 
 }  // namespace
 
-int64_t packed_integer_bytes(const conv::Filter& filter) {
+int64_t packed_bytes(const conv::Filter& filter) {
   if (runs_depthwise(filter)) return checked_mul(filter.groups, filter.taps);
-  return checked_mul(filter.groups, packed_integer_bytes(filter.group_inputs * filter.taps, filter.group_outputs));
+  return checked_mul(filter.groups, packed_bytes(filter.group_inputs * filter.taps, filter.group_outputs));
 }
 
-void pack_integer_filter(const conv::Filter& filter, const uint8_t* codes, bool is_signed, std::byte* packed) {
+void pack_filter(const conv::Filter& filter, const uint8_t* codes, bool is_signed, std::byte* packed) {
   const size_t taps = filter.taps, depth = filter.group_inputs * taps;
   if (runs_depthwise(filter)) {
     movement::transpose_2d(codes, taps, packed, filter.groups, filter.groups, taps, 1);
@@ -99,26 +100,32 @@ void pack_integer_filter(const conv::Filter& filter, const uint8_t* codes, bool 
       movement::transpose_2d(codes + output * depth, taps, by_tap + output * depth, filter.group_inputs,
                              filter.group_inputs, taps, 1);
     }
-    pack_integer_weights(taps > 1 ? by_tap : codes, is_signed, depth, filter.group_outputs, 1, depth, packed);
-    packed += packed_integer_bytes(depth, filter.group_outputs);
+    pack_weights(taps > 1 ? by_tap : codes, is_signed, depth, filter.group_outputs, 1, depth, packed);
+    packed += packed_bytes(depth, filter.group_outputs);
   }
 }
 
 void convolve(const IntegerConvolution& convolution) {
   const conv::Filter& filter = convolution.filter;
-  if (runs_depthwise(filter)) return convolve_depthwise(convolution);
-  if (suits_winograd(convolution)) return convolve_winograd(convolution);
+  if (runs_depthwise(filter)) {
+    note_algorithm("depthwise");
+    return convolve_depthwise(convolution);
+  }
+  if (suits_winograd(convolution)) {
+    note_algorithm("Winograd tiles");
+    return convolve_winograd(convolution);
+  }
   const WindowReader reader(convolution);
   IntegerWeights weights{convolution.packed_weights, filter.group_inputs * filter.taps, filter.group_outputs,
                          convolution.weights_are_signed};
   for (size_t group = 0; group < filter.groups; ++group) {
     const uint8_t* input = convolution.input + group * filter.group_inputs;
     const size_t column = group * filter.group_outputs;
-    integer_gemm(
+    multiply(
         convolution.batch * convolution.window.output_pixels(),
         [&](size_t pixel, uint8_t* row) { return reader.read(input, pixel, row); }, convolution.origin, weights,
         convolution.weight_zero_point.from(column), convolution.epilogue.from(0, column));
-    weights.packed += packed_integer_bytes(weights.depth, weights.columns);
+    weights.packed += packed_bytes(weights.depth, weights.columns);
   }
 }
 

@@ -20,9 +20,9 @@ struct IntegerConvolution {
   IntegerEpilogue epilogue;
 };
 
-int64_t packed_integer_bytes(const conv::Filter& filter);
+int64_t packed_bytes(const conv::Filter& filter);
 /// From ONNX's [outputs, group inputs, taps].
-void pack_integer_filter(const conv::Filter& filter, const uint8_t* codes, bool is_signed, std::byte* packed);
+void pack_filter(const conv::Filter& filter, const uint8_t* codes, bool is_signed, std::byte* packed);
 void convolve(const IntegerConvolution& convolution);
 
 /// Max pooling of codes, channels-last and not empty.

@@ -1,6 +1,6 @@
 #include "kernels/int8/epilogue.h"
 
-#include "kernels/elementwise/unary.h"
+#include "kernels/gemm/split_activation.h"
 
 namespace onnxlens::kernels::int8 {
 namespace {
@@ -20,17 +20,15 @@ IntegerEpilogue IntegerEpilogue::from(size_t row, size_t column) const {
   IntegerEpilogue moved = *this;
   moved.output = static_cast<std::byte*>(output) + element * (result == IntegerResult::Codes ? 1 : 4);
   moved.offset = offset.from(column);
-  moved.scale = scale.from(column);
-  moved.bias = bias.from(column);
-  if (residual) moved.residual += element;
+  moved.column_scale = column_scale.from(column);
+  moved.floats = floats.from(column, element);
   return moved;
 }
 
 StripEpilogue::StripEpilogue(const IntegerEpilogue& epilogue, size_t first_column, size_t columns)
     : epilogue_(epilogue.from(0, first_column)), columns_(columns) {
   spread_columns(epilogue.offset, first_column, columns, offset_);
-  spread_columns(epilogue.scale, first_column, columns, scale_);
-  spread_columns(epilogue.bias, first_column, columns, bias_);
+  spread_columns(epilogue.column_scale, first_column, columns, scale_);
 }
 
 void StripEpilogue::store_codes(const int32_t* sums, size_t count, uint8_t* codes) const {
@@ -59,21 +57,12 @@ void StripEpilogue::store_codes(const int32_t* sums, size_t count, uint8_t* code
   }
 }
 
-void StripEpilogue::scale_to_floats(const int32_t* sums, const float* residual, size_t count, float* floats) const {
-#pragma clang loop unroll(disable)
-  for (size_t at = 0; at < count; at += 4) {
-    v128_t value = wasm_f32x4_add(scaled(sums + at, wasm_v128_load(offset_ + at), wasm_v128_load(scale_ + at)),
-                                  wasm_v128_load(bias_ + at));
-    if (residual) value = wasm_f32x4_add(value, wasm_v128_load(residual + at));
-    wasm_v128_store(floats + at, value);
-  }
-}
-
 void StripEpilogue::finish(int32_t* sums, size_t first_row, size_t count) const {
   const size_t stride = epilogue_.stride;
   if (epilogue_.result == IntegerResult::Codes) {
     return store_codes(sums, count, static_cast<uint8_t*>(epilogue_.output) + first_row * stride);
   }
+  const gemm::SplitActivation activation(epilogue_.floats.activation);
   for (size_t row = 0; row < count; ++row) {
     const size_t element = (first_row + row) * stride;
     int32_t* from = sums + row * kStripColumns;
@@ -85,17 +74,11 @@ void StripEpilogue::finish(int32_t* sums, size_t first_row, size_t count) const 
       continue;
     }
     float* floats = static_cast<float*>(epilogue_.output) + element;
-    const float* residual = epilogue_.residual ? epilogue_.residual + element : nullptr;
-    if (columns_ % 4 == 0) {
-      scale_to_floats(from, residual, columns_, floats);
-    } else {
-      float whole[kStripColumns] = {};
-      if (residual) copy_words(residual, columns_, whole);
-      scale_to_floats(from, residual ? whole : nullptr, columns_, whole);
-      copy_words(whole, columns_, floats);
-    }
-    if (epilogue_.activation.function != UnaryFunction::Identity)
-      elementwise::unary(epilogue_.activation, floats, floats, columns_);
+    const auto load_sums = [&](size_t at, size_t) {
+      return scaled(from + at, wasm_v128_load(offset_ + at), wasm_v128_load(scale_ + at));
+    };
+    activation.store_from(load_sums, epilogue_.floats.from(0, element), floats, columns_);
+    activation.finish(floats, columns_);
   }
 }
 

@@ -14,13 +14,11 @@ class StripEpilogue {
 
  private:
   void store_codes(const int32_t* sums, size_t count, uint8_t* codes) const;
-  void scale_to_floats(const int32_t* sums, const float* residual, size_t count, float* floats) const;
 
   IntegerEpilogue epilogue_;
   size_t columns_;
   alignas(16) int32_t offset_[kStripColumns];
   alignas(16) float scale_[kStripColumns];
-  alignas(16) float bias_[kStripColumns];
 };
 
 /// Writes `kStripColumns` values: `count` from `first` on, then any.

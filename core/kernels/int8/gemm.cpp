@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "base/algorithm.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
@@ -16,8 +17,8 @@ namespace {
 /// A block of rows stays in the second-level cache while the weights pass by.
 constexpr size_t kBlockCodes = 128 * 1024;
 constexpr size_t kFewestBlockRows = 32, kMostBlockRows = 256;
-/// With fewer rows or columns the narrow product does not repay its preparation.
-constexpr size_t kFewestNarrowRows = 4, kFewestNarrowColumns = 12;
+/// With fewer rows or columns the seven-bit product does not repay its preparation.
+constexpr size_t kFewestSevenBitRows = 4, kFewestSevenBitColumns = 12;
 constexpr size_t kLoneRowColumns = 32 * kStripColumns;
 /// Multiply-adds that are worth a task of their own.
 constexpr uint64_t kTaskWork = 1 << 17;
@@ -25,7 +26,9 @@ constexpr uint64_t kTaskWork = 1 << 17;
 /// One thread's block of packed rows. Its memory follows it.
 struct alignas(kAlignment) Workspace {
   size_t block = SIZE_MAX;
-  bool is_narrow = false;
+  bool is_seven_bit = false;
+  /// Whether any of its blocks was.
+  bool was_seven_bit = false;
   int32_t row_sums[kMostBlockRows];
 };
 
@@ -40,8 +43,8 @@ class Product {
         zero_point_(zero_point),
         epilogue_(epilogue),
         padded_(padded_depth(weights.depth)),
-        tries_narrow_(kHasSevenBitProduct && weights.depth > 0 && rows >= kFewestNarrowRows &&
-                      weights.columns >= kFewestNarrowColumns) {
+        tries_seven_bit_(kHasSevenBitProduct && weights.depth > 0 && rows >= kFewestSevenBitRows &&
+                         weights.columns >= kFewestSevenBitColumns) {
     for (size_t column = 0; column < (zero_point.each ? weights.columns : 1); ++column) {
       needs_row_sums_ |= zero_point[column] != packed_zero(weights.is_signed);
     }
@@ -64,7 +67,8 @@ class Product {
 
     int64_t block_bytes = checked_mul(block_rows_ * sizeof(int16_t), padded_);
     if constexpr (kHasSevenBitProduct) {
-      if (tries_narrow_) block_bytes = std::max(block_bytes, SevenBitRows::scratch_bytes(block_rows_, weights_.depth));
+      if (tries_seven_bit_)
+        block_bytes = std::max(block_bytes, SevenBitRows::scratch_bytes(block_rows_, weights_.depth));
     }
     const int64_t stride =
         round_up<int64_t>(block_bytes + sizeof(Workspace) + int64_t{kTileRows} * padded_, kAlignment);
@@ -77,6 +81,10 @@ class Product {
       multiply_block(task % blocks, strips * part / parts, strips * (part + 1) / parts,
                      *reinterpret_cast<Workspace*>(memory + thread * stride));
     });
+    bool was_seven_bit = false;
+    for (size_t thread = 0; thread < threads; ++thread)
+      was_seven_bit |= reinterpret_cast<Workspace*>(memory + thread * stride)->was_seven_bit;
+    note_algorithm(was_seven_bit ? "seven-bit" : "widened");
   }
 
  private:
@@ -85,15 +93,16 @@ class Product {
     auto* buffers = reinterpret_cast<uint8_t*>(&space + 1);
     auto* packed = reinterpret_cast<std::byte*>(buffers + kTileRows * padded_);
     auto* wide = reinterpret_cast<int16_t*>(packed);
-    [[maybe_unused]] const auto narrow = [&] { return SevenBitRows(packed, block_rows_, weights_.depth, origin_); };
+    [[maybe_unused]] const auto seven_bit = [&] { return SevenBitRows(packed, block_rows_, weights_.depth, origin_); };
     if (space.block != block) {
       space.block = block;
       const PaddedRows rows{source_, origin_, weights_.depth, buffers};
       if constexpr (kHasSevenBitProduct) {
-        space.is_narrow =
-            tries_narrow_ && narrow().pack(rows, first_row, count, needs_row_sums_ ? space.row_sums : nullptr);
+        space.is_seven_bit =
+            tries_seven_bit_ && seven_bit().pack(rows, first_row, count, needs_row_sums_ ? space.row_sums : nullptr);
+        space.was_seven_bit |= space.is_seven_bit;
       }
-      for (size_t row = 0; !space.is_narrow && row < count; ++row) {
+      for (size_t row = 0; !space.is_seven_bit && row < count; ++row) {
         space.row_sums[row] = widen_row(rows.read(first_row + row), padded_, origin_, wide + row * padded_);
       }
     }
@@ -106,14 +115,14 @@ class Product {
       const Strip strip = panels(column, columns);
       const StripEpilogue epilogue(epilogue_, column, columns);
       if constexpr (kHasSevenBitProduct) {
-        if (space.is_narrow) narrow().begin_strip(strip);
+        if (space.is_seven_bit) seven_bit().begin_strip(strip);
       }
       for (size_t row = 0; row < count; row += kTileRows) {
         const size_t tile_rows = std::min(kTileRows, count - row);
         if constexpr (kHasSevenBitProduct) {
-          if (space.is_narrow) narrow().multiply(row / kTileRows, strip, sums);
+          if (space.is_seven_bit) seven_bit().multiply(row / kTileRows, strip, sums);
         }
-        if (!space.is_narrow) multiply_wide(wide + row * padded_, tile_rows, padded_, strip, sums);
+        if (!space.is_seven_bit) multiply_wide(wide + row * padded_, tile_rows, padded_, strip, sums);
         if (needs_row_sums_) remove_zero_points(column, columns, space.row_sums + row, tile_rows, sums.rows[0]);
         epilogue.finish(sums.rows[0], first_row + row, tile_rows);
       }
@@ -160,15 +169,15 @@ class Product {
   PerColumn<int32_t> zero_point_;
   const IntegerEpilogue& epilogue_;
   size_t padded_;
-  bool tries_narrow_;
+  bool tries_seven_bit_;
   bool needs_row_sums_ = false;
   size_t block_rows_ = 0;
 };
 
 }  // namespace
 
-void integer_gemm(size_t rows, RowSource source, const CodeOrigin& origin, const IntegerWeights& weights,
-                  const PerColumn<int32_t>& weight_zero_point, const IntegerEpilogue& epilogue) {
+void multiply(size_t rows, RowSource source, const CodeOrigin& origin, const IntegerWeights& weights,
+              const PerColumn<int32_t>& weight_zero_point, const IntegerEpilogue& epilogue) {
   if (rows > 0 && weights.columns > 0) Product(rows, source, origin, weights, weight_zero_point, epilogue).run();
 }
 

@@ -4,13 +4,13 @@
 #include <cstdint>
 
 #include "base/function_ref.h"
+#include "kernels/gemm/epilogue.h"
 #include "kernels/int8/quantize.h"
-#include "tensor/functions.h"
 
 // Products of 8-bit matrices. The 32-bit sums are exact, so they are the same on every build and CPU.
 namespace onnxlens::kernels::int8 {
 
-/// A matrix of `depth` rows and `columns` columns, in the layout that `integer_gemm` reads. Still a byte a weight.
+/// A matrix of `depth` rows and `columns` columns, in the layout that `multiply` reads. Still a byte a weight.
 struct IntegerWeights {
   const std::byte* packed = nullptr;
   size_t depth = 0;
@@ -19,11 +19,11 @@ struct IntegerWeights {
 };
 
 /// A multiple of the cache line.
-int64_t packed_integer_bytes(size_t depth, size_t columns);
+int64_t packed_bytes(size_t depth, size_t columns);
 
 /// Reads `codes[k * depth_stride + n * column_stride]`. It is quick when either stride is one.
-IntegerWeights pack_integer_weights(const uint8_t* codes, bool is_signed, size_t depth, size_t columns,
-                                    size_t depth_stride, size_t column_stride, std::byte* packed);
+IntegerWeights pack_weights(const uint8_t* codes, bool is_signed, size_t depth, size_t columns, size_t depth_stride,
+                            size_t column_stride, std::byte* packed);
 
 /// One value for all columns, or one for each.
 template <class T>
@@ -39,18 +39,16 @@ enum class IntegerResult : uint8_t { Sums, Floats, Codes };
 
 /// What becomes of each sum:
 ///   Sums    sum + offset, as int32
-///   Floats  activation((sum + offset) * scale + bias + residual)
-///   Codes   (sum + offset) * scale, rounded into `range`
+///   Floats  (sum + offset) * column_scale, through the epilogue `floats`
+///   Codes   (sum + offset) * column_scale, rounded into `range`
 struct IntegerEpilogue {
   IntegerResult result = IntegerResult::Sums;
   void* output = nullptr;
-  /// Elements from one row of `output` or `residual` to the next.
+  /// Elements from one row of `output`, or of the residual, to the next.
   size_t stride = 0;
   PerColumn<int32_t> offset;
-  PerColumn<float> scale;
-  PerColumn<float> bias;
-  const float* residual = nullptr;
-  Activation activation;
+  PerColumn<float> column_scale;
+  gemm::Epilogue floats;
   CodeRange range;
 
   /// The same for a product whose first sum belongs at this row and column.
@@ -61,7 +59,7 @@ struct IntegerEpilogue {
 using RowSource = FunctionRef<const uint8_t*(size_t row, uint8_t* buffer)>;
 
 /// Sums (code - zero point) * (weight - its column's zero point) over the depth, for each row and column.
-void integer_gemm(size_t rows, RowSource source, const CodeOrigin& origin, const IntegerWeights& weights,
-                  const PerColumn<int32_t>& weight_zero_point, const IntegerEpilogue& epilogue);
+void multiply(size_t rows, RowSource source, const CodeOrigin& origin, const IntegerWeights& weights,
+              const PerColumn<int32_t>& weight_zero_point, const IntegerEpilogue& epilogue);
 
 }  // namespace onnxlens::kernels::int8

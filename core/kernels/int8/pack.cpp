@@ -96,13 +96,13 @@ void summarise(Panel& panel, size_t depth) {
 
 }  // namespace
 
-int64_t packed_integer_bytes(size_t depth, size_t columns) {
+int64_t packed_bytes(size_t depth, size_t columns) {
   const int64_t panel = int64_t{sizeof(Panel)} + round_up<int64_t>(depth, kSpanDepth) * int64_t{kPanelColumns};
   return checked_mul(panel, ceil_div(columns, kPanelColumns));
 }
 
-IntegerWeights pack_integer_weights(const uint8_t* codes, bool is_signed, size_t depth, size_t columns,
-                                    size_t depth_stride, size_t column_stride, std::byte* packed) {
+IntegerWeights pack_weights(const uint8_t* codes, bool is_signed, size_t depth, size_t columns, size_t depth_stride,
+                            size_t column_stride, std::byte* packed) {
   const Source source{codes, static_cast<uint8_t>(is_signed ? 0 : 0x80), depth, columns, depth_stride, column_stride};
   const size_t stride = panel_bytes(depth), panels = ceil_div(columns, kPanelColumns);
   const size_t at_once = column_stride == 1 ? kPanelsAtOnce : 1;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
+#include "base/algorithm.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/elementwise/unary.h"
@@ -222,7 +223,9 @@ void attend(const Attention& a) {
     }
     return;
   }
-  if (std::is_same_v<T, float> && a.queries >= kFewestPackedQueries) return attend_packed(a);
+  const bool packs = std::is_same_v<T, float> && a.queries >= kFewestPackedQueries;
+  note_algorithm(packs ? "query blocks" : "single queries");
+  if (packs) return attend_packed(a);
   Scratch scratch;
   const size_t stride = round_up<size_t>(a.keys, 16);
   T* const scores = scratch.take<T>(checked_mul(stride, thread_count()));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/algorithm.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "ir/constant.h"
@@ -179,6 +180,7 @@ void MatMul::multiply(const Tensor& a, const Tensor& b, const kernels::gemm::Epi
     one.packed_b = room ? room + thread * packed_size : packed_.data<float>() + matrix * packed_size;
     (by_matrix ? kernels::gemm::multiply_serially : kernels::gemm::multiply)(one);
   };
+  if (is_read_in_place || by_matrix) note_algorithm(is_read_in_place ? "unpacked" : "panels");
   if (by_matrix) return parallel_for(count, multiply_one);
   for (size_t index = 0; index < count; ++index) multiply_one(index, 0);
 }

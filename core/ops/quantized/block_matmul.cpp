@@ -20,8 +20,8 @@ kernels::block::BlockShape shape_of(const BlockWeights& weights) {
 Tensor pack_blocks(const BlockWeights& weights, const Tensor& codes, const Tensor& scales, const Tensor& zero_points) {
   const kernels::block::BlockShape shape = shape_of(weights);
   Tensor packed(Uint8, {shape.packed_bytes()});
-  kernels::block::pack_block_weights(shape, codes.data<uint8_t>(), converted(scales, Float32).data<float>(),
-                                     zero_points.data<uint8_t>(), packed.bytes());
+  kernels::block::pack_weights(shape, codes.data<uint8_t>(), converted(scales, Float32).data<float>(),
+                               zero_points.data<uint8_t>(), packed.bytes());
   return packed;
 }
 
@@ -96,9 +96,11 @@ void BlockMatMul::eval(Evaluation& c) const {
   const Tensor data = floats(kData), bias = floats(kBias), residual = floats(kResidual);
   Tensor& result = c.output();
   Tensor sums = result.type() == Float32 ? result : Tensor(Float32, result.dims());
-  const kernels::block::BlockProduct product{shape_of(weights),  packed.bytes(),         weights.rounds_data,
-                                             bias.data<float>(), residual.data<float>(), activation};
-  kernels::block::block_gemm(data.data<float>(), result.size() / product.shape.columns, product, sums.data<float>());
+  const kernels::block::BlockProduct product{shape_of(weights),
+                                             packed.bytes(),
+                                             weights.rounds_data,
+                                             {1, bias.data<float>(), residual.data<float>(), activation}};
+  kernels::block::multiply(data.data<float>(), result.size() / product.shape.columns, product, sums.data<float>());
   if (result.type() != Float32) convert_into(sums, result);
 }
 

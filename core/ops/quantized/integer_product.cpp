@@ -84,8 +84,9 @@ class IntegerMatMul final : public IntegerProduct {
     const size_t zeros_per_matrix = zero_dims.size() > 1 ? zero_dims[zero_dims.size() - 2] : 1;
     const size_t weight_zeros = weight_zero_dims.empty() ? 1 : weight_zero_dims.back();
     spend_on_sums(c.output().size(), static_cast<int64_t>(columns), a.dims().back());
-    const int64_t packed_bytes = kernels::int8::packed_integer_bytes(depth, columns);
-    const kernels::int8::IntegerEpilogue whole = epilogue(c, columns);
+    const int64_t packed_bytes = kernels::int8::packed_bytes(depth, columns);
+    Scratch epilogue_scratch;
+    const kernels::int8::IntegerEpilogue whole = epilogue(c, columns, epilogue_scratch);
 
     for (size_t index = 0; index < count; ++index) {
       Scratch scratch;
@@ -98,7 +99,7 @@ class IntegerMatMul final : public IntegerProduct {
       const size_t first_zero = is_single ? 0 : matrix_index(zero_dims, batch, index) * zeros_per_matrix;
       // Rows that have zero points of their own are products of their own.
       for (size_t row = 0; row < zeros_per_matrix; ++row) {
-        kernels::int8::integer_gemm(
+        kernels::int8::multiply(
             rows / zeros_per_matrix, [&](size_t at, uint8_t*) { return codes + (row + at) * depth; },
             data_origin(c, first_zero + row), weights, zero_points, whole.from(index * rows + row, 0));
       }
@@ -114,7 +115,7 @@ class IntegerMatMul final : public IntegerProduct {
     OpPtr prepared = own_op(copy);
     copy->packed_ =
         c.pack(kWeights, transposes_ ? "integer panels of the transpose" : "integer panels", [&](const Tensor& stored) {
-          Tensor packed(Uint8, {kernels::int8::packed_integer_bytes(depth, columns)});
+          Tensor packed(Uint8, {kernels::int8::packed_bytes(depth, columns)});
           pack(stored, 0, depth, columns, packed.bytes());
           return packed;
         });
@@ -143,9 +144,8 @@ class IntegerMatMul final : public IntegerProduct {
 
   kernels::int8::IntegerWeights pack(const Tensor& stack, size_t matrix, size_t depth, size_t columns,
                                      std::byte* packed) const {
-    return kernels::int8::pack_integer_weights(stack.data<uint8_t>() + matrix * depth * columns, stack.type() == Int8,
-                                               depth, columns, transposes_ ? 1 : columns, transposes_ ? depth : 1,
-                                               packed);
+    return kernels::int8::pack_weights(stack.data<uint8_t>() + matrix * depth * columns, stack.type() == Int8, depth,
+                                       columns, transposes_ ? 1 : columns, transposes_ ? depth : 1, packed);
   }
 
   bool transposes_;
@@ -170,24 +170,25 @@ class IntegerConv final : public IntegerProduct {
     const auto channels = static_cast<size_t>(weights.dims()[0]);
     Scratch scratch;
     if (weights.size() == 0) {
-      const auto none = kernels::int8::pack_integer_weights(
-          nullptr, true, 0, channels, 1, 0, scratch.take<std::byte>(kernels::int8::packed_integer_bytes(0, channels)));
-      return kernels::int8::integer_gemm(
-          c.output().size() / channels, [](size_t, uint8_t* row) { return row; }, {}, none, {}, epilogue(c, channels));
+      const auto none = kernels::int8::pack_weights(nullptr, true, 0, channels, 1, 0,
+                                                    scratch.take<std::byte>(kernels::int8::packed_bytes(0, channels)));
+      return kernels::int8::multiply(
+          c.output().size() / channels, [](size_t, uint8_t* row) { return row; }, {}, none, {},
+          epilogue(c, channels, scratch));
     }
     spend_on_conv(options_, data, weights.dims(), c.output());
     const kernels::conv::Filter filter = filter_of(options_, weights.dims());
     const std::byte* packed = packed_.bytes();
     if (!packed_) {
-      auto* room = scratch.take<std::byte>(kernels::int8::packed_integer_bytes(filter));
-      kernels::int8::pack_integer_filter(filter, weights.data<uint8_t>(), weights.type() == Int8, room);
+      auto* room = scratch.take<std::byte>(kernels::int8::packed_bytes(filter));
+      kernels::int8::pack_filter(filter, weights.data<uint8_t>(), weights.type() == Int8, room);
       packed = room;
     }
     kernels::int8::convolve(kernels::int8::IntegerConvolution{
         filter, options_.window.resolve(data.dims(), weights.dims().slice(2), scratch),
         static_cast<size_t>(data.dims()[0]), data.data<uint8_t>(), data_origin(c), packed, weights.type() == Int8,
         weight_zero_points(c, 0, c.has(kWeightZeroPoint) ? c.input(kWeightZeroPoint).size() : 1, scratch),
-        epilogue(c, channels)});
+        epilogue(c, channels, scratch)});
   }
 
   OpPtr prepare(Preparation& c) const override {
@@ -197,8 +198,8 @@ class IntegerConv final : public IntegerProduct {
     auto* copy = new IntegerConv(*this);
     OpPtr prepared = own_op(copy);
     copy->packed_ = c.pack(kWeights, format("integer filter in {} groups", options_.groups), [&](const Tensor& stored) {
-      Tensor packed(Uint8, {kernels::int8::packed_integer_bytes(filter)});
-      kernels::int8::pack_integer_filter(filter, stored.data<uint8_t>(), stored.type() == Int8, packed.bytes());
+      Tensor packed(Uint8, {kernels::int8::packed_bytes(filter)});
+      kernels::int8::pack_filter(filter, stored.data<uint8_t>(), stored.type() == Int8, packed.bytes());
       return packed;
     });
     return prepared;
@@ -252,17 +253,17 @@ void IntegerProduct::set_result(Inference& c, Dims dims, int64_t columns) {
   c.set(0, result_type(c), std::move(dims));
 }
 
-kernels::int8::IntegerEpilogue IntegerProduct::epilogue(const Evaluation& c, size_t columns) const {
+kernels::int8::IntegerEpilogue IntegerProduct::epilogue(const Evaluation& c, size_t columns, Scratch& scratch) const {
   Tensor& result = c.output();
+  const float* bias = c.has(kBias) ? c.input(kBias).data<float>() : nullptr;
+  if (bias != nullptr && c.input(kBias).size() == 1) bias = kernels::gemm::repeat_rows(bias, 1, 1, columns, scratch);
   kernels::int8::IntegerEpilogue epilogue{
       c.has(kScale) ? kernels::int8::IntegerResult::Floats : kernels::int8::IntegerResult::Sums,
       result.bytes(),
       columns,
       per_column<int32_t>(c, kOffset),
       per_column<float>(c, kScale),
-      per_column<float>(c, kBias),
-      c.has(kResidual) ? c.input(kResidual).data<float>() : nullptr,
-      tail.activation};
+      {1, bias, c.has(kResidual) ? c.input(kResidual).data<float>() : nullptr, tail.activation}};
   if (c.has(kResultZeroPoint)) {
     const CodeLimits all = code_limits(result.type());
     epilogue.result = kernels::int8::IntegerResult::Codes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/scratch.h"
 #include "ops/nn/conv.h"
 #include "ops/quantized/quantize.h"
 
@@ -46,7 +47,7 @@ class IntegerProduct : public Op {
   /// Checks the operands' types and returns the result's.
   static ElementType result_type(const Inference& c);
   static void set_result(Inference& c, Dims dims, int64_t columns);
-  kernels::int8::IntegerEpilogue epilogue(const Evaluation& c, size_t columns) const;
+  kernels::int8::IntegerEpilogue epilogue(const Evaluation& c, size_t columns, Scratch& scratch) const;
 
   Tensor packed_;
 };

@@ -31,12 +31,11 @@ void check_product(const BlockShape& shape, size_t rows, bool rounds_rows, bool 
   if (rounds_rows) make_roundable(input, shape);
   Scratch scratch;
   auto* packed = scratch.take<std::byte>(shape.packed_bytes());
-  pack_block_weights(shape, codes.data(), scales.data(), has_zero_points ? zeros.data() : nullptr, packed);
+  pack_weights(shape, codes.data(), scales.data(), has_zero_points ? zeros.data() : nullptr, packed);
   const Epilogue epilogue{
-      .bias = bias.data(), .residual = residual.data(), .activation = {UnaryFunction::LeakyRelu, 0.5F}};
+      .scale = 0.5F, .bias = bias.data(), .residual = residual.data(), .activation = {UnaryFunction::LeakyRelu, 0.5F}};
   std::vector<float> output(rows * columns);
-  block_gemm(input.data(), rows, {shape, packed, rounds_rows, epilogue.bias, epilogue.residual, epilogue.activation},
-             output.data());
+  multiply(input.data(), rows, {shape, packed, rounds_rows, epilogue}, output.data());
   std::vector<double> expected;
   for (size_t i = 0; i < output.size(); ++i) {
     double sum = 0;
@@ -48,7 +47,7 @@ void check_product(const BlockShape& shape, size_t rows, bool rounds_rows, bool 
     }
     expected.push_back(plain_epilogue(epilogue, sum, i % columns, i));
   }
-  CHECK(largest_difference(output, expected) < 1e-5 * (1 << shape.bits));
+  CHECK(largest_difference(output, expected) < 1e-5 * (1 << shape.bits) * epilogue.scale);
 }
 
 }  // namespace
@@ -73,12 +72,12 @@ TEST_CASE("a NaN in a row reaches that row's results, also when rows are rounded
   const auto codes = random_codes(64, 1);
   Scratch scratch;
   auto* packed = scratch.take<std::byte>(shape.packed_bytes());
-  pack_block_weights(shape, codes.data(), random_floats(4, 2).data(), nullptr, packed);
+  pack_weights(shape, codes.data(), random_floats(4, 2).data(), nullptr, packed);
   auto input = random_floats(128, 3);
   input[37] = NAN;
   for (const bool rounds_rows : {false, true}) {
     float output[4];
-    block_gemm(input.data(), 2, {shape, packed, rounds_rows}, output);
+    multiply(input.data(), 2, {shape, packed, rounds_rows}, output);
     CHECK((std::isnan(output[0]) && std::isnan(output[1]) && std::isfinite(output[2])));
   }
 }

@@ -46,8 +46,8 @@ bool check_convolution(IntegerConvolution job, const std::vector<uint8_t>& input
     }
   }
   Scratch scratch;
-  auto* packed = scratch.take<std::byte>(packed_integer_bytes(filter));
-  pack_integer_filter(filter, weights.data(), job.weights_are_signed, packed);
+  auto* packed = scratch.take<std::byte>(packed_bytes(filter));
+  pack_filter(filter, weights.data(), job.weights_are_signed, packed);
   job.input = input.data(), job.packed_weights = packed, job.epilogue = {.output = sums.data(), .stride = outputs};
   convolve(job);
   CHECK(sums == expected);

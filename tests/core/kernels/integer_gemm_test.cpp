@@ -30,16 +30,14 @@ struct Operands {
   }
 
   template <class T>
-  std::vector<T> multiply(IntegerEpilogue epilogue = {}) const {
+  std::vector<T> product(IntegerEpilogue epilogue = {}) const {
     Scratch scratch;
-    auto* packed = scratch.take<std::byte>(packed_integer_bytes(depth, columns));
-    const auto weights =
-        pack_integer_weights(b.data(), b_is_signed, depth, columns, depth_stride(), column_stride(), packed);
+    auto* packed = scratch.take<std::byte>(packed_bytes(depth, columns));
+    const auto weights = pack_weights(b.data(), b_is_signed, depth, columns, depth_stride(), column_stride(), packed);
     std::vector<T> results(rows * columns);
     epilogue.output = results.data();
     epilogue.stride = columns;
-    integer_gemm(
-        rows, [&](size_t row, uint8_t*) { return a.data() + row * depth; }, origin, weights, zero_point, epilogue);
+    multiply(rows, [&](size_t row, uint8_t*) { return a.data() + row * depth; }, origin, weights, zero_point, epilogue);
     return results;
   }
 };
@@ -71,7 +69,7 @@ TEST_CASE("integer products are exact for every shape, signedness, zero point an
                                 {weight_origin.zero_point + static_cast<int32_t>(seed % 5 == 0),
                                  seed % 5 == 1 ? zero_points.data() : nullptr}};
         CAPTURE(seed);
-        CHECK(operands.multiply<int32_t>() == operands.plain_sums());
+        CHECK(operands.product<int32_t>() == operands.plain_sums());
       }
     }
   }
@@ -82,7 +80,7 @@ TEST_CASE("integer products are exact where equal values drive 16-bit sums to th
     for (const int32_t weight : {-128, -65, -64, -63, -16, 2, 3, 32, 64, 127}) {
       const Operands operands{
           4, 600, 16, {false, 100}, std::vector<uint8_t>(2400, 100 + distance), std::vector<uint8_t>(9600, weight)};
-      CHECK(operands.multiply<int32_t>() == std::vector<int32_t>(64, 600 * distance * weight));
+      CHECK(operands.product<int32_t>() == std::vector<int32_t>(64, 600 * distance * weight));
     }
   }
 }
@@ -96,10 +94,8 @@ TEST_CASE("integer sums become floats or codes") {
     const auto bias = random_floats(columns, 4), residual = random_floats(sums.size(), 5);
     const std::vector<int32_t> offsets(sums.begin(), sums.begin() + static_cast<int>(columns));
     IntegerEpilogue epilogue{.offset = {0, offsets.data()},
-                             .scale = {0, scales.data()},
-                             .bias = {0, bias.data()},
-                             .residual = residual.data(),
-                             .activation = {UnaryFunction::Relu},
+                             .column_scale = {0, scales.data()},
+                             .floats = {1, bias.data(), residual.data(), {UnaryFunction::Relu}},
                              .range = {-3, -100, 127}};
     std::vector<float> floats;
     std::vector<uint8_t> codes;
@@ -109,9 +105,9 @@ TEST_CASE("integer sums become floats or codes") {
       codes.push_back(plain_round(scaled, epilogue.range));
     }
     epilogue.result = IntegerResult::Floats;
-    CHECK(operands.multiply<float>(epilogue) == floats);
+    CHECK(operands.product<float>(epilogue) == floats);
     epilogue.result = IntegerResult::Codes;
-    CHECK(operands.multiply<uint8_t>(epilogue) == codes);
+    CHECK(operands.product<uint8_t>(epilogue) == codes);
   }
 }
 
