@@ -76,3 +76,9 @@ export async function assertEngineWorks() {
   assert.deepEqual(await program.run([f32([[1, 2]])]), { y: f32([[2, 0]]) });
   program.dispose();
 }
+
+/** Wraps an object as Vue's `reactive` does: objects and arrays within it are wrapped as they are read. */
+export function reactive(value) {
+  if (!/^\[object (Object|Array)]$/.test(Object.prototype.toString.call(value))) return value;
+  return new Proxy(value, { get: (target, key, receiver) => reactive(Reflect.get(target, key, receiver)) });
+}

@@ -1,5 +1,6 @@
 import type { Backend } from './engine/backend.ts';
 import { OnnxLensError } from './errors.ts';
+import { rememberIdentity, runMethodsUnproxied } from './proxies.ts';
 
 type Release = () => void;
 
@@ -15,6 +16,10 @@ function releaser(backend: Backend, id: number): Release {
 
 /** Something that lives inside the engine. It is freed by `dispose`, or some time after it is collected. */
 export abstract class Handle implements Disposable {
+  static {
+    runMethodsUnproxied(this);
+  }
+
   /** @internal */
   protected readonly backend: Backend;
   readonly #kind: string;
@@ -22,6 +27,7 @@ export abstract class Handle implements Disposable {
 
   /** @internal */
   constructor(kind: string, backend: Backend, id: number) {
+    rememberIdentity(this);
     this.backend = backend;
     this.#kind = kind;
     this.#id = id;

@@ -1,9 +1,14 @@
 import type { Backend } from './engine/backend.ts';
 import type { KeptDescription } from './engine/marshal.ts';
 import { Handle } from './handle.ts';
+import { runMethodsUnproxied } from './proxies.ts';
 import type { KeptValue, Tensor, Value } from './types.ts';
 
 export class Kept extends Handle implements KeptValue {
+  static {
+    runMethodsUnproxied(this);
+  }
+
   readonly type: string;
   readonly dims: readonly number[];
 

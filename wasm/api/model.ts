@@ -6,6 +6,7 @@ import type { ModelDescription } from './engine/service.ts';
 import { quote } from './errors.ts';
 import { Handle } from './handle.ts';
 import { Program } from './program.ts';
+import { runMethodsUnproxied } from './proxies.ts';
 import type { ConvertOptions, Dim, Graph, ModelMetadata, Tensor, UnsupportedOperator, ValueInfo } from './types.ts';
 
 function checkDims(what: string, dims: unknown): Dim[] {
@@ -48,6 +49,10 @@ function convertRequest(options: ConvertOptions): ConvertRequest {
 
 /** A parsed ONNX file, from `load`. */
 export class Model extends Handle {
+  static {
+    runMethodsUnproxied(this);
+  }
+
   /** Without those that have an initializer. */
   readonly inputs: ValueInfo[];
   readonly outputs: ValueInfo[];

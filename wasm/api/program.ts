@@ -4,6 +4,7 @@ import type { ProgramDescription } from './engine/service.ts';
 import { invalidInput, quote } from './errors.ts';
 import { Handle } from './handle.ts';
 import { Kept } from './kept.ts';
+import { runMethodsUnproxied } from './proxies.ts';
 import { Trace } from './trace.ts';
 import type {
   Feeds,
@@ -25,6 +26,10 @@ function isOptimized(options: StageOptions): boolean {
 
 /** A converted model, ready to run. Calls that overlap take their turns in order. */
 export class Program extends Handle {
+  static {
+    runMethodsUnproxied(this);
+  }
+
   /** In the order of positional feeds. */
   readonly inputs: ValueInfo[];
   readonly outputs: ValueInfo[];

@@ -2,10 +2,15 @@ import { checkInteger, checkOptions } from './checks.ts';
 import type { Backend } from './engine/backend.ts';
 import type { TraceDescription } from './engine/service.ts';
 import { Handle } from './handle.ts';
+import { runMethodsUnproxied } from './proxies.ts';
 import type { Tensor, TraceStep, Value } from './types.ts';
 
 /** What each operator did in one run. */
 export class Trace extends Handle {
+  static {
+    runMethodsUnproxied(this);
+  }
+
   /** In the order they ran. */
   readonly steps: TraceStep[];
   /** The step that first made a NaN. Infinities are only counted, since masks hold them. */
