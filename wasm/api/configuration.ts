@@ -1,4 +1,13 @@
-import { checkChoice, checkEntries, checkFlag, checkInteger, checkOptions, checkText } from './checks.ts';
+import {
+  checkChoice,
+  checkEntries,
+  checkFlag,
+  checkInteger,
+  checkOptions,
+  checkText,
+  refuse,
+  tagOf,
+} from './checks.ts';
 import { type Backend, startBackend } from './engine/backend.ts';
 import type { Settings } from './engine/builds.ts';
 import { invalidInput } from './errors.ts';
@@ -24,12 +33,15 @@ let started: Backend | undefined;
 
 /** Optional. Call it before the first `load`; only `limits` can change later. */
 export function configure(configuration: Configuration): void {
-  checkOptions('configure', configuration, ['simd', 'maxThreads', 'wasmUrl', 'worker', 'limits']);
-  const { simd, maxThreads, wasmUrl, worker } = { ...settings, ...configuration };
+  checkOptions('configure', configuration, ['simd', 'maxThreads', 'wasmUrl', 'wasmModule', 'worker', 'limits']);
+  const { simd, maxThreads, wasmUrl, wasmModule, worker } = { ...settings, ...configuration };
+  if (wasmModule !== undefined && tagOf(wasmModule) !== 'WebAssembly.Module')
+    refuse('wasmModule', 'a compiled WebAssembly.Module', wasmModule);
   const next: Settings = {
     simd: checkChoice('simd', (simd as unknown) ?? 'auto', ['auto', 'plain', 'relaxed']),
     maxThreads: maxThreads === undefined ? undefined : checkInteger('maxThreads', maxThreads, 1),
     wasmUrl: wasmUrl === undefined ? undefined : wasmUrl instanceof URL ? wasmUrl.href : checkText('wasmUrl', wasmUrl),
+    wasmModule,
     worker: checkFlag('worker', worker),
   };
   checkOptions('limits', configuration.limits ?? {}, limitNames);

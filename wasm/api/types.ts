@@ -249,6 +249,8 @@ export interface Configuration {
   maxThreads?: number;
   /** One `.wasm` file or, ending in a slash, a folder with the package's `.wasm` files and its worker. */
   wasmUrl?: string | URL;
+  /** One of the `.wasm` files as a `WebAssembly.Module`, for hosts that forbid compiling. It decides the kind of SIMD. */
+  wasmModule?: object;
   /** Runs the engine off the calling thread. */
   worker?: boolean;
   /** The only setting that may change after the first load. */

@@ -1,5 +1,9 @@
 import { OnnxLensError } from '../errors.ts';
-import type { Host } from './host.ts';
+import { type Host, unknownWorker } from './host.ts';
+
+/** The address of the script element that is running this code, which is known only while it first runs. */
+const classicScript = /* @__PURE__ */ (() =>
+  'document' in globalThis ? (document.currentScript as HTMLScriptElement | null)?.src : undefined)();
 
 function noFiles(): never {
   throw new OnnxLensError('io', 'a browser has no paths');
@@ -41,7 +45,17 @@ export const host: Host = {
   // Bundlers know this form, and copy the file as it is.
   packagedWorker: () => new URL('./onnxlens-worker.js', import.meta.url),
 
+  locatePackaged(name, bundled) {
+    try {
+      return bundled().href;
+    } catch {
+      // A bundle that is not a module has no `import.meta.url`.
+      return classicScript ? new URL(name, classicScript).href : undefined;
+    }
+  },
+
   spawn(script) {
+    if (script === undefined) throw new Error(unknownWorker);
     // A worker must start from the page's own origin, but may then import from a CDN.
     const address =
       new URL(script).origin === location.origin

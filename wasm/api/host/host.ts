@@ -1,5 +1,8 @@
 // What differs between Node and a browser. The build makes `#host` one of the two files beside this one.
 
+export const unknownWorker =
+  "this bundle does not know where the worker is; name the folder of the package's files in configure({ wasmUrl })";
+
 export interface FileLocation {
   path: string;
   /** Makes it this file in the folder of `path`. */
@@ -37,6 +40,8 @@ export interface Host {
   /** The worker script: its name, and its address in the package. */
   readonly workerName: string;
   packagedWorker(): URL;
-  spawn(script: string): WorkerPort;
+  /** Where a file of the package is, given what a bundler made of its URL. Undefined if that cannot be known. */
+  locatePackaged(name: string, bundled: () => URL): string | undefined;
+  spawn(script: string | undefined): WorkerPort;
   parentPort(): Port;
 }

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { messageOf, OnnxLensError, quote } from '../errors.ts';
-import type { FileLocation, Host, HostFile } from './host.ts';
+import { type FileLocation, type Host, type HostFile, unknownWorker } from './host.ts';
 
 // Importing a built-in as a module runs all its lazy getters, which would be a tenth of the time to a first result.
 const builtin = /* @__PURE__ */ createRequire(process.execPath) as {
@@ -84,7 +84,16 @@ export const host: Host = {
   workerName: 'onnxlens-worker.node.cjs',
   packagedWorker: () => new URL('./onnxlens-worker.node.cjs', import.meta.url),
 
+  locatePackaged(_name, bundled) {
+    try {
+      return bundled().href;
+    } catch {
+      return undefined;
+    }
+  },
+
   spawn(script) {
+    if (script === undefined) throw new Error(unknownWorker);
     // The caller's loaders and flags are not meant for this script, and --input-type would stop it.
     const worker = new (builtin('worker_threads').Worker)(script.startsWith('file:') ? new URL(script) : script, {
       execArgv: [],
