@@ -30,6 +30,8 @@ export const catalogue: Record<string, Entry> = {
   'resnet18-qdq': { recipe: ['derived.static_qdq'], from: 'resnet18', quantised: true },
 
   piper: { recipe: ['published.piper'], light: true },
+  kokoro: { recipe: ['published.kokoro', 'model.onnx'], light: true },
+  'kokoro-int8': { recipe: ['published.kokoro', 'model_quantized.onnx'], light: true, quantised: true },
   'silero-vad': { recipe: ['published.silero_vad'], from: 'piper', light: true },
   'whisper-tiny': { recipe: ['language.whisper'], from: 'piper' },
   'whisper-tiny-decoder': { recipe: ['language.merged_decoder'], from: 'whisper-tiny' },
