@@ -1,6 +1,6 @@
 export { cast, decodeValue, encodeValue } from './codec.ts';
 export { configure, engineInfo } from './configuration.ts';
-export { type ErrorCode, OnnxLensError } from './errors.ts';
+export { type ErrorCode, type FileRole, OnnxLensError } from './errors.ts';
 export { compare, type CompareOptions, type Comparison, type ValueComparison } from './inspect/compare.ts';
 export { clearModelCache } from './loading/download.ts';
 export { load } from './loading/load.ts';

@@ -1,31 +1,40 @@
-// Files of values: .npy, .npz, .pb, typed numbers, saved traces and backend-test folders.
-import { invalidInput, OnnxLensError } from '../errors.ts';
+// Files of values: .npy, .npz, .pb, typed numbers and saved traces, as inputs or as references.
+import { invalidInput, quote } from '../errors.ts';
 import { decodeNamedValue } from '../codec.ts';
 import type { Value, ValueInfo } from '../types.ts';
-import { bytesOfBlob } from './blobs.ts';
+import { type FileKind, identifyFile } from './file-kinds.ts';
 import { fitToInput, parseInput } from './fit.ts';
 import { formatNames } from './format.ts';
+import { baseName, bytesOfFile, extensionOf, type NamedFile, safeFileName, stemOf, withFile } from './named-file.ts';
 import { readNpy, readNpz } from './npy.ts';
 import { openTrace, TRACE_EXTENSION } from './trace-file.ts';
 import { checkTextSize, parseNumbers } from './typed-numbers.ts';
 
-/** A file from a disk, a drop or an archive. The path has forward slashes. */
-export interface NamedFile {
-  path: string;
-  blob: Blob;
-}
+type Form = 'archive' | 'trace' | 'npy' | 'proto' | 'text';
 
-export function baseName(path: string): string {
-  return path.slice(path.lastIndexOf('/') + 1);
-}
+const FORMS: Partial<Record<FileKind, Form>> = {
+  npz: 'archive',
+  zip: 'archive',
+  trace: 'trace',
+  npy: 'npy',
+  proto: 'proto',
+};
+/** Where the content says nothing, the reader that the name asks for can say what is wrong with it. */
+const NAMED_FORMS: Partial<Record<string, Form>> = {
+  '.npz': 'archive',
+  [TRACE_EXTENSION]: 'trace',
+  '.npy': 'npy',
+  '.pb': 'proto',
+};
 
-/** In lower case, with its dot. */
-export function extensionOf(path: string): string {
-  return /\.[^./]*$/.exec(path)?.[0].toLowerCase() ?? '';
-}
-
-export function bytesOfFile({ path, blob }: NamedFile): Promise<Uint8Array> {
-  return bytesOfBlob(blob, path);
+/** How to read a file. `takesText` is whether its place takes strings, which may look like anything. */
+async function formOf(file: NamedFile, takesText = false): Promise<Form> {
+  const { kind, what } = await identifyFile(file);
+  const unsure = kind === 'unknown' ? NAMED_FORMS[extensionOf(file.path)] : undefined;
+  const form = FORMS[kind] ?? unsure;
+  if (form) return form;
+  if (kind === 'text' || kind === 'unknown' || (kind === 'json' && takesText)) return 'text';
+  throw invalidInput(`${file.path} is ${what}, not a tensor`);
 }
 
 async function readText(file: NamedFile): Promise<string> {
@@ -37,38 +46,27 @@ async function readText(file: NamedFile): Promise<string> {
   return text;
 }
 
-function isArchive(file: NamedFile): boolean {
-  return ['.npz', TRACE_EXTENSION].includes(extensionOf(file.path));
-}
-
-async function readArchive(file: NamedFile): Promise<Record<string, Value>> {
-  if (extensionOf(file.path) === '.npz') return readNpz(await bytesOfFile(file), file.path);
-  return (await openTrace(file.blob)).inputs;
+async function readArchive(file: NamedFile, form: 'archive' | 'trace'): Promise<Record<string, Value>> {
+  return form === 'trace' ? (await openTrace(file.blob)).inputs : readNpz(await bytesOfFile(file), file.path);
 }
 
 async function readProto(file: NamedFile, info?: ValueInfo): Promise<{ name: string; value: Value }> {
-  return decodeNamedValue(await bytesOfFile(file), info?.type).catch((error: unknown) => {
-    throw error instanceof OnnxLensError ? invalidInput(`${file.path}: ${error.message}`) : error;
-  });
-}
-
-/** The one value in a file that is not text; undefined for text. */
-async function readBinary(file: NamedFile, info?: ValueInfo): Promise<Value | undefined> {
-  const extension = extensionOf(file.path);
-  if (extension === '.npy') return readNpy(await bytesOfFile(file), file.path);
-  if (extension === '.pb') return (await readProto(file, info)).value;
-  if (!isArchive(file)) return undefined;
-  const values = await readArchive(file);
-  const names = Object.keys(values);
-  if (info && names.includes(info.name)) return values[info.name];
-  if (names.length === 1) return values[names[0]];
-  throw invalidInput(`${file.path} holds ${formatNames(names)}, and no "${info?.name ?? ''}"`);
+  return decodeNamedValue(await bytesOfFile(file), info?.type);
 }
 
 /** A file as the value of one input. */
-export async function readInput(input: ValueInfo, file: NamedFile): Promise<Value> {
-  const value = await readBinary(file, input);
-  return value === undefined ? parseInput(input, await readText(file)) : fitToInput(input, value);
+export function readInput(input: ValueInfo, file: NamedFile): Promise<Value> {
+  return withFile(file.path, 'input', async () => {
+    const form = await formOf(file, input.type === 'string');
+    if (form === 'text') return parseInput(input, await readText(file));
+    if (form === 'npy') return fitToInput(input, readNpy(await bytesOfFile(file), file.path));
+    if (form === 'proto') return fitToInput(input, (await readProto(file, input)).value);
+    const values = await readArchive(file, form);
+    const names = Object.keys(values);
+    if (names.includes(input.name)) return fitToInput(input, values[input.name]);
+    if (names.length === 1) return fitToInput(input, values[names[0]]);
+    throw invalidInput(`${file.path} holds ${formatNames(names)}, and no "${input.name}"`);
+  });
 }
 
 /** The value that a file's name stands for: its own name, or a position as in `input_0.pb` and NumPy's `arr_0`. */
@@ -83,93 +81,98 @@ function infoForFile({ path }: NamedFile, infos: readonly ValueInfo[], prefix: s
   return position ? infos.at(Number(position)) : infoFor(stemOf(path), infos, prefix);
 }
 
-function stemOf(path: string): string {
-  return baseName(path).replace(/\.[^.]*$/, '');
+/** Values by name, which refuses a second value for a name rather than drop the first. */
+class Collection {
+  readonly values = new Map<string, Value>();
+  readonly #origins = new Map<string, string>();
+
+  add(name: string, value: Value, { path }: NamedFile): void {
+    const earlier = this.#origins.get(name);
+    if (earlier !== undefined) throw invalidInput(`${path} gives ${quote(name)} again, after ${earlier}`);
+    this.#origins.set(name, path);
+    this.values.set(name, value);
+  }
 }
 
-/** Files as values of the inputs that their names, or the names inside them, stand for. */
+/**
+ * Files as values of the inputs that their names, or the names inside them, stand for. An array that stands for none is
+ * refused while an input is missing, since its name may be misspelt. Otherwise `onUnused` is told of it.
+ */
 export async function readInputs(
   inputs: readonly ValueInfo[],
   files: readonly NamedFile[],
+  { onUnused }: { onUnused?: (names: string[]) => void } = {},
 ): Promise<Record<string, Value>> {
-  const values = new Map<string, Value>();
+  const found = new Collection();
+  const strays: { path: string; names: string[] }[] = [];
   const only = inputs.length === 1 ? inputs[0] : undefined;
-  const unmatched = (what: string) =>
-    invalidInput(`${what} is not named after an input; the inputs are ${formatNames(inputs.map(({ name }) => name))}`);
+  const inputNames = formatNames(inputs.map(({ name }) => name));
+
+  async function readEntries(file: NamedFile, entries: [string, Value][]): Promise<void> {
+    const names: string[] = [];
+    for (const [name, value] of entries) {
+      const input = infoFor(name, inputs, 'input') ?? (entries.length === 1 ? only : undefined);
+      if (input) found.add(input.name, await fitToInput(input, value), file);
+      else names.push(name);
+    }
+    if (names.length || (entries.length === 0 && inputs.length > 0)) strays.push({ path: file.path, names });
+  }
   for (const file of files) {
-    if (isArchive(file)) {
-      const entries = Object.entries(await readArchive(file));
-      const matches = entries.flatMap(([name, value]) => {
-        const input = infoFor(name, inputs, 'input') ?? (entries.length === 1 ? only : undefined);
-        return input ? [{ input, value }] : [];
-      });
-      if (matches.length === 0)
-        throw unmatched(`What ${file.path} holds (${formatNames(entries.map(([name]) => name))})`);
-      for (const { input, value } of matches) values.set(input.name, await fitToInput(input, value));
-    } else {
+    await withFile(file.path, 'input', async () => {
       const guess = infoForFile(file, inputs, 'input') ?? only;
-      const proto = extensionOf(file.path) === '.pb' ? await readProto(file, guess) : undefined;
+      const form = await formOf(file, guess?.type === 'string');
+      if (form === 'archive' || form === 'trace')
+        return readEntries(file, Object.entries(await readArchive(file, form)));
+      const proto = form === 'proto' ? await readProto(file, guess) : undefined;
       const input = inputs.find(({ name }) => name === proto?.name) ?? guess;
-      if (!input) throw unmatched(file.path);
-      values.set(input.name, await (proto ? fitToInput(input, proto.value) : readInput(input, file)));
+      if (!input) throw invalidInput(`${file.path} is not named after an input; the inputs are ${inputNames}`);
+      found.add(input.name, await (proto ? fitToInput(input, proto.value) : readInput(input, file)), file);
+    });
+  }
+  const missing = inputs.map(({ name }) => name).filter((name) => !found.values.has(name));
+  for (const { path, names } of strays) {
+    if (missing.length === 0) onUnused?.(names);
+    else {
+      const cause = `${path} holds ${formatNames(names)}, which is not named after an input, and lacks ${formatNames(missing)}`;
+      await withFile(path, 'input', () => Promise.reject(invalidInput(`${cause}; the inputs are ${inputNames}`)));
     }
   }
-  return Object.fromEntries(values);
+  return Object.fromEntries(found.values);
 }
 
-/** Files as reference values, by ONNX name. A lone file with no such name stands for a model's only output. */
+/**
+ * Files as reference values, by ONNX name where one fits and else by their own. A lone file with no such name stands
+ * for a model's only output.
+ */
 export async function readReferences(
   outputs: readonly ValueInfo[],
   valueNames: ReadonlySet<string>,
   files: readonly NamedFile[],
 ): Promise<Record<string, Value>> {
-  const values = new Map<string, Value>();
+  const found = new Collection();
+  const byFileName = new Map([...valueNames].reverse().map((name) => [safeFileName(name), name]));
   for (const file of files) {
-    if (extensionOf(file.path) === '.npz') {
-      for (const [name, value] of Object.entries(await readArchive(file))) {
-        values.set(valueNames.has(name) ? name : (infoFor(name, outputs, 'output')?.name ?? name), value);
+    await withFile(file.path, 'reference', async () => {
+      const form = await formOf(file);
+      if (form === 'trace') throw invalidInput(`${file.path} is a saved trace, which must be the only reference`);
+      if (form === 'archive') {
+        for (const [name, value] of Object.entries(await readArchive(file, form)))
+          found.add(valueNames.has(name) ? name : (infoFor(name, outputs, 'output')?.name ?? name), value, file);
+        return;
       }
-      continue;
-    }
-    const stem = stemOf(file.path);
-    const lone = files.length === 1 && outputs.length === 1 && !valueNames.has(stem) ? outputs[0] : undefined;
-    const output = infoForFile(file, outputs, 'output') ?? lone;
-    const proto = extensionOf(file.path) === '.pb' ? await readProto(file, output) : undefined;
-    const value = proto ? proto.value : await readBinary(file, output);
-    const name =
-      proto && valueNames.has(proto.name)
-        ? proto.name
-        : (output?.name ?? [...valueNames].find((known) => known === stem || safeFileName(known) === stem));
-    values.set(name ?? stem, value === undefined ? parseNumbers(await readText(file)) : value);
+      const stem = stemOf(file.path);
+      const known = valueNames.has(stem) ? stem : byFileName.get(stem);
+      const lone = files.length === 1 && outputs.length === 1 && known === undefined ? outputs[0] : undefined;
+      const output = infoForFile(file, outputs, 'output') ?? lone;
+      const name = output?.name ?? known ?? stem;
+      if (form === 'proto') {
+        const proto = await readProto(file, output);
+        found.add(valueNames.has(proto.name) ? proto.name : name, proto.value, file);
+      } else {
+        const value = form === 'npy' ? readNpy(await bytesOfFile(file), file.path) : parseNumbers(await readText(file));
+        found.add(name, value, file);
+      }
+    });
   }
-  return Object.fromEntries(values);
-}
-
-/** An ONNX name as the stem of a file's name. */
-export function safeFileName(name: string): string {
-  return (
-    name
-      .replace(/[^\p{L}\p{N}._-]+/gu, '_')
-      .replace(/^[._]+/, '')
-      .slice(-120) || 'value'
-  );
-}
-
-export interface DataSet {
-  name: string;
-  inputs: NamedFile[];
-  outputs: NamedFile[];
-}
-
-/** The data sets among the files of a backend-test folder. */
-export function findDataSets(files: readonly NamedFile[]): DataSet[] {
-  const sets = new Map<string, DataSet>();
-  for (const file of files) {
-    const match = /^(.*?)\/?(in|out)put_\d+\.pb$/.exec(file.path);
-    if (!match) continue;
-    const set = sets.get(match[1]) ?? { name: baseName(match[1]) || 'files', inputs: [], outputs: [] };
-    (match[2] === 'in' ? set.inputs : set.outputs).push(file);
-    sets.set(match[1], set);
-  }
-  return [...sets.values()].sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
+  return Object.fromEntries(found.values);
 }

@@ -36,7 +36,9 @@ export async function load(source: ModelSource, options: LoadOptions = {}): Prom
       const data = given.get(withoutDot(location));
       const located = data === undefined ? findBeside(origin, location) : locate(what, data);
       if (!located)
-        throw new OnnxLensError('io', `the model needs ${what}: pass it in externalData, or load from a path or URL`);
+        throw new OnnxLensError('io', `the model needs ${what}: pass it in externalData, or load from a path or URL`, {
+          missingFile: location,
+        });
       await backend.call('attach', { model: id, location, contents: await read(located) }, { signal });
     }
     const description = await backend.call('describeModel', id, { signal });

@@ -23,7 +23,7 @@ import {
 } from 'onnxlens/inspect';
 import { collect, wholeNumber } from '../arguments.ts';
 import { note, print, printJson, table, withProgress } from '../terminal.ts';
-import { fileAt, save } from './files.ts';
+import { fileAt, isSavedTrace, save } from './files.ts';
 import { addCommand, addRunOptions, modelPath, prepare, type ModelOptions } from './model-options.ts';
 
 interface TraceCommandOptions extends ModelOptions {
@@ -44,7 +44,7 @@ export async function obtainTrace(
   path: string,
   options: ModelOptions & { fused?: boolean },
 ): Promise<TracedRun | { trace: SavedTrace; inputs: SavedTrace['inputs'] }> {
-  if (extensionOf(path) === TRACE_EXTENSION) {
+  if (await isSavedTrace(path)) {
     const trace = await openTrace((await fileAt(path)).blob);
     return { trace, inputs: trace.inputs };
   }

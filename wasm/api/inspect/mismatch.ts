@@ -1,9 +1,9 @@
-import { elementBits } from '../../api/elements.ts';
-import { cast, type Tensor, toFloat32, type Value } from '../../api/index.ts';
-import { coordinatesOf } from '../../api/inspect/index.ts';
+// The rules by which ONNX's backend tests judge an output.
+import type { Tensor, Value } from '../types.ts';
+import { coordinatesOf, isEncoded, toNumbers } from './values.ts';
 
 /** Floats agree when `|actual - expected| <= atol + rtol * |expected|`, or both are NaN. All else must be equal. */
-export interface Tolerance {
+export interface TestRules {
   rtol: number;
   atol: number;
 }
@@ -17,28 +17,24 @@ function summary(value: Value | Element | undefined): string {
   return value instanceof Map ? `a map of ${String(value.size)}` : `${value.type}[${value.dims.join(', ')}]`;
 }
 
-async function elementsOf(tensor: Tensor): Promise<ArrayLike<Element>> {
-  if (tensor.type.endsWith('float16')) return toFloat32(tensor);
-  const bits = elementBits(tensor.type);
-  return (bits < 8 || (bits === 8 && tensor.type.startsWith('float')) ? await cast(tensor, 'float32') : tensor).data;
+function elementsOf(tensor: Tensor): ArrayLike<Element> {
+  return isEncoded(tensor.type) ? toNumbers(tensor) : tensor.data;
 }
 
-function isClose(actual: number, expected: number, { rtol, atol }: Tolerance, size = Math.abs(expected)): boolean {
+function isClose(actual: number, expected: number, { rtol, atol }: TestRules, size = Math.abs(expected)): boolean {
   if (!Number.isFinite(expected)) return Object.is(actual, expected);
   return actual === expected || Math.abs(actual - expected) <= atol + rtol * size;
 }
 
-async function elementMismatch(actual: Tensor, expected: Tensor, tolerance: Tolerance): Promise<string | undefined> {
-  const [got, wanted] = [await elementsOf(actual), await elementsOf(expected)];
+function elementMismatch(actual: Tensor, expected: Tensor, rules: TestRules): string | undefined {
+  const [got, wanted] = [elementsOf(actual), elementsOf(expected)];
   const parts = expected.type.startsWith('complex') ? 2 : 1;
   const inexact = parts === 2 || expected.type.includes('float');
   let first: number | undefined;
   let count = 0;
   for (let index = 0; index < wanted.length; index++) {
     const size = parts === 2 ? Math.hypot(wanted[index] as number, wanted[index ^ 1] as number) : undefined;
-    if (
-      inexact ? isClose(got[index] as number, wanted[index] as number, tolerance, size) : got[index] === wanted[index]
-    )
+    if (inexact ? isClose(got[index] as number, wanted[index] as number, rules, size) : got[index] === wanted[index])
       continue;
     first ??= index;
     count++;
@@ -49,27 +45,27 @@ async function elementMismatch(actual: Tensor, expected: Tensor, tolerance: Tole
 }
 
 /** A file holds each of a map's numbers as a tensor of one element. */
-async function mapEntry(value: Value | Element | undefined) {
+function mapEntry(value: Value | Element | undefined) {
   const isScalar =
     typeof value === 'object' && value !== null && 'data' in value && value.dims.every((dim) => dim === 1);
-  return isScalar ? (await elementsOf(value))[0] : value;
+  return isScalar ? elementsOf(value)[0] : value;
 }
 
-export async function findMismatch(
+/** Says how a value breaks the rules, if it does. */
+export function findMismatch(
   actual: Value | Element | undefined,
   expected: Value | Element | undefined,
-  tolerance: Tolerance,
-): Promise<string | undefined> {
-  if (typeof actual === 'number' && typeof expected === 'number' && isClose(actual, expected, tolerance))
-    return undefined;
+  rules: TestRules,
+): string | undefined {
+  if (typeof actual === 'number' && typeof expected === 'number' && isClose(actual, expected, rules)) return undefined;
   if (summary(actual) !== summary(expected)) return `${summary(actual)}, expected ${summary(expected)}`;
   if (typeof expected !== 'object' || expected === null) return undefined;
-  if ('data' in expected) return elementMismatch(actual as Tensor, expected, tolerance);
+  if ('data' in expected) return elementMismatch(actual as Tensor, expected, rules);
   for (const [key, item] of expected.entries()) {
     const mismatch =
       actual instanceof Map
-        ? await findMismatch(await mapEntry(actual.get(key as string)), await mapEntry(item), tolerance)
-        : await findMismatch((actual as Value[])[key as number], item, tolerance);
+        ? findMismatch(mapEntry(actual.get(key as string)), mapEntry(item), rules)
+        : findMismatch((actual as Value[])[key as number], item, rules);
     if (mismatch) return `item ${summary(key)}: ${mismatch}`;
   }
   return undefined;
