@@ -5,6 +5,8 @@ export interface Entry {
   from?: string;
   /** Needs no training framework. */
   light?: true;
+  /** Written by onnxruntime-genai's model builder, which has an environment of its own. */
+  builder?: true;
   /** Has 8-bit or 4-bit arithmetic, in which one flipped rounding spreads. */
   quantised?: true;
 }
@@ -45,6 +47,11 @@ export const catalogue: Record<string, Entry> = {
   'distilgpt2-int4': { recipe: ['derived.blocks_of_4_bits'], from: 'distilgpt2', quantised: true },
   smollm2: { recipe: ['language.causal', 'HuggingFaceTB/SmolLM2-135M-Instruct'] },
   'smollm2-int4': { recipe: ['derived.blocks_of_4_bits'], from: 'smollm2', quantised: true },
+  'smollm2-genai': {
+    recipe: ['builder.published', 'HuggingFaceTB/SmolLM2-135M-Instruct', 'int4'],
+    builder: true,
+    quantised: true,
+  },
 
   'sklearn-forest': { recipe: ['classic.forest'] },
   'sklearn-svm': { recipe: ['classic.support_vectors'] },

@@ -1,7 +1,7 @@
 import { cachedFolder } from '../../wasm/toolchain/cache.ts';
 import { run } from '../../wasm/toolchain/shell.ts';
 import { type Entry, entryOf } from './catalogue.ts';
-import { heavyPython, lightPython } from './environments.ts';
+import { builderPython, heavyPython, lightPython } from './environments.ts';
 
 /** Raise it when a recipe changes what it writes, so that cached folders are made again. */
 const REVISION = '1';
@@ -15,11 +15,13 @@ export function ensureModel(name: string, entry: Entry = entryOf(name)): string 
     recipe: [recipe, ...args],
     from,
     light,
+    builder,
   } = entry;
   const original = from ? [ensureModel(from)] : [];
   return cachedFolder(`models/${name}`, [REVISION, recipe, ...args], (folder) => {
     const quiet = { PYTHONWARNINGS: 'ignore', HF_HUB_DISABLE_PROGRESS_BARS: '1', TRANSFORMERS_VERBOSITY: 'error' };
-    run(light ? lightPython() : heavyPython(), ['-m', 'zoo', recipe, folder, ...args, ...original], {
+    const python = light ? lightPython : builder ? builderPython : heavyPython;
+    run(python(), ['-m', 'zoo', recipe, folder, ...args, ...original], {
       cwd: new URL('.', import.meta.url),
       env: { ...process.env, ...quiet, OMP_NUM_THREADS: '1' },
       stdio: ['ignore', process.stderr, process.stderr],

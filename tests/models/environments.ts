@@ -13,9 +13,19 @@ export function lightPython(): string {
   return pythonWith('python-light', [...ORACLE, ...readers], PHOTOGRAPHS);
 }
 
-/** The training frameworks and their exporters. PyTorch comes from conda-forge, whose CPU build needs no CUDA. */
-export function heavyPython(): string {
+/** PyTorch comes from conda-forge, whose CPU build needs no CUDA. */
+function pythonWithPytorch(name: string, ...installs: string[][]): string {
   const base = condaPrefix('pytorch', ['python=3.12', 'pytorch-cpu=2.9.1', 'torchvision=0.24']);
+  const folder = cachedFolder(name, [base, ...installs.flat()], (target) => {
+    run(join(base, 'bin/python'), ['-m', 'venv', '--system-site-packages', target]);
+    for (const requirements of installs)
+      run(join(target, 'bin/pip'), ['install', '--quiet', '--no-compile', ...requirements]);
+  });
+  return join(folder, 'bin/python');
+}
+
+/** The training frameworks and their exporters. */
+export function heavyPython(): string {
   const deep = ['transformers==4.57.1', 'optimum-onnx==0.1.0', 'timm==1.0.22', 'onnxscript==0.5.7', 'onnx-ir==0.1.12'];
   const classic = [
     'scikit-learn==1.7.2',
@@ -25,14 +35,15 @@ export function heavyPython(): string {
     'lightgbm==4.6.0',
   ];
   // The tree converters write booleans into integer fields, which protobuf 7 refuses.
-  const installs = [
+  return pythonWithPytorch(
+    'python-heavy',
     [...ORACLE, ...deep, ...classic, 'protobuf==6.33.0'],
     [...PHOTOGRAPHS, 'mlxtend==0.23.4'],
-  ];
-  const folder = cachedFolder('python-heavy', [base, ...installs.flat()], (target) => {
-    run(join(base, 'bin/python'), ['-m', 'venv', '--system-site-packages', target]);
-    for (const requirements of installs)
-      run(join(target, 'bin/pip'), ['install', '--quiet', '--no-compile', ...requirements]);
-  });
-  return join(folder, 'bin/python');
+  );
+}
+
+/** onnxruntime-genai's model builder, which needs a newer transformers than Optimum allows. */
+export function builderPython(): string {
+  const builder = ['onnxruntime-genai==0.18.0', 'transformers==5.27.1', 'onnx-ir==0.1.12'];
+  return pythonWithPytorch('python-builder', [...ORACLE, ...builder]);
 }
