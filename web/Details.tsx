@@ -8,11 +8,12 @@ import { exportSelection } from './state/export.ts';
 import { graphs, opened, program, type IndexedGraph } from './state/model.ts';
 import { figuresByNode, results } from './state/results.ts';
 import { inspected, nodesSelectedIn, selectedSources, selection, selectNodes } from './state/selection.ts';
-import { isBusy } from './state/tasks.ts';
 import { view, VIEW_NAMES, type View } from './state/view.ts';
 import { TensorViewer } from './tensor/TensorViewer.tsx';
 import { ValueLink } from './tensor/ValueLink.tsx';
 import { Facts } from './ui/controls.tsx';
+import { Splitter } from './ui/Splitter.tsx';
+import { TaskButton } from './ui/TaskButton.tsx';
 
 const MAX_LISTED = 24;
 
@@ -101,14 +102,12 @@ function Selected({ nodes, graph }: { nodes: GraphNode[]; graph: IndexedGraph })
         ])}
       />
       {results.value?.isSaved === false && sources.length > 0 && (
-        <button
-          type="button"
-          disabled={isBusy.value}
+        <TaskButton
           title="A backend-test folder with these nodes and their traced inputs and outputs. Shift-click selects more nodes."
           onClick={exportSelection}
         >
           Cut out as a test case
-        </button>
+        </TaskButton>
       )}
     </section>
   );
@@ -160,10 +159,13 @@ function ModelFacts({ metadata, model }: NonNullable<typeof opened.value>) {
 export function Details() {
   const graph = selection.value && graphs.value[selection.value.view];
   return (
-    <aside class="details" aria-label="Details" tabIndex={0}>
-      {selection.value && graph && <Selected nodes={selection.value.nodes} graph={graph} />}
-      {inspected.value && <TensorViewer {...inspected.value} />}
-      {!selection.value && !inspected.value && opened.value && <ModelFacts {...opened.value} />}
+    <aside class="details" aria-label="Details">
+      <Splitter name="details" label="the details" edge="left" />
+      <div class="scroller" tabIndex={0}>
+        {selection.value && graph && <Selected nodes={selection.value.nodes} graph={graph} />}
+        {inspected.value && <TensorViewer wanted={inspected.value} />}
+        {!selection.value && !inspected.value && opened.value && <ModelFacts {...opened.value} />}
+      </div>
     </aside>
   );
 }

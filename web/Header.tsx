@@ -4,12 +4,17 @@ import { openFiles } from './state/files.ts';
 import { opened, program } from './state/model.ts';
 import { results } from './state/results.ts';
 import { run } from './state/run.ts';
-import { activity, cancelTask, isBusy, message } from './state/tasks.ts';
+import { activity, cancelTask, message } from './state/tasks.ts';
 import { FileButton, Icon, IconButton } from './ui/controls.tsx';
-import { isDark, setDark } from './ui/theme.ts';
+import { TaskButton } from './ui/TaskButton.tsx';
+import { chooseDark, isDark } from './ui/theme.ts';
 
 function SaveMenu() {
   const [isOpen, setOpen] = useState(false);
+  const close = ({ currentTarget }: { currentTarget: HTMLElement }) => {
+    currentTarget.closest('.menu')?.querySelector('button')?.focus();
+    setOpen(false);
+  };
   const closeOnLeaving = ({ currentTarget, relatedTarget }: FocusEvent & { currentTarget: HTMLElement }) => {
     if (!currentTarget.contains(relatedTarget as Node | null)) setOpen(false);
   };
@@ -17,29 +22,26 @@ function SaveMenu() {
     <div
       class="menu"
       onFocusOut={closeOnLeaving}
-      onKeyDown={({ key }) => {
-        if (key === 'Escape') setOpen(false);
+      onKeyDown={(event) => {
+        if (event.key === 'Escape') close(event);
       }}
     >
-      <button
-        type="button"
+      <TaskButton
         aria-expanded={isOpen}
-        disabled={!results.value || isBusy.value}
+        disabled={!results.value}
         onClick={() => {
           setOpen(!isOpen);
         }}
       >
         Save
-      </button>
+      </TaskButton>
       {isOpen && (
         <div
           class="popup"
           onMouseDown={(event) => {
             event.preventDefault();
           }}
-          onClick={() => {
-            setOpen(false);
-          }}
+          onClick={close}
         >
           <button type="button" disabled={results.value?.isSaved} onClick={exportTrace}>
             Trace file <small>opens again here</small>
@@ -85,7 +87,7 @@ export function Message() {
 
 export function Header() {
   return (
-    <header>
+    <header tabIndex={-1}>
       <h1>
         <img src="icon.svg" alt="" width={24} height={24} />
         onnxlens
@@ -110,14 +112,14 @@ export function Header() {
           icon="theme"
           label={isDark.value ? 'Light theme' : 'Dark theme'}
           onClick={() => {
-            setDark(!isDark.value);
+            chooseDark(!isDark.value);
           }}
         />
       </div>
-      <button type="button" class="primary" disabled={!program.value || isBusy.value} onClick={run}>
+      <TaskButton class="primary" disabled={!program.value} onClick={run}>
         <Icon name="play" />
         Run
-      </button>
+      </TaskButton>
     </header>
   );
 }

@@ -13,11 +13,13 @@ import { ResultsPanel } from './results/ResultsPanel.tsx';
 import { openFiles } from './state/files.ts';
 import { graphs } from './state/model.ts';
 import { openModel, openSavedTrace } from './state/open.ts';
-import { traceModel } from './state/run.ts';
+import { staleness, traceModel } from './state/run.ts';
 import { selectNodes } from './state/selection.ts';
 import { report, startTask } from './state/tasks.ts';
 import { droppedFiles } from './ui/drop.ts';
-import { followSystemTheme } from './ui/theme.ts';
+import { keepFocusInPlace } from './ui/focus.ts';
+import { Splitter } from './ui/Splitter.tsx';
+import { startTheme } from './ui/theme.ts';
 
 const isDragging = signal(false);
 
@@ -28,10 +30,14 @@ function DropHint() {
 function Workspace() {
   useErrorBoundary(report);
   return (
-    <main>
-      <aside class="sidebar" aria-label="Inputs and outputs">
+    <main tabIndex={-1}>
+      <aside class={staleness.value ? 'sidebar stale' : 'sidebar'} aria-label="Inputs and outputs">
         <InputsPanel />
-        <OutputsPanel />
+        <div class="outputs-pane">
+          <Splitter name="outputs" label="the outputs" edge="top" />
+          <OutputsPanel />
+        </div>
+        <Splitter name="sidebar" label="the inputs and outputs" edge="right" />
       </aside>
       <GraphPanel />
       <ResultsPanel />
@@ -80,7 +86,8 @@ function openFirstModel(): void {
 }
 
 configure({ worker: true, maxThreads: 1 });
-followSystemTheme();
+startTheme();
+keepFocusInPlace();
 acceptDrops();
 addEventListener('unhandledrejection', ({ reason }) => {
   report(reason);

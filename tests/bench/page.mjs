@@ -53,7 +53,7 @@ function watchPage() {
     });
   globalThis.milestones = Promise.all([
     when(() => document.querySelector('.graph[aria-busy=false] canvas:not([hidden])')),
-    when(() => document.querySelector('button.primary:enabled')),
+    when(() => document.querySelector('button.primary[aria-disabled=false]:enabled')),
   ]);
 }
 

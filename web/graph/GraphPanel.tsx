@@ -3,9 +3,11 @@ import { useEffect, useRef } from 'preact/hooks';
 import { comparison } from '../state/comparison.ts';
 import { drawnGraph, graphs, opened } from '../state/model.ts';
 import { results } from '../state/results.ts';
+import { staleness } from '../state/run.ts';
 import { selection } from '../state/selection.ts';
 import { colouring, grouped, showText, view, VIEW_NAMES, type Colouring } from '../state/view.ts';
 import { Checkbox, Choice, IconButton, Segments } from '../ui/controls.tsx';
+import { Splitter } from '../ui/Splitter.tsx';
 import { GraphController } from './controller.ts';
 import { IrText } from './IrText.tsx';
 import { Search } from './Search.tsx';
@@ -32,7 +34,7 @@ function Toolbar() {
         onChange={(next) => (view.value = next)}
         isDisabled={(option) => !graphs.value[option]}
       />
-      <Search />
+      <Search key={opened.value} />
       <Choice<Colouring>
         label="Colour"
         options={colourings}
@@ -86,6 +88,7 @@ function Canvas() {
         <p class="legend">
           <span />
           {legend}
+          {staleness.value && ', in an earlier run'}
         </p>
       )}
       <div class="graph-buttons">
@@ -107,7 +110,12 @@ export function GraphPanel() {
       <Toolbar />
       <div class="graph-and-text">
         <Canvas />
-        {showText.value && <IrText />}
+        {showText.value && (
+          <div class="ir-pane">
+            <Splitter name="ir" label="the IR text" edge="top" />
+            <IrText />
+          </div>
+        )}
       </div>
     </section>
   );

@@ -49,7 +49,7 @@ export function Search() {
         type="text"
         role="combobox"
         aria-label="Search nodes"
-        placeholder="Search nodes"
+        placeholder="Search"
         aria-expanded={isListed}
         aria-controls="matches"
         aria-activedescendant={isListed && shown.length ? `match-${String(active.value)}` : undefined}

@@ -131,7 +131,7 @@ export class GraphController {
 
   private select(item: Item | undefined, extend: boolean): void {
     this.cursor = item;
-    if (item?.value) inspectValue(item.value.name);
+    if (item?.value) inspectValue(item.value.name === null ? null : { name: item.value.name });
     else selectNodes(view.value, item ? nodesUnder(item) : [], { extend, reveal: false });
   }
 

@@ -4,6 +4,7 @@ import { formatNumber, formatTime, formatType } from 'onnxlens/inspect';
 import { comparison } from '../state/comparison.ts';
 import { graphs, opened, type IndexedGraph } from '../state/model.ts';
 import { figuresByNode, statisticsByValue, type NodeFigures } from '../state/results.ts';
+import { unfinished } from '../state/run.ts';
 import type { Colouring } from '../state/view.ts';
 import type { Decoration } from './draw.ts';
 import { rollUp, type Hierarchy, type Item } from './hierarchy.ts';
@@ -63,6 +64,7 @@ export function alarmsOf(hierarchy: Hierarchy): Decoration['alarms'] {
       alarms.set(item, word);
   };
   mark('NaN', (id) => figuresByNode.value.get(id)?.hasNaN ?? false);
+  mark('failed', (id) => id === unfinished.value?.node);
   mark('unsupported', (id) => unsupported.has(id));
   return alarms;
 }

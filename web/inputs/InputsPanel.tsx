@@ -5,7 +5,9 @@ import { chooseDataSet, readGiven } from '../state/files.ts';
 import {
   dataSets,
   dimSizes,
+  dismissInputError,
   feeds,
+  FILES,
   given,
   giveInput,
   inputErrors,
@@ -15,6 +17,7 @@ import {
 } from '../state/inputs.ts';
 import { opened } from '../state/model.ts';
 import { results } from '../state/results.ts';
+import { inspectValue } from '../state/selection.ts';
 import { ValueLink } from '../tensor/ValueLink.tsx';
 import { Choice, FileButton, NumberField } from '../ui/controls.tsx';
 import { imageLayouts } from './image.ts';
@@ -33,12 +36,14 @@ function InputError({ name }: { name: string }) {
 function Input({ input }: { input: ValueInfo }) {
   const { name } = input;
   const [isTyping, setTyping] = useState(false);
+  const [draft, setDraft] = useState('');
   const entry = given.value.get(name);
   const value = feeds.value[name];
   const type = (text: string) =>
     void giveInput(name, async () => (text.trim() ? { origin: 'typed', value: await parseInput(input, text) } : null));
   const reset = () => {
     setTyping(false);
+    setDraft('');
     void giveInput(name, () => null);
   };
   return (
@@ -46,6 +51,9 @@ function Input({ input }: { input: ValueInfo }) {
       <ValueLink
         name={name}
         detail={`${formatType(isTensor(value) ? value : input)} · ${entry?.origin ?? 'generated'}`}
+        onOpen={() => {
+          inspectValue({ name, isNextInput: true });
+        }}
       />
       {entry && 'image' in entry ? (
         <ImageFields input={input} entry={entry} />
@@ -56,7 +64,10 @@ function Input({ input }: { input: ValueInfo }) {
         <FileButton
           label={`Choose a file for ${name}`}
           takes="file"
-          onFiles={([file]) => void giveInput(name, () => readGiven(input, file))}
+          onFiles={([file]) => {
+            setTyping(false);
+            void giveInput(name, () => readGiven(input, file));
+          }}
         >
           {imageLayouts(input).length ? 'Image…' : 'File…'}
         </FileButton>
@@ -81,6 +92,10 @@ function Input({ input }: { input: ValueInfo }) {
           spellcheck={false}
           aria-label={`Values of ${name}`}
           placeholder={input.type === 'string' ? 'One string a line' : '1, 2, 3  or  [[1, 2], [3, 4]]'}
+          value={draft}
+          onInput={({ currentTarget }) => {
+            setDraft(currentTarget.value);
+          }}
           onChange={({ currentTarget }) => {
             type(currentTarget.value);
           }}
@@ -112,8 +127,19 @@ export function InputsPanel() {
   const saved = results.value?.isSaved ? Object.entries(results.value.inputs) : [];
   const dims = Object.entries(dimSizes.value);
   return (
-    <section aria-labelledby="inputs-title" key={opened.value?.metadata}>
+    <section class="inputs" tabIndex={-1} aria-labelledby="inputs-title" key={opened.value?.metadata}>
       <h2 id="inputs-title">Inputs</h2>
+      <InputError name={FILES} />
+      {inputErrors.value.has(FILES) && (
+        <button
+          type="button"
+          onClick={() => {
+            dismissInputError(FILES);
+          }}
+        >
+          Keep the inputs below
+        </button>
+      )}
       {dataSets.value.length > 1 && (
         <div class="form">
           <DataSetChoice />

@@ -4,42 +4,44 @@ import { comparison, reference, setReference, tolerance } from '../state/compari
 import { compareWithFiles } from '../state/files.ts';
 import { inspected, selectSources } from '../state/selection.ts';
 import { FileButton, IconButton, NumberField } from '../ui/controls.tsx';
-import { DataTable, type Column } from '../ui/DataTable.tsx';
+import type { Column } from '../ui/columns.ts';
+import { DataTable } from '../ui/DataTable.tsx';
 import { Plot, themedAxis, type PlotSpec } from '../ui/Plot.tsx';
 import { palette, type Palette } from '../ui/theme.ts';
-import { leadingColumns, nameColumn } from './cells.tsx';
+import { nameColumn, operatorColumn, stepColumn } from './cells.tsx';
 
-type Row = ValueComparison & { index: number };
+type Row = ValueComparison & { step: number };
 
 function select({ sources, name, iteration }: ValueComparison): void {
   selectSources(sources, name, iteration);
 }
 
-function columnsFor(limit: number): Column<Row>[] {
+function columnsFor(rows: Row[], limit: number): Column<Row>[] {
   return [
-    ...leadingColumns<Row>(),
+    stepColumn(rows),
+    operatorColumn(rows),
     {
       title: 'Largest error',
-      width: 100,
+      widest: '-0.00888',
       isNumeric: true,
       key: (row) => row.maxError,
       cell: (row) => <span title={row.mismatch}>{row.mismatch ?? formatNumber(row.maxError, 3)}</span>,
     },
     {
       title: 'Relative',
-      width: 78,
+      widest: '-0.00888',
       isNumeric: true,
       key: (row) => row.relativeError,
       cell: (row) => <span class={row.relativeError > limit ? 'error' : ''}>{formatNumber(row.relativeError, 3)}</span>,
     },
     {
       title: 'Cosine',
-      width: 84,
+      widest: '-0.888888',
       isNumeric: true,
       key: (row) => row.cosine,
       cell: (row) => row.cosine?.toFixed(6) ?? '–',
     },
-    nameColumn<Row>('Value', ({ name }) => name),
+    nameColumn('Value', rows, ({ name }) => name),
   ];
 }
 
@@ -135,8 +137,8 @@ function Findings({ of }: { of: Comparison }) {
   const { values, first, worst, leastSimilar } = of;
   const colours = palette.value;
   const spec = useMemo(() => plotOf(of, colours), [of, colours]);
-  const rows = useMemo(() => values.map((value, index) => ({ ...value, index })), [values]);
-  const columns = useMemo(() => columnsFor(of.tolerance), [of.tolerance]);
+  const rows = useMemo(() => values.map((value, index) => ({ ...value, step: index })), [values]);
+  const columns = useMemo(() => columnsFor(rows, of.tolerance), [rows, of.tolerance]);
   const { name, iteration = 0 } = inspected.value ?? {};
   return (
     <div class="comparison">

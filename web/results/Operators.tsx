@@ -1,3 +1,4 @@
+// The steps of a run as a table: their values, or what they cost.
 import type { TraceStep } from 'onnxlens';
 import {
   elementCount,
@@ -14,29 +15,68 @@ import {
 import { useMemo } from 'preact/hooks';
 import { operatorColour } from '../graph/operator-colours.ts';
 import { inspected, selectedSources, selectSources } from '../state/selection.ts';
+import { longest, type Column } from '../ui/columns.ts';
 import { Meter } from '../ui/controls.tsx';
-import { DataTable, type Column } from '../ui/DataTable.tsx';
-import { leadingColumns, nameColumn, Operator } from './cells.tsx';
+import { DataTable } from '../ui/DataTable.tsx';
+import { nameColumn, Operator, operatorColumn, stepColumn } from './cells.tsx';
 
-type Row = TraceStep & { index: number; figures: Statistics };
+type Row = TraceStep & { step: number; figures: Statistics };
 
-function columnsFor(steps: readonly TraceStep[]): Column<Row>[] {
-  const total = totalTime(steps);
-  const slowest = steps.reduce((most, { ms }) => Math.max(most, ms), 0);
-  const figure = (title: string, name: keyof Statistics, width: number): Column<Row> => ({
+function shapesOf({ outputs }: TraceStep): string {
+  return outputs.map(({ dims }) => formatDims(dims)).join(', ');
+}
+
+function leadingColumns(rows: readonly Row[]): Column<Row>[] {
+  return [
+    stepColumn(rows),
+    operatorColumn(rows),
+    nameColumn('Node', rows, ({ sources }) => sources.join(', ')),
+    { title: 'Time', widest: '8888 ms', isNumeric: true, key: ({ ms }) => ms, cell: ({ ms }) => formatTime(ms) },
+  ];
+}
+
+function valueColumns(rows: readonly Row[]): Column<Row>[] {
+  const figure = (title: string, name: 'min' | 'max' | 'mean'): Column<Row> => ({
     title,
-    width,
+    widest: '-0.00888',
     isNumeric: true,
     key: ({ figures }) => figures[name],
-    cell: ({ figures }) =>
-      name === 'nan' && figures.nan ? <b class="error">{figures.nan}</b> : formatNumber(figures[name], 3),
+    cell: ({ figures }) => {
+      const value = figures[name];
+      // Whole numbers are written in full elsewhere, which a narrow column would cut.
+      return value !== null && Math.abs(value) >= 1e6 ? value.toExponential(1) : formatNumber(value, 3);
+    },
+  });
+  const count = (title: string, name: 'nan' | 'inf' | 'zeros'): Column<Row> => ({
+    title,
+    widest: String(rows.reduce((most, { figures }) => Math.max(most, figures[name]), 0)),
+    isNumeric: true,
+    key: ({ figures }) => figures[name],
+    cell: ({ figures }) => <span class={name === 'nan' && figures.nan ? 'error' : ''}>{figures[name]}</span>,
   });
   return [
-    ...leadingColumns<Row>(),
-    { title: 'Time', width: 76, isNumeric: true, key: ({ ms }) => ms, cell: ({ ms }) => formatTime(ms) },
+    {
+      title: 'Shape',
+      widest: `  ${longest(rows.map(({ outputs }) => formatDims(outputs.at(0)?.dims ?? [])))}`,
+      key: ({ outputs }) => elementCount(outputs.at(0)?.dims ?? []),
+      cell: (row) => <span title={row.outputs.map(formatType).join('\n')}>{shapesOf(row)}</span>,
+    },
+    figure('Min', 'min'),
+    figure('Max', 'max'),
+    count('NaN', 'nan'),
+    count('Inf', 'inf'),
+    figure('Mean', 'mean'),
+    count('Zeros', 'zeros'),
+  ];
+}
+
+function costColumns(rows: readonly Row[]): Column<Row>[] {
+  const total = totalTime(rows);
+  const slowest = rows.reduce((most, { ms }) => Math.max(most, ms), 0);
+  return [
     {
       title: 'Share',
-      width: 100,
+      widest: 'MMMM 100.0%',
       isNumeric: true,
       key: ({ ms }) => ms,
       cell: ({ ms }) => (
@@ -46,21 +86,6 @@ function columnsFor(steps: readonly TraceStep[]): Column<Row>[] {
         </span>
       ),
     },
-    nameColumn<Row>('Node', ({ sources }) => sources.join(', ')),
-    {
-      title: 'Shape',
-      width: 124,
-      key: ({ outputs }) => elementCount(outputs.at(0)?.dims ?? []),
-      cell: ({ outputs }) => (
-        <span title={outputs.map(formatType).join('\n')}>{outputs.map(({ dims }) => formatDims(dims)).join(', ')}</span>
-      ),
-    },
-    figure('Min', 'min', 74),
-    figure('Max', 'max', 74),
-    figure('Mean', 'mean', 74),
-    figure('NaN', 'nan', 62),
-    figure('Inf', 'inf', 56),
-    figure('Zeros', 'zeros', 72),
   ];
 }
 
@@ -91,9 +116,16 @@ export function TimeSplit({ steps }: { steps: readonly TraceStep[] }) {
   );
 }
 
-export function Operators({ steps }: { steps: readonly TraceStep[] }) {
-  const rows = useMemo(() => steps.map((step, index) => ({ ...step, index, figures: stepStatistics(step) })), [steps]);
-  const columns = useMemo(() => columnsFor(steps), [steps]);
+export function Operators({ steps, showsCost }: { steps: readonly TraceStep[]; showsCost: boolean }) {
+  const rows = useMemo(
+    () => steps.map((step, index) => ({ ...step, step: index, figures: stepStatistics(step) })),
+    [steps],
+  );
+  const leading = useMemo(() => leadingColumns(rows), [rows]);
+  const columns = useMemo(
+    () => [...leading, ...(showsCost ? costColumns(rows) : valueColumns(rows))],
+    [leading, rows, showsCost],
+  );
   const selected = new Set(selectedSources());
   const iteration = inspected.value?.iteration ?? 0;
   const isSelected = (row: Row) =>

@@ -4,6 +4,8 @@ import { opened } from '../state/model.ts';
 import { results } from '../state/results.ts';
 import { TopValues } from '../tensor/TopValues.tsx';
 import { ValueLink } from '../tensor/ValueLink.tsx';
+import { NaNCount } from './NaNCount.tsx';
+import { OutOfDate } from './OutOfDate.tsx';
 
 const LISTED = 12;
 
@@ -28,8 +30,9 @@ export function OutputsPanel() {
   const declared = opened.value?.model?.outputs ?? [];
   const names = values ? Object.keys(values) : declared.map(({ name }) => name);
   return (
-    <section aria-labelledby="outputs-title">
+    <section class="outputs" tabIndex={-1} aria-labelledby="outputs-title">
       <h2 id="outputs-title">Outputs</h2>
+      <OutOfDate />
       {names.map((name) => {
         const value = values?.[name];
         const type = isTensor(value) ? value : declared.find((output) => output.name === name);
@@ -37,6 +40,7 @@ export function OutputsPanel() {
         return (
           <div class="card" key={name}>
             <ValueLink name={name} detail={type ? formatType(type) : ''} />
+            {value && <NaNCount name={name} value={value} />}
             {isVector && <Preview name={name} tensor={value} />}
           </div>
         );

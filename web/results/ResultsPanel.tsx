@@ -5,8 +5,10 @@ import { results } from '../state/results.ts';
 import { run, timeFused } from '../state/run.ts';
 import { resultsTab } from '../state/view.ts';
 import { Checkbox, Segments } from '../ui/controls.tsx';
+import { Splitter } from '../ui/Splitter.tsx';
 import { Compare, CompareControls } from './Compare.tsx';
 import { Operators, selectStep, TimeSplit } from './Operators.tsx';
+import { OutOfDate } from './OutOfDate.tsx';
 
 function Summary() {
   if (!results.value) return null;
@@ -17,7 +19,7 @@ function Summary() {
         <b>{formatTime(totalTime(steps))}</b>{' '}
         <span class="muted">
           in {truncated && 'the first '}
-          {formatCount(steps.length, 'step')}
+          {formatCount(steps.length, results.value.fused ? 'fused step' : 'step')}
         </span>
       </span>
       {firstNaN && (
@@ -47,16 +49,21 @@ function Summary() {
 
 export function ResultsPanel() {
   const isComparing = resultsTab.value === 'compare';
-  const tabs = { operators: 'Operators', compare: comparison.value?.first ? 'Compare: differs' : 'Compare' };
+  const tabs = {
+    operators: 'Operators',
+    cost: 'Cost',
+    compare: comparison.value?.first ? 'Compare: differs' : 'Compare',
+  };
   const operators = results.value ? (
-    <Operators steps={results.value.trace.steps} />
+    <Operators steps={results.value.trace.steps} showsCost={resultsTab.value === 'cost'} />
   ) : (
     <p class="empty">
       {program.value ? 'Press Run to see each operator’s time, shape and range of values.' : 'No results.'}
     </p>
   );
   return (
-    <section class={results.value || isComparing ? 'results' : 'results idle'} aria-label="Results">
+    <section class={results.value || isComparing ? 'results' : 'results idle'} aria-label="Results" tabIndex={-1}>
+      <Splitter name="results" label="the results" edge="top" />
       <div class="toolbar">
         <Segments
           label="Results"
@@ -64,6 +71,7 @@ export function ResultsPanel() {
           value={resultsTab.value}
           onChange={(tab) => (resultsTab.value = tab)}
         />
+        <OutOfDate />
         {isComparing ? <CompareControls /> : <Summary />}
       </div>
       {isComparing ? <Compare /> : operators}

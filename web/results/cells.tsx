@@ -1,6 +1,7 @@
-// Columns that the table of operators and the table of compared values share.
+// Columns that the tables of steps and of compared values share.
 import { operatorColour } from '../graph/operator-colours.ts';
-import type { Column } from '../ui/DataTable.tsx';
+import { longest, type Column } from '../ui/columns.ts';
+import { nameShortener } from '../ui/short-names.ts';
 
 export function Operator({ op }: { op: string }) {
   return (
@@ -11,25 +12,46 @@ export function Operator({ op }: { op: string }) {
   );
 }
 
-export function leadingColumns<Row extends { index: number; op: string }>(): Column<Row>[] {
-  return [
-    { title: 'Step', width: 62, isNumeric: true, key: ({ index }) => index, cell: ({ index }) => index + 1 },
-    { title: 'Operator', width: 164, key: ({ op }) => op, cell: ({ op }) => <Operator op={op} /> },
-  ];
+/** A step is numbered by its place in `trace.steps`, as in the CSV. */
+export function stepColumn<Row extends { step: number | null }>(rows: readonly Row[]): Column<Row> {
+  return {
+    title: 'Step',
+    widest: longest(rows.map(({ step }) => String(step ?? ''))),
+    isNumeric: true,
+    key: ({ step }) => step,
+    cell: ({ step }) => step ?? '–',
+  };
+}
+
+export function operatorColumn<Row extends { op: string }>(rows: readonly Row[]): Column<Row> {
+  return {
+    title: 'Operator',
+    // The two letters stand for the swatch.
+    widest: `MM${longest(rows.map(({ op }) => op))}`,
+    key: ({ op }) => op,
+    cell: ({ op }) => <Operator op={op} />,
+  };
 }
 
 export function nameColumn<Row extends { iteration?: number }>(
   title: string,
+  rows: readonly Row[],
   nameOf: (row: Row) => string,
 ): Column<Row> {
-  const name = (row: Row) => nameOf(row) + (row.iteration === undefined ? '' : ` #${String(row.iteration)}`);
+  const shorten = nameShortener(rows.map(nameOf));
   return {
     title,
     key: nameOf,
-    cell: (row) => (
-      <span class="tail" title={name(row)}>
-        <bdi>{name(row)}</bdi>
-      </span>
-    ),
+    cell: (row, fits) => {
+      const name = nameOf(row);
+      const suffix = row.iteration === undefined ? '' : ` #${String(row.iteration)}`;
+      const short = shorten(name, (text) => fits(text + suffix));
+      return (
+        <span class="tail" title={name + suffix}>
+          <bdi aria-hidden={short !== name}>{short + suffix}</bdi>
+          {short !== name && <span class="visually-hidden">{name + suffix}</span>}
+        </span>
+      );
+    },
   };
 }

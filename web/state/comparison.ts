@@ -9,6 +9,7 @@ import {
   type Comparison,
   type SavedTrace,
 } from 'onnxlens/inspect';
+import { modelSignal } from './per-model.ts';
 import { results, type Results } from './results.ts';
 import type { Task } from './tasks.ts';
 import { colouring } from './view.ts';
@@ -16,7 +17,7 @@ import { colouring } from './view.ts';
 export type Reference = { name: string } & ({ program: Program } | { values: SavedTrace | Record<string, Value> });
 
 export const reference = signal<Reference | null>(null);
-export const tolerance = signal(DEFAULT_TOLERANCE);
+export const tolerance = modelSignal(DEFAULT_TOLERANCE);
 const measured = signal<{ of: Results; comparison: Comparison } | null>(null);
 
 export const comparison = computed(() =>

@@ -9,7 +9,7 @@ import {
   traceToCsv,
   zipFolder,
 } from 'onnxlens/inspect';
-import { opened, program } from './model.ts';
+import { opened } from './model.ts';
 import { results } from './results.ts';
 import { selectedSources } from './selection.ts';
 import { message, startTask } from './tasks.ts';
@@ -40,8 +40,8 @@ export function exportChromeTrace(): void {
 export function exportTrace(): void {
   startTask('Saving', async ({ signal, stage }) => {
     const [source, run] = [opened.value, results.value];
-    if (!source?.model || !program.value || run?.isSaved !== false) return;
-    const traced = { ...run, modelName: source.name, model: source.model, program: program.value };
+    if (!source?.model || run?.isSaved !== false) return;
+    const traced = { ...run, modelName: source.name, model: source.model };
     const { blob, omitted } = await saveTrace(traced, { signal, onProgress: stage('Saving') });
     download(stem() + TRACE_EXTENSION, blob);
     if (omitted === 0) return;

@@ -5,6 +5,7 @@ import {
   bytesOfFile,
   extensionOf,
   findDataSets,
+  formatCount,
   formatNames,
   openTrace,
   readInput,
@@ -17,11 +18,11 @@ import {
 import type { ValueInfo } from 'onnxlens';
 import { defaultImageOptions, imageLayouts, isImageFile } from '../inputs/image.ts';
 import { compareResults, setReference, type Reference } from './comparison.ts';
-import { dataSets, giveFiles, giveInput, inputInfos, type Given } from './inputs.ts';
+import { dataSets, fileInputError, FILES, given, giveFiles, giveInput, inputInfos, type Given } from './inputs.ts';
 import { graphs, opened } from './model.ts';
 import { loadModel, modelFrom, openModel, openSavedTrace } from './open.ts';
 import { results } from './results.ts';
-import { traceModel } from './run.ts';
+import { staleness, traceModel } from './run.ts';
 import { explain, message, startTask, type Task } from './tasks.ts';
 import { colouring, resultsTab } from './view.ts';
 
@@ -57,7 +58,8 @@ export async function readGiven(input: ValueInfo, file: NamedFile): Promise<Give
   const image = await createImageBitmap(file.blob).catch(() => {
     throw new Error(`${origin} is not an image that this browser can read.`);
   });
-  return { origin, image, options: defaultImageOptions(input) };
+  const before = given.value.get(input.name);
+  return { origin, image, options: before && 'image' in before ? before.options : defaultImageOptions(input) };
 }
 
 async function tensorReference(name: string, files: readonly NamedFile[]): Promise<Reference> {
@@ -76,18 +78,37 @@ export function chooseDataSet(set: DataSet): void {
   startTask(`Reading ${set.name}`, () => applyDataSet(set));
 }
 
-async function applyInputs(files: readonly NamedFile[]): Promise<void> {
-  const sets = findDataSets(files);
-  if (sets.length) {
-    dataSets.value = sets;
-    return applyDataSet(sets[0]);
+/** A picture goes to the input that it is named after, and the others to the remaining inputs in order. */
+async function giveImages(images: readonly NamedFile[]): Promise<void> {
+  if (images.length === 0) return;
+  const inputs = inputInfos.value.filter((info) => imageLayouts(info).length > 0);
+  const paths = formatNames(images.map(({ path }) => path));
+  if (inputs.length === 0)
+    throw new Error(`No input of this model has the shape of an image, so ${paths} has no place.`);
+  if (images.length > inputs.length)
+    throw new Error(`This model takes ${formatCount(inputs.length, 'image')} at a time, but was given ${paths}.`);
+  const named = images.map(({ path }) => inputs.find(({ name }) => baseName(path) === name + extensionOf(path)));
+  const free = inputs.filter((input) => !named.includes(input));
+  for (const [index, image] of images.entries()) {
+    const input = named[index] ?? free.shift();
+    if (input) await giveInput(input.name, () => readGiven(input, image));
   }
-  await giveFiles(withExtension(files, ...VALUE_EXTENSIONS, TRACE_EXTENSION));
-  const image = files.find(isImageFile);
-  if (!image) return;
-  const input = inputInfos.value.find((info) => imageLayouts(info).length > 0);
-  if (!input) throw new Error('No input of this model has the shape of an image.');
-  await giveInput(input.name, () => readGiven(input, image));
+}
+
+/** A refusal stays with the inputs, so that the next run does not use the older values unnoticed. */
+async function applyInputs(files: readonly NamedFile[]): Promise<void> {
+  try {
+    const sets = findDataSets(files);
+    if (sets.length) {
+      dataSets.value = sets;
+      await applyDataSet(sets[0]);
+      return;
+    }
+    await giveImages(files.filter(isImageFile));
+    await giveFiles(withExtension(files, ...VALUE_EXTENSIONS, TRACE_EXTENSION));
+  } catch (error) {
+    fileInputError(FILES, error);
+  }
 }
 
 async function openModelAmong(model: NamedFile, files: NamedFile[], task: Task): Promise<void> {
@@ -145,7 +166,7 @@ export function compareWithFiles(files: NamedFile[]): void {
   startTask('Opening', async (task) => {
     setReference(await referenceFrom(files, task));
     resultsTab.value = 'compare';
-    await (results.value ? compareResults(task) : traceModel(task));
+    await (results.value && !staleness.value ? compareResults(task) : traceModel(task));
     if (!message.value) colouring.value = 'error';
   });
 }

@@ -20,6 +20,7 @@ export type Given = { origin: string } & ({ value: Value } | { image: ImageBitma
 export const inputInfos = signal<readonly ValueInfo[]>([]);
 export const given = signal<ReadonlyMap<string, Given>>(new Map());
 export const dimSizes = signal<Record<string, number>>({});
+/** A new record after every edit, which is how a run knows that it is out of date. */
 export const feeds = signal<Record<string, Value>>({});
 /** By input name. While there is one, Run refuses, so that it never uses an older value unnoticed. */
 export const inputErrors = signal<ReadonlyMap<string, string>>(new Map());
@@ -27,6 +28,8 @@ export const dataSets = signal<DataSet[]>([]);
 
 /** Where an error is filed that is no one input's. */
 export const SHAPES = '';
+/** Where the refusal of dropped or opened files is filed, until an input is given or it is dismissed. */
+export const FILES = '\0files';
 let edits = Promise.resolve();
 
 async function refreshFeeds(): Promise<void> {
@@ -43,13 +46,20 @@ async function refreshFeeds(): Promise<void> {
   feeds.value = await completeInputs(inputInfos.value, Object.fromEntries(values), dimSizes.value);
 }
 
+export function dismissInputError(name: string): void {
+  if (inputErrors.value.has(name)) inputErrors.value = new Map([...inputErrors.value].filter(([key]) => key !== name));
+}
+
+export function fileInputError(name: string, error: unknown): void {
+  inputErrors.value = new Map([...inputErrors.value, [name, explain(error)]]);
+}
+
 async function attempt(name: string, work: () => Promise<void> | void): Promise<void> {
-  const others = [...inputErrors.value].filter(([key]) => key !== name);
   try {
     await work();
-    inputErrors.value = new Map(others);
+    dismissInputError(name);
   } catch (error) {
-    inputErrors.value = new Map([...others, [name, explain(error)]]);
+    fileInputError(name, error);
   }
 }
 
@@ -76,6 +86,7 @@ export async function resetInputs(infos: readonly ValueInfo[]): Promise<void> {
 export function giveInput(name: string, make: () => Promise<Given | null> | Given | null): Promise<void> {
   return edit(name, async () => {
     const entry = await make();
+    dismissInputError(FILES);
     const others = [...given.value].filter(([key]) => key !== name);
     given.value = new Map(entry ? [...others, [name, entry]] : others);
     if (entry && 'value' in entry)

@@ -2,6 +2,7 @@
 import { signal } from '@preact/signals';
 import type { Graph, GraphNode, GraphValue, Model, ModelMetadata, Program } from 'onnxlens';
 import { graphsIn, nodesIn, type Stage } from 'onnxlens/inspect';
+import { modelSignal } from './per-model.ts';
 import type { View } from './view.ts';
 
 export interface IndexedGraph {
@@ -21,11 +22,11 @@ export const opened = signal<{
   model: Model | null;
   isExample?: boolean;
 } | null>(null);
-export const program = signal<Program | null>(null);
-export const graphs = signal<Partial<Record<View, IndexedGraph>>>({});
+export const program = modelSignal<Program | null>(null);
+export const graphs = modelSignal<Partial<Record<View, IndexedGraph>>>({});
 /** The one that the canvas has laid out. */
-export const drawnGraph = signal<IndexedGraph | null>(null);
-export const irLines = signal<Partial<Record<Stage, string[]>>>({});
+export const drawnGraph = modelSignal<IndexedGraph | null>(null);
+export const irLines = modelSignal<Partial<Record<Stage, string[]>>>({});
 
 export function addGraph(view: View, graph: Graph): void {
   const nodes = nodesIn(graph);

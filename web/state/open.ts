@@ -4,11 +4,11 @@ import { load, type Graph, type LoadOptions, type Model, type ModelSource, type 
 import { baseName, formatNames, openTrace, pace, type NamedFile } from 'onnxlens/inspect';
 import { setReference } from './comparison.ts';
 import { resetInputs } from './inputs.ts';
-import { addGraph, addIr, drawnGraph, graphs, irLines, opened, program } from './model.ts';
+import { addGraph, addIr, drawnGraph, opened, program } from './model.ts';
+import { resetModelSignals } from './per-model.ts';
 import { setResults } from './results.ts';
-import { inspectValue } from './selection.ts';
 import { report, type Task } from './tasks.ts';
-import { colouring, resultsTab, view } from './view.ts';
+import { colouring } from './view.ts';
 
 const STAGES = ['imported', 'optimized'] as const;
 
@@ -48,15 +48,8 @@ function replaceOpened(next: NonNullable<typeof opened.value>): void {
   batch(() => {
     setResults(null);
     setReference(null);
-    inspectValue(null);
+    resetModelSignals();
     opened.value = next;
-    program.value = null;
-    graphs.value = {};
-    drawnGraph.value = null;
-    irLines.value = {};
-    view.value = 'onnx';
-    colouring.value = 'operator';
-    resultsTab.value = 'operators';
   });
   oldProgram?.dispose();
   oldModel?.dispose();
@@ -119,6 +112,6 @@ export async function openSavedTrace(file: Blob): Promise<void> {
     await pace();
     addIr(stage, trace.graphs[stage], trace.ir[stage]);
   }
-  setResults({ isSaved: true, trace, inputs: trace.inputs, fused: trace.fused });
+  setResults({ isSaved: true, trace, inputs: trace.inputs, given: new Map(), fused: trace.fused });
   colouring.value = 'time';
 }

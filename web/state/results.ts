@@ -1,12 +1,31 @@
-// The last trace, and what it says by node and by value.
-import { computed, signal } from '@preact/signals';
-import type { Trace, Value } from 'onnxlens';
+// The last run as one record, and what it says by node and by value.
+import { computed } from '@preact/signals';
+import type { Program, Trace, Value } from 'onnxlens';
 import { iterationCounts, stepStatistics, type SavedTrace } from 'onnxlens/inspect';
+import type { Given } from './inputs.ts';
 import { graphs } from './model.ts';
+import { modelSignal } from './per-model.ts';
 
-export type Results =
-  | { isSaved: false; trace: Trace; inputs: Record<string, Value>; fused: boolean }
-  | { isSaved: true; trace: SavedTrace; inputs: Record<string, Value>; fused: boolean };
+/** Nothing in it changes afterwards. Whatever shows a run reads this, never the inputs or options in the panels. */
+interface RunRecord {
+  readonly inputs: Readonly<Record<string, Value>>;
+  /** What the inputs were made from, such as a photograph. Those not in it were generated, or come from a saved trace. */
+  readonly given: ReadonlyMap<string, Given>;
+  readonly fused: boolean;
+}
+
+export interface LiveRun extends RunRecord {
+  readonly isSaved: false;
+  readonly program: Program;
+  readonly trace: Trace;
+}
+
+export interface SavedRun extends RunRecord {
+  readonly isSaved: true;
+  readonly trace: SavedTrace;
+}
+
+export type Results = LiveRun | SavedRun;
 
 export interface NodeFigures {
   ms: number;
@@ -15,7 +34,7 @@ export interface NodeFigures {
   hasNaN: boolean;
 }
 
-export const results = signal<Results | null>(null);
+export const results = modelSignal<Results | null>(null);
 
 export function setResults(next: Results | null): void {
   const before = results.value;

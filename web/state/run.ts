@@ -1,16 +1,29 @@
-import { signal } from '@preact/signals';
-import { OnnxLensError } from 'onnxlens';
+// Running the model, and whether the run on screen is still that of the inputs on screen.
+import { batch, computed } from '@preact/signals';
+import { OnnxLensError, type Program } from 'onnxlens';
 import { pace } from 'onnxlens/inspect';
 import { compareResults } from './comparison.ts';
-import { given, inputInfos, settledFeeds } from './inputs.ts';
+import { feeds, given, inputErrors, inputInfos, settledFeeds } from './inputs.ts';
 import { program } from './model.ts';
-import { results, setResults } from './results.ts';
+import { modelSignal } from './per-model.ts';
+import { results, setResults, type LiveRun } from './results.ts';
 import { startTask, type Task } from './tasks.ts';
 import { colouring } from './view.ts';
 
 const QUICK_RUN_MS = 500;
 
-export const timeFused = signal(false);
+/** What the next run is asked for. It goes back to what the table shows if that run does not finish. */
+export const timeFused = modelSignal(false);
+/** How the latest attempt ended, if it left no results. `node` is the one that failed. */
+export const unfinished = modelSignal<{ outcome: 'cancelled' | 'failed'; node?: string } | null>(null);
+
+/** Why the run on screen is not the answer for the inputs on screen; null while it is. */
+export const staleness = computed(() => {
+  const shown = results.value;
+  if (!shown || shown.isSaved) return null;
+  if (unfinished.value) return `last run ${unfinished.value.outcome === 'failed' ? 'failed' : 'cancelled'}`;
+  return shown.inputs !== feeds.value || inputErrors.value.size > 0 ? 'inputs changed' : null;
+});
 
 function blameGeneratedInputs(error: unknown): never {
   if (
@@ -23,23 +36,41 @@ function blameGeneratedInputs(error: unknown): never {
   throw new OnnxLensError(error.code, `${error.message}\n${advice}`, { node: error.node, cause: error });
 }
 
-export async function traceModel(task: Task): Promise<void> {
-  const converted = program.value;
-  if (!converted) return;
+async function recordRun(converted: Program, task: Task): Promise<LiveRun> {
   const inputs = await settledFeeds();
-  const fused = timeFused.value;
-  const record = () => converted.trace(inputs, { fused, signal: task.signal, onProgress: task.stage('Running') });
-  const isFirst = !results.value;
+  const made = { isSaved: false, program: converted, inputs, given: given.value, fused: timeFused.value } as const;
+  const record = () =>
+    converted.trace(inputs, { fused: made.fused, signal: task.signal, onProgress: task.stage('Running') });
   const start = performance.now();
   let trace = await record().catch(blameGeneratedInputs);
   // The first times are mostly the browser compiling the engine, so a quick first run is repeated.
-  if (isFirst && performance.now() - start < QUICK_RUN_MS) {
+  if (!results.value && performance.now() - start < QUICK_RUN_MS) {
     trace.dispose();
     trace = await record();
   }
   await pace();
-  setResults({ isSaved: false, trace, inputs, fused });
-  if (isFirst && colouring.value === 'operator') colouring.value = 'time';
+  return { ...made, trace };
+}
+
+function noteUnfinished(error: unknown, { signal }: Task): void {
+  const node = error instanceof OnnxLensError ? error.node : undefined;
+  batch(() => {
+    unfinished.value = signal.aborted ? { outcome: 'cancelled' } : { outcome: 'failed', node };
+    timeFused.value = results.value?.fused ?? false;
+  });
+}
+
+export async function traceModel(task: Task): Promise<void> {
+  if (!program.value) return;
+  const finished = await recordRun(program.value, task).catch((error: unknown) => {
+    noteUnfinished(error, task);
+    throw error;
+  });
+  batch(() => {
+    if (!results.value && colouring.value === 'operator') colouring.value = 'time';
+    setResults(finished);
+    unfinished.value = null;
+  });
   await compareResults(task);
 }
 

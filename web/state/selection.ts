@@ -2,10 +2,20 @@
 import { batch, signal } from '@preact/signals';
 import type { GraphNode } from 'onnxlens';
 import { graphs, type IndexedGraph } from './model.ts';
+import { modelSignal } from './per-model.ts';
 import type { View } from './view.ts';
 
-export const selection = signal<{ view: View; nodes: GraphNode[] } | null>(null);
-export const inspected = signal<{ name: string; iteration?: number } | null>(null);
+export interface Inspected {
+  name: string;
+  iteration?: number;
+  /** An input as the next run will get it, and not as the last one did. */
+  isNextInput?: boolean;
+  /** The viewer starts at the first NaN. */
+  seeksNaN?: boolean;
+}
+
+export const selection = modelSignal<{ view: View; nodes: GraphNode[] } | null>(null);
+export const inspected = modelSignal<Inspected | null>(null);
 /** Counts the times the graph was asked to bring the selection into view. */
 export const reveals = signal(0);
 
@@ -50,9 +60,9 @@ export function selectSources(sources: readonly string[], name: string | undefin
   });
 }
 
-export function inspectValue(name: string | null): void {
+export function inspectValue(value: Inspected | null): void {
   batch(() => {
     selection.value = null;
-    inspected.value = name === null ? null : { name };
+    inspected.value = value;
   });
 }

@@ -1,12 +1,13 @@
 // How the user has chosen to look at things.
 import { signal } from '@preact/signals';
+import { modelSignal } from './per-model.ts';
 
 export const VIEW_NAMES = { onnx: 'ONNX', imported: 'Imported IR', optimized: 'Optimised IR' };
 export type View = keyof typeof VIEW_NAMES;
 export type Colouring = 'operator' | 'time' | 'range' | 'error';
 
-export const view = signal<View>('onnx');
-export const colouring = signal<Colouring>('operator');
+export const view = modelSignal<View>('onnx');
+export const colouring = modelSignal<Colouring>('operator');
+export const resultsTab = modelSignal<'operators' | 'cost' | 'compare'>('operators');
 export const grouped = signal(true);
 export const showText = signal(false);
-export const resultsTab = signal<'operators' | 'compare'>('operators');

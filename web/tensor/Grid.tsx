@@ -1,15 +1,15 @@
 import type { Tensor } from 'onnxlens';
-import { elementCount, formatElement } from 'onnxlens/inspect';
+import { coordinatesOf, elementCount, formatElement } from 'onnxlens/inspect';
 import { useState } from 'preact/hooks';
 import { Choice, NumberField } from '../ui/controls.tsx';
 
 const ROWS = 32;
 const COLUMNS = 16;
 
-/** A window on any two axes. The index on those two is where the window starts. */
-export function Grid({ tensor }: { tensor: Tensor }) {
+/** A window on any two axes. The index on those two is where the window starts; at first, at element `start`. */
+export function Grid({ tensor, start }: { tensor: Tensor; start?: number }) {
   const { dims } = tensor;
-  const [position, setPosition] = useState(dims.map(() => 0));
+  const [position, setPosition] = useState(start ? coordinatesOf(start, dims) : dims.map(() => 0));
   const [axes, setAxes] = useState<(number | undefined)[]>(
     dims.length < 2 ? dims.map(() => 0) : [dims.length - 2, dims.length - 1],
   );

@@ -14,6 +14,14 @@ function formatLevel(count: number): string {
   return count >= 1e6 ? `${String(count / 1e6)}M` : count >= 1e3 ? `${String(count / 1e3)}k` : String(count);
 }
 
+/** With as many digits as it takes to place each within a tenth of their spacing. */
+function distinctLabels(values: number[]): string[] {
+  const slack = (Math.max(...values) / 2 - Math.min(...values) / 2) / 10;
+  let digits = 3;
+  while (digits < 17 && values.some((value) => Math.abs(Number(formatNumber(value, digits)) - value) > slack)) digits++;
+  return values.map((value) => formatNumber(value, slack ? digits : 6));
+}
+
 export function Histogram({ tensor, min, max }: { tensor: Tensor; min: number; max: number }) {
   const logarithmic = useSignal(false);
   const [isLog, colours] = [logarithmic.value, palette.value];
@@ -34,7 +42,7 @@ export function Histogram({ tensor, min, max }: { tensor: Tensor; min: number; m
         return {
           data: [counts.map((_, bin) => bin + 0.5), counts.map((count) => count || null)],
           options: {
-            padding: [8, 24, 0, 0],
+            padding: [8, 32, 0, 0],
             cursor: { show: false },
             scales: {
               x: { time: false, range: [0, bins] },
@@ -49,7 +57,7 @@ export function Histogram({ tensor, min, max }: { tensor: Tensor; min: number; m
                 size: 24,
                 grid: { show: false },
                 splits: ticks,
-                values: ticks.map((tick) => formatNumber(valueAt(tick), 3)),
+                values: distinctLabels(ticks.map(valueAt)),
               }),
               themedAxis(colours, {
                 size: 42,

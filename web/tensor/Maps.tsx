@@ -24,12 +24,19 @@ function Picture({ image, label }: { image: ImageData; label: string }) {
   );
 }
 
+interface MapsProps {
+  tensor: Tensor;
+  figures: Statistics;
+  /** An element whose map is on the first page. */
+  start?: number;
+}
+
 /** Feature maps, attention matrices and weights as pictures, one for each index of the leading axes. */
-export function Maps({ tensor, figures: { min, max, nan, inf } }: { tensor: Tensor; figures: Statistics }) {
+export function Maps({ tensor, figures: { min, max, nan, inf }, start = 0 }: MapsProps) {
   const { dims } = tensor;
   const lastIsChannels = useSignal(dims.length === 4 && dims[1] === dims[2] && dims[2] !== dims[3] && dims[1] > 1);
   const sharesScale = useSignal(false);
-  const [from, setFrom] = useState(0);
+  const [from, setFrom] = useState(planesOf(tensor, lastIsChannels.value).planeOf(start));
   const [isEnlarged, setEnlarged] = useState(false);
   const [channelsLast, isShared] = [lastIsChannels.value, sharesScale.value];
   const { count } = planesOf(tensor, channelsLast);
@@ -37,6 +44,7 @@ export function Maps({ tensor, figures: { min, max, nan, inf } }: { tensor: Tens
   const shown = Math.min(isEnlarged ? 1 : PAGE, count - first);
   const [low, high] = [min ?? 0, max ?? 0];
   const isSigned = low < 0 && high > 0;
+  const isAllFinite = nan + inf === 0;
 
   const { result: images = [] } = useAsync(
     useCallback(
@@ -45,20 +53,18 @@ export function Maps({ tensor, figures: { min, max, nan, inf } }: { tensor: Tens
         for (let plane = first; plane < first + shown; plane++) {
           made.push({
             plane,
-            image: planeImage(
-              tensor,
-              planesOf(tensor, channelsLast),
-              plane,
-              shown > 1 ? 128 : 512,
+            image: planeImage(tensor, planesOf(tensor, channelsLast), plane, {
+              limit: shown > 1 ? 128 : 512,
               isSigned,
-              isShared ? [low, high] : undefined,
-            ),
+              range: isShared ? [low, high] : undefined,
+              isAllFinite,
+            }),
           });
           await pace(signal);
         }
         return made;
       },
-      [tensor, channelsLast, isShared, first, shown, isSigned, low, high],
+      [tensor, channelsLast, isShared, first, shown, isSigned, low, high, isAllFinite],
     ),
   );
 
@@ -96,7 +102,7 @@ export function Maps({ tensor, figures: { min, max, nan, inf } }: { tensor: Tens
         <span style={{ background: `linear-gradient(90deg,${gradient})` }} />
         {ends[1]}
       </p>
-      {nan + inf > 0 && <p class="muted">NaN and infinity are green.</p>}
+      {!isAllFinite && <p class="muted">NaN and infinity are green.</p>}
       <div class="row start">
         {count > 1 && <Checkbox label="One scale for all" state={sharesScale} />}
         {dims.length > 2 && <Checkbox label="Channels last" state={lastIsChannels} />}

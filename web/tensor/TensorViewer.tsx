@@ -1,22 +1,25 @@
 import { signal } from '@preact/signals';
 import type { Tensor, Value } from 'onnxlens';
 import {
+  coordinatesOf,
   elementCount,
   formatNumber,
   formatType,
   isTensor,
+  pace,
   safeFileName,
   statisticsOf,
   tensorsIn,
+  toNumbers,
   writeNpy,
   type Statistics,
 } from 'onnxlens/inspect';
-import { useCallback, useState } from 'preact/hooks';
+import { useCallback, useLayoutEffect, useState } from 'preact/hooks';
+import { OutOfDate } from '../results/OutOfDate.tsx';
 import { download } from '../state/export.ts';
-import { feeds } from '../state/inputs.ts';
-import { graphs, opened } from '../state/model.ts';
-import { iterationsByValue, results } from '../state/results.ts';
-import { inspected } from '../state/selection.ts';
+import { iterationsByValue } from '../state/results.ts';
+import { inspected, type Inspected } from '../state/selection.ts';
+import { fetchValue, sourceOfValue } from '../state/values.ts';
 import { Facts, Icon, NumberField, Segments } from '../ui/controls.tsx';
 import { useAsync } from '../ui/use-async.ts';
 import { Grid } from './Grid.tsx';
@@ -42,11 +45,45 @@ function tabsFor({ type, dims }: Tensor, { min }: Statistics): Tab[] {
   return min === null ? tabs.filter((tab) => tab === 'maps' || tab === 'grid') : tabs;
 }
 
-function TensorViews({ name, tensor, figures }: { name: string; tensor: Tensor; figures: Statistics }) {
+const SCAN_LENGTH = 1 << 16;
+
+interface DescribedTensor {
+  tensor: Tensor;
+  figures: Statistics;
+  /** The index of the first NaN, if there is any. */
+  firstNaN?: number;
+}
+
+async function describeTensor(tensor: Tensor, signal: AbortSignal): Promise<DescribedTensor> {
+  const figures = await statisticsOf(tensor, signal);
+  const count = figures.nan ? elementCount(tensor.dims) : 0;
+  for (let start = 0; start < count; start += SCAN_LENGTH) {
+    const found = toNumbers(tensor, start, Math.min(count, start + SCAN_LENGTH)).findIndex(Number.isNaN);
+    if (found >= 0) return { tensor, figures, firstNaN: start + found };
+    await pace(signal);
+  }
+  return { tensor, figures };
+}
+
+function TensorViews({
+  name,
+  tensor,
+  figures,
+  firstNaN,
+  seeksNaN,
+}: DescribedTensor & { name: string; seeksNaN: boolean }) {
   const { min, max, mean, nan, inf, zeros } = figures;
   const tabs = tabsFor(tensor, figures);
+  const start = seeksNaN ? firstNaN : undefined;
+  useLayoutEffect(() => {
+    if (start !== undefined) chosenTab.value = 'grid';
+  }, [start]);
   const tab = tabs.find((known) => known === chosenTab.value) ?? tabs[0];
-  const shape = tensor.dims.join();
+  const place = String([tensor.dims, start]);
+  const goToNaN = () => {
+    chosenTab.value = 'grid';
+    inspected.value &&= { ...inspected.value, seeksNaN: true };
+  };
   return (
     <>
       <div class="row">
@@ -76,6 +113,11 @@ function TensorViews({ name, tensor, figures }: { name: string; tensor: Tensor; 
           />
         </div>
       )}
+      {firstNaN !== undefined && (
+        <button type="button" class="alarm" onClick={goToNaN}>
+          Go to the NaN at [{coordinatesOf(firstNaN, tensor.dims).join(', ')}]
+        </button>
+      )}
       <Segments
         label="Show as"
         options={TABS}
@@ -83,24 +125,15 @@ function TensorViews({ name, tensor, figures }: { name: string; tensor: Tensor; 
         onChange={(next) => (chosenTab.value = next)}
         isDisabled={(option) => !tabs.includes(option)}
       />
-      {tab === 'maps' && <Maps key={shape} tensor={tensor} figures={figures} />}
+      {tab === 'maps' && <Maps key={place} tensor={tensor} figures={figures} start={start} />}
       {tab === 'histogram' && <Histogram tensor={tensor} min={min ?? 0} max={max ?? 0} />}
-      {tab === 'grid' && <Grid key={shape} tensor={tensor} />}
+      {tab === 'grid' && <Grid key={place} tensor={tensor} start={start} />}
       {tab === 'top' && (
         <NumberField label="k" value={topCount.value} max={200} onChange={(count) => (topCount.value = count)} />
       )}
       {tab === 'top' && <TopValues tensor={tensor} count={Math.max(1, topCount.value)} label="Largest values" />}
     </>
   );
-}
-
-/** Undefined for a value that only a run can give. */
-async function fetchValue(name: string, iteration: number): Promise<Value | undefined> {
-  const onnx = graphs.value.onnx;
-  if (Object.hasOwn(feeds.value, name)) return feeds.value[name];
-  if (results.value) return results.value.trace.value(name, { iteration });
-  const isWeight = onnx?.values.get(name)?.constant && !onnx.nodes.some(({ outputs }) => outputs.includes(name));
-  return isWeight ? opened.value?.model?.weight(name) : undefined;
 }
 
 function MapEntries({ entries }: { entries: Extract<Value, Map<unknown, unknown>> }) {
@@ -115,21 +148,24 @@ function MapEntries({ entries }: { entries: Extract<Value, Map<unknown, unknown>
   );
 }
 
-export function TensorViewer({ name, iteration: wanted = 0 }: { name: string; iteration?: number }) {
+export function TensorViewer({ wanted }: { wanted: Inspected }) {
+  const { name } = wanted;
   const iterations = Math.max(1, iterationsByValue.value?.get(name) ?? 1);
-  const iteration = Math.min(wanted, iterations - 1);
+  const iteration = Math.min(wanted.iteration ?? 0, iterations - 1);
   const [item, setItem] = useState(0);
-  const [run, fed] = [results.value, feeds.value];
+  const source = sourceOfValue(wanted);
+  const absence =
+    source.kind === 'failure' ? 'The node that makes this value failed.' : 'Run the model to see this value.';
   const { result, error, isPending } = useAsync(
     useCallback(
       async (abort: AbortSignal) => {
-        const value = await fetchValue(name, iteration);
+        const value = await fetchValue(source, name, iteration);
         const length = Array.isArray(value) ? value.length : 0;
         const part = Array.isArray(value) ? value.at(Math.min(item, length - 1)) : value;
         const tensor = isTensor(part) ? part : tensorsIn(part ?? null).at(0);
-        return { name, value, length, part, shown: tensor && { tensor, figures: await statisticsOf(tensor, abort) } };
+        return { name, value, length, part, shown: tensor && (await describeTensor(tensor, abort)) };
       },
-      [name, iteration, item, run, fed],
+      [name, iteration, item, source.kind, source.from],
     ),
   );
 
@@ -137,6 +173,7 @@ export function TensorViewer({ name, iteration: wanted = 0 }: { name: string; it
     <section class="tensor" aria-label="Tensor" aria-busy={isPending}>
       <h2>Tensor</h2>
       <p class="name">{name}</p>
+      {source.kind === 'run' && <OutOfDate />}
       {iterations > 1 && (
         <NumberField
           label={`Iteration, 0 to ${String(iterations - 1)}`}
@@ -158,13 +195,11 @@ export function TensorViewer({ name, iteration: wanted = 0 }: { name: string; it
           onChange={setItem}
         />
       )}
-      {result && !result.shown && (
-        <p class="muted">{result.value === undefined ? 'Run the model to see this value.' : 'This value is empty.'}</p>
-      )}
+      {result && !result.shown && <p class="muted">{result.value === undefined ? absence : 'This value is empty.'}</p>}
       {result?.part instanceof Map ? (
         <MapEntries entries={result.part} />
       ) : (
-        result?.shown && <TensorViews name={result.name} {...result.shown} />
+        result?.shown && <TensorViews name={result.name} {...result.shown} seeksNaN={wanted.seeksNaN ?? false} />
       )}
     </section>
   );

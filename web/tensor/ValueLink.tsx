@@ -11,7 +11,7 @@ export function ValueLink({
   name,
   detail,
   onOpen = () => {
-    inspectValue(name);
+    inspectValue({ name });
   },
 }: ValueLinkProps) {
   return (

@@ -30,13 +30,16 @@ export interface Planes {
   /** Between neighbours in a row. */
   stride: number;
   start: (plane: number) => number;
+  planeOf: (element: number) => number;
 }
 
 export function planesOf({ dims }: Tensor, channelsLast: boolean): Planes {
   if (channelsLast) {
     const [height, width, channels] = dims.slice(-3);
     const start = (plane: number) => Math.floor(plane / channels) * height * width * channels + (plane % channels);
-    return { count: elementCount(dims.slice(0, -3)) * channels, height, width, stride: channels, start };
+    const planeOf = (element: number) =>
+      Math.floor(element / (height * width * channels)) * channels + (element % channels);
+    return { count: elementCount(dims.slice(0, -3)) * channels, height, width, stride: channels, start, planeOf };
   }
   // Pointwise weights and pooled maps end in ones; their picture is the matrix before those.
   const shape = [1, 1, ...dims.slice(0, dims.findLastIndex((dim) => dim !== 1) + 1)];
@@ -47,6 +50,7 @@ export function planesOf({ dims }: Tensor, channelsLast: boolean): Planes {
     width,
     stride: 1,
     start: (plane) => plane * height * width,
+    planeOf: (element) => Math.floor(element / (height * width)),
   };
 }
 
@@ -64,14 +68,29 @@ function pixelsOf(ramp: Colour[]): Uint32Array {
 
 const PIXELS = { signed: pixelsOf(RAMPS.signed), unsigned: pixelsOf(RAMPS.unsigned) };
 
+function rowOf(tensor: Tensor, { start, width, stride }: Planes, plane: number, y: number): Float64Array {
+  const first = start(plane) + y * width * stride;
+  return toNumbers(tensor, first, first + (width - 1) * stride + 1);
+}
+
 function sample(tensor: Tensor, planes: Planes, plane: number, { width, height }: ImageData): Float64Array {
   const values = new Float64Array(width * height);
   for (let y = 0; y < height; y++) {
-    const first = planes.start(plane) + Math.floor((y * planes.height) / height) * planes.width * planes.stride;
-    const row = toNumbers(tensor, first, first + (planes.width - 1) * planes.stride + 1);
+    const row = rowOf(tensor, planes, plane, Math.floor((y * planes.height) / height));
     for (let x = 0; x < width; x++) values[y * width + x] = row[Math.floor((x * planes.width) / width) * planes.stride];
   }
   return values;
+}
+
+/** Sampling would pass over a lone NaN, so every element is looked at. */
+function markNotFinite(values: Float64Array, tensor: Tensor, planes: Planes, plane: number, image: ImageData): void {
+  for (let y = 0; y < planes.height; y++) {
+    const row = rowOf(tensor, planes, plane, y);
+    const line = Math.floor((y * image.height) / planes.height) * image.width;
+    for (let x = 0; x < planes.width; x++) {
+      if (!Number.isFinite(row[x * planes.stride])) values[line + Math.floor((x * image.width) / planes.width)] = NaN;
+    }
+  }
 }
 
 function finiteRange(values: Float64Array): [number, number] {
@@ -84,17 +103,24 @@ function finiteRange(values: Float64Array): [number, number] {
   return [min, max];
 }
 
-/** At most `limit` pixels each way, sampled. Without a range, the plane's own is used. */
+interface PictureOptions {
+  /** The most pixels each way; a larger plane is sampled. */
+  limit: number;
+  isSigned: boolean;
+  /** Without it, the plane's own is used. */
+  range?: [number, number];
+  isAllFinite: boolean;
+}
+
 export function planeImage(
   tensor: Tensor,
   planes: Planes,
   plane: number,
-  limit: number,
-  isSigned: boolean,
-  range?: [number, number],
+  { limit, isSigned, range, isAllFinite }: PictureOptions,
 ): ImageData {
   const image = new ImageData(Math.min(limit, planes.width), Math.min(limit, planes.height));
   const values = sample(tensor, planes, plane, image);
+  if (!isAllFinite) markNotFinite(values, tensor, planes, plane, image);
   const [min, max] = range ?? finiteRange(values);
   const extent = Math.max(max, -min) || 1;
   const [low, high] = isSigned ? [-extent, extent] : [min, max];

@@ -1,17 +1,9 @@
-import type { ComponentChildren } from 'preact';
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import type { RefObject } from 'preact';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { columnWidths, fitsIn, type Column } from './columns.ts';
 import { useVisibleRows } from './visible-rows.ts';
 
-const ROW_HEIGHT = 28;
-
-export interface Column<Row> {
-  title: string;
-  /** In pixels; the one column without it takes the rest. */
-  width?: number;
-  isNumeric?: boolean;
-  key: (row: Row) => number | string | null;
-  cell: (row: Row) => ComponentChildren;
-}
+const ROW_HEIGHT = 26;
 
 interface DataTableProps<Row> {
   label: string;
@@ -28,22 +20,29 @@ function sorted<Row>(rows: readonly Row[], { key }: Column<Row>, sign: number): 
   return keyed.map(({ row }) => row);
 }
 
-function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
-  const { nextElementSibling, previousElementSibling } = event.currentTarget;
-  const next = { ArrowDown: nextElementSibling, ArrowUp: previousElementSibling, Enter: event.currentTarget }[
-    event.key
-  ];
-  if (!(next instanceof HTMLElement)) return;
-  event.preventDefault();
-  next.focus();
-  next.click();
+function useWidth(box: RefObject<HTMLElement | null>): number {
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const measure = () => {
+      setWidth(box.current?.clientWidth ?? 0);
+    };
+    const resizing = new ResizeObserver(measure);
+    if (box.current) resizing.observe(box.current);
+    return () => {
+      resizing.disconnect();
+    };
+  }, [box]);
+  return width;
 }
 
 /** Sortable, and only as large in the document as the screen is. */
 export function DataTable<Row>({ label, columns, rows, isSelected, onSelect }: DataTableProps<Row>) {
-  const [order, setOrder] = useState({ column: 0, sign: 1 });
-  const ordered = useMemo(() => sorted(rows, columns[order.column], order.sign), [rows, columns, order]);
+  const [order, setOrder] = useState({ title: columns[0].title, sign: 1 });
+  const sortedBy = columns.find(({ title }) => title === order.title) ?? columns[0];
+  const ordered = useMemo(() => sorted(rows, sortedBy, order.sign), [rows, sortedBy, order]);
   const { scroller, first, end, scrollToRow } = useVisibleRows(rows.length, ROW_HEIGHT);
+  const room = useWidth(scroller);
+  const widths = useMemo(() => columnWidths(columns, room), [columns, room]);
   const selected = ordered.findIndex(isSelected);
   const selectedRow = selected < 0 ? undefined : ordered[selected];
   // Only a new selection scrolls to it; a new order shows the top.
@@ -51,40 +50,60 @@ export function DataTable<Row>({ label, columns, rows, isSelected, onSelect }: D
     if (selectedRow) scrollToRow(selected);
   }, [selectedRow]);
 
-  const sortBy = (column: number) => {
-    setOrder({
-      column,
-      sign: column === order.column ? -order.sign : column > 0 && columns[column].isNumeric ? -1 : 1,
-    });
+  // A row far away is in the document only once the table has scrolled to it.
+  const awaitingFocus = useRef<number | null>(null);
+  const focusAwaited = () => {
+    if (awaitingFocus.current === null) return;
+    const row = scroller.current?.querySelector<HTMLElement>(`[aria-rowindex="${String(awaitingFocus.current + 2)}"]`);
+    row?.focus({ preventScroll: true });
+    if (row) awaitingFocus.current = null;
+  };
+  useLayoutEffect(focusAwaited);
+  const press = (event: KeyboardEvent, at: number) => {
+    const page = Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT) - 1;
+    const steps = { Enter: 0, ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -at, End: rows.length };
+    if (!Object.hasOwn(steps, event.key)) return;
+    event.preventDefault();
+    const next = Math.max(0, Math.min(rows.length - 1, at + steps[event.key as keyof typeof steps]));
+    scrollToRow(next);
+    onSelect(ordered[next]);
+    awaitingFocus.current = next;
+    focusAwaited();
+  };
+
+  const sortBy = (column: Column<Row>) => {
+    const firstSign = column !== columns[0] && column.isNumeric ? -1 : 1;
+    setOrder({ title: column.title, sign: column === sortedBy ? -order.sign : firstSign });
     scrollToRow(0);
   };
   const spacer = (count: number) =>
     count > 0 && <tr aria-hidden="true" style={{ height: `${String(count * ROW_HEIGHT)}px` }} />;
   const tabStop = selected >= first && selected < end ? selected : first;
   return (
-    <div class="table-scroller" ref={scroller}>
+    <div class="table-scroller" ref={scroller} tabIndex={-1}>
       <table
         class="data"
         aria-label={label}
         aria-rowcount={rows.length + 1}
-        style={{ minWidth: `${String(columns.reduce((sum, { width = 150 }) => sum + width, 0))}px` }}
+        style={{ width: `${String(widths.reduce((sum, width) => sum + width))}px` }}
       >
         <thead>
           <tr>
-            {columns.map(({ title, width, isNumeric }, index) => (
+            {columns.map((column, index) => (
               <th
-                key={title}
-                class={isNumeric ? 'number' : ''}
-                style={width ? { width: `${String(width)}px` } : {}}
-                aria-sort={index !== order.column ? undefined : order.sign > 0 ? 'ascending' : 'descending'}
+                key={column.title}
+                class={column.isNumeric ? 'number' : ''}
+                style={{ width: `${String(widths[index])}px` }}
+                aria-sort={column !== sortedBy ? undefined : order.sign > 0 ? 'ascending' : 'descending'}
               >
                 <button
                   type="button"
+                  title={column.hint}
                   onClick={() => {
-                    sortBy(index);
+                    sortBy(column);
                   }}
                 >
-                  {title}
+                  {column.title}
                 </button>
               </th>
             ))}
@@ -101,11 +120,13 @@ export function DataTable<Row>({ label, columns, rows, isSelected, onSelect }: D
               onClick={() => {
                 onSelect(row);
               }}
-              onKeyDown={moveFocus}
+              onKeyDown={(event) => {
+                press(event, first + offset);
+              }}
             >
-              {columns.map(({ title, isNumeric, cell }) => (
+              {columns.map(({ title, isNumeric, cell }, index) => (
                 <td key={title} class={isNumeric ? 'number' : ''}>
-                  {cell(row)}{' '}
+                  {cell(row, fitsIn(widths[index]))}{' '}
                 </td>
               ))}
             </tr>

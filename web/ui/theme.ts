@@ -1,4 +1,5 @@
 import { computed, signal } from '@preact/signals';
+import { readStored, writeStored } from './stored.ts';
 
 const COLOURS = [
   'canvas',
@@ -18,16 +19,24 @@ export type Palette = Record<(typeof COLOURS)[number], string>;
 const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
 export const isDark = signal(false);
 
-export function setDark(dark: boolean): void {
+function setDark(dark: boolean): void {
   document.documentElement.dataset.theme = dark ? 'dark' : 'light';
   isDark.value = dark;
 }
 
-export function followSystemTheme(): void {
-  setDark(systemIsDark.matches);
-  systemIsDark.addEventListener('change', ({ matches }) => {
-    setDark(matches);
-  });
+/** Choosing the system's own theme goes back to following it. */
+export function chooseDark(dark: boolean): void {
+  writeStored('theme', dark === systemIsDark.matches ? null : dark ? 'dark' : 'light');
+  setDark(dark);
+}
+
+export function startTheme(): void {
+  const apply = () => {
+    const chosen = readStored('theme');
+    setDark(chosen === null ? systemIsDark.matches : chosen === 'dark');
+  };
+  apply();
+  systemIsDark.addEventListener('change', apply);
 }
 
 /** The style sheet's colours, for drawing on canvases. */
