@@ -14,7 +14,9 @@ bool holds_narrow_floats(const Datum* datum) {
 
 bool is_empty_tensor(const Datum* datum) { return datum->kind() == DatumKind::Tensor && datum->tensor().size() == 0; }
 
-void evaluate_widened(const Op& op, const Evaluation& c) {
+void run(const Op& op, Evaluation& c, const Kernel* kernel) { kernel ? kernel->run(c) : op.eval(c); }
+
+void evaluate_widened(const Op& op, const Evaluation& c, const Kernel* kernel) {
   std::vector<Datum*> all(c.inputs().begin(), c.inputs().end());
   for (Datum* output : c.outputs()) all.push_back(output);
   std::vector<Datum> wide(all.size());
@@ -31,7 +33,7 @@ void evaluate_widened(const Op& op, const Evaluation& c) {
     all[i] = &wide[i];
   }
   Evaluation widened(std::span(all).first(c.input_count()), std::span(all).subspan(c.input_count()), c.environment());
-  op.eval(widened);
+  run(op, widened, kernel);
   for (size_t i = 0; i < c.output_count(); ++i) {
     if (holds_narrow_floats(c.outputs()[i]) && widened.outputs()[i] != c.outputs()[i]) {
       convert_into(widened.output(i), c.output(i));
@@ -81,16 +83,16 @@ void Evaluation::set_output(size_t result, const Datum& datum) const {
   planned.assign(given.bytes());
 }
 
-void evaluate(const Op& op, Evaluation& c) {
+void evaluate(const Op& op, Evaluation& c, const Kernel* kernel) {
   if (std::ranges::all_of(c.outputs(), is_empty_tensor)) return;
   if (op.has(Op::kWidensFloats) &&
       (std::ranges::any_of(c.inputs(), holds_narrow_floats) || std::ranges::any_of(c.outputs(), holds_narrow_floats))) {
-    return evaluate_widened(op, c);
+    return evaluate_widened(op, c, kernel);
   }
-  op.eval(c);
+  run(op, c, kernel);
 }
 
-void infer_and_evaluate(const Op& op, Evaluation& c, std::span<const std::string* const> names) {
+void infer_and_evaluate(const Op& op, Evaluation& c, std::span<const std::string* const> names, const Kernel* kernel) {
   std::vector<Type> types(c.input_count());
   std::vector<Operand> operands(c.input_count());
   for (size_t i = 0; i < c.input_count(); ++i) {
@@ -114,7 +116,7 @@ void infer_and_evaluate(const Op& op, Evaluation& c, std::span<const std::string
     }
     output = type.is_complete() && !op.has(Op::kSetsOutputs) ? Datum(Tensor(type.element, type.dims)) : Datum();
   }
-  evaluate(op, c);
+  evaluate(op, c, kernel);
 }
 
 Tensor apply(const Op& op, std::initializer_list<Tensor> operands) {

@@ -10,6 +10,7 @@
 
 namespace onnxlens {
 
+class Kernel;
 class Op;
 
 /// What the operators of one run share.
@@ -57,12 +58,14 @@ class Evaluation {
   Environment* environment_;
 };
 
-/// Calls `eval` as the operator's traits ask, on outputs that were allocated from its inference.
-void evaluate(const Op& op, Evaluation& c);
+/// Calls the kernel, or without one `eval`, as the operator's traits ask, on outputs that were allocated from its
+/// inference.
+void evaluate(const Op& op, Evaluation& c, const Kernel* kernel = nullptr);
 
 /// Infers from the operands themselves, allocates the outputs and evaluates. Folding does this, and so does a run
 /// wherever shapes depend on data. `names` are the operands', for messages.
-void infer_and_evaluate(const Op& op, Evaluation& c, std::span<const std::string* const> names = {});
+void infer_and_evaluate(const Op& op, Evaluation& c, std::span<const std::string* const> names = {},
+                        const Kernel* kernel = nullptr);
 
 /// The first result of an operator, for one that is built from others. A null tensor leaves an operand out.
 Tensor apply(const Op& op, std::initializer_list<Tensor> operands);

@@ -69,24 +69,24 @@ void Graph::replace_uses(Value* old_value, Value* new_value) {
 std::unique_ptr<Graph> Graph::clone() const {
   auto copy = std::make_unique<Graph>();
   for (const auto& value : values_) {
-    Value* twin = copy->values_.emplace_back(std::make_unique<Value>(*value)).get();
-    twin->users.clear();
+    Value* added = copy->values_.emplace_back(std::make_unique<Value>(*value)).get();
+    added->users.clear();
   }
-  const auto twins = [&](Values list) {
+  const auto copies_of = [&](Values list) {
     for (Value*& value : list) value = value ? copy->values_[value->index].get() : nullptr;
     return list;
   };
   for (const Node* node : nodes) {
-    Node* twin = copy->add_node(node->op, twins(node->inputs), 0);
-    twin->outputs = twins(node->outputs);
-    for (Value* output : twin->outputs) output->producer = twin;
-    twin->sources = node->sources;
-    for (const auto& region : node->regions) twin->regions.push_back(region->clone());
+    Node* added = copy->add_node(node->op, copies_of(node->inputs), 0);
+    added->outputs = copies_of(node->outputs);
+    for (Value* output : added->outputs) output->producer = added;
+    added->sources = node->sources;
+    for (const auto& region : node->regions) added->regions.push_back(region->clone());
   }
   copy->name = name;
-  copy->inputs = twins(inputs);
-  copy->captures = twins(captures);
-  copy->set_outputs(twins(outputs));
+  copy->inputs = copies_of(inputs);
+  copy->captures = copies_of(captures);
+  copy->set_outputs(copies_of(outputs));
   return copy;
 }
 

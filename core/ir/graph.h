@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,6 +24,16 @@ struct Source {
 struct Node;
 class Graph;
 
+/// What a change in the last bits of a value can do to the results of the graph.
+enum class Sensitivity : uint8_t {
+  /// It changes their last bits too.
+  Smooth,
+  /// It can move a quantised value by one step.
+  Quantized,
+  /// It can change an answer outright, as when Floor or a comparison reads the value.
+  Jumps,
+};
+
 struct Value {
   bool is_constant() const { return constant != nullptr; }
   /// The one node that reads it, unless it has other uses too.
@@ -45,6 +56,8 @@ struct Value {
   ConstantPtr fallback;
   /// For a small int64 tensor computed from shapes: its elements, some of them symbolic.
   Tensor partial;
+  /// Known only while the passes run.
+  Sensitivity sensitivity = Sensitivity::Smooth;
   /// Its place in the graph's storage.
   size_t index = 0;
 };
@@ -55,8 +68,9 @@ struct Node {
   /// The operator, if it is a T.
   template <class T>
   const T* as() const {
-    return dynamic_cast<const T*>(op.get());
+    return op->as<T>();
   }
+  bool is(OpKind kind) const { return op->kind() == kind; }
   /// Null for an operand that is left out.
   Value* input(size_t index) const { return index < inputs.size() ? inputs[index] : nullptr; }
   Value* output() const { return outputs.front(); }

@@ -1,26 +1,17 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "base/error.h"
+#include "ir/attributes.h"
 #include "ir/evaluation.h"
 #include "ir/inference.h"
+#include "ir/kernel.h"
+#include "ir/op_kind.h"
 #include "ir/preparation.h"
 
 namespace onnxlens {
-
-/// An operator's attributes as text, for the printer.
-class Attributes {
- public:
-  Attributes& add(const char* name, const FormatArg& value);
-  /// Adds `name=true`, or nothing.
-  Attributes& flag(const char* name, bool set);
-
-  std::vector<std::pair<const char*, std::string>> entries;
-};
 
 class Op;
 using OpPtr = std::shared_ptr<const Op>;
@@ -49,10 +40,21 @@ class Op {
     kControl = 1 << 8,
   };
 
-  explicit Op(const char* name, unsigned traits = 0) : name_(name), traits_(traits) {}
+  Op(OpKind kind, const char* name, unsigned traits = 0) : name_(name), traits_(traits), kind_(kind) {}
+  explicit Op(const char* name, unsigned traits = 0) : Op(OpKind::Other, name, traits) {}
   virtual ~Op();
 
+  /// For people. Code tells operators apart by `kind` or `as`.
   const char* name() const { return name_; }
+  OpKind kind() const { return kind_; }
+  /// This operator if it is a T, which names its kind in `kKind` or, for a family, has a function `includes(kind)`.
+  template <class T>
+  const T* as() const {
+    if constexpr (requires { T::kKind; })
+      return kind_ == T::kKind ? static_cast<const T*>(this) : nullptr;
+    else
+      return T::includes(kind_) ? static_cast<const T*>(this) : nullptr;
+  }
   bool has(Trait trait) const { return (traits_ & trait) != 0; }
 
   /// Gives the results' types and rejects operands that do not fit. It has always run with the real types and shapes
@@ -61,12 +63,13 @@ class Op {
   /// Not called when every result is empty.
   virtual void eval(Evaluation& c) const = 0;
   virtual void describe(Attributes& attributes) const;
-  /// May return a copy of the operator that holds its constant operands packed. `eval` must also work without.
-  virtual OpPtr prepare(Preparation& c) const;
+  /// May return a kernel that holds the node's constant operands packed. `eval` must also work without one.
+  virtual KernelPtr prepare(Preparation& c) const;
 
  private:
   const char* name_;
-  unsigned traits_;
+  uint16_t traits_;
+  OpKind kind_;
 };
 
 /// Takes ownership. Unlike `make_shared` it adds no code for each class.

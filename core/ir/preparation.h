@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,14 @@ namespace onnxlens {
 
 class Constant;
 
+/// Which algorithms a kernel may choose from.
+enum class Algorithms : uint8_t {
+  /// Those that do the arithmetic as the operator defines it.
+  Direct,
+  /// Also those that round differently or spread a NaN to its neighbours, such as Winograd's.
+  Fastest,
+};
+
 /// What `Op::prepare` sees, once for each node when a program is compiled.
 struct Preparation {
   /// Null unless the operand is present and constant.
@@ -19,6 +28,7 @@ struct Preparation {
   /// From then on the operand has a type and dims but no elements, in `infer` and `eval` alike.
   Tensor pack(size_t operand, const std::string& key, FunctionRef<Tensor(const Tensor&)> pack);
 
+  Algorithms algorithms = Algorithms::Direct;
   /// For each operand: its type as known at import, and whether `eval` will still read its elements.
   std::vector<Type> types;
   std::vector<const Constant*> constants;

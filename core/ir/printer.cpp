@@ -1,4 +1,6 @@
 // The IR as text and as JSON. One walk writes both, so that they agree on names and line numbers.
+#include <cmath>
+
 #include "ir/convert.h"
 #include "ir/module.h"
 
@@ -23,6 +25,24 @@ std::string elements_text(const Constant& constant) {
     }
   }
   return format(tensor.rank() == 0 ? " {}" : " [{}]", join(items));
+}
+
+/// A number that JSON cannot hold, such as an infinite bound, is written as text.
+void write_value(JsonWriter& json, const Attribute& attribute) {
+  const auto* real = std::get_if<double>(&attribute.value);
+  if (const auto* flag = std::get_if<bool>(&attribute.value)) {
+    json.boolean(*flag);
+  } else if (const auto* integer = std::get_if<int64_t>(&attribute.value)) {
+    json.integer(*integer);
+  } else if (real && std::isfinite(*real)) {
+    json.number(*real);
+  } else if (const auto* list = std::get_if<Dims>(&attribute.value)) {
+    json.open('[');
+    for (const int64_t item : *list) json.integer(item);
+    json.close(']');
+  } else {
+    json.text(attribute.text());
+  }
 }
 
 class Printer {
@@ -91,11 +111,14 @@ class Printer {
     Attributes attributes;
     node.op->describe(attributes);
     json.key("attributes").open('{');
-    for (const auto& [name, value] : attributes.entries) {
+    for (const Attribute& attribute : attributes.entries) {
+      const std::string value = attribute.text();
       const std::string quoted = quote(value);
-      line += format(" {}={}", name, quoted.find("\\u") == std::string::npos ? value : quoted);
-      json.key(name).text(value);
+      line += format(" {}={}", attribute.name, quoted.find("\\u") == std::string::npos ? value : quoted);
+      json.key(attribute.name).text(value);
     }
+    json.close('}').key("attributeValues").open('{');
+    for (const Attribute& attribute : attributes.entries) write_value(json.key(attribute.name), attribute);
     json.close('}').key("sources").open('[');
     NameIndex sources;
     for (const Source* source : node.sources) {

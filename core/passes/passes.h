@@ -1,22 +1,32 @@
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "ir/graph.h"
+#include "passes/rewrite/pass_log.h"
 
 namespace onnxlens {
 
-/// Runs every pass, in order. The graph's outputs keep their values, types and layout.
-void optimize(Graph& graph, SymbolTable& symbols);
+struct PassReport {
+  const char* name;
+  PassLog log;
+  /// How many nodes the main graph has after it.
+  size_t nodes = 0;
+};
 
-/// Drops operators that change nothing, and gives Reshape a constant shape where symbols allow. It leaves nodes whose
-/// results are constant, so that a later pass can still see how a weight was stored.
-void simplify(Graph& graph, SymbolTable& symbols);
+struct OptimizeOptions {
+  /// The name of the pass to stop after. Empty for all of them.
+  std::string_view last_pass;
+  /// Verifies the graph after each pass, so that a broken one is named.
+  bool verifies_each = false;
+};
 
-/// Turns the patterns of quantised models into operators on codes. It must see weights before they are folded.
-void fuse_quantized(Graph& graph, SymbolTable& symbols);
-/// Moves residuals and activations into quantised products, once patterns are recognised and the layout is settled.
-void fuse_quantized_tails(Graph& graph, SymbolTable& symbols);
+/// Runs the passes in order. The graph's outputs keep their values, types and layout. Fails with `invalid-input` for
+/// a name that no pass has.
+std::vector<PassReport> optimize(Graph& graph, SymbolTable& symbols, const OptimizeOptions& options = {});
 
-/// Drops the nodes whose results are constant.
-void fold_constants(Graph& graph);
+/// Drops the nodes whose results are constant, and returns how many there were.
+size_t fold_constants(Graph& graph);
 
 }  // namespace onnxlens

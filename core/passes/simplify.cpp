@@ -1,38 +1,11 @@
-#include <algorithm>
-#include <array>
+#include "passes/simplify.h"
 
 #include "ops/math/cast.h"
 #include "ops/shape/movement.h"
 #include "ops/shape/view.h"
-#include "passes/passes.h"
-#include "passes/rewrite/rewriter.h"
 
 namespace onnxlens {
 namespace {
-
-bool drop_identity(Rewriter& rewriter, Node& node) {
-  if (!node.op->has(Op::kView)) return false;
-  const Type& from = node.input(0)->type;
-  const Type& to = node.output()->type;
-  const bool is_same = node.as<Identity>() || (from.has_rank && to.has_rank && same_dims(from.dims, to.dims));
-  return is_same && rewriter.replace(node.output(), node.input(0));
-}
-
-/// Exporters compute `[batch, length, 12, 32]` from the data's own shape; `[0, 0, 12, 32]` says the same.
-bool fix_reshape(Rewriter& rewriter, Node& node) {
-  const auto* reshape = node.as<Reshape>();
-  if (!reshape || !node.input(1) || !node.input(1)->partial || !node.input(0)->type.has_rank) return false;
-  const Dims& from = node.input(0)->type.dims;
-  const Tensor& partial = node.input(1)->partial;
-  Dims shape(std::span(partial.data<int64_t>(), partial.size()));
-  if (reshape->allow_zero && shape.contains(0)) return false;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (!is_symbolic_element(shape[axis])) continue;
-    if (axis >= from.size() || !same_dim(from[axis], symbolic_element_as_dim(shape[axis]))) return false;
-    shape[axis] = 0;
-  }
-  return rewriter.replace(node.output(), rewriter.emit(reshape_op(), {node.input(0), rewriter.ints(shape)}));
-}
 
 /// Whether the other operands of an elementwise node stretch `data` as far as the Expand that gives operand `index`.
 bool is_broadcast_anyway(const Node& node, size_t index, const Type& data) {
@@ -52,6 +25,31 @@ bool is_broadcast_anyway(const Node& node, size_t index, const Type& data) {
   return true;
 }
 
+}  // namespace
+
+bool drop_identity(Rewriter& rewriter, Node& node) {
+  if (!node.op->has(Op::kView)) return false;
+  const Type& from = node.input(0)->type;
+  const Type& to = node.output()->type;
+  const bool is_same = node.as<Identity>() || (from.has_rank && to.has_rank && same_dims(from.dims, to.dims));
+  return is_same && rewriter.replace(node.output(), node.input(0));
+}
+
+bool fix_reshape(Rewriter& rewriter, Node& node) {
+  const auto* reshape = node.as<Reshape>();
+  if (!reshape || !node.input(1) || !node.input(1)->partial || !node.input(0)->type.has_rank) return false;
+  const Dims& from = node.input(0)->type.dims;
+  const Tensor& partial = node.input(1)->partial;
+  Dims shape(std::span(partial.data<int64_t>(), partial.size()));
+  if (reshape->allow_zero && shape.contains(0)) return false;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!is_symbolic_element(shape[axis])) continue;
+    if (axis >= from.size() || !same_dim(from[axis], symbolic_element_as_dim(shape[axis]))) return false;
+    shape[axis] = 0;
+  }
+  return rewriter.replace(node.output(), reshape_op(), {node.input(0), rewriter.ints(shape)});
+}
+
 bool drop_expand(Rewriter& rewriter, Node& node) {
   // CastLike is elementwise too, but takes no shape from its second operand.
   if (!node.op->has(Op::kElementwise) || node.as<Cast>() || node.output()->constant) return false;
@@ -60,24 +58,9 @@ bool drop_expand(Rewriter& rewriter, Node& node) {
     if (!expand || !expand->as<Expand>() || !is_broadcast_anyway(node, i, expand->input(0)->type)) continue;
     Values inputs = node.inputs;
     inputs[i] = expand->input(0);
-    return rewriter.replace(node.output(), rewriter.emit_node(node.op, std::move(inputs))->output());
+    return rewriter.replace(node.output(), node.op, std::move(inputs));
   }
   return false;
-}
-
-}  // namespace
-
-void simplify(Graph& graph, SymbolTable& symbols) {
-  constexpr std::array kRules = {drop_identity, fix_reshape, drop_expand};
-  Rewriter::run(graph, symbols, kRules);
-}
-
-void fold_constants(Graph& graph) {
-  for (Node* node : graph.nodes) {
-    if (std::ranges::all_of(node->outputs, &Value::is_constant)) Graph::remove(node);
-    for (const auto& region : node->regions) fold_constants(*region);
-  }
-  remove_dead_code(graph);
 }
 
 }  // namespace onnxlens

@@ -14,7 +14,7 @@ bool is_stored(const Value* value) { return value && value->constant && !value->
 
 }  // namespace
 
-Executable::Executable(const Graph& graph) : graph_(&graph) {
+Executable::Executable(const Graph& graph, Algorithms algorithms) : graph_(&graph), algorithms_(algorithms) {
   std::vector<Slot> numbers(graph.values().size(), kNoSlot);
   const auto slot_of = [&](const Value* value) {
     if (!value) return kNoSlot;
@@ -46,7 +46,7 @@ Executable::Executable(const Graph& graph) : graph_(&graph) {
 Executable::~Executable() = default;
 
 void Executable::add_step(const Node& node, FunctionRef<Slot(const Value*)> slot_of) {
-  Preparation preparation;
+  Preparation preparation{.algorithms = algorithms_};
   for (const Value* input : node.inputs) {
     preparation.types.push_back(input ? input->type : Type());
     preparation.constants.push_back(input ? input->constant.get() : nullptr);
@@ -54,9 +54,7 @@ void Executable::add_step(const Node& node, FunctionRef<Slot(const Value*)> slot
   }
   // In a region, a node that does not fit its operands is left untyped, and must not trust them enough to pack them.
   const bool fits = node.output()->type.kind != TypeKind::Unknown;
-  const OpPtr prepared = fits ? node.op->prepare(preparation) : nullptr;
-
-  Step& step = steps.emplace_back(prepared ? prepared : node.op, &node);
+  Step& step = steps.emplace_back(node.op, fits ? node.op->prepare(preparation) : nullptr, &node);
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     const Value* input = node.inputs[i];
     step.inputs.push_back(slot_of(input));
@@ -64,7 +62,7 @@ void Executable::add_step(const Node& node, FunctionRef<Slot(const Value*)> slot
     if (is_stored(input) && preparation.is_read[i] != 0) slots[step.inputs.back()].constant = input->constant->load();
   }
   for (const Value* output : node.outputs) step.outputs.push_back(slot_of(output));
-  for (const auto& region : node.regions) step.regions.push_back(std::make_unique<Executable>(*region));
+  for (const auto& region : node.regions) step.regions.push_back(std::make_unique<Executable>(*region, algorithms_));
 }
 
 void Executable::find_lifetimes() {

@@ -17,8 +17,9 @@ struct Plan;
 class Workspace;
 
 struct Step {
-  /// The node's operator, prepared.
   OpPtr op;
+  /// Null if the operator had nothing to prepare.
+  KernelPtr kernel;
   const Node* node = nullptr;
   /// kNoSlot for an operand that is left out. The regions' captures come last.
   std::vector<Slot> inputs;
@@ -43,7 +44,7 @@ struct SlotInfo {
 /// A graph prepared to run: its weights are loaded and packed, and its values are numbered. The graph must outlive it.
 class Executable {
  public:
-  explicit Executable(const Graph& graph);
+  explicit Executable(const Graph& graph, Algorithms algorithms = Algorithms::Direct);
   ~Executable();
   Executable(const Executable&) = delete;
   Executable& operator=(const Executable&) = delete;
@@ -67,6 +68,7 @@ class Executable {
   std::shared_ptr<const Plan> plan_for(std::span<const Datum> given);
 
   const Graph* graph_;
+  Algorithms algorithms_;
   /// The most recently used first.
   std::vector<std::shared_ptr<const Plan>> plans_;
   std::unique_ptr<Workspace> spare_;

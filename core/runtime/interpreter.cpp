@@ -117,7 +117,7 @@ void Interpreter::run_step(Frame& frame) {
       return resume_control(frame, {});
     }
     if (mode == StepMode::Dynamic) {
-      infer_and_evaluate(*step.op, c, step.input_names);
+      infer_and_evaluate(*step.op, c, step.input_names, step.kernel.get());
     } else {
       for (const Slot slot : step.outputs) {
         const Plan::Place& place = plan.places[slot];
@@ -127,7 +127,7 @@ void Interpreter::run_step(Frame& frame) {
           fence(workspace.at(slot).tensor().bytes(), workspace.at(slot).tensor().byte_size());
         }
       }
-      evaluate(*step.op, c);
+      evaluate(*step.op, c, step.kernel.get());
     }
   }
   finish_step(frame);

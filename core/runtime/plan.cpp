@@ -110,7 +110,7 @@ class Planner {
       add(places_[slot].known = Tensor(places_[slot].type.element, places_[slot].type.dims));
     Evaluation c(std::span(pointers_).first(operands_.size()), std::span(pointers_).last(step.outputs.size()),
                  environment_);
-    evaluate(*step.op, c);
+    evaluate(*step.op, c, step.kernel.get());
     return true;
   }
 

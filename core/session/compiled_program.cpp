@@ -3,11 +3,26 @@
 #include <bit>
 
 #include "base/clock.h"
+#include "base/work.h"
+#include "passes/passes.h"
+#include "passes/rewrite/rewriter.h"
 #include "session/execution.h"
 #include "session/feeds.h"
 
 namespace onnxlens {
 namespace {
+
+/// A copy of a module's graph that went through the passes up to one of them.
+struct PassRun {
+  PassRun(Module& module, std::string_view last_pass) : graph(module.graph.clone()) {
+    const WorkBudget budget;
+    remove_dead_code(*graph);
+    reports = optimize(*graph, module.symbols, {.last_pass = last_pass, .verifies_each = true});
+  }
+
+  std::unique_ptr<Graph> graph;
+  std::vector<PassReport> reports;
+};
 
 class CompiledProgram final : public Program {
  public:
@@ -34,6 +49,25 @@ class CompiledProgram final : public Program {
   std::string ir(Stage stage) const override { return print_text(graph_at(stage), module().symbols); }
   std::string graph(Stage stage) const override { return print_json(graph_at(stage), module().symbols); }
 
+  std::string ir_after(const std::string& pass) const override {
+    return print_text(*run_passes(pass).graph, module().symbols);
+  }
+  std::string graph_after(const std::string& pass) const override {
+    return print_json(*run_passes(pass).graph, module().symbols);
+  }
+
+  std::string passes() const override {
+    JsonWriter json;
+    json.open('[');
+    for (const PassReport& report : run_passes("").reports) {
+      json.open('{').key("name").text(report.name).key("nodes").integer(static_cast<int64_t>(report.nodes));
+      json.key("rules").open('{');
+      for (const auto& [rule, times] : report.log.counts) json.key(rule).integer(static_cast<int64_t>(times));
+      json.close('}').close('}');
+    }
+    return json.close(']').take();
+  }
+
   std::unique_ptr<Run> start(const std::vector<NamedDatum>& feeds, const std::vector<std::string>& outputs) override {
     std::vector<Datum> arguments = arrange_feeds(module(), feeds);
     std::vector<const Value*> wanted;
@@ -51,6 +85,8 @@ class CompiledProgram final : public Program {
 
  private:
   const Module& module() const { return variants_->module(); }
+
+  PassRun run_passes(std::string_view last) const { return {*variants_->usual()->module, last}; }
 
   const Graph& graph_at(Stage stage) const {
     return stage == Stage::Imported ? module().graph : *variants_->usual()->graph;

@@ -22,6 +22,11 @@ class Program {
   virtual std::string ir(Stage stage) const = 0;
   /// JSON.
   virtual std::string graph(Stage stage) const = 0;
+  /// These three run the passes anew, up to the one that is named, and verify the IR after each.
+  virtual std::string ir_after(const std::string& pass) const = 0;
+  virtual std::string graph_after(const std::string& pass) const = 0;
+  /// JSON: `[{ name, nodes, rules: { rule: times } }]`, in order.
+  virtual std::string passes() const = 0;
 
   /// Checks the feeds' names, types and shapes, and returns a run that has not begun. `outputs` are ONNX names; with
   /// none, they are the model's outputs.

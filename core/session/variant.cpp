@@ -12,13 +12,20 @@ namespace {
 
 constexpr size_t kMostVariants = 4;
 
+void warn_of_failures(const std::vector<PassReport>& reports, std::vector<std::string>& warnings) {
+  for (const PassReport& report : reports) {
+    const std::string& failure = report.log.failure;
+    if (!failure.empty() && std::ranges::count(warnings, failure) == 0) warnings.push_back(failure);
+  }
+}
+
 std::unique_ptr<Graph> compile_graph(Module& module, const std::vector<const Value*>& outputs, Passes passes) {
   std::unique_ptr<Graph> graph = module.graph.clone();
-  Values twins;
-  for (const Value* output : outputs) twins.push_back(graph->values()[output->index].get());
-  graph->set_outputs(std::move(twins));
+  Values copies;
+  for (const Value* output : outputs) copies.push_back(graph->values()[output->index].get());
+  graph->set_outputs(std::move(copies));
   if (passes != Passes::None) remove_dead_code(*graph);
-  if (passes == Passes::All) optimize(*graph, module.symbols);
+  if (passes == Passes::All) warn_of_failures(optimize(*graph, module.symbols), module.warnings);
   verify(*graph);
   return graph;
 }
@@ -30,7 +37,7 @@ Variant::Variant(std::shared_ptr<Module> module, std::vector<const Value*> outpu
       outputs(std::move(outputs)),
       passes(passes),
       graph(compile_graph(*this->module, this->outputs, passes)),
-      executable(*graph) {}
+      executable(*graph, passes == Passes::All ? Algorithms::Fastest : Algorithms::Direct) {}
 
 Variants::Variants(std::shared_ptr<Module> module, Passes passes, size_t threads) : threads_(threads) {
   std::vector<const Value*> outputs(module->graph.outputs.begin(), module->graph.outputs.end());

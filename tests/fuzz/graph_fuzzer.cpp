@@ -97,8 +97,7 @@ void compare_runs(Program& program, const Module& module, const std::vector<Name
   const bool has_empty_feed = std::ranges::any_of(feeds, [](const NamedDatum& feed) {
     return feed.datum.kind() == DatumKind::Tensor && feed.datum.tensor().size() == 0;
   });
-  if (has_empty_feed && has_operator(module.graph, [](const Op& op) { return op.name() == std::string("Reshape"); }))
-    return;
+  if (has_empty_feed && has_operator(module.graph, [](const Op& op) { return op.kind() == OpKind::Reshape; })) return;
   if (const std::string text = broken_inference(module.graph, feeds, trace->outputs()); !text.empty())
     report_finding(format("{}\n{}", text, program.ir(Stage::Imported)));
   if (has_operator(module.graph, [](const Op& op) { return op.has(Op::kRandom); })) return;

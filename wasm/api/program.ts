@@ -10,6 +10,7 @@ import type {
   Feeds,
   Graph,
   KeptValue,
+  PassReport,
   RunOptions,
   StageOptions,
   Tensor,
@@ -19,9 +20,13 @@ import type {
 } from './types.ts';
 import { type InputTable, inputTable, packFeeds } from './values.ts';
 
-function isOptimized(options: StageOptions): boolean {
-  checkOptions('ir or graph', options, ['stage']);
-  return checkChoice('stage', options.stage ?? 'optimized', ['imported', 'optimized']) === 'optimized';
+function stageOf(options: StageOptions): { optimized: boolean; after?: string } {
+  checkOptions('ir or graph', options, ['stage', 'after']);
+  const optimized = checkChoice('stage', options.stage ?? 'optimized', ['imported', 'optimized']) === 'optimized';
+  if (options.after === undefined) return { optimized };
+  if (!optimized) throw invalidInput('the imported stage comes before every pass: give stage or after, not both');
+  if (checkText('after', options.after) === '') throw invalidInput('after is empty; it must name a pass');
+  return { optimized, after: options.after };
 }
 
 /** A converted model, ready to run. Calls that overlap take their turns in order. */
@@ -55,14 +60,17 @@ export class Program extends Handle {
 
   /** The IR as text: one operator a line, with types and shapes. */
   async ir(options: StageOptions = {}): Promise<string> {
-    return this.backend.call('ir', { program: this.id(), optimized: isOptimized(options) });
+    return this.backend.call('ir', { program: this.id(), ...stageOf(options) });
   }
 
   /** The IR as plain JSON. */
   async graph(options: StageOptions = {}): Promise<Graph> {
-    return JSON.parse(
-      await this.backend.call('programGraph', { program: this.id(), optimized: isOptimized(options) }),
-    ) as Graph;
+    return JSON.parse(await this.backend.call('programGraph', { program: this.id(), ...stageOf(options) })) as Graph;
+  }
+
+  /** Runs the optimiser's passes again, verifying the IR after each, and tells what each did. */
+  async passes(): Promise<PassReport[]> {
+    return JSON.parse(await this.backend.call('passes', { program: this.id() })) as PassReport[];
   }
 
   /**

@@ -117,6 +117,8 @@ export interface GraphNode {
   outputs: (string | null)[];
   /** As text to show; long ones are cut short. */
   attributes: Record<string, string>;
+  /** In the IR only: the same in their own types. A number that is not finite is text. */
+  attributeValues?: Record<string, boolean | number | number[] | string>;
   /** The branches of an If or the body of a Loop. */
   regions: (Graph & { name: string })[];
   /** In the IR only: this node's line in `program.ir()`, counted from 0. */
@@ -221,6 +223,16 @@ export interface TraceOptions extends Omit<RunOptions, 'outputs' | 'keep'> {
 export interface StageOptions {
   /** The IR before any pass, or as it runs (the default). */
   stage?: 'imported' | 'optimized';
+  /** The IR after this pass, one of those that `program.passes()` lists. */
+  after?: string;
+}
+
+export interface PassReport {
+  name: string;
+  /** How many nodes the main graph has after it. */
+  nodes: number;
+  /** How many times each of its rules applied. */
+  rules: Record<string, number>;
 }
 
 /** Past one of these comes a `limit` error. The defaults are well above what real models need. */

@@ -107,6 +107,11 @@ val program_ir(const ProgramHandle& handle, bool optimized) { return reply(handl
 val program_graph(const ProgramHandle& handle, bool optimized) {
   return reply(handle.program->graph(stage_of(optimized)));
 }
+val ir_after(const ProgramHandle& handle, const std::string& pass) { return reply(handle.program->ir_after(pass)); }
+val graph_after(const ProgramHandle& handle, const std::string& pass) {
+  return reply(handle.program->graph_after(pass));
+}
+val describe_passes(const ProgramHandle& handle) { return reply(handle.program->passes()); }
 
 RunHandle* create_run() { return new RunHandle; }
 void reset(RunHandle& slot) { slot = {}; }
@@ -167,7 +172,10 @@ EMSCRIPTEN_BINDINGS(session) {
   class_<ProgramHandle>("Program")
       .function("describe", guarded<describe_program>)
       .function("ir", guarded<program_ir>)
-      .function("graph", guarded<program_graph>);
+      .function("graph", guarded<program_graph>)
+      .function("irAfter", guarded<ir_after>)
+      .function("graphAfter", guarded<graph_after>)
+      .function("passes", guarded<describe_passes>);
   function("createRun", guarded<create_run>, owned);
   class_<RunHandle>("Run")
       .function("startRun", guarded<start_run>)

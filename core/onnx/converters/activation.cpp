@@ -57,7 +57,10 @@ void clip_11(OnnxNode& node) {
   node.set_output(x);
 }
 
-Expr exponential_linear(Expr x, float alpha) { return (x < 0).select(x.apply(Expm1) * alpha, x); }
+/// The exponential units are a sum of two sides, since a comparison would tell the optimiser that they can jump.
+Expr negative_side(Expr x) { return x.apply(Clip, -INFINITY, 0); }
+
+Expr exponential_linear(Expr x, float alpha) { return x.apply(Relu) + negative_side(x).apply(Expm1) * alpha; }
 
 Expr elu(OnnxNode& node, Expr x) { return exponential_linear(x, node.get_float("alpha", 1)); }
 
@@ -69,7 +72,7 @@ Expr selu(OnnxNode& node, Expr x) {
 
 Expr celu(OnnxNode& node, Expr x) {
   const float alpha = node.get_float("alpha", 1);
-  return (x < 0).select((x / alpha).apply(Expm1) * alpha, x);
+  return x.apply(Relu) + (negative_side(x) / alpha).apply(Expm1) * alpha;
 }
 
 Expr mish(OnnxNode& /*node*/, Expr x) { return x * x.apply(Softplus).apply(Tanh); }

@@ -47,7 +47,9 @@ struct ResizeOptions {
 /// (data, region?, scales?, sizes?). It works along any axes, so it has no layout of its own.
 class Resize final : public Op {
  public:
-  explicit Resize(ResizeOptions options) : Op("Resize"), options(std::move(options)) {}
+  static constexpr OpKind kKind = OpKind::Resize;
+
+  explicit Resize(ResizeOptions options) : Op(kKind, "Resize"), options(std::move(options)) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;

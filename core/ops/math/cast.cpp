@@ -107,7 +107,7 @@ void Cast::eval(Evaluation& c) const {
 
 void Cast::describe(Attributes& attributes) const {
   if (to != ElementType::Unknown) attributes.add("to", to);
-  if (!options.saturate) attributes.add("saturate", "false");
+  if (!options.saturate) attributes.add("saturate", false);
   if (options.rounding != CastOptions::Rounding::Up) {
     attributes.add("rounding", options.rounding == CastOptions::Rounding::Down ? "down" : "nearest");
   }

@@ -8,8 +8,10 @@ namespace onnxlens {
 /// To the type `to`, or when that is unknown, to the element type of operand 1.
 class Cast final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::Cast;
+
   Cast(ElementType to, CastOptions options)
-      : Op("Cast", to == ElementType::Unknown ? 0 : kElementwise), to(to), options(options) {}
+      : Op(kKind, "Cast", to == ElementType::Unknown ? 0 : kElementwise), to(to), options(options) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;

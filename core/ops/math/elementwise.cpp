@@ -112,7 +112,9 @@ Tensor select_symbols(const Op& where, const Inference& c) {
 
 class Where final : public Op {
  public:
-  Where() : Op("Where", kElementwise | kInPlace) {}
+  static constexpr OpKind kKind = OpKind::Where;
+
+  Where() : Op(kKind, "Where", kElementwise | kInPlace) {}
 
   void infer(Inference& c) const override {
     c.expect_one_of(0, {ElementType::Bool});

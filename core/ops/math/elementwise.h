@@ -12,8 +12,10 @@ std::string to_text(const Activation& activation);
 
 class Unary final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::Unary;
+
   explicit Unary(Activation activation)
-      : Op(to_text(activation.function), kElementwise | kInPlace | kWidensFloats), activation(activation) {}
+      : Op(kKind, to_text(activation.function), kElementwise | kInPlace | kWidensFloats), activation(activation) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;
@@ -24,7 +26,10 @@ class Unary final : public Op {
 /// Broadcasts its operands, which have one type; only the exponent of Pow may have another.
 class Binary final : public Op {
  public:
-  explicit Binary(BinaryFunction function) : Op(to_text(function), kElementwise | kInPlace), function(function) {}
+  static constexpr OpKind kKind = OpKind::Binary;
+
+  explicit Binary(BinaryFunction function)
+      : Op(kKind, to_text(function), kElementwise | kInPlace), function(function) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
 

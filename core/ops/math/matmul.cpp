@@ -91,7 +91,7 @@ size_t broadcast_index(const Dims& batch, const Dims& all, size_t index) {
   return matrix;
 }
 
-Dims MatMul::product_dims(const Dims& a, const Dims& b) const { return matmul_dims(options, a, b); }
+Dims MatMul::product_dims(const Dims& data, const Dims& weights) const { return matmul_dims(options, data, weights); }
 
 Dims matmul_dims(const MatMulOptions& options, const Dims& a, const Dims& b) {
   const MatrixStack left(a, !options.transpose_a);
@@ -125,8 +125,11 @@ void MatMul::infer(Inference& c) const {
   c.set(0, element, dims);
 }
 
-void MatMul::multiply(const Tensor& a, const Tensor& b, const kernels::gemm::Epilogue& epilogue,
+void MatMul::multiply(const Evaluation& c, const Prepared& prepared, const kernels::gemm::Epilogue& fused,
                       Tensor& product) const {
+  const Tensor &a = c.input(kData), &b = c.input(kWeights), &packed = prepared.packed;
+  if (product.type() != ElementType::Float32)
+    return multiply_plainly(converted(a, product.type()), converted(b, product.type()), product);
   const MatrixStack left(a.dims(), !options.transpose_a);
   const MatrixStack right(b.dims(), options.transpose_b);
   const auto depth = static_cast<size_t>(left.depth);
@@ -150,8 +153,8 @@ void MatMul::multiply(const Tensor& a, const Tensor& b, const kernels::gemm::Epi
   const bool by_matrix = count >= 2 * thread_count() && product.size() > 4096;
   const size_t packed_size = right.packed_matrix_size();
   const size_t stacked_rows = is_single ? left.count() * rows : rows;
-  const bool is_read_in_place = !packed_ && stacked_rows <= kernels::gemm::kThin;
-  auto* const room = packed_ || is_read_in_place
+  const bool is_read_in_place = !packed && stacked_rows <= kernels::gemm::kThin;
+  auto* const room = packed || is_read_in_place
                          ? nullptr
                          : scratch.take<float>(checked_mul(packed_size, by_matrix ? thread_count() : 1));
   const auto multiply_one = [&](size_t index, size_t thread) {
@@ -164,20 +167,19 @@ void MatMul::multiply(const Tensor& a, const Tensor& b, const kernels::gemm::Epi
         .depth = depth,
         .a = all_rows + (is_single ? 0 : left.matrix_for(index, batch) * rows * depth),
         .a_stride = depth,
-
         .c = product.data<float>() + start,
         .c_stride = columns,
-        .epilogue = epilogue.from(0, start),
+        .epilogue = fused.from(0, start),
     };
     if (is_read_in_place) {
       return kernels::gemm::multiply_unpacked(one, b.data<float>() + matrix * right.matrix_size(), right.depth_stride,
                                               right.other_stride);
     }
-    if (is_narrow_float(packed_.type())) {
-      const auto format = packed_.type() == ElementType::Float16 ? HalfFormat::Float16 : HalfFormat::Bfloat16;
-      return kernels::gemm::multiply_by_halves(one, format, packed_.data<uint16_t>());
+    if (is_narrow_float(packed.type())) {
+      const auto format = packed.type() == ElementType::Float16 ? HalfFormat::Float16 : HalfFormat::Bfloat16;
+      return kernels::gemm::multiply_by_halves(one, format, packed.data<uint16_t>());
     }
-    one.packed_b = room ? room + thread * packed_size : packed_.data<float>() + matrix * packed_size;
+    one.packed_b = room ? room + thread * packed_size : packed.data<float>() + matrix * packed_size;
     (by_matrix ? kernels::gemm::multiply_serially : kernels::gemm::multiply)(one);
   };
   if (is_read_in_place || by_matrix) note_algorithm(is_read_in_place ? "unpacked" : "panels");
@@ -194,14 +196,11 @@ void MatMul::multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product)
   add_products(a.data<uint64_t>(), left, b.data<uint64_t>(), right, product.data<uint64_t>());
 }
 
-OpPtr MatMul::prepare(Preparation& c) const {
-  if (!can_pack(c) || c.constant(1)->dims().empty()) return nullptr;
-  auto* const copy = new MatMul(*this);
-  OpPtr prepared = own_op(copy);
-  copy->packed_ = c.pack(1, options.transpose_b ? "panels of the transpose" : "panels", [&](const Tensor& stored) {
+Tensor MatMul::pack(Preparation& c) const {
+  if (!can_pack(c) || c.constant(kWeights)->dims().empty()) return {};
+  return c.pack(kWeights, options.transpose_b ? "panels of the transpose" : "panels", [&](const Tensor& stored) {
     return pack_stack(converted(stored, ElementType::Float32), options.transpose_b);
   });
-  return prepared;
 }
 
 void MatMul::describe(Attributes& attributes) const {
@@ -209,14 +208,9 @@ void MatMul::describe(Attributes& attributes) const {
   Product::describe(attributes);
 }
 
-OpPtr MatMul::with(float new_scale, const Activation& new_activation) const {
-  return matmul_op(options, new_scale, new_activation);
-}
-
-OpPtr matmul_op(MatMulOptions options, float scale, const Activation& activation) {
+OpPtr matmul_op(MatMulOptions options, float scale) {
   auto* const op = new MatMul(options);
-  op->scale = scale;
-  op->activation = activation;
+  op->epilogue.scale = scale;
   return own_op(op);
 }
 

@@ -13,23 +13,24 @@ struct MatMulOptions {
 };
 
 /// As numpy's `matmul`.
-class MatMul final : public Product {
+class MatMul final : public PlainProduct {
  public:
-  explicit MatMul(MatMulOptions options) : Product("MatMul"), options(options) {}
+  static constexpr OpKind kKind = OpKind::MatMul;
+
+  explicit MatMul(MatMulOptions options) : PlainProduct(kKind, "MatMul"), options(options) {}
   void infer(Inference& c) const override;
   void describe(Attributes& attributes) const override;
-  OpPtr prepare(Preparation& c) const override;
-  OpPtr with(float new_scale, const Activation& new_activation) const override;
 
   const MatMulOptions options;
 
  private:
-  Dims product_dims(const Dims& a, const Dims& b) const override;
-  void multiply(const Tensor& a, const Tensor& b, const kernels::gemm::Epilogue& epilogue,
+  Product* copy() const override { return new MatMul(*this); }
+  Dims product_dims(const Dims& data, const Dims& weights) const override;
+  Tensor pack(Preparation& c) const override;
+  void multiply(const Evaluation& c, const Prepared& prepared, const kernels::gemm::Epilogue& fused,
                 Tensor& product) const override;
-  void multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const override;
-
-  Tensor packed_;
+  /// In float64 or a 64-bit integer type.
+  void multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const;
 };
 
 /// Rejects operands that do not fit. Sizes may be unknown.
@@ -37,6 +38,6 @@ Dims matmul_dims(const MatMulOptions& options, const Dims& a, const Dims& b);
 /// Which matrix of the stack `batch` is broadcast to place `index` of the stack `all`.
 size_t broadcast_index(const Dims& batch, const Dims& all, size_t index);
 
-OpPtr matmul_op(MatMulOptions options = {}, float scale = 1, const Activation& activation = {});
+OpPtr matmul_op(MatMulOptions options = {}, float scale = 1);
 
 }  // namespace onnxlens

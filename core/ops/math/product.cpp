@@ -14,8 +14,8 @@ void spend_on_sums(size_t sums, int64_t columns, int64_t depth, bool is_vectoris
   spend_work(static_cast<double>(sums) * static_cast<double>(depth) * step);
 }
 
-void Product::set_result(Inference& c, ElementType element, Dims product) {
-  for (const size_t addend : {kBias, kResidual}) {
+void Product::set_result(Inference& c, ElementType element, Dims product) const {
+  for (const size_t addend : {operands.bias, operands.residual}) {
     if (!c.has(addend)) continue;
     if (!c.has_rank(addend)) return c.set(0, element);
     product = broadcast_dims(product, c.dims(addend));
@@ -23,55 +23,74 @@ void Product::set_result(Inference& c, ElementType element, Dims product) {
   c.set(0, element, std::move(product));
 }
 
-bool Product::can_pack(const Preparation& c) {
-  const Constant* weights = c.constant(1);
-  return weights && weights->size() > 0 && compute_type(weights->type()) == ElementType::Float32;
+void Product::eval(Evaluation& c) const { run(c, {}); }
+
+KernelPtr Product::prepare(Preparation& c) const {
+  return make_kernel([this, prepared = Prepared{pack(c), c.algorithms}](Evaluation& call) { run(call, prepared); });
 }
 
-void Product::eval(Evaluation& c) const {
+void Product::run(Evaluation& c, const Prepared& prepared) const {
   Tensor& output = c.output();
-  const Dims dims = product_dims(c.input(0).dims(), c.input(1).dims());
-  if (output.type() != ElementType::Float32 || dims != output.dims()) return eval_in_steps(c, dims);
-  kernels::gemm::Epilogue epilogue{.scale = scale, .activation = activation};
-  for (const size_t operand : {kBias, kResidual}) {
+  const Dims dims = product_dims(c.input(kData).dims(), c.input(kWeights).dims());
+  if (!has_kernel_for(output.type()) || dims != output.dims()) return run_in_steps(c, prepared, dims);
+  kernels::gemm::Epilogue fused{.scale = epilogue.scale, .activation = epilogue.activation};
+  for (const size_t operand : {operands.bias, operands.residual}) {
     if (!c.has(operand)) continue;
     const Tensor& addend = c.input(operand);
-    // The last axis of a product with a vector is not its columns.
-    const bool is_row = c.input(1).rank() > 1 && addend.rank() > 0 && addend.dims().back() == dims.back() &&
+    const bool is_row = has_columns(c.input(kWeights).dims()) && addend.rank() > 0 &&
+                        addend.dims().back() == dims.back() &&
                         addend.dims().back() == static_cast<int64_t>(addend.size());
-    if (is_row && !epilogue.bias) {
-      epilogue.bias = addend.data<float>();
-    } else if (addend.size() == output.size() && !epilogue.residual) {
-      epilogue.residual = addend.data<float>();
+    if (is_row && !fused.bias) {
+      fused.bias = addend.data<float>();
+    } else if (addend.size() == output.size() && !fused.residual) {
+      fused.residual = addend.data<float>();
     } else {
-      return eval_in_steps(c, dims);
+      return run_in_steps(c, prepared, dims);
     }
   }
-  multiply(c.input(0), c.input(1), epilogue, output);
+  multiply(c, prepared, fused, output);
 }
 
-void Product::eval_in_steps(Evaluation& c, const Dims& dims) const {
-  const ElementType type = compute_type(c.output().type());
-  Tensor result = Tensor::zeros(type, dims);
-  if (type == ElementType::Float32) {
-    multiply(c.input(0), c.input(1), {}, result);
-  } else {
-    multiply_plainly(converted(c.input(0), type), converted(c.input(1), type), result);
+void Product::run_in_steps(Evaluation& c, const Prepared& prepared, const Dims& dims) const {
+  Tensor result = Tensor::zeros(compute_type(c.output().type()), dims);
+  multiply(c, prepared, {}, result);
+  if (epilogue.scale != 1) {
+    if (!is_float(result.type())) result = converted(result, ElementType::Float64);
+    result = apply(Binary(BinaryFunction::Mul), {result, scalar_tensor(result.type(), epilogue.scale)});
   }
-  if (scale != 1) {
-    if (!is_float(type)) result = converted(result, ElementType::Float64);
-    result = apply(Binary(BinaryFunction::Mul), {result, scalar_tensor(result.type(), scale)});
-  }
-  for (const size_t addend : {kBias, kResidual}) {
+  for (const size_t addend : {operands.bias, operands.residual}) {
     if (c.has(addend)) result = apply(Binary(BinaryFunction::Add), {result, converted(c.input(addend), result.type())});
   }
-  if (activation != Activation()) result = apply(Unary(activation), {result});
+  if (epilogue.activation != Activation()) result = apply(Unary(epilogue.activation), {result});
   convert_into(result, c.output());
 }
 
 void Product::describe(Attributes& attributes) const {
-  if (scale != 1) attributes.add("scale", scale);
-  if (activation != Activation()) attributes.add("activation", activation);
+  if (convolution) {
+    convolution->window.describe(attributes);
+    if (convolution->groups != 1) attributes.add("groups", convolution->groups);
+  }
+  if (epilogue.scale != 1) attributes.add("scale", epilogue.scale);
+  if (epilogue.activation != Activation()) attributes.add("activation", epilogue.activation);
+  if (epilogue.limits != CodeLimits()) attributes.add("clamp", Dims{epilogue.limits.lowest, epilogue.limits.highest});
+}
+
+OpPtr Product::with(const Epilogue& new_epilogue) const {
+  Product* const changed = copy();
+  changed->epilogue = new_epilogue;
+  return own_op(changed);
+}
+
+OpPtr Product::with(const WindowOptions& new_window) const {
+  Product* const changed = copy();
+  OpPtr owner = own_op(changed);
+  changed->convolution->window = new_window;
+  return owner;
+}
+
+bool PlainProduct::can_pack(const Preparation& c) {
+  const Constant* weights = c.constant(kWeights);
+  return weights && weights->size() > 0 && compute_type(weights->type()) == ElementType::Float32;
 }
 
 }  // namespace onnxlens

@@ -112,7 +112,7 @@ const char* to_text(ReduceFunction function) {
 }
 
 Reduce::Reduce(ReduceFunction function, bool keep_dims, bool empty_axes_is_noop)
-    : Op(kReduceNames[static_cast<size_t>(function)]),
+    : Op(kKind, kReduceNames[static_cast<size_t>(function)]),
       function(function),
       keep_dims(keep_dims),
       empty_axes_is_noop(empty_axes_is_noop) {}

@@ -10,6 +10,8 @@ const char* to_text(ReduceFunction function);
 /// (data, axes?). No axes means all of them, unless `empty_axes_is_noop`.
 class Reduce final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::Reduce;
+
   Reduce(ReduceFunction function, bool keep_dims, bool empty_axes_is_noop);
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;

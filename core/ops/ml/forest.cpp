@@ -59,7 +59,8 @@ double just_below(double bound) { return bound == -INFINITY ? NAN : std::nextaft
 
 class TreeEnsemble final : public Op {
  public:
-  explicit TreeEnsemble(const Trees& trees) : Op("TreeEnsemble"), averages_(trees.aggregate == ReduceFunction::Mean) {
+  explicit TreeEnsemble(const Trees& trees)
+      : Op(OpKind::Forest, "TreeEnsemble"), averages_(trees.aggregate == ReduceFunction::Mean) {
     const std::vector<uint32_t> order = parents_first(trees);
     if (trees.targets < 1 || trees.targets > INT32_MAX) reject("it has {} targets", trees.targets);
     const int64_t count = std::ssize(trees.nodes);

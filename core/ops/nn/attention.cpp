@@ -50,7 +50,10 @@ void Attention::infer(Inference& c) const {
   c.expect_float(kQuery);
   c.expect_float(kKey);
   c.expect_float(kValue);
-  const ElementType element = c.common_element({kQuery, kKey, kValue, kBias, kSinks});
+  const ElementType element = c.common_element({kQuery, kKey, kValue, kSinks});
+  // Scores are float32 even where the operands are narrower, so a bias need not be narrowed to fit them.
+  if (c.has(kBias) && !(is_narrow_float(element) && c.element(kBias) == ElementType::Float32))
+    c.common_element({kQuery, kKey, kValue, kBias});
   if (c.has(kKeep)) c.expect_one_of(kKeep, {ElementType::Bool});
   c.set(0, element);
   c.set(1, element);

@@ -22,11 +22,13 @@ struct AttentionOptions {
 /// may have a divisor of the query's heads. A second result is the scores at `rules.recorded`.
 class Attention final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::Attention;
+
   /// kernels/sequence/attention.h says what the optional ones do. The masks broadcast against the scores.
   enum Input : uint8_t { kQuery, kKey, kValue, kKeep, kBias, kLengths, kOffsets, kSinks };
   static constexpr size_t kResultOrder = 3;
 
-  explicit Attention(AttentionOptions options) : Op("Attention", kWidensFloats), options(std::move(options)) {}
+  explicit Attention(AttentionOptions options) : Op(kKind, "Attention", kWidensFloats), options(std::move(options)) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;

@@ -25,6 +25,24 @@ bool divides_into_groups(const ConvOptions& options, int64_t channels) {
   return options.groups > 0 && (!is_known(channels) || channels % options.groups == 0);
 }
 
+class Conv final : public PlainProduct {
+ public:
+  explicit Conv(ConvOptions options)
+      : PlainProduct(OpKind::Conv, options.window.transposed ? "ConvTranspose" : "Conv") {
+    convolution = std::move(options);
+  }
+  void infer(Inference& c) const override;
+
+ private:
+  Product* copy() const override { return new Conv(*this); }
+  Dims product_dims(const Dims& data, const Dims& weights) const override;
+  Tensor pack(Preparation& c) const override;
+  void multiply(const Evaluation& c, const Prepared& prepared, const kernels::gemm::Epilogue& fused,
+                Tensor& product) const override;
+  /// In float64 or a 64-bit integer type.
+  void multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const;
+};
+
 }  // namespace
 
 kernels::conv::Filter filter_of(const ConvOptions& options, const Dims& weights) {
@@ -72,45 +90,51 @@ void Conv::infer(Inference& c) const {
   c.expect_float(0);
   c.expect_float(1);
   const ElementType element = c.common_element_of_all();
-  std::optional<Dims> dims = infer_conv_dims(options, c, 0, 1);
+  std::optional<Dims> dims = infer_conv_dims(*convolution, c, kData, kWeights);
   if (!dims) return c.set(0, element);
   if (c.has(kBias)) c.expect_dims(kBias, {dims->back()});
   if (c.has(kResidual)) return set_result(c, element, std::move(*dims));
   c.set(0, element, std::move(*dims));
 }
 
-Dims Conv::product_dims(const Dims& a, const Dims& b) const { return conv_dims(options, a, b); }
+Dims Conv::product_dims(const Dims& data, const Dims& weights) const { return conv_dims(*convolution, data, weights); }
 
-void Conv::multiply(const Tensor& a, const Tensor& b, const kernels::gemm::Epilogue& epilogue, Tensor& product) const {
+void Conv::multiply(const Evaluation& c, const Prepared& prepared, const kernels::gemm::Epilogue& fused,
+                    Tensor& product) const {
+  const Tensor &a = c.input(kData), &b = c.input(kWeights), &packed = prepared.packed;
+  if (product.type() != ElementType::Float32)
+    return multiply_plainly(converted(a, product.type()), converted(b, product.type()), product);
+  const ConvOptions& options = *convolution;
   if (b.size() == 0) {
     const auto columns = static_cast<size_t>(product.dims().back());
     return kernels::gemm::multiply({.rows = product.size() / columns,
                                     .columns = columns,
                                     .c = product.data<float>(),
                                     .c_stride = columns,
-                                    .epilogue = epilogue});
+                                    .epilogue = fused});
   }
   spend_on_conv(options, a, b.dims(), product);
   Scratch scratch;
-  const auto* weights = packed_.data<float>();
-  if (!packed_) {
+  const auto* weights = packed.data<float>();
+  if (!packed) {
     auto* const room = scratch.take<float>(packed_floats(options, b.dims()));
     pack_weights(options, b, room);
     weights = room;
   }
-  const kernels::conv::Convolution convolution{filter_of(options, b.dims()),
-                                               options.window.resolve(a.dims(), b.dims().slice(2), scratch),
-                                               static_cast<size_t>(a.dims()[0]),
-                                               a.data<float>(),
-                                               weights,
-                                               product.data<float>(),
-                                               epilogue,
-                                               options.allow_winograd};
-  (options.window.transposed ? kernels::conv::convolve_transposed : kernels::conv::convolve)(convolution);
+  const kernels::conv::Convolution call{filter_of(options, b.dims()),
+                                        options.window.resolve(a.dims(), b.dims().slice(2), scratch),
+                                        static_cast<size_t>(a.dims()[0]),
+                                        a.data<float>(),
+                                        weights,
+                                        product.data<float>(),
+                                        fused,
+                                        prepared.algorithms == Algorithms::Fastest};
+  (options.window.transposed ? kernels::conv::convolve_transposed : kernels::conv::convolve)(call);
 }
 
 void Conv::multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const {
   if (a.size() == 0 || b.size() == 0) return;
+  const ConvOptions& options = *convolution;
   spend_on_conv(options, a, b.dims(), product, false);
   Scratch scratch;
   const kernels::window::Window window = options.window.resolve(a.dims(), b.dims().slice(2), scratch);
@@ -137,35 +161,19 @@ void Conv::multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) c
   });
 }
 
-OpPtr Conv::prepare(Preparation& c) const {
-  if (!can_pack(c)) return nullptr;
+Tensor Conv::pack(Preparation& c) const {
+  if (!can_pack(c)) return {};
+  const ConvOptions& options = *convolution;
   // Inside a region, a node that inference refused is still prepared.
-  const Dims& dims = c.constant(1)->dims();
-  if (dims.size() < 3 || !divides_into_groups(options, dims[0])) return nullptr;
-  auto* const copy = new Conv(*this);
-  OpPtr prepared = own_op(copy);
-  copy->packed_ = c.pack(1, format("{} in {} groups", name(), options.groups), [&](const Tensor& stored) {
+  const Dims& dims = c.constant(kWeights)->dims();
+  if (dims.size() < 3 || !divides_into_groups(options, dims[0])) return {};
+  return c.pack(kWeights, format("{} in {} groups", name(), options.groups), [&](const Tensor& stored) {
     Tensor packed(ElementType::Float32, {static_cast<int64_t>(packed_floats(options, dims))});
     pack_weights(options, converted(stored, ElementType::Float32), packed.data<float>());
     return packed;
   });
-  return prepared;
 }
 
-void Conv::describe(Attributes& attributes) const {
-  options.window.describe(attributes);
-  if (options.groups != 1) attributes.add("groups", options.groups);
-  Product::describe(attributes);
-}
-
-OpPtr Conv::with(float /*new_scale*/, const Activation& new_activation) const {
-  return conv_op(options, new_activation);
-}
-
-OpPtr conv_op(ConvOptions options, const Activation& activation) {
-  auto* const op = new Conv(std::move(options));
-  op->activation = activation;
-  return own_op(op);
-}
+OpPtr conv_op(ConvOptions options) { return make_op<Conv>(std::move(options)); }
 
 }  // namespace onnxlens

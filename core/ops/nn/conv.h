@@ -1,7 +1,6 @@
 #pragma once
 
 #include "ops/math/product.h"
-#include "ops/nn/window.h"
 
 namespace onnxlens {
 
@@ -9,36 +8,8 @@ namespace kernels::conv {
 struct Filter;
 }
 
-struct ConvOptions {
-  /// With `transposed` set, this is ConvTranspose.
-  WindowOptions window;
-  int64_t groups = 1;
-  /// Allows Winograd's algorithm, which rounds more and spreads a NaN to its neighbours.
-  bool allow_winograd = false;
-};
-
-/// (channels-last data, weights as ONNX has them, bias?, residual?). Its scale is always 1.
-class Conv final : public Product {
- public:
-  explicit Conv(ConvOptions options)
-      : Product(options.window.transposed ? "ConvTranspose" : "Conv"), options(std::move(options)) {}
-  void infer(Inference& c) const override;
-  void describe(Attributes& attributes) const override;
-  OpPtr prepare(Preparation& c) const override;
-  OpPtr with(float new_scale, const Activation& new_activation) const override;
-
-  const ConvOptions options;
-
- private:
-  Dims product_dims(const Dims& a, const Dims& b) const override;
-  void multiply(const Tensor& a, const Tensor& b, const kernels::gemm::Epilogue& epilogue,
-                Tensor& product) const override;
-  void multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const override;
-
-  Tensor packed_;
-};
-
-OpPtr conv_op(ConvOptions options, const Activation& activation = {});
+/// (channels-last data, weights as ONNX has them, bias?, residual?).
+OpPtr conv_op(ConvOptions options);
 
 /// For the kernels, once inference has accepted these weights.
 kernels::conv::Filter filter_of(const ConvOptions& options, const Dims& weights);

@@ -8,8 +8,10 @@ namespace onnxlens {
 /// results are the mean and the inverse deviation, in float32. RMSNorm is the form that is not `centered`.
 class LayerNorm final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::LayerNorm;
+
   LayerNorm(int64_t axis, float epsilon, bool centered)
-      : Op(centered ? "LayerNormalization" : "RMSNormalization", kWidensFloats),
+      : Op(kKind, centered ? "LayerNormalization" : "RMSNormalization", kWidensFloats),
         axis(axis),
         epsilon(epsilon),
         centered(centered) {}
@@ -37,8 +39,11 @@ struct GroupNormOptions {
 /// (data, scale, bias).
 class GroupNorm final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::GroupNorm;
+
   explicit GroupNorm(GroupNormOptions options)
-      : Op(options.groups == 0 ? "InstanceNormalization" : "GroupNormalization", kWidensFloats), options(options) {}
+      : Op(kKind, options.groups == 0 ? "InstanceNormalization" : "GroupNormalization", kWidensFloats),
+        options(options) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;

@@ -109,7 +109,10 @@ class MaxUnpool final : public Op {
 }  // namespace
 
 Pool::Pool(Pooling pooling, WindowOptions window, bool column_major)
-    : Op(pool_name(pooling), kWidensFloats), pooling(pooling), window(std::move(window)), column_major(column_major) {}
+    : Op(kKind, pool_name(pooling), kWidensFloats),
+      pooling(pooling),
+      window(std::move(window)),
+      column_major(column_major) {}
 
 Dims Pool::kernel_for(const Dims& input) const {
   return window.kernel.empty() ? input.slice(1, input.size() - 1) : window.kernel;

@@ -9,6 +9,8 @@ namespace onnxlens {
 /// the channels-first data, whose spatial axes count from the last or, with `column_major`, from the first.
 class Pool final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::Pool;
+
   Pool(Pooling pooling, WindowOptions window, bool column_major);
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;

@@ -1,5 +1,7 @@
 #include "ops/nn/recurrent.h"
 
+#include <array>
+
 #include "base/checked.h"
 #include "ir/constant.h"
 #include "ir/convert.h"
@@ -13,8 +15,10 @@ constexpr const char* kCellNames[] = {"RNN", "GRU", "LSTM"};
 
 class Recurrent final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::Recurrent;
+
   explicit Recurrent(const RecurrentOptions& options)
-      : Op(kCellNames[static_cast<size_t>(options.cells[0].kind)], kWidensFloats), options_(options) {}
+      : Op(kKind, kCellNames[static_cast<size_t>(options.cells[0].kind)], kWidensFloats), options_(options) {}
 
   void infer(Inference& c) const override {
     for (const size_t operand : {kData, kInputWeights, kStateWeights}) {
@@ -51,7 +55,33 @@ class Recurrent final : public Op {
     c.set(0, element, sequence);
   }
 
-  void eval(Evaluation& c) const override {
+  void eval(Evaluation& c) const override { run(c, {}); }
+
+  void describe(Attributes& attributes) const override {
+    attributes.flag("reverse", options_.direction == RecurrentOptions::Direction::Reverse)
+        .flag("bidirectional", options_.direction_count() == 2)
+        .flag("batch_first", options_.batch_first);
+  }
+
+  KernelPtr prepare(Preparation& c) const override {
+    Packed packed;
+    for (size_t i = 0; i < 2; ++i) {
+      const Constant* weights = c.constant(kInputWeights + i);
+      if (!weights || compute_type(weights->type()) != ElementType::Float32 || weights->dims().size() != 3) continue;
+      packed[i] = c.pack(kInputWeights + i, name(), [this](const Tensor& tensor) { return pack(tensor); });
+    }
+    return make_kernel([this, packed](Evaluation& call) { run(call, packed); });
+  }
+
+ private:
+  enum Input : uint8_t { kData, kInputWeights, kStateWeights, kBias, kLengths, kState, kMemory, kPeepholes };
+  /// The input's weights and the state's. Each is null unless it is constant.
+  using Packed = std::array<Tensor, 2>;
+
+  size_t gate_count() const { return options_.cells[0].gate_count(); }
+  size_t state_count() const { return options_.cells[0].kind == RecurrentCell::Kind::Lstm ? 2 : 1; }
+
+  void run(Evaluation& c, const Packed& packed) const {
     Dims state_dims = c.output().dims();
     const int64_t steps = state_dims[options_.batch_first ? 1 : 0];
     state_dims.erase(options_.batch_first ? 1 : 0);
@@ -74,33 +104,11 @@ class Recurrent final : public Op {
     Tensor weights[2];
     for (size_t i = 0; i < 2; ++i) {
       const Tensor& given = c.input(kInputWeights + i);
-      weights[i] = is_double ? given : packed_[i] ? packed_[i] : pack(given);
+      weights[i] = is_double ? given : packed[i] ? packed[i] : pack(given);
     }
-    is_double ? run<double>(c, weights, states, lengths) : run<float>(c, weights, states, lengths);
+    is_double ? run_directions<double>(c, weights, states, lengths)
+              : run_directions<float>(c, weights, states, lengths);
   }
-
-  void describe(Attributes& attributes) const override {
-    attributes.flag("reverse", options_.direction == RecurrentOptions::Direction::Reverse)
-        .flag("bidirectional", options_.direction_count() == 2)
-        .flag("batch_first", options_.batch_first);
-  }
-
-  OpPtr prepare(Preparation& c) const override {
-    auto* const copy = new Recurrent(options_);
-    OpPtr prepared = own_op(copy);
-    for (size_t i = 0; i < 2; ++i) {
-      const Constant* weights = c.constant(kInputWeights + i);
-      if (!weights || compute_type(weights->type()) != ElementType::Float32 || weights->dims().size() != 3) continue;
-      copy->packed_[i] = c.pack(kInputWeights + i, name(), [this](const Tensor& tensor) { return pack(tensor); });
-    }
-    return prepared;
-  }
-
- private:
-  enum Input : uint8_t { kData, kInputWeights, kStateWeights, kBias, kLengths, kState, kMemory, kPeepholes };
-
-  size_t gate_count() const { return options_.cells[0].gate_count(); }
-  size_t state_count() const { return options_.cells[0].kind == RecurrentCell::Kind::Lstm ? 2 : 1; }
 
   Tensor pack(const Tensor& stored) const {
     const Tensor weights = converted(stored, ElementType::Float32);
@@ -117,7 +125,7 @@ class Recurrent final : public Op {
   }
 
   template <class T>
-  void run(Evaluation& c, const Tensor* weights, Tensor* states, const Dims& lengths) const {
+  void run_directions(Evaluation& c, const Tensor* weights, Tensor* states, const Dims& lengths) const {
     const bool batch_first = options_.batch_first;
     const Dims& data = c.input(kData).dims();
     const size_t directions = options_.direction_count();
@@ -153,7 +161,6 @@ class Recurrent final : public Op {
   }
 
   RecurrentOptions options_;
-  Tensor packed_[2];
 };
 
 }  // namespace

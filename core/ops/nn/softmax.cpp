@@ -45,7 +45,9 @@ void softmax_of_doubles(const double* in, double* out, size_t length, bool log) 
 
 class Hardmax final : public Op {
  public:
-  explicit Hardmax(int64_t axis) : Op("Hardmax"), axis_(axis) {}
+  static constexpr OpKind kKind = OpKind::Hardmax;
+
+  explicit Hardmax(int64_t axis) : Op(kKind, "Hardmax"), axis_(axis) {}
   void infer(Inference& c) const override { infer_along(c, axis_); }
   void describe(Attributes& attributes) const override { attributes.add("axis", axis_); }
 

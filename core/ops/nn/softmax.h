@@ -6,8 +6,10 @@ namespace onnxlens {
 
 class Softmax final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::Softmax;
+
   Softmax(int64_t axis, bool log)
-      : Op(log ? "LogSoftmax" : "Softmax", kInPlace | kWidensFloats), axis(axis), log(log) {}
+      : Op(kKind, log ? "LogSoftmax" : "Softmax", kInPlace | kWidensFloats), axis(axis), log(log) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override { attributes.add("axis", axis); }

@@ -4,8 +4,6 @@
 #include "ir/constant.h"
 #include "ir/convert.h"
 #include "kernels/block/gemm.h"
-#include "ops/math/elementwise.h"
-#include "ops/math/product.h"
 
 namespace onnxlens {
 namespace {
@@ -69,61 +67,54 @@ void BlockWeights::check() const {
 
 void BlockMatMul::infer(Inference& c) const {
   const ElementType type = c.expect_one_of(kData, {Float32, Float16, Bfloat16});
-  c.expect_one_of(kCodes, {Uint8});
+  c.expect_one_of(kWeights, {Uint8});
   c.expect_float(kScales);
   if (c.has(kZeroPoints)) c.expect_one_of(kZeroPoints, {Uint8});
   c.common_element({kData, kBias, kResidual});
-  expect_count(c, kCodes, {weights.columns, weights.blocks(), weights.block_size * weights.bits / 8});
+  expect_count(c, kWeights, {weights.columns, weights.blocks(), weights.block_size * weights.bits / 8});
   expect_count(c, kScales, {weights.columns, weights.blocks()});
   expect_count(c, kZeroPoints, {weights.columns, ceil_div<int64_t>(weights.blocks() * weights.bits, 8)});
   expect_count(c, kBias, {weights.columns});
   c.expect_rank(kData, 1, SIZE_MAX);
   if (!c.has_rank(kData)) return c.set(0, type);
-  Dims dims = c.dims(kData);
-  if (conflict(dims.back(), weights.depth))
-    reject("K is {}, but {} has shape {}", weights.depth, c.name(kData), shape_text(dims));
-  dims.back() = weights.columns;
-  if (c.has(kResidual)) c.expect_dims(kResidual, dims);
-  c.set(0, type, std::move(dims));
+  if (conflict(c.dims(kData).back(), weights.depth))
+    reject("K is {}, but {} has shape {}", weights.depth, c.name(kData), shape_text(c.dims(kData)));
+  set_result(c, type, product_dims(c.dims(kData), {}));
 }
 
-void BlockMatMul::eval(Evaluation& c) const {
-  spend_on_sums(c.output().size(), weights.columns, weights.depth);
-  const auto floats = [&](size_t operand) { return c.has(operand) ? converted(c.input(operand), Float32) : Tensor(); };
-  const Tensor packed = packed_ ? packed_
-                                : pack_blocks(weights, c.input(kCodes), c.input(kScales),
-                                              c.has(kZeroPoints) ? c.input(kZeroPoints) : Tensor());
-  const Tensor data = floats(kData), bias = floats(kBias), residual = floats(kResidual);
-  Tensor& result = c.output();
-  Tensor sums = result.type() == Float32 ? result : Tensor(Float32, result.dims());
-  const kernels::block::BlockProduct product{shape_of(weights),
-                                             packed.bytes(),
-                                             weights.rounds_data,
-                                             {1, bias.data<float>(), residual.data<float>(), activation}};
-  kernels::block::multiply(data.data<float>(), result.size() / product.shape.columns, product, sums.data<float>());
-  if (result.type() != Float32) convert_into(sums, result);
+Dims BlockMatMul::product_dims(const Dims& data, const Dims& /*codes*/) const {
+  Dims dims = data;
+  dims.back() = weights.columns;
+  return dims;
+}
+
+void BlockMatMul::multiply(const Evaluation& c, const Prepared& prepared, const kernels::gemm::Epilogue& fused,
+                           Tensor& product) const {
+  spend_on_sums(product.size(), weights.columns, weights.depth);
+  const Tensor packed = prepared.packed ? prepared.packed
+                                        : pack_blocks(weights, c.input(kWeights), c.input(kScales),
+                                                      c.has(kZeroPoints) ? c.input(kZeroPoints) : Tensor());
+  const kernels::block::BlockProduct call{shape_of(weights), packed.bytes(), weights.rounds_data, fused};
+  kernels::block::multiply(c.input(kData).data<float>(), product.size() / call.shape.columns, call,
+                           product.data<float>());
 }
 
 void BlockMatMul::describe(Attributes& attributes) const {
   attributes.add("bits", weights.bits).add("block_size", weights.block_size).flag("rounds_data", weights.rounds_data);
-  if (activation != Activation()) attributes.add("activation", activation);
+  Product::describe(attributes);
 }
 
-OpPtr BlockMatMul::prepare(Preparation& c) const {
+Tensor BlockMatMul::pack(Preparation& c) const {
   const Constant *scales = c.constant(kScales), *zero_points = c.constant(kZeroPoints);
-
-  if (!c.constant(kCodes) || !scales || (weights.has_zero_points && !zero_points)) return nullptr;
+  if (!c.constant(kWeights) || !scales || (weights.has_zero_points && !zero_points)) return {};
   const std::string key =
       format("blocks {} {}", Dims{weights.depth, weights.columns, weights.bits, weights.block_size},
              Dims{static_cast<int64_t>(scales->id()), zero_points ? static_cast<int64_t>(zero_points->id()) : 0});
-  auto* prepared = new BlockMatMul(*this);
-  OpPtr owner = own_op(prepared);
-  prepared->packed_ = c.pack(kCodes, key, [&](const Tensor& codes) {
-    return pack_blocks(weights, codes, scales->load(), zero_points ? zero_points->load() : Tensor());
-  });
   c.is_read[kScales] = 0;
   if (zero_points) c.is_read[kZeroPoints] = 0;
-  return owner;
+  return c.pack(kWeights, key, [&](const Tensor& codes) {
+    return pack_blocks(weights, codes, scales->load(), zero_points ? zero_points->load() : Tensor());
+  });
 }
 
 OpPtr unsigned_rows_op(int64_t row_bytes) { return make_op<UnsignedRows>(row_bytes); }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "ir/op.h"
-#include "tensor/functions.h"
+#include "ops/math/product.h"
 
 namespace onnxlens {
 
@@ -21,23 +20,25 @@ struct BlockWeights {
   bool has_zero_points = true;
 };
 
-/// activation(data * dequantised weights + bias + residual), with the weights laid out as MatMulNBits has them.
-class BlockMatMul final : public Op {
+/// Data times dequantised weights, which are laid out as MatMulNBits has them.
+class BlockMatMul final : public Product {
  public:
-  enum Input : uint8_t { kData, kCodes, kScales, kZeroPoints, kBias, kResidual };
+  static constexpr OpKind kKind = OpKind::BlockMatMul;
+  enum Input : uint8_t { kScales = kWeights + 1, kZeroPoints, kBias, kResidual };
 
-  explicit BlockMatMul(BlockWeights weights, Activation activation = {})
-      : Op("MatMulNBits"), weights(weights), activation(activation) {}
+  explicit BlockMatMul(BlockWeights weights)
+      : Product(kKind, "MatMulNBits", kWidensFloats, {kBias, kResidual}), weights(weights) {}
   void infer(Inference& c) const override;
-  void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;
-  OpPtr prepare(Preparation& c) const override;
 
   const BlockWeights weights;
-  const Activation activation;
 
  private:
-  Tensor packed_;
+  Product* copy() const override { return new BlockMatMul(*this); }
+  Dims product_dims(const Dims& data, const Dims& codes) const override;
+  Tensor pack(Preparation& c) const override;
+  void multiply(const Evaluation& c, const Prepared& prepared, const kernels::gemm::Epilogue& fused,
+                Tensor& product) const override;
 };
 
 /// Packs each row of a matrix of codes into this many bytes, as MatMulNBits has them. Signed codes become unsigned

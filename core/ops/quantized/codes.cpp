@@ -78,7 +78,9 @@ int64_t codes_per_byte(ElementType type) { return 8 / traits(type).bits; }
 
 class Unpack final : public Op {
  public:
-  explicit Unpack(ElementType type) : Op("Unpack"), type_(type) {}
+  static constexpr OpKind kKind = OpKind::Unpack;
+
+  explicit Unpack(ElementType type) : Op(kKind, "Unpack"), type_(type) {}
 
   void infer(Inference& c) const override {
     c.expect_one_of(0, {Uint8});

@@ -9,7 +9,9 @@ namespace onnxlens {
 /// Replaces each 8-bit code by its entry in a table, which is indexed by the code's byte.
 class Lookup final : public Op {
  public:
-  explicit Lookup(const Tensor& table) : Op("Lookup", kElementwise | kInPlace), table(table.detached()) {}
+  static constexpr OpKind kKind = OpKind::Lookup;
+
+  explicit Lookup(const Tensor& table) : Op(kKind, "Lookup", kElementwise | kInPlace), table(table.detached()) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
 

@@ -134,7 +134,7 @@ void Quantize::eval(Evaluation& c) const {
 void Quantize::describe(Attributes& attributes) const {
   describe_granularity(granularity, attributes);
   if (options.precision != Unknown) attributes.add("precision", options.precision);
-  if (!options.saturate) attributes.add("saturate", "false");
+  if (!options.saturate) attributes.add("saturate", false);
 }
 
 void Dequantize::infer(Inference& c) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/op.h"
+#include "ops/quantized/code_limits.h"
 #include "tensor/functions.h"
 
 // Between real numbers and codes: real = (code - zero point) * scale.
@@ -30,8 +31,10 @@ struct QuantizeOptions {
 /// (data, scale, zero point?)
 class Quantize final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::Quantize;
+
   Quantize(Granularity granularity, QuantizeOptions options)
-      : Op("QuantizeLinear", granularity.is_per_tensor ? kElementwise : 0),
+      : Op(kKind, "QuantizeLinear", granularity.is_per_tensor ? kElementwise : 0),
         granularity(granularity),
         options(options) {}
   void infer(Inference& c) const override;
@@ -45,8 +48,10 @@ class Quantize final : public Op {
 /// (codes, scale, zero point?), to the type `to` or, when that is unknown, the scale's.
 class Dequantize final : public Op {
  public:
+  static constexpr OpKind kKind = OpKind::Dequantize;
+
   Dequantize(Granularity granularity, ElementType to)
-      : Op("DequantizeLinear", granularity.is_per_tensor ? kElementwise : 0), granularity(granularity), to(to) {}
+      : Op(kKind, "DequantizeLinear", granularity.is_per_tensor ? kElementwise : 0), granularity(granularity), to(to) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;
@@ -58,7 +63,9 @@ class Dequantize final : public Op {
 /// The scale and the uint8 zero point that DynamicQuantizeLinear picks for its operand.
 class QuantizationRange final : public Op {
  public:
-  QuantizationRange() : Op("QuantizationRange") {}
+  static constexpr OpKind kKind = OpKind::QuantizationRange;
+
+  QuantizationRange() : Op(kKind, "QuantizationRange") {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
 };
@@ -67,16 +74,6 @@ OpPtr quantize_op(Granularity granularity = Granularity::per_tensor(), QuantizeO
 OpPtr dequantize_op(Granularity granularity = Granularity::per_tensor(), ElementType to = ElementType::Unknown);
 
 inline bool is_byte_code(ElementType type) { return type == ElementType::Uint8 || type == ElementType::Int8; }
-
-struct CodeLimits {
-  bool operator==(const CodeLimits&) const = default;
-
-  int32_t lowest = INT32_MIN;
-  int32_t highest = INT32_MAX;
-};
-
-/// Of an integer type of at most 16 bits.
-CodeLimits code_limits(ElementType type);
 
 /// Element `index` of a tensor of codes that take a byte each.
 int32_t code_at(const Tensor& codes, size_t index = 0);

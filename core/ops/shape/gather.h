@@ -11,7 +11,9 @@ namespace onnxlens {
 /// (data, indices).
 class Gather final : public Op {
  public:
-  explicit Gather(int64_t axis) : Op("Gather", kMovesFirst), axis(axis) {}
+  static constexpr OpKind kKind = OpKind::Gather;
+
+  explicit Gather(int64_t axis) : Op(kKind, "Gather", kMovesFirst), axis(axis) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override { attributes.add("axis", axis); }

@@ -7,7 +7,9 @@ namespace onnxlens {
 
 class Concat final : public Op {
  public:
-  explicit Concat(int64_t axis) : Op("Concat", kMovesAll), axis(axis) {}
+  static constexpr OpKind kKind = OpKind::Concat;
+
+  explicit Concat(int64_t axis) : Op(kKind, "Concat", kMovesAll), axis(axis) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override { attributes.add("axis", axis); }
@@ -18,7 +20,9 @@ class Concat final : public Op {
 /// (data, starts, ends, axes?, steps?).
 class Slice final : public Op {
  public:
-  Slice() : Op("Slice", kMovesFirst) {}
+  static constexpr OpKind kKind = OpKind::Slice;
+
+  Slice() : Op(kKind, "Slice", kMovesFirst) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
 };
@@ -26,7 +30,9 @@ class Slice final : public Op {
 /// (data, sizes?). Without sizes, each result is an equal part; with `allow_uneven`, the last may be smaller.
 class Split final : public Op {
  public:
-  Split(int64_t axis, bool allow_uneven) : Op("Split", kMovesFirst), axis(axis), allow_uneven(allow_uneven) {}
+  static constexpr OpKind kKind = OpKind::Split;
+
+  Split(int64_t axis, bool allow_uneven) : Op(kKind, "Split", kMovesFirst), axis(axis), allow_uneven(allow_uneven) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override { attributes.add("axis", axis); }
@@ -38,7 +44,9 @@ class Split final : public Op {
 /// (data, shape): broadcasts the two against each other.
 class Expand final : public Op {
  public:
-  Expand() : Op("Expand", kMovesFirst) {}
+  static constexpr OpKind kKind = OpKind::Expand;
+
+  Expand() : Op(kKind, "Expand", kMovesFirst) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
 };
@@ -48,7 +56,9 @@ enum class PadMode : uint8_t { Constant, Reflect, Edge, Wrap };
 /// (data, pads, value?, axes?). Negative pads crop, before anything is added.
 class Pad final : public Op {
  public:
-  explicit Pad(PadMode mode) : Op("Pad"), mode(mode) {}
+  static constexpr OpKind kKind = OpKind::Pad;
+
+  explicit Pad(PadMode mode) : Op(kKind, "Pad"), mode(mode) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;

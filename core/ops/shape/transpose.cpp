@@ -60,6 +60,12 @@ Dims inverse_order(const Dims& order) {
   return inverse;
 }
 
+Dims last_two_swapped(size_t rank) {
+  Dims order = Dims::iota(rank);
+  std::swap(order[rank - 2], order[rank - 1]);
+  return order;
+}
+
 Dims channels_last_order(size_t rank) {
   Dims order = Dims::iota(rank);
   if (rank > 1) {
@@ -82,7 +88,9 @@ void ChannelsFirst::infer(Inference& c) const {
   }
 }
 
-void ChannelsFirst::eval(Evaluation& c) const {
+void ChannelsFirst::eval(Evaluation& c) const { run(c, nullptr); }
+
+void ChannelsFirst::run(Evaluation& c, const Kernel* kernel) const {
   Scratch scratch;
   Datum data = channels_last_scratch(c.input(0), scratch);
   transpose_into(c.input(0), channels_last_order(c.input(0).rank()), data.tensor());
@@ -95,7 +103,7 @@ void ChannelsFirst::eval(Evaluation& c) const {
     outputs.push_back(&results[i]);
   }
   Evaluation wrapped(inputs, outputs, c.environment());
-  evaluate(*inner, wrapped);
+  evaluate(*inner, wrapped, kernel);
   for (size_t i = 0; i < results.size(); ++i) {
     transpose_into(results[i].tensor(), inverse_order(channels_last_order(c.output(i).rank())), c.output(i));
   }
@@ -106,13 +114,14 @@ void ChannelsFirst::describe(Attributes& attributes) const {
   attributes.add("layout", "channels_first");
 }
 
-OpPtr ChannelsFirst::prepare(Preparation& c) const {
+KernelPtr ChannelsFirst::prepare(Preparation& c) const {
   c.types[0] = channels_last_type(c.types[0]);
   c.constants[0] = nullptr;
-  OpPtr prepared = inner->prepare(c);
-  return prepared ? channels_first(std::move(prepared)) : nullptr;
+  return make_kernel([this, kernel = inner->prepare(c)](Evaluation& call) { run(call, kernel.get()); });
 }
 
 OpPtr channels_first(OpPtr inner) { return make_op<ChannelsFirst>(std::move(inner)); }
+
+const Op& unwrapped(const Op& op) { return op.as<ChannelsFirst>() ? *op.as<ChannelsFirst>()->inner : op; }
 
 }  // namespace onnxlens

@@ -119,7 +119,9 @@ class Align final : public View {
 
 class Shape final : public Op {
  public:
-  Shape(int64_t start, int64_t end) : Op("Shape"), start_(start), end_(end) {}
+  static constexpr OpKind kKind = OpKind::Shape;
+
+  Shape(int64_t start, int64_t end) : Op(kKind, "Shape"), start_(start), end_(end) {}
 
   void infer(Inference& c) const override {
     if (!c.has_rank(0)) return c.set(0, ElementType::Int64, {kUnknownDim});
@@ -146,7 +148,9 @@ class Shape final : public Op {
 
 class Size final : public Op {
  public:
-  Size() : Op("Size") {}
+  static constexpr OpKind kKind = OpKind::Size;
+
+  Size() : Op(kKind, "Size") {}
   void infer(Inference& c) const override {
     c.set_to_dims(0, {}, {c.has_rank(0) ? product_of_dims(c.dims(0)) : kUnknownDim});
   }

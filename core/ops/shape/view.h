@@ -8,7 +8,9 @@ namespace onnxlens {
 /// Passes on a value of any kind.
 class Identity final : public Op {
  public:
-  Identity() : Op("Identity", kView) {}
+  static constexpr OpKind kKind = OpKind::Identity;
+
+  Identity() : Op(kKind, "Identity", kView) {}
   void infer(Inference& c) const override { c.set(0, c.type(0)); }
   void eval(Evaluation& /*c*/) const override {}
 };
@@ -16,7 +18,9 @@ class Identity final : public Op {
 /// (data, shape). One size may be -1, for "the rest". A 0 copies the data's size on that axis, unless `allow_zero`.
 class Reshape final : public Op {
  public:
-  explicit Reshape(bool allow_zero) : Op("Reshape", kView), allow_zero(allow_zero) {}
+  static constexpr OpKind kKind = OpKind::Reshape;
+
+  explicit Reshape(bool allow_zero) : Op(kKind, "Reshape", kView), allow_zero(allow_zero) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& /*c*/) const override {}
   void describe(Attributes& attributes) const override { attributes.flag("allow_zero", allow_zero); }

@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "ops/math/elementwise.h"
-#include "passes/float/float_passes.h"
+#include "passes/float/rules.h"
 #include "passes/rewrite/match.h"
+#include "passes/rewrite/pattern.h"
+#include "passes/rewrite/precision.h"
 
 namespace onnxlens {
 namespace {
@@ -14,6 +16,9 @@ using enum BinaryFunction;
 using enum UnaryFunction;
 
 constexpr int kDeepest = 6;
+
+constexpr Capture kCurve{0};
+constexpr Pattern kOnePlusCurve = 1 + kCurve;
 
 /// From the constant term up.
 using Cubic = std::array<double, 4>;
@@ -80,12 +85,9 @@ std::optional<Gated> match_gate(const Value* gate, const Value* x) {
   if (const Node* clip = made_by(gate, Clip); takes(clip, {3, 1}, x)) {
     if (clip->as<Unary>()->activation == Activation{Clip, 0, 6}) return Gated{{HardSwish}, 6};
   }
-  const Node* sum = made_by(gate, Add);
-  for (size_t side = 0; sum && side < 2; ++side) {
-    if (scalar_beside(sum->input(1 - side), x) != 1) continue;
-    if (takes(made_by(sum->input(side), Erf), {0, 0.70710678}, x)) return Gated{{Gelu}, 2};
-    if (takes(made_by(sum->input(side), Tanh), {0, 0.79788456, 0, 0.035677408}, x)) return Gated{{GeluTanh}, 2};
-  }
+  const Value* curve = match(kOnePlusCurve, gate)[kCurve];
+  if (takes(made_by(curve, Erf), {0, 0.70710678}, x)) return Gated{{Gelu}, 2};
+  if (takes(made_by(curve, Tanh), {0, 0.79788456, 0, 0.035677408}, x)) return Gated{{GeluTanh}, 2};
   return std::nullopt;
 }
 
@@ -119,18 +121,22 @@ struct Factors {
   Values values;
 };
 
+bool replace_gated(Rewriter& rewriter, Value* result, Value* x, const Value* gate, double coefficient) {
+  const std::optional<Gated> found = match_gate(gate, x);
+  if (!found || !is_near(coefficient * found->multiple, 1, x) || !may_skip_roundings(result, {x})) return false;
+  // HardSwish is plain arithmetic, whose exact results a reader can count on.
+  if (found->activation.function == HardSwish && result->sensitivity == Sensitivity::Jumps) return false;
+  return rewriter.replace(result, make_op<Unary>(found->activation), {x});
+}
+
 }  // namespace
 
 bool recognize_activation(Rewriter& rewriter, Node& node) {
   Factors factors;
   if (!factors.split(&node) || factors.values.size() != 2 || !is_computed_as_float32(node.output())) return false;
-  for (size_t side = 0; side < 2; ++side) {
-    Value* const x = factors.values[side];
-    const std::optional<Gated> found = match_gate(factors.values[1 - side], x);
-    if (!found || !is_near(factors.coefficient * found->multiple, 1, x)) continue;
-    return rewriter.replace(node.output(), rewriter.emit(make_op<Unary>(found->activation), {x}));
-  }
-  return false;
+  Value *const a = factors.values[0], *const b = factors.values[1];
+  return replace_gated(rewriter, node.output(), a, b, factors.coefficient) ||
+         replace_gated(rewriter, node.output(), b, a, factors.coefficient);
 }
 
 }  // namespace onnxlens

@@ -1,10 +1,9 @@
-// A twin here is the value with its channels last.
+// A counterpart here is the value with its channels last.
 #include <algorithm>
 
 #include "ir/convert.h"
 #include "ops/image/resize.h"
 #include "ops/math/reduce.h"
-#include "ops/nn/conv.h"
 #include "ops/nn/norm.h"
 #include "ops/nn/softmax.h"
 #include "ops/quantized/quantize.h"
@@ -12,16 +11,16 @@
 #include "ops/shape/movement.h"
 #include "ops/shape/transpose.h"
 #include "ops/shape/view.h"
-#include "passes/float/float_passes.h"
+#include "passes/float/rules.h"
+#include "passes/rewrite/counterpart_sweep.h"
 #include "passes/rewrite/match.h"
-#include "passes/rewrite/twin_sweep.h"
 
 namespace onnxlens {
 namespace {
 
 size_t rank_of(const Value* value) { return value ? value->type.dims.size() : 0; }
 
-/// Where each axis of channels-first data goes. As a Transpose's order, it turns a twin back.
+/// Where each axis of channels-first data goes. As a Transpose's order, it turns a counterpart back.
 Dims channels_first_order(size_t rank) { return inverse_order(channels_last_order(rank)); }
 
 int64_t moved_axis(int64_t axis, size_t rank) { return channels_first_order(rank)[normalize_axis(axis, rank)]; }
@@ -37,15 +36,15 @@ bool is_costly_to_move(const Value* value) {
   return !value->constant && dims.size() > 2 && dims[1] != 1 && product_of_dims(dims, 2) != 1;
 }
 
-class LayoutSweep final : public TwinSweep {
+class LayoutSweep final : public CounterpartSweep {
  public:
-  using TwinSweep::TwinSweep;
+  using CounterpartSweep::CounterpartSweep;
 
  private:
-  void pass_on_name(Value& twin, const Value& value) const override {
-    twin.name = value.name;
-    twin.spelling = value.spelling;
-    if (!twin.name.empty()) twin.layout = channels_last_order(rank_of(&twin));
+  void pass_on_name(Value& counterpart, const Value& value) const override {
+    counterpart.name = value.name;
+    counterpart.spelling = value.spelling;
+    if (!counterpart.name.empty()) counterpart.layout = channels_last_order(rank_of(&counterpart));
   }
 
   /// Of the value as it would be once broadcast to `rank` axes.
@@ -54,20 +53,20 @@ class LayoutSweep final : public TwinSweep {
       if (product_of_dims(value->type.dims) == 1) return value;
       value = emit(unsqueeze_op(), {value, ints(Dims::iota(rank - rank_of(value)))});
     }
-    if (!twin_of(value).value) {
-      Value* const twin = emit(transpose_op(channels_last_order(rank)), {value});
-      twin_of(value).value = twin;
+    if (!counterpart_of(value).value) {
+      Value* const counterpart = emit(transpose_op(channels_last_order(rank)), {value});
+      counterpart_of(value).value = counterpart;
       // A message about an input that does not fit must name it.
-      if (!value->producer && !value->constant) pass_on_name(*twin, *value);
+      if (!value->producer && !value->constant) pass_on_name(*counterpart, *value);
     }
-    return twin_of(value).value;
+    return counterpart_of(value).value;
   }
 
-  bool stand_in_twin(Value* old_value, Value* twin) {
-    const size_t rank = rank_of(twin);
-    if (rank_of(old_value) == rank) twin->type.dims = old_value->type.dims.permuted(channels_last_order(rank));
-    Value* const back = emit(transpose_op(channels_first_order(rank)), {twin});
-    twin_of(back) = {twin, true};
+  bool stand_in_counterpart(Value* old_value, Value* counterpart) {
+    const size_t rank = rank_of(counterpart);
+    if (rank_of(old_value) == rank) counterpart->type.dims = old_value->type.dims.permuted(channels_last_order(rank));
+    Value* const back = emit(transpose_op(channels_first_order(rank)), {counterpart});
+    counterpart_of(back) = {counterpart, true};
     return stand_in(old_value, back);
   }
 
@@ -80,7 +79,7 @@ class LayoutSweep final : public TwinSweep {
         !std::ranges::all_of(added->outputs, [&](const Value* value) { return rank_of(value) == rank; }))
       return false;
     for (size_t i = 0; i < added->outputs.size(); ++i) {
-      results_move ? stand_in_twin(node_->outputs[i], added->outputs[i])
+      results_move ? stand_in_counterpart(node_->outputs[i], added->outputs[i])
                    : stand_in(node_->outputs[i], added->outputs[i]);
     }
     return true;
@@ -88,13 +87,14 @@ class LayoutSweep final : public TwinSweep {
 
   bool convert(const Node& node) override {
     node_ = &node;
-    if (const auto* wrapper = node.as<ChannelsFirst>()) return unwrap(node, wrapper->inner);
+    if (const auto* wrapper = node.as<ChannelsFirst>())
+      return rank_of(node.output()) >= 3 && redo(wrapper->inner, node.inputs, rank_of(node.output()));
     if (node.op->has(Op::kElementwise) || node.as<Concat>()) return convert_all_operands(node);
     if (node.as<Transpose>()) return merge_transpose(node);
     if (node.as<Reshape>()) return convert_shuffle(node);
     // Padding that comes first moves too, so that the convolution can absorb it.
     const bool pads_image = node.as<Pad>() && rank_of(node.input(0)) > 2 && feeds_spatial_operator(node.output());
-    if (!has_original_twin(node.input(0)) && !pads_image) return false;
+    if (!is_made_from_counterpart(node.input(0)) && !pads_image) return false;
 
     const size_t rank = rank_of(node.input(0));
     if (node.as<Slice>() || node.as<Pad>()) return convert_listed_axes(node, rank);
@@ -112,22 +112,15 @@ class LayoutSweep final : public TwinSweep {
     }
     if (const auto* op = node.as<Resize>())
       return redo(op->for_transposed(channels_last_order(rank)), node.inputs, rank);
-    if (std::string_view(node.op->name()) != "Shape") return false;
-    // The shape of a tensor whose sizes are the axes' new places says which to pick.
-    const Tensor places = apply(*node.op, {Tensor(ElementType::Bool, channels_first_order(rank))});
-    return stand_in(node.output(),
-                    emit(gather_op(0), {emit(shape_op(), {moved(node.input(0), rank)}), constant(places)}));
+    return node.is(OpKind::Shape) && convert_shape(node, rank);
   }
 
-  bool unwrap(const Node& node, OpPtr inner) {
-    const size_t rank = rank_of(node.output());
-    if (rank < 3) return false;
-    if (const auto* conv = dynamic_cast<const Conv*>(inner.get())) {
-      ConvOptions options = conv->options;
-      options.allow_winograd = true;
-      inner = conv_op(std::move(options), conv->activation);
-    }
-    return redo(inner, node.inputs, rank);
+  /// Gathers the sizes from the counterpart's shape. For NCHW they are at places [0, 3, 1, 2] of NHWC. Shape may ask
+  /// for only some axes, so it is run on a dummy with those places as its sizes, and gives the places to gather.
+  bool convert_shape(const Node& node, size_t rank) {
+    const Tensor places = apply(*node.op, {Tensor(ElementType::Bool, channels_first_order(rank))});
+    Value* const sizes = emit(shape_op(), {moved(node.input(0), rank)});
+    return stand_in(node.output(), emit(gather_op(0), {sizes, constant(places)}));
   }
 
   /// Follows the operands that have moved, unless more would have to be transposed than are saved.
@@ -138,9 +131,9 @@ class LayoutSweep final : public TwinSweep {
     for (const Value* input : node.inputs) {
       if (!input) continue;
       if (!input->type.has_rank) return false;
-      const bool follows = has_original_twin(input) && rank_of(input) == rank;
+      const bool follows = is_made_from_counterpart(input) && rank_of(input) == rank;
       any_moved = any_moved || follows;
-      if (is_costly_to_move(input) && (follows || !twin_of(input).value)) saved += follows ? 1 : -1;
+      if (is_costly_to_move(input) && (follows || !counterpart_of(input).value)) saved += follows ? 1 : -1;
     }
     if (!any_moved || saved < 0) return false;
     Values inputs = node.inputs;
@@ -176,9 +169,9 @@ class LayoutSweep final : public TwinSweep {
     const size_t rank = rank_of(input);
     if (rank < 3) return false;
     Dims order = node.as<Transpose>()->order(rank);
-    if (!has_original_twin(input)) {
+    if (!is_made_from_counterpart(input)) {
       if (order == channels_first_order(rank) && (rank > 3 || feeds_spatial_operator(node.output())))
-        twin_of(node.output()) = {input, true};
+        counterpart_of(node.output()) = {input, true};
       return false;
     }
     order = channels_first_order(rank).permuted(order);
@@ -194,7 +187,7 @@ class LayoutSweep final : public TwinSweep {
   bool convert_shuffle(const Node& node) {
     const Node* swap = sole_producer<Transpose>(node.input(0));
     const Node* split = swap ? swap->input(0)->producer : nullptr;
-    if (!split || !split->as<Reshape>() || !has_original_twin(split->input(0))) return false;
+    if (!split || !split->as<Reshape>() || !is_made_from_counterpart(split->input(0))) return false;
     const Dims& whole = split->input(0)->type.dims;
     const Dims& parts = split->output()->type.dims;
     if (parts.size() < 4 || !same_dims(whole, node.output()->type.dims) || !same_dim(whole[0], parts[0])) return false;
@@ -214,7 +207,7 @@ class LayoutSweep final : public TwinSweep {
     std::swap(order[rank - 1], order[rank]);
     Value* const swapped = emit(transpose_op(order), {reshaped(moved(split->input(0), rank), parts.slice(1, 3))});
     swapped->producer->sources = swap->sources;
-    return stand_in_twin(node.output(), reshaped(swapped, {whole[1]}));
+    return stand_in_counterpart(node.output(), reshaped(swapped, {whole[1]}));
   }
 
   const Node* node_ = nullptr;
@@ -222,10 +215,11 @@ class LayoutSweep final : public TwinSweep {
 
 }  // namespace
 
-void use_channels_last(Graph& graph, SymbolTable& symbols) {
-  LayoutSweep(graph, symbols).run();
+void use_channels_last(Graph& graph, SymbolTable& symbols, PassLog& log) {
+  log.count("move_channels_last", 0);
+  LayoutSweep(graph, symbols).run("move_channels_last", log);
   for (const Node* node : graph.nodes) {
-    for (const auto& region : node->regions) use_channels_last(*region, symbols);
+    for (const auto& region : node->regions) use_channels_last(*region, symbols, log);
   }
 }
 

@@ -1,13 +1,22 @@
 // LayerNorm and RMSNorm, as exporters wrote them before ONNX had either.
 #include "ops/math/reduce.h"
 #include "ops/nn/norm.h"
-#include "passes/float/float_passes.h"
+#include "passes/float/rules.h"
 #include "passes/rewrite/match.h"
+#include "passes/rewrite/pattern.h"
+#include "passes/rewrite/precision.h"
 
 namespace onnxlens {
 namespace {
 
 using enum BinaryFunction;
+
+constexpr Capture kNumerator{0}, kVariance{1}, kEpsilon{2}, kNorm{3}, kRow{4};
+constexpr Pattern kDeviation = call(UnaryFunction::Sqrt, kVariance + scalar(kEpsilon));
+constexpr Pattern kSpellings[] = {kNumerator / kDeviation, kNumerator * (1 / kDeviation),
+                                  kNumerator* call(UnaryFunction::Reciprocal, kDeviation)};
+constexpr Pattern kScaledNorm = sole(kNorm) * kRow;
+constexpr Pattern kShiftedNorm = sole(kNorm) + kRow;
 
 /// A mean over the last `axes` axes that keeps them.
 struct TrailingMean {
@@ -44,54 +53,47 @@ Value* uncentered(const Value* value, size_t axes) {
   return mean.of && mean.of == difference->input(0) && mean.axes == axes ? mean.of : nullptr;
 }
 
-Value* inverse_of(const Value* value) {
-  if (const Node* reciprocal = made_by(value, UnaryFunction::Reciprocal)) return reciprocal->input(0);
-  const Node* quotient = made_by(value, Div);
-  return quotient && scalar_beside(quotient->input(0), quotient->input(1)) == 1 ? quotient->input(1) : nullptr;
+bool replace_quotient(Rewriter& rewriter, Value* result, const Match& found) {
+  Value* const numerator = found[kNumerator];
+  const TrailingMean variance = trailing_mean(found[kVariance]);
+  const Value* base = base_of_square(variance.of);
+  if (!base) return false;
+  // Some exporters subtract the mean twice.
+  Value* const x = uncentered(numerator, variance.axes);
+  if (base != numerator && (!x || x != uncentered(base, variance.axes))) return false;
+  Value* const data = x ? x : numerator;
+  const auto epsilon = static_cast<float>(found.number(kEpsilon));
+  return may_skip_roundings(result, {data}) &&
+         rewriter.replace(result, layer_norm_op(-static_cast<int64_t>(variance.axes), epsilon, x != nullptr), {data});
 }
 
-/// Replaces `result`, which is `numerator` over `denominator`.
-bool replace_quotient(Rewriter& rewriter, Value* result, Value* numerator, const Value* denominator) {
-  const Node* root = made_by(denominator, UnaryFunction::Sqrt);
-  const Node* sum = root ? made_by(root->input(0), Add) : nullptr;
-  for (size_t side = 0; sum && side < 2; ++side) {
-    const std::optional<double> epsilon = scalar_beside(sum->input(1 - side), sum->input(side));
-    const TrailingMean variance = trailing_mean(sum->input(side));
-    const Value* base = base_of_square(variance.of);
-    if (!epsilon || !base) continue;
-    // Some exporters subtract the mean twice.
-    Value* const x = uncentered(numerator, variance.axes);
-    if (base != numerator && (!x || x != uncentered(base, variance.axes))) continue;
-    const OpPtr op = layer_norm_op(-static_cast<int64_t>(variance.axes), static_cast<float>(*epsilon), x != nullptr);
-    return rewriter.replace(result, rewriter.emit(op, {x ? x : numerator}));
-  }
-  return false;
+/// Gives the norm the row as `operand`: 1 for its scale, or 2 for its bias. It must have none from there on.
+bool absorb_row(Rewriter& rewriter, Value* result, const Match& found, size_t operand) {
+  const Node* norm = sole_producer<LayerNorm>(found[kNorm]);
+  if (!norm || norm->outputs.size() != 1 || norm->inputs.size() > operand) return false;
+  const int64_t axis = norm->as<LayerNorm>()->axis;
+  const bool is_last = axis == -1 || axis == std::ssize(norm->output()->type.dims) - 1;
+  if (!is_last || !is_row_of(found[kRow], norm->output())) return false;
+  if (!may_skip_roundings(result, {norm->input(0), norm->input(1)})) return false;
+  Values inputs = norm->inputs;
+  inputs.resize(operand);
+  inputs.push_back(found[kRow]);
+  return rewriter.replace(result, norm->op, inputs);
 }
 
 }  // namespace
 
 bool recognize_norm(Rewriter& rewriter, Node& node) {
-  if (node.outputs.size() != 1 || !is_computed_as_float32(node.output())) return false;
-  if (made_by(node.output(), Div)) return replace_quotient(rewriter, node.output(), node.input(0), node.input(1));
-  return made_by(node.output(), Mul) &&
-         (replace_quotient(rewriter, node.output(), node.input(0), inverse_of(node.input(1))) ||
-          replace_quotient(rewriter, node.output(), node.input(1), inverse_of(node.input(0))));
+  Value* const result = node.output();
+  const auto replace = [&](const Match& found) { return replace_quotient(rewriter, result, found); };
+  return is_computed_as_float32(result) &&
+         std::ranges::any_of(kSpellings, [&](const Pattern& spelling) { return match(spelling, result, replace); });
 }
 
 bool absorb_into_norm(Rewriter& rewriter, Node& node) {
-  if (node.outputs.size() != 1) return false;
-  const bool scales = made_by(node.output(), Mul) != nullptr;
-  for (size_t side = 0; (scales || made_by(node.output(), Add)) && side < 2; ++side) {
-    const Node* norm = sole_producer<LayerNorm>(node.input(side));
-    Value* const row = node.input(1 - side);
-    if (!norm || norm->outputs.size() != 1 || norm->input(2) || (scales && norm->input(1))) continue;
-    const int64_t axis = norm->as<LayerNorm>()->axis;
-    const bool is_last = axis == -1 || axis == std::ssize(norm->output()->type.dims) - 1;
-    if (!is_last || !is_row_of(row, norm->output())) continue;
-    return rewriter.replace(node.output(), rewriter.emit(norm->op, {norm->input(0), scales ? row : norm->input(1),
-                                                                    scales ? nullptr : row}));
-  }
-  return false;
+  Value* const result = node.output();
+  return match(kScaledNorm, result, [&](const Match& found) { return absorb_row(rewriter, result, found, 1); }) ||
+         match(kShiftedNorm, result, [&](const Match& found) { return absorb_row(rewriter, result, found, 2); });
 }
 
 }  // namespace onnxlens

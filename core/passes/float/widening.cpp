@@ -1,15 +1,13 @@
-// A twin here is a float16 or bfloat16 value as float32.
+// A counterpart here is a float16 or bfloat16 value as float32. One that is computed directly has not been rounded, and
+// so is a slightly different number. A value is therefore left unrounded only if every one of its readers takes it so.
 #include <algorithm>
 
-#include "ops/image/resize.h"
 #include "ops/math/cast.h"
-#include "ops/math/elementwise.h"
 #include "ops/math/product.h"
-#include "ops/math/reduce.h"
-#include "ops/shape/movement.h"
 #include "ops/shape/transpose.h"
-#include "passes/float/float_passes.h"
-#include "passes/rewrite/twin_sweep.h"
+#include "passes/float/rules.h"
+#include "passes/rewrite/counterpart_sweep.h"
+#include "passes/rewrite/precision.h"
 
 namespace onnxlens {
 namespace {
@@ -19,44 +17,69 @@ bool is_half(const Value* value) {
          element_size(value->type.element) == 2;
 }
 
-const Op& unwrapped(const Node& node) { return node.as<ChannelsFirst>() ? *node.as<ChannelsFirst>()->inner : *node.op; }
-
-bool multiplies_by_half_weights(const Node* node) {
-  return is_half(node->input(1)) && node->input(1)->constant && dynamic_cast<const Product*>(&unwrapped(*node));
+bool multiplies_half_data_by_weights(const Node* node) {
+  return unwrapped(*node->op).as<Product>() && is_half(node->input(Product::kData)) && node->input(Product::kWeights) &&
+         node->input(Product::kWeights)->constant;
 }
 
-class WideningSweep final : public TwinSweep {
+bool computes_in_float32(const Node& node) {
+  return unwrapped(*node.op).has(Op::kWidensFloats) || node.is(OpKind::Binary) || node.is(OpKind::Reduce) ||
+         node.is(OpKind::Resize);
+}
+
+bool moves_elements(const Node& node) {
+  return node.op->has(Op::kView) || node.op->has(Op::kMovesFirst) || node.op->has(Op::kMovesAll) ||
+         node.is(OpKind::Pad);
+}
+
+bool casts_to_float32(const Node& node) { return node.as<Cast>() && node.as<Cast>()->to == ElementType::Float32; }
+
+class WideningSweep final : public CounterpartSweep {
  public:
-  using TwinSweep::TwinSweep;
+  WideningSweep(Graph& graph, SymbolTable& symbols)
+      : CounterpartSweep(graph, symbols), must_round_(graph.values().size()) {
+    for (const Value* output : graph.outputs) must_round_[output->index] = 1;
+    for (size_t i = graph.nodes.size(); i-- > 0;) {
+      if (takes_unrounded(*graph.nodes[i])) continue;
+      for (const Value* input : graph.nodes[i]->inputs) {
+        if (input) must_round_[input->index] = 1;
+      }
+    }
+  }
 
  private:
-  /// The twin has not been rounded, so it is not the value that ONNX names.
-  void pass_on_name(Value& /*twin*/, const Value& /*value*/) const override {}
+  bool must_round(const Value* value) const {
+    return must_round_[value->index] != 0 || value->sensitivity == Sensitivity::Jumps;
+  }
+
+  /// Its results' readers must have been looked at.
+  bool takes_unrounded(const Node& node) const {
+    if (node.is(OpKind::Shape) || node.is(OpKind::Size)) return true;
+    if (!is_half(node.input(0)) || !is_well_typed(node)) return false;
+    // A copy is the same number as the original, so both are rounded or neither is.
+    if (moves_elements(node)) return std::ranges::none_of(node.outputs, [&](Value* copy) { return must_round(copy); });
+    return computes_in_float32(node) || casts_to_float32(node);
+  }
+
+  /// The counterpart has not been rounded, so it is not the value that ONNX names.
+  void pass_on_name(Value& /*counterpart*/, const Value& /*value*/) const override {}
 
   Value* widened(Value* value) {
     if (!is_half(value)) return value;
-    if (!twin_of(value).value) {
-      Value* const twin = emit(cast_op(ElementType::Float32), {value});
-      twin_of(value).value = twin;
+    if (!counterpart_of(value).value) {
+      Value* const wide = emit(cast_op(ElementType::Float32), {value});
+      counterpart_of(value).value = wide;
     }
-    return twin_of(value).value;
-  }
-
-  bool should_widen(const Node& node) {
-    if (unwrapped(node).has(Op::kWidensFloats) || node.as<Binary>() || node.as<Reduce>() || node.as<Resize>())
-      return true;
-    // Moving data follows what is wide already, so that a table of embeddings keeps its size.
-    const bool moves =
-        node.op->has(Op::kView) || node.op->has(Op::kMovesFirst) || node.op->has(Op::kMovesAll) || node.as<Pad>();
-    return moves && has_original_twin(node.input(0));
+    return counterpart_of(value).value;
   }
 
   bool convert(const Node& node) override {
     if (!is_half(node.input(0))) return false;
-    if (const auto* cast = node.as<Cast>(); cast && cast->to == ElementType::Float32) {
-      return has_original_twin(node.input(0)) && stand_in(node.output(), widened(node.input(0)));
-    }
-    if (!should_widen(node)) return false;
+    const bool reads_unrounded =
+        std::ranges::any_of(node.inputs, [&](Value* x) { return is_made_from_counterpart(x); });
+    if (casts_to_float32(node)) return reads_unrounded && stand_in(node.output(), widened(node.input(0)));
+    // Moving data follows what is wide already, so that a table of embeddings keeps its size.
+    if (!computes_in_float32(node) && !(moves_elements(node) && reads_unrounded)) return false;
     Values inputs = node.inputs;
     for (Value*& input : inputs) input = widened(input);
     Node* const added = emit_node(node.op, std::move(inputs), node.outputs.size());
@@ -65,27 +88,38 @@ class WideningSweep final : public TwinSweep {
       const ElementType wanted = is_half(node.outputs[i]) ? ElementType::Float32 : node.outputs[i]->type.element;
       if (added->outputs[i]->type.element != wanted) return false;
     }
-    for (size_t i = 0; i < node.outputs.size(); ++i) {
-      Value* result = added->outputs[i];
-      if (is_half(node.outputs[i])) {
-        if (node.outputs[i]->type.has_rank)
-          result->type = Type::tensor(ElementType::Float32, node.outputs[i]->type.dims);
-        result = emit(cast_op(node.outputs[i]->type.element), {result});
-        twin_of(result) = {added->outputs[i], true};
-      }
-      stand_in(node.outputs[i], result);
-    }
+    for (size_t i = 0; i < node.outputs.size(); ++i)
+      stand_in(node.outputs[i], narrowed(added->outputs[i], node.outputs[i]));
     return true;
   }
+
+  /// `wide` in the type of `original`, which it was computed in place of.
+  Value* narrowed(Value* wide, const Value* original) {
+    if (!is_half(original)) return wide;
+    if (original->type.has_rank) wide->type = Type::tensor(ElementType::Float32, original->type.dims);
+    Value* const rounded = emit(cast_op(original->type.element), {wide});
+    if (!must_round(original)) counterpart_of(rounded) = {wide, true};
+    return rounded;
+  }
+
+  /// By the index of a value of the graph as it was: whether some reader can only take it in 16 bits.
+  std::vector<uint8_t> must_round_;
 };
+
+void widen(Graph& graph, SymbolTable& symbols, PassLog& log) {
+  if (std::ranges::any_of(graph.nodes, multiplies_half_data_by_weights))
+    WideningSweep(graph, symbols).run("widen_operator", log);
+  for (const Node* node : graph.nodes) {
+    for (const auto& region : node->regions) widen(*region, symbols, log);
+  }
+}
 
 }  // namespace
 
-void widen_half_models(Graph& graph, SymbolTable& symbols) {
-  if (std::ranges::any_of(graph.nodes, multiplies_by_half_weights)) WideningSweep(graph, symbols).run();
-  for (const Node* node : graph.nodes) {
-    for (const auto& region : node->regions) widen_half_models(*region, symbols);
-  }
+void widen_half_models(Graph& graph, SymbolTable& symbols, PassLog& log) {
+  log.count("widen_operator", 0);
+  mark_sensitivity(graph);
+  widen(graph, symbols, log);
 }
 
 }  // namespace onnxlens

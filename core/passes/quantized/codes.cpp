@@ -9,6 +9,8 @@
 #include "ops/shape/movement.h"
 #include "ops/shape/transpose.h"
 #include "passes/quantized/match.h"
+#include "passes/quantized/rules.h"
+#include "passes/rewrite/match.h"
 
 namespace onnxlens {
 namespace {
@@ -16,9 +18,13 @@ namespace {
 constexpr size_t kCodeCount = 256;
 
 bool takes_maximum(const Node& node) {
-  const auto* wrapper = node.as<ChannelsFirst>();
-  const auto* pool = dynamic_cast<const Pool*>(wrapper ? wrapper->inner.get() : node.op.get());
+  const auto* pool = unwrapped(*node.op).as<Pool>();
   return pool && pool->pooling == Pooling::Max && node.outputs.size() == 1;
+}
+
+/// Whether it is a Pad that adds only zeros, which the zero point stands for, or copies of the data.
+bool pads_exactly(const Node& node) {
+  return node.as<Pad>() && (!node.input(2) || scalar_beside(node.input(2), node.input(0)) == 0);
 }
 
 /// Elementwise operators that read nothing but one tensor of codes and single numbers.
@@ -60,8 +66,6 @@ class FunctionOfCodes {
 
 }  // namespace
 
-/// Moving codes is cheaper than moving floats, and brings the Dequantize to what can absorb it. It is also what keeps
-/// an embedding table from being folded to floats.
 bool sink_dequantize(Rewriter& rewriter, Node& node) {
   const Node* source = node.input(0) ? node.input(0)->producer : nullptr;
   const auto* dequantize = source ? source->as<Dequantize>() : nullptr;
@@ -71,11 +75,15 @@ bool sink_dequantize(Rewriter& rewriter, Node& node) {
                                         node.input(1), gather->axis);
     if (rows) return rewriter.replace(node.output(), rows);
   }
-  const bool moves =
-      node.op->has(Op::kView) || node.op->has(Op::kMovesFirst) || (takes_maximum(node) && affine_of(source));
+  const bool moves = node.op->has(Op::kView) || node.op->has(Op::kMovesFirst) ||
+                     ((takes_maximum(node) || pads_exactly(node)) && affine_of(source));
   if (!moves || !dequantize->granularity.is_per_tensor) return false;
   Values inputs = node.inputs;
   inputs[0] = source->input(0);
+  if (node.as<Pad>()) {
+    inputs.resize(std::max<size_t>(inputs.size(), 3));
+    inputs[2] = rewriter.scalar(inputs[0]->type.element, affine_of(source)->zero_point);
+  }
   const Node* moved = rewriter.emit_node(node.op, inputs, node.outputs.size());
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     rewriter.replace(node.outputs[i],
@@ -89,10 +97,9 @@ bool concatenate_codes(Rewriter& rewriter, Node& node) {
   if (!concat || !std::ranges::all_of(concat->inputs, dequantizer_of)) return false;
   Values parts = concat->inputs;
   for (Value*& part : parts) part = rewriter.emit(node.op, {part, node.input(1), node.input(2)});
-  return rewriter.replace(node.output(), rewriter.emit_node(concat->op, parts)->output());
+  return rewriter.replace(node.output(), concat->op, parts);
 }
 
-/// Runs a function of one code on all 256 of them.
 bool tabulate(Rewriter& rewriter, Node& node) {
   if (!node.as<Quantize>() || !is_byte_code(node.output()->type.element)) return false;
   FunctionOfCodes function;

@@ -3,9 +3,8 @@
 #include <optional>
 
 #include "ops/quantized/codes.h"
-#include "passes/rewrite/rewriter.h"
 
-// What the rules on quantised graphs look for, and the rules themselves.
+// What the rules on quantised graphs look for.
 namespace onnxlens {
 
 /// The node that dequantises 8-bit codes into this float32 value, or null.
@@ -21,15 +20,5 @@ struct ClampedValue {
   CodeLimits limits;
 };
 ClampedValue unclamped_input(const Node& quantize, const Affine& affine);
-
-bool multiply_codes(Rewriter& rewriter, Node& node);
-bool multiply_by_blocks(Rewriter& rewriter, Node& node);
-bool sink_dequantize(Rewriter& rewriter, Node& node);
-bool concatenate_codes(Rewriter& rewriter, Node& node);
-bool tabulate(Rewriter& rewriter, Node& node);
-bool combine_codes(Rewriter& rewriter, Node& node);
-bool fuse_integer_columns(Rewriter& rewriter, Node& node);
-bool fuse_requantize(Rewriter& rewriter, Node& node);
-bool fuse_quantized_tail(Rewriter& rewriter, Node& node);
 
 }  // namespace onnxlens

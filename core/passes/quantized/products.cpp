@@ -1,4 +1,4 @@
-// Rules that turn a float product of dequantised operands into a quantised one.
+// Rules that make quantised products from float products of dequantised operands.
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -13,7 +13,10 @@
 #include "ops/shape/movement.h"
 #include "ops/shape/transpose.h"
 #include "ops/shape/view.h"
+#include "passes/products/open_product.h"
 #include "passes/quantized/match.h"
+#include "passes/quantized/rules.h"
+#include "passes/rewrite/match.h"
 
 namespace onnxlens {
 namespace {
@@ -73,7 +76,8 @@ Value* bias_as_offset(const Value* bias, const Value* scale, int64_t columns) {
 }
 
 bool is_bare(const Product& product, const Node& node) {
-  return product.activation == Activation() && !node.input(Product::kResidual) && !node.output()->constant;
+  return product.epilogue.activation == Activation() && !node.input(product.operands.residual) &&
+         !node.output()->constant;
 }
 
 /// A scale or zero point of the weights, with a row for each column and an entry for each block.
@@ -90,11 +94,12 @@ Value* by_column_and_block(Builder& builder, Value* parameter, const StoredWeigh
 
 bool multiply_codes(Rewriter& rewriter, Node& node) {
   using enum IntegerProduct::Input;
-  const auto* wrapper = node.as<ChannelsFirst>();
-  const auto* conv = wrapper ? dynamic_cast<const Conv*>(wrapper->inner.get()) : nullptr;
   const auto* matmul = node.as<MatMul>();
-  if (conv ? conv->options.window.transposed : !matmul || matmul->options.transpose_a) return false;
-  const Product& product = conv ? static_cast<const Product&>(*conv) : *matmul;
+  const bool is_conv = node.is(OpKind::ChannelsFirst) && unwrapped(*node.op).kind() == OpKind::Conv;
+  if (!matmul && !is_conv) return false;
+  const Product& product = *unwrapped(*node.op).as<Product>();
+  const std::optional<ConvOptions>& conv = product.convolution;
+  if (conv ? conv->window.transposed : matmul->options.transpose_a) return false;
   const Node* data = dequantizer_of(node.input(0));
   const std::optional<StoredWeights> weights = stored_weights(node);
   if (!is_bare(product, node) || !data || !data->op->has(Op::kElementwise) || !weights ||
@@ -107,23 +112,22 @@ bool multiply_codes(Rewriter& rewriter, Node& node) {
     return false;
 
   Value* scale = rewriter.emit(binary_op(BinaryFunction::Mul), {data->input(1), weights->node->input(1)});
-  if (product.scale != 1)
-    scale = rewriter.emit(binary_op(BinaryFunction::Mul), {scale, rewriter.scalar(Float32, product.scale)});
-  Value* bias = node.input(Product::kBias);
+  if (product.epilogue.scale != 1)
+    scale = rewriter.emit(binary_op(BinaryFunction::Mul), {scale, rewriter.scalar(Float32, product.epilogue.scale)});
+  Value* bias = node.input(PlainProduct::kBias);
   Values inputs = {
       data->input(0), weights->codes(), data->input(2), weights->node->input(2), bias_as_offset(bias, scale, columns),
       scale};
   if (inputs[kOffset]) bias = nullptr;
   if (conv) inputs.push_back(std::exchange(bias, nullptr));
-  const OpPtr op = conv ? channels_first(integer_conv_op(conv->options)) : integer_matmul_op(weights->is_transposed);
+  const OpPtr op = conv ? channels_first(integer_conv_op(*conv)) : integer_matmul_op(weights->is_transposed);
   Value* result = rewriter.emit_node(op, inputs)->output();
   return rewriter.replace(node.output(), bias ? rewriter.emit(binary_op(BinaryFunction::Add), {result, bias}) : result);
 }
 
-/// Where only the weights are quantised, they stay so, and are dequantised in registers.
 bool multiply_by_blocks(Rewriter& rewriter, Node& node) {
   const auto* matmul = node.as<MatMul>();
-  if (!matmul || matmul->options.transpose_a || matmul->scale != 1 || !is_bare(*matmul, node) ||
+  if (!matmul || matmul->options.transpose_a || matmul->epilogue.scale != 1 || !is_bare(*matmul, node) ||
       !node.input(1)->constant)
     return false;
   const std::optional<StoredWeights> stored = stored_weights(node);
@@ -143,15 +147,45 @@ bool multiply_by_blocks(Rewriter& rewriter, Node& node) {
 
   if (!stored->is_transposed) codes = rewriter.emit(transpose_op(std::nullopt), {codes});
   Value* zero_points = stored->node->input(2) ? stored->node->input(2) : rewriter.scalar(type, 0);
-  Value* result =
-      rewriter.emit(make_op<BlockMatMul>(weights),
-                    {node.input(0),
-                     rewriter.emit(unsigned_rows_op(weights.blocks() * weights.block_size * weights.bits / 8), {codes}),
-                     by_column_and_block(rewriter, stored->node->input(1), *stored, weights),
-                     rewriter.emit(unsigned_rows_op(ceil_div<int64_t>(weights.blocks() * weights.bits, 8)),
-                                   {by_column_and_block(rewriter, zero_points, *stored, weights)})});
-  Value* bias = node.input(Product::kBias);
-  return rewriter.replace(node.output(), bias ? rewriter.emit(binary_op(BinaryFunction::Add), {result, bias}) : result);
+  const int64_t row_bytes = weights.blocks() * weights.block_size * weights.bits / 8;
+  const int64_t zero_point_bytes = ceil_div<int64_t>(weights.blocks() * weights.bits, 8);
+  Values inputs = {node.input(0), rewriter.emit(unsigned_rows_op(row_bytes), {codes}),
+                   by_column_and_block(rewriter, stored->node->input(1), *stored, weights),
+                   rewriter.emit(unsigned_rows_op(zero_point_bytes),
+                                 {by_column_and_block(rewriter, zero_points, *stored, weights)})};
+  // Gemm's addend may have any shape that broadcasts. Added afterwards, it would cost a 16-bit result a rounding.
+  Value* const addend = node.input(PlainProduct::kBias);
+  inputs.resize(is_row_of(addend, node.output()) ? BlockMatMul::kBias : BlockMatMul::kResidual);
+  inputs.push_back(addend);
+  return rewriter.replace(node.output(), make_op<BlockMatMul>(weights), inputs);
+}
+
+bool share_zero_point(Rewriter& rewriter, Node& node) {
+  const Value* stored =
+      unwrapped(*node.op).as<IntegerProduct>() ? node.input(IntegerProduct::kWeightZeroPoint) : nullptr;
+  // Unless both ranks are known, the zero points have yet to be checked against the weights.
+  if (!stored || !stored->constant || stored->constant->size() <= 1 || !node.output()->type.has_rank) return false;
+  const Dims codes = ints_of(stored->constant->load());
+  if (codes != Dims::filled(codes.size(), codes[0])) return false;
+  Values inputs = node.inputs;
+  inputs[IntegerProduct::kWeightZeroPoint] = rewriter.scalar(stored->type.element, static_cast<double>(codes[0]));
+  return rewriter.replace(node.output(), node.op, inputs);
+}
+
+bool fuse_requantize(Rewriter& rewriter, Node& node) {
+  const std::optional<Affine> affine = node.as<Quantize>() ? affine_of(&node) : std::nullopt;
+  if (!affine) return false;
+  const auto [value, limits] = unclamped_input(node, *affine);
+  std::optional<OpenProduct> product = OpenProduct::behind(value);
+  if (!product) return false;
+  const EpilogueOperands& operands = product->op->operands;
+  Value* const scale = product->get(operands.column_scale);
+  if (!scale || product->get(operands.bias) || product->get(operands.residual)) return false;
+  product->set(operands.column_scale,
+               rewriter.emit(binary_op(BinaryFunction::Div), {scale, rewriter.scalar(Float32, affine->scale)}));
+  product->set(operands.result_zero_point, rewriter.scalar(affine->type, affine->zero_point));
+  if (limits != code_limits(affine->type)) product->epilogue.limits = limits;
+  return product->replace(rewriter, node.output());
 }
 
 }  // namespace onnxlens

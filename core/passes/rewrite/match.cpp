@@ -3,6 +3,7 @@
 #include "ir/convert.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/reduce.h"
+#include "passes/rewrite/pattern.h"
 
 namespace onnxlens {
 
@@ -23,16 +24,12 @@ std::optional<double> scalar_beside(const Value* value, const Value* partner) {
 }
 
 std::optional<Scaled> as_scaled(const Value* value) {
-  const Node* quotient = made_by(value, BinaryFunction::Div);
-  const Node* node = quotient ? quotient : made_by(value, BinaryFunction::Mul);
-  for (size_t side = 0; node && side < (quotient ? 1 : 2); ++side) {
-    const std::optional<double> number = scalar_beside(node->input(1 - side), node->input(side));
-    if (number) return Scaled{node->input(side), quotient ? 1 / *number : *number};
-  }
+  constexpr Capture kX{0}, kNumber{1};
+  static constexpr Pattern kTimes = kX * scalar(kNumber), kOver = kX / scalar(kNumber);
+  if (const Match found = match(kTimes, value); found[kX]) return Scaled{found[kX], found.number(kNumber)};
+  if (const Match found = match(kOver, value); found[kX]) return Scaled{found[kX], 1 / found.number(kNumber)};
   return std::nullopt;
 }
-
-bool is_where(const Node& node) { return std::string_view(node.op->name()) == "Where"; }
 
 std::optional<Dims> constant_ints(const Value* value) {
   if (!value || !value->constant || !is_integer(value->type.element) || value->constant->size() > 64)

@@ -23,8 +23,6 @@ struct Scaled {
 /// For a product with, or a quotient by, such a constant: the other operand and what it is multiplied by.
 std::optional<Scaled> as_scaled(const Value* value);
 
-bool is_where(const Node& node);
-
 /// The elements of a small integer constant.
 std::optional<Dims> constant_ints(const Value* value);
 

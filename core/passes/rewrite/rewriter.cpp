@@ -36,19 +36,20 @@ void remove_dead_code(Graph& graph) {
   drop_removed(graph);
 }
 
-void Rewriter::run(Graph& graph, SymbolTable& symbols, std::span<const Rule> rules) {
-  Rewriter rewriter(graph, symbols);
+void Rewriter::run(Graph& graph, SymbolTable& symbols, std::span<const Rule> rules, PassLog& log) {
+  for (const Rule& rule : rules) log.count(rule.name, 0);
+  Rewriter rewriter(graph, symbols, log);
   for (int sweep = 0; sweep < kMostSweeps && rewriter.sweep(rules); ++sweep) {
   }
   for (const Node* node : graph.nodes) {
-    for (const auto& region : node->regions) run(*region, symbols, rules);
+    for (const auto& region : node->regions) run(*region, symbols, rules, log);
   }
 }
 
 bool Rewriter::sweep(std::span<const Rule> rules) {
   bool changed = false;
   for (Node* node : std::exchange(graph().nodes, {})) {
-    if (!node->removed && visit(*node, rules)) changed = true;
+    if (!node->removed && is_well_typed(*node) && visit(*node, rules)) changed = true;
     graph().nodes.push_back(node);
   }
   drop_removed(graph());
@@ -59,20 +60,22 @@ bool Rewriter::visit(Node& node, std::span<const Rule> rules) {
   const size_t first_new = graph().nodes.size();
   bool changed = false;
   set_source(node.sources.empty() ? nullptr : node.sources.front());
-  for (const Rule rule : rules) {
+  for (const Rule& rule : rules) {
     try {
-      changed = rule(*this, node);
+      changed = rule.apply(*this, node);
     } catch (const Error& error) {
-      // The patch does not fit its operands. If the node does not either, running it will say so.
-      if (error.code != ErrorCode::InvalidModel) blame(error, node);
+      log_->note_failure(rule.name, node, error);
     }
-    if (changed || !replaced_.empty()) break;
+    changed = changed || !replaced_.empty();
+    if (changed) {
+      log_->count(rule.name);
+      break;
+    }
     while (graph().nodes.size() > first_new) {
       Graph::remove(graph().nodes.back());
       graph().nodes.pop_back();
     }
   }
-  changed = changed || !replaced_.empty();
 
   orphaned_sources_.clear();
   for (const Value* value : std::exchange(replaced_, {})) remove_if_dead(value->producer);
@@ -109,9 +112,14 @@ bool Rewriter::replace(Value* value, Value* replacement) {
   }
   // Later nodes were inferred with the old value's symbols.
   if (replacement->producer && replacement->users.empty() && value->type.has_rank) replacement->type = value->type;
+  replacement->sensitivity = std::max(replacement->sensitivity, value->sensitivity);
   graph().replace_uses(value, replacement);
   replaced_.push_back(value);
   return true;
+}
+
+bool Rewriter::replace(Value* value, const OpPtr& op, Values inputs) {
+  return replace(value, emit_node(op, std::move(inputs))->output());
 }
 
 }  // namespace onnxlens

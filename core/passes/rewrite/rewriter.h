@@ -3,8 +3,17 @@
 #include <span>
 
 #include "ir/builder.h"
+#include "passes/rewrite/pass_log.h"
 
 namespace onnxlens {
+
+class Rewriter;
+
+struct Rule {
+  const char* name;
+  /// Returns whether it changed anything. It must check that its patch fits: an error is logged as its failure.
+  bool (*apply)(Rewriter& rewriter, Node& node);
+};
 
 /// Applies small patches to a graph. A rule is shown each node in order and matches backwards from it, through
 /// producers. It emits what should replace the node, which lands just before it, and calls `replace`.
@@ -13,22 +22,22 @@ namespace onnxlens {
 /// caller asked for is an output of the graph and so has a use: match inner values with `only_user`, and none is lost.
 class Rewriter : public Builder {
  public:
-  /// Returns whether it changed anything.
-  using Rule = bool (*)(Rewriter& rewriter, Node& node);
-
   /// Sweeps the graph and its regions until no rule applies. For each node the first rule that applies wins.
-  static void run(Graph& graph, SymbolTable& symbols, std::span<const Rule> rules);
+  static void run(Graph& graph, SymbolTable& symbols, std::span<const Rule> rules, PassLog& log);
 
   /// `replacement` must be defined before every use of `value`. If it has no ONNX name it takes that of `value`.
   /// Returns true, for the rule to return.
   bool replace(Value* value, Value* replacement);
+  /// The same with the result of a new node.
+  bool replace(Value* value, const OpPtr& op, Values inputs);
 
  private:
-  Rewriter(Graph& graph, SymbolTable& symbols) : Builder(graph, symbols) {}
+  Rewriter(Graph& graph, SymbolTable& symbols, PassLog& log) : Builder(graph, symbols), log_(&log) {}
   bool sweep(std::span<const Rule> rules);
   bool visit(Node& node, std::span<const Rule> rules);
   void remove_if_dead(Node* node);
 
+  PassLog* log_;
   Values replaced_;
   std::vector<const Source*> orphaned_sources_;
 };

@@ -1,7 +1,6 @@
 #include "ops/nn/attention.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "ops/math/cast.h"
@@ -12,8 +11,8 @@
 #include "ops/shape/transpose.h"
 #include "ops/shape/view.h"
 #include "passes/rewrite/match.h"
-#include "passes/rewrite/rewriter.h"
-#include "passes/transformer/transformer_passes.h"
+#include "passes/rewrite/pattern.h"
+#include "passes/transformer/rules.h"
 
 namespace onnxlens {
 namespace {
@@ -21,11 +20,18 @@ namespace {
 // Bounds the search, which tries both sides of each sum.
 constexpr int kMostScoreSteps = 10;
 
+constexpr Capture kScores{0}, kMask{1}, kFill{2}, kWeights{3}, kTrue{4};
+constexpr Pattern kBiased = kScores + kMask;
+constexpr Pattern kKeptWhere = call(OpKind::Where, {kMask, kScores, scalar(kFill)});
+constexpr Pattern kHiddenWhere = call(OpKind::Where, {kMask, scalar(kFill), kScores});
+constexpr Pattern kIsNaN = call(BinaryFunction::Xor, call(BinaryFunction::Equal, kWeights, kWeights), kTrue);
+constexpr Pattern kZeroForNaN = sole(call(OpKind::Where, {kIsNaN, 0, kWeights}));
+
 const MatMul* as_bare_product(const Node* node) {
   const MatMul* product = node ? node->as<MatMul>() : nullptr;
   // With a constant operand it is a layer, whose weights are better packed once.
   const bool is_bare = product && node->inputs.size() == 2 && !product->options.transpose_a &&
-                       product->activation == Activation() && !node->input(1)->constant;
+                       product->epilogue.activation == Activation() && !node->input(1)->constant;
   return is_bare ? product : nullptr;
 }
 
@@ -41,26 +47,22 @@ const Value* before_casts(const Value* value) {
 
 /// The p of where(isnan(p), 0, p), if nothing else reads it; or null.
 const Value* guarded_against_nan(const Value* value) {
-  const Node* where = value->only_user() ? value->producer : nullptr;
-  if (!where || !is_where(*where) || scalar_beside(where->input(1), where->input(2)) != 0.0) return nullptr;
-  const Value* weights = where->input(2);
-  const Node* negation = made_by(where->input(0), BinaryFunction::Xor);
-  const Node* test = negation ? made_by(negation->input(0), BinaryFunction::Equal) : nullptr;
-  if (!test || test->input(0) != weights || test->input(1) != weights || weights->users.size() != 3) return nullptr;
-  const ConstantPtr& flip = negation->input(1)->constant;
-  return flip && flip->dims().empty() && *flip->load().data<uint8_t>() != 0 ? weights : nullptr;
+  const Match found = match(kZeroForNaN, value);
+  if (!found[kWeights] || found[kWeights]->users.size() != 3) return nullptr;
+  const ConstantPtr& flip = found[kTrue]->constant;
+  return flip && flip->dims().empty() && *flip->load().data<uint8_t>() != 0 ? found[kWeights] : nullptr;
 }
 
 /// What lies between the first product and the softmax, gathered backwards.
 struct Scores {
-  bool match(const Value* value, int steps_left = kMostScoreSteps);
+  bool walk_back(const Value* value, int steps_left = kMostScoreSteps);
   /// Tries the rest of the way with `changed`, and takes it on if that leads to a product.
   bool adopt(Scores changed, const Value* value, int steps_left) {
-    if (!changed.match(value, steps_left - 1)) return false;
+    if (!changed.walk_back(value, steps_left - 1)) return false;
     *this = std::move(changed);
     return true;
   }
-  bool match_mask(const Node& node, int steps_left);
+  bool walk_past_mask(const Value* masked, int steps_left);
 
   const Node* product = nullptr;
   double scale = 1;
@@ -82,34 +84,32 @@ bool unfolds(const Dims& four, const Dims& three) {
   return four.size() == 4 && three.size() == 3 && four[1] > 0 && same_dims(four.slice(2), three.slice(1));
 }
 
-bool Scores::match_mask(const Node& node, int steps_left) {
+bool Scores::walk_past_mask(const Value* masked, int steps_left) {
   if (folded_heads > 0 && !is_unfolded) return false;
-  const bool is_sum = made_by(node.output(), BinaryFunction::Add);
-  if (!is_sum && (!is_where(node) || condition)) return false;
-  for (size_t side = 0; side < 2; ++side) {
+  const auto past_bias = [&](const Match& found) {
     Scores changed = *this;
-    const Value* scores = node.input(is_sum ? side : 1 + side);
-    if (is_sum) {
-      (condition ? changed.early_biases : changed.late_biases).push_back(node.input(1 - side));
-    } else {
-      const std::optional<double> fill = scalar_beside(node.input(2 - side), scores);
-      if (!fill || static_cast<float>(*fill) != *fill) continue;
-      changed.rules.fill = static_cast<float>(*fill);
-      changed.condition = node.input(0);
-      changed.condition_hides = side == 1;
-    }
-    if (adopt(std::move(changed), scores, steps_left)) return true;
-  }
-  return false;
+    (condition ? changed.early_biases : changed.late_biases).push_back(found[kMask]);
+    return adopt(std::move(changed), found[kScores], steps_left);
+  };
+  const auto past_fill = [&](const Match& found, bool hides) {
+    if (!found[kScores] || condition) return false;
+    Scores changed = *this;
+    changed.rules.fill = static_cast<float>(found.number(kFill));
+    changed.condition = found[kMask];
+    changed.condition_hides = hides;
+    return changed.rules.fill == found.number(kFill) && adopt(std::move(changed), found[kScores], steps_left);
+  };
+  return match(kBiased, masked, past_bias) || past_fill(match(kKeptWhere, masked), false) ||
+         past_fill(match(kHiddenWhere, masked), true);
 }
 
-bool Scores::match(const Value* value, int steps_left) {
+bool Scores::walk_back(const Value* value, int steps_left) {
   value = before_casts(value);
   const Node* node = value->only_user() ? value->producer : nullptr;
   if (!node || steps_left == 0) return false;
   if (const MatMul* op = as_bare_product(node)) {
     product = node;
-    scale *= op->scale;
+    scale *= op->epilogue.scale;
     return !is_unfolded;
   }
   Scores changed = *this;
@@ -136,10 +136,14 @@ bool Scores::match(const Value* value, int steps_left) {
     changed.is_unfolded = !is_unfolded;
     return adopt(std::move(changed), node->input(0), steps_left);
   }
-  return !is_past_masks && match_mask(*node, steps_left);
+  return !is_past_masks && walk_past_mask(value, steps_left);
 }
 
-Value* emit_bias(Rewriter& rewriter, const Scores& scores, Value* keep, ElementType element) {
+/// The sum of the biases. It is never narrower than any of them: a mask of -1e9 would be minus infinity in float16.
+Value* emit_bias(Rewriter& rewriter, const Scores& scores, Value* keep, ElementType of_operands) {
+  const bool is_alone = scores.early_biases.empty() && scores.late_biases.size() == 1;
+  if (is_alone && scores.late_biases[0]->type.element == of_operands) return scores.late_biases[0];
+  const ElementType element = compute_type(of_operands);
   Value* sum = nullptr;
   const auto add = [&](const Values& biases) {
     for (Value* bias : biases) {
@@ -164,17 +168,19 @@ Value* refold(Rewriter& rewriter, Value* value, int64_t heads) {
   return rewriter.emit(reshape_op(true), {value, shape});
 }
 
-bool recognise_attention(Rewriter& rewriter, Node& node) {
+}  // namespace
+
+bool recognize_attention(Rewriter& rewriter, Node& node) {
   const MatMul* mix = as_bare_product(&node);
-  if (!mix || mix->options.transpose_b || mix->scale != 1) return false;
+  if (!mix || mix->options.transpose_b || mix->epilogue.scale != 1) return false;
   const Value* weights = before_casts(node.input(0));
   const Value* guarded = guarded_against_nan(weights);
   const Node* softmax = guarded ? guarded->producer : sole_producer<Softmax>(weights);
   const Softmax* op = softmax ? softmax->as<Softmax>() : nullptr;
   const size_t rank = weights->type.dims.size();
-  if (!op || op->log || rank < 2 || normalize_axis(op->axis, rank) != rank - 1) return false;
+  if (!op || op->log || rank < 2 || rank > 4 || normalize_axis(op->axis, rank) != rank - 1) return false;
   Scores scores;
-  if (!scores.match(softmax->input(0)) || !std::isnormal(static_cast<float>(scores.scale))) return false;
+  if (!scores.walk_back(softmax->input(0)) || !std::isnormal(static_cast<float>(scores.scale))) return false;
 
   Value* operands[] = {scores.product->input(0), scores.product->input(1), node.input(1)};
   const ElementType element = node.output()->type.element;
@@ -183,8 +189,7 @@ bool recognise_attention(Rewriter& rewriter, Node& node) {
     if (scores.folded_heads > 0 && !same_dim(operand->type.dims[0], weights->type.dims[0])) return false;
   }
   if (!scores.product->as<MatMul>()->options.transpose_b) {
-    Dims swap = Dims::iota(rank);
-    std::swap(swap[rank - 2], swap[rank - 1]);
+    const Dims swap = last_two_swapped(rank);
     const Node* transpose = operands[1]->producer;
     const bool is_swapped = transpose && transpose->as<Transpose>() && transpose->as<Transpose>()->order(rank) == swap;
     operands[1] = is_swapped ? transpose->input(0) : rewriter.emit(transpose_op(swap), {operands[1]});
@@ -201,13 +206,6 @@ bool recognise_attention(Rewriter& rewriter, Node& node) {
       rewriter.emit(attention_op({scores.scale, scores.rules}), {operands[0], operands[1], operands[2], keep, bias});
   if (scores.folded_heads > 0) result = refold(rewriter, result, scores.folded_heads);
   return rewriter.replace(node.output(), result);
-}
-
-}  // namespace
-
-void fuse_attention(Graph& graph, SymbolTable& symbols) {
-  constexpr std::array kRules = {recognise_attention};
-  Rewriter::run(graph, symbols, kRules);
 }
 
 }  // namespace onnxlens

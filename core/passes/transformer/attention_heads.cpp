@@ -1,4 +1,3 @@
-#include <array>
 #include <cmath>
 
 #include "ir/convert.h"
@@ -6,8 +5,7 @@
 #include "ops/shape/movement.h"
 #include "ops/shape/transpose.h"
 #include "passes/rewrite/match.h"
-#include "passes/rewrite/rewriter.h"
-#include "passes/transformer/transformer_passes.h"
+#include "passes/transformer/rules.h"
 
 namespace onnxlens {
 namespace {
@@ -56,6 +54,9 @@ struct Heads {
   bool step_back(bool may_scale) {
     const Node* producer = value->producer;
     if (!producer) return false;
+    is_shared = is_shared || !value->only_user();
+    // Attention would not round a scaled 16-bit value, and its other readers would.
+    if (is_shared && is_narrow_float(value->type.element)) may_scale = false;
     if (const auto* transpose = producer->as<Transpose>()) {
       pass_transpose(producer->input(0), transpose->order(order.size()));
     } else if (const std::optional<Scaled> scaled = may_scale ? as_scaled(value) : std::nullopt) {
@@ -72,6 +73,8 @@ struct Heads {
   Value* value;
   Dims order;
   double factor = 1;
+  /// Whether a value that the walk has passed has other readers.
+  bool is_shared = false;
 };
 
 /// The x of reshape(expand(x[:, :, None])) if that repeats each head of x in turn, or null.
@@ -98,7 +101,9 @@ Value* before_repeating(const Heads& heads) {
 Dims order_or_identity(const Dims& order, size_t rank) { return order.empty() ? Dims::iota(rank) : order; }
 Dims order_or_nothing(const Dims& order) { return order == Dims::iota(order.size()) ? Dims() : order; }
 
-bool absorb_operands(Rewriter& rewriter, Node& node) {
+}  // namespace
+
+bool absorb_head_operands(Rewriter& rewriter, Node& node) {
   const auto* attention = node.as<Attention>();
   if (!attention || !node.output()->type.has_rank) return false;
   const size_t rank = node.output()->type.dims.size();
@@ -131,7 +136,7 @@ bool absorb_operands(Rewriter& rewriter, Node& node) {
   return true;
 }
 
-bool absorb_result(Rewriter& rewriter, Node& node) {
+bool absorb_head_result(Rewriter& rewriter, Node& node) {
   const auto* transpose = node.as<Transpose>();
   const Value* result = transpose ? node.input(0) : nullptr;
   if (const Value* earlier = result && result->only_user() ? same_before_views(result) : nullptr) {
@@ -146,14 +151,7 @@ bool absorb_result(Rewriter& rewriter, Node& node) {
   const Dims moved = inverse_order(transpose->order(rank)).permuted(order_or_identity(order, rank));
   if (moved.back() != std::ssize(moved) - 1) return false;
   order = order_or_nothing(moved);
-  return rewriter.replace(node.output(), rewriter.emit_node(attention_op(options), attention->inputs)->output());
-}
-
-}  // namespace
-
-void absorb_head_moves(Graph& graph, SymbolTable& symbols) {
-  constexpr std::array kRules = {absorb_operands, absorb_result};
-  Rewriter::run(graph, symbols, kRules);
+  return rewriter.replace(node.output(), attention_op(options), attention->inputs);
 }
 
 }  // namespace onnxlens

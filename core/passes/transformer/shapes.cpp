@@ -7,8 +7,7 @@
 #include "ops/shape/movement.h"
 #include "ops/shape/view.h"
 #include "passes/rewrite/match.h"
-#include "passes/rewrite/rewriter.h"
-#include "passes/transformer/transformer_passes.h"
+#include "passes/transformer/rules.h"
 
 namespace onnxlens {
 namespace {
@@ -42,18 +41,24 @@ class ShapeSharing : public Builder {
  public:
   ShapeSharing(Graph& graph, SymbolTable& symbols) : Builder(graph, symbols) {}
 
-  void sweep() {
+  /// Returns how many shapes it replaced.
+  size_t sweep() {
+    size_t replaced = 0;
     note_origins(graph().inputs);
     note_origins(graph().captures);
     for (Node* node : std::exchange(graph().nodes, {})) {
       Value* const result = node->outputs.size() == 1 ? node->output() : nullptr;
       if (result && !result->users.empty() && std::ranges::count(result->users, nullptr) == 0) {
         set_source(node->sources.empty() ? nullptr : node->sources.front());
-        if (Value* const shared = shared_shape(*node)) graph().replace_uses(result, shared);
+        if (Value* const shared = shared_shape(*node)) {
+          graph().replace_uses(result, shared);
+          ++replaced;
+        }
       }
       graph().nodes.push_back(node);
       note_origins(node->outputs);
     }
+    return replaced;
   }
 
  private:
@@ -67,7 +72,7 @@ class ShapeSharing : public Builder {
 
   Value* shared_shape(const Node& node) {
     // PyTorch's `expand` takes -1 for "as it is", so its exporter writes where(shape == -1, 1, shape).
-    const Node* test = is_where(node) ? made_by(node.input(0), BinaryFunction::Equal) : nullptr;
+    const Node* test = node.is(OpKind::Where) ? made_by(node.input(0), BinaryFunction::Equal) : nullptr;
     const Value* value = test && test->input(0) == node.input(2) ? node.input(2) : node.output();
     const size_t rank = value->type.dims.size();
     if (!value->partial || rank > 1 || !same_dims(value->type.dims, node.output()->type.dims)) return nullptr;
@@ -119,10 +124,10 @@ class ShapeSharing : public Builder {
 
 }  // namespace
 
-void share_shapes(Graph& graph, SymbolTable& symbols) {
-  ShapeSharing(graph, symbols).sweep();
+void share_shapes(Graph& graph, SymbolTable& symbols, PassLog& log) {
+  log.count("share_shape", ShapeSharing(graph, symbols).sweep());
   for (const Node* node : graph.nodes) {
-    for (const auto& region : node->regions) share_shapes(*region, symbols);
+    for (const auto& region : node->regions) share_shapes(*region, symbols, log);
   }
   remove_dead_code(graph);
 }

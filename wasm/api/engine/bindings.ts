@@ -47,6 +47,9 @@ export interface NativeProgram extends Native {
   describe(): Uint8Array;
   ir(optimized: boolean): Uint8Array;
   graph(optimized: boolean): Uint8Array;
+  irAfter(pass: string): Uint8Array;
+  graphAfter(pass: string): Uint8Array;
+  passes(): Uint8Array;
 }
 
 /** A slot for one run at a time. */

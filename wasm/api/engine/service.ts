@@ -32,6 +32,12 @@ export interface ModelDescription {
   metadata: ModelMetadata;
 }
 
+interface StageRequest {
+  program: number;
+  optimized: boolean;
+  after?: string;
+}
+
 export interface ProgramDescription {
   inputs: ValueInfo[];
   outputs: ValueInfo[];
@@ -130,12 +136,18 @@ export class Service {
     return this.#objects.adopt(program, (id) => ({ id, description: parse(program.describe()) as ProgramDescription }));
   }
 
-  ir({ program, optimized }: { program: number; optimized: boolean }): string {
-    return readText(this.#program(program).ir(optimized));
+  ir({ program, optimized, after }: StageRequest): string {
+    const found = this.#program(program);
+    return readText(after === undefined ? found.ir(optimized) : found.irAfter(after));
   }
 
-  programGraph({ program, optimized }: { program: number; optimized: boolean }): string {
-    return readText(this.#program(program).graph(optimized));
+  programGraph({ program, optimized, after }: StageRequest): string {
+    const found = this.#program(program);
+    return readText(after === undefined ? found.graph(optimized) : found.graphAfter(after));
+  }
+
+  passes({ program }: { program: number }): string {
+    return readText(this.#program(program).passes());
   }
 
   /** `keep` has an entry for each output. */

@@ -1,7 +1,7 @@
-import { Option, type Command } from 'commander';
-import { formatBytes, formatCount, formatType, nodesIn, type Stage } from 'onnxlens/inspect';
-import { note, print, printJson, table } from '../terminal.ts';
-import { addCommand, addConvertOptions, loadModel, type ModelOptions } from './model-options.ts';
+import { type Command } from 'commander';
+import { formatBytes, formatCount, formatType, nodesIn } from 'onnxlens/inspect';
+import { print, printJson, table } from '../terminal.ts';
+import { addCommand, loadModel, type ModelOptions } from './model-options.ts';
 
 async function info(path: string, { json }: ModelOptions): Promise<void> {
   const model = await loadModel(path);
@@ -60,31 +60,9 @@ async function info(path: string, { json }: ModelOptions): Promise<void> {
   );
 }
 
-async function ir(path: string, { stage, dim, opset, json }: ModelOptions & { stage: Stage }): Promise<void> {
-  const program = await (await loadModel(path)).convert({ dims: dim, opset });
-  for (const warning of program.warnings) note(`Warning: ${warning}`);
-  if (json) printJson(await program.graph({ stage }));
-  else print((await program.ir({ stage })).trimEnd().split('\n'));
-}
-
-export function addInfoCommands(parent: Command): void {
+export function addInfoCommand(parent: Command): void {
   addCommand(parent, 'info', "list a model's inputs, outputs and operators, and any that are unsupported", 'model.onnx')
     .argument('<model>', 'an .onnx file or URL')
     .option('--json', 'print the result as JSON')
     .action(info);
-  addConvertOptions(
-    addCommand(
-      parent,
-      'ir',
-      'print the IR of a model, with types and shapes',
-      'model.onnx --dim batch=1 --stage imported',
-    ),
-  )
-    .argument('<model>', 'an .onnx file or URL')
-    .addOption(
-      new Option('--stage <stage>', 'before or after optimisation')
-        .choices(['imported', 'optimized'])
-        .default('optimized'),
-    )
-    .action(ir);
 }

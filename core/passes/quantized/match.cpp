@@ -1,12 +1,12 @@
+#include "passes/quantized/match.h"
+
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "ir/constant.h"
 #include "ir/convert.h"
 #include "ops/math/elementwise.h"
-#include "passes/passes.h"
-#include "passes/quantized/match.h"
+#include "passes/rewrite/rewriter.h"
 
 namespace onnxlens {
 
@@ -46,17 +46,6 @@ ClampedValue unclamped_input(const Node& quantize, const Affine& affine) {
                           static_cast<float>(all.lowest), static_cast<float>(all.highest)));
   };
   return {clamp->input(0), {code(bounds.alpha), code(bounds.beta)}};
-}
-
-void fuse_quantized(Graph& graph, SymbolTable& symbols) {
-  constexpr std::array kRules = {sink_dequantize, multiply_codes,    multiply_by_blocks, fuse_integer_columns,
-                                 fuse_requantize, concatenate_codes, tabulate,           combine_codes};
-  Rewriter::run(graph, symbols, kRules);
-}
-
-void fuse_quantized_tails(Graph& graph, SymbolTable& symbols) {
-  constexpr std::array kRules = {fuse_integer_columns, fuse_quantized_tail};
-  Rewriter::run(graph, symbols, kRules);
 }
 
 }  // namespace onnxlens
