@@ -166,6 +166,8 @@ export type ModelSource = Uint8Array | ArrayBuffer | Blob | Response | URL | str
 export interface LoadOptions {
   /** External weights by their `location`. From a path or URL they are found beside the model without this. */
   externalData?: Record<string, ModelSource>;
+  /** Sent for the model and its external data, to the model's origin only, also when a server redirects. */
+  headers?: Readonly<Record<string, string>> | readonly (readonly string[])[] | Headers;
   /** Bytes fetched so far; `total` is null when the server does not say. */
   onProgress?: (progress: { loaded: number; total: number | null }) => void;
   signal?: AbortSignal;

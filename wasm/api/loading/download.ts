@@ -3,7 +3,8 @@ import { type ByteLimits, defaultByteLimits } from '../engine/byte-limits.ts';
 import { type Contents, smallSize } from '../engine/byte-source.ts';
 import { messageOf, OnnxLensError } from '../errors.ts';
 import type { LoadOptions } from '../types.ts';
-import { checkBytes, type Located } from './sources.ts';
+import { checkStatus, failure, fetchOk, refusal, shown } from './requests.ts';
+import { checkBytes, type Located, type Remote } from './sources.ts';
 import { host } from '#host';
 
 const cacheName = 'onnxlens-models';
@@ -18,48 +19,25 @@ export async function clearModelCache(): Promise<void> {
   if (await openCache()) await caches.delete(cacheName);
 }
 
-/** A query may hold a token, and a data URL the whole file. */
-const shown = (name: string) => name.replace(/^(data:).*|\?.*/s, '$1');
-
-function failure(name: string, reason: string, cause?: unknown): OnnxLensError {
-  return new OnnxLensError('io', `cannot read ${shown(name)}: ${reason}`, { cause });
-}
-
-/** Lets go of the connection too. */
-function refusal(name: string, response: Response, reason: string): OnnxLensError {
-  response.body?.cancel().catch(() => undefined);
-  return failure(name, reason);
-}
-
-function checkStatus(name: string, response: Response): Response {
-  if (!response.ok) throw refusal(name, response, `HTTP ${String(response.status)} ${response.statusText}`.trim());
-  return response;
-}
-
-export async function fetchOk(url: URL, signal?: AbortSignal): Promise<Response> {
-  const response = await fetch(url, { signal }).catch((error: unknown) => {
-    throw failure(url.href, messageOf(error), error);
-  });
-  return checkStatus(url.href, response);
-}
-
 /** Gets the files of one `load`, the model's own first, and counts their bytes together. */
 export class Downloader {
   /** They can be set late, since a download does not wait for the engine. */
   limits: ByteLimits = defaultByteLimits;
   readonly #options: LoadOptions;
+  readonly #headersFor: (url: URL) => Headers | undefined;
   readonly #toStore = new Map<URL, Blob>();
   #loaded = 0;
   #files = 0;
   #externalBytes = 0;
 
-  constructor(options: LoadOptions) {
+  constructor(options: LoadOptions, headersFor: (url: URL) => Headers | undefined) {
+    this.#headersFor = headersFor;
     this.#options = options;
   }
 
   async read(source: Located): Promise<Contents> {
     this.#files++;
-    if ('url' in source) return this.#download(source.url);
+    if ('url' in source) return this.#download(source);
     if ('response' in source) return this.#receive(source.response.url || 'the response', source.response);
     if ('blob' in source) return this.#drain('the Blob', () => source.blob.stream(), source.blob.size);
     const size = 'bytes' in source ? source.bytes.length : host.fileSize(source.file);
@@ -82,12 +60,23 @@ export class Downloader {
     }
   }
 
-  async #download(url: URL): Promise<Contents> {
+  async #download(source: Remote): Promise<Contents> {
+    const { url } = source;
     const cache = this.#options.cache ? await openCache() : undefined;
     const stored = await cache?.match(url).catch(() => undefined);
-    const contents = await this.#receive(url.href, stored ?? (await fetchOk(url, this.#options.signal)));
+    const contents = await this.#receive(url.href, stored ?? (await this.#fetch(source)));
     if (cache && !stored) this.#toStore.set(url, new Blob(contents.chunks));
     return contents;
+  }
+
+  /** The failure reported is that of the first address. */
+  #fetch({ url, otherwise }: Remote): Promise<Response> {
+    const get = (address: URL) => fetchOk(address, this.#options.signal, this.#headersFor(address));
+    return get(url).catch(async (error: unknown) => {
+      const second = otherwise && (await get(otherwise).catch(() => undefined));
+      if (second) return second;
+      throw error;
+    });
   }
 
   #receive(name: string, response: Response) {

@@ -1,6 +1,6 @@
 // Finds and reads the package's own files: the wasm builds and the worker script.
 import { host } from '#host';
-import { fetchOk } from './download.ts';
+import { fetchOk } from './requests.ts';
 import { locateAddress } from './sources.ts';
 
 const isFolder = (address: string) => /[/\\]$/.test(address);

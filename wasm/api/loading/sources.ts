@@ -3,8 +3,13 @@ import { refuse, tagOf } from '../checks.ts';
 import { invalidInput, quote } from '../errors.ts';
 import type { FileLocation } from '../host/host.ts';
 
-export type Located =
-  { bytes: Uint8Array } | { blob: Blob } | { response: Response } | { url: URL } | { file: FileLocation };
+export interface Remote {
+  url: URL;
+  /** Tried if the server refuses `url`. */
+  otherwise?: URL;
+}
+
+export type Located = { bytes: Uint8Array } | { blob: Blob } | { response: Response } | Remote | { file: FileLocation };
 
 export function checkBytes(what: string, value: unknown, expected = 'a Uint8Array or an ArrayBuffer'): Uint8Array {
   const isView = ArrayBuffer.isView(value);
@@ -39,5 +44,15 @@ export function findBeside(model: Located, location: string): Located | undefine
   const base = 'url' in model ? model.url.href : 'response' in model ? model.response.url : '';
   if (base === '' || /^(blob|data):/.test(base)) return undefined;
   // Escaped, a location cannot hold a scheme, a host, a query or an encoded "..".
-  return { url: new URL(location.split('/').map(encodeURIComponent).join('/'), base) };
+  const bare = new URL(location.split('/').map(encodeURIComponent).join('/'), base);
+  // The model's query signs or versions its folder. If it signs only that one file, the data may still be public.
+  const { search } = new URL(base);
+  return search ? { url: new URL(search, bare), otherwise: bare } : { url: bare };
+}
+
+/** The origin that the caller addressed. That of a redirected Response is one that a server chose. */
+export function originOf(source: Located): string | undefined {
+  const address =
+    'url' in source ? source.url.href : 'response' in source && !source.response.redirected ? source.response.url : '';
+  return /^https?:/.test(address) ? new URL(address).origin : undefined;
 }
