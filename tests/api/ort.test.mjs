@@ -5,23 +5,10 @@ import { engineInfo } from 'onnxlens';
 import * as ours from 'onnxlens/ort';
 import * as theirs from 'onnxruntime-web';
 import { f32, model, node } from '../support/onnx.mjs';
-import { float32 } from './models.mjs';
+import { float32, reactive } from './models.mjs';
+import { appender, runtimes } from './ort-models.mjs';
 
-theirs.env.wasm.numThreads = 1;
-theirs.env.logLevel = 'fatal';
-
-/** Appends x to a cache, as a decoder does. */
-const appender = model({
-  opsets: { 'unused.domain': 1 },
-  nodes: [
-    node('Concat', ['past', 'x'], ['present'], { axis: 0 }),
-    node('ReduceSum', ['present'], ['sum'], { keepdims: 0 }),
-  ],
-  inputs: { past: float32('length', 'width'), x: float32(1, 'width') },
-  outputs: { present: float32('longer', 'width'), sum: float32() },
-});
-
-for (const [name, { InferenceSession, Tensor }] of Object.entries({ onnxlens: ours, 'onnxruntime-web': theirs })) {
+for (const [name, { InferenceSession, Tensor }] of Object.entries(runtimes)) {
   const feeds = () => ({ past: new Tensor('float32', [], [0, 2]), x: new Tensor(Float32Array.of(1, 2), [1, 2]) });
 
   test(`${name}: a session describes itself, runs and is released`, async () => {
@@ -105,6 +92,9 @@ test("feeds may be plain tensors or onnxruntime's own, and a given tensor is fil
   assert.deepEqual([outputs.sum === sum, sum.data[0], ours.env.versions.web], [true, 3, undefined]);
 });
 
+/** Reading the property would bring the data out. */
+const isInEngine = (tensor) => 'get' in Object.getOwnPropertyDescriptor(tensor, 'cpuData');
+
 async function decode(steps, width, afterStep) {
   const session = await ours.InferenceSession.create(appender);
   const x = new ours.Tensor(new Float32Array(width).fill(1), [1, width]);
@@ -120,11 +110,37 @@ async function decode(steps, width, afterStep) {
 
 test('an output that is only fed back stays in the engine, and can still be read and changed', async () => {
   const inside = [];
-  const { session, x, past } = await decode(4, 2048, (present) => inside.push(present.cpuData === undefined));
+  const { session, x, past } = await decode(4, 2048, (present) => inside.push(isInEngine(present)));
   assert.deepEqual(inside, [false, true, true, true]);
   past.data.fill(2);
   const { present, sum } = await session.run({ past, x });
-  assert.deepEqual([sum.data[0], present.cpuData.length], [9 * 2048, 5 * 2048]);
+  assert.deepEqual([sum.data[0], isInEngine(present), present.cpuData.length], [9 * 2048, false, 5 * 2048]);
+});
+
+for (const [way, copy] of Object.entries({
+  structuredClone,
+  'Object.assign': (tensor) => Object.assign({}, tensor),
+  JSON: (tensor) => JSON.parse(JSON.stringify(tensor)),
+  'a Proxy': reactive,
+  'Object.freeze': Object.freeze,
+})) {
+  test(`an output that is in the engine has its data after ${way}`, async () => {
+    const { past } = await decode(3, 2048, () => undefined);
+    assert.ok(isInEngine(past));
+    const { cpuData, data, dims } = copy(past);
+    const ones = new Array(3 * 2048).fill(1);
+    assert.deepEqual([Object.values(cpuData), Object.values(data), [...dims]], [ones, ones, [3, 2048]]);
+  });
+}
+
+test('a cache that is held in a Proxy stays in the engine, and dispose frees it', async () => {
+  const { session, x, past } = await decode(3, 65536, () => undefined);
+  const { present } = await reactive(session).run(reactive({ past, x }));
+  assert.deepEqual([isInEngine(past), isInEngine(present)], [true, true]);
+  const before = (await engineInfo()).allocatedBytes;
+  for (const tensor of [past, present]) reactive(tensor).dispose();
+  assert.ok((await engineInfo()).allocatedBytes <= before - 4 * 4 * 65536);
+  assert.throws(() => present.data, /disposed/);
 });
 
 test('outputs that a caller holds on to cannot fill the engine', async () => {

@@ -10,6 +10,8 @@ export const entries: Record<string, string> = {
   inspect: join(api, 'inspect/index.ts'),
   ort: join(api, 'ort/index.ts'),
 };
+/** Like `entries`, but without a build for browsers. */
+export const nodeEntries = { 'ort-node': join(api, 'ort/node.ts') };
 export const nodeOnlyEntries = {
   cli: join(projectRoot, 'wasm/cli/main.ts'),
   register: join(api, 'ort/register.ts'),
@@ -30,6 +32,7 @@ function optionsFor(host: 'browser' | 'node', glue: string, minify: boolean): Bu
     platform: host,
     target: host === 'node' ? 'node20' : 'es2022',
     external: host === 'node' ? Object.keys(dependencies) : [],
+    inject: host === 'node' ? [join(api, 'host/node-globals.ts')] : [],
     logLevel: 'warning',
     plugins: [
       {
@@ -53,10 +56,13 @@ const commonJs: BuildOptions = {
 
 /** CommonJS cannot be split into chunks, so one file holds every entry and they share its engine. */
 function commonJsEntries(): BuildOptions {
-  const names = Object.keys(entries);
-  for (const name of names)
-    writeFileSync(join(distRoot, `${name}.node.cjs`), `module.exports = require('./all.node.cjs').${name};\n`);
-  const contents = names.map((name) => `export * as ${name} from ${JSON.stringify(entries[name])};`).join('\n');
+  const all = Object.entries({ ...entries, ...nodeEntries });
+  for (const [name] of all)
+    writeFileSync(join(distRoot, `${name}.node.cjs`), `module.exports = require('./all.node.cjs')['${name}'];\n`);
+  // Jest's jsdom asks for a browser's `require` and gets Node's build. For bundlers, package.json's `browser` swaps it.
+  for (const name of Object.keys(entries))
+    writeFileSync(join(distRoot, `${name}.cjs`), `module.exports = require('./${name}.node.cjs');\n`);
+  const contents = all.map(([name, path]) => `export * as '${name}' from ${JSON.stringify(path)};`).join('\n');
   return {
     ...commonJs,
     stdin: { contents, resolveDir: api },
@@ -73,7 +79,7 @@ export async function bundle(glue: string, { minify }: { minify: boolean }): Pro
     build({ ...browser, entryPoints: { 'onnxlens-worker': worker } }),
     build({
       ...node,
-      entryPoints: { ...entries, ...nodeOnlyEntries },
+      entryPoints: { ...entries, ...nodeEntries, ...nodeOnlyEntries },
       splitting: true,
       outExtension: { '.js': '.node.js' },
     }),

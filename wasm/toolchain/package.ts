@@ -1,5 +1,5 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { bundle, entries, nodeOnlyEntries } from './bundle.ts';
+import { bundle, entries, nodeEntries, nodeOnlyEntries } from './bundle.ts';
 import { allBuilds, buildEngines } from './engines.ts';
 import { writeNotices } from './notices.ts';
 import { buildPage } from './page.ts';
@@ -28,6 +28,9 @@ export async function buildPackage({
   if (page) bundles.push(await buildPage());
   if (quick) return;
   // Loading TypeScript takes a second, which a quick build is spared.
-  (await import('./declarations.ts')).writeDeclarations([...Object.values(entries), nodeOnlyEntries.esbuild]);
+  (await import('./declarations.ts')).writeDeclarations([
+    ...Object.values({ ...entries, ...nodeEntries }),
+    nodeOnlyEntries.esbuild,
+  ]);
   writeNotices(bundles);
 }

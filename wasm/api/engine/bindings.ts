@@ -114,9 +114,10 @@ export interface Bindings {
   cast(type: number): void;
 }
 
-const decoder = /* @__PURE__ */ new TextDecoder('utf-8', { ignoreBOM: true });
+/** Made at its first use, so that importing the package asks nothing of the host. */
+let decoder: TextDecoder | undefined;
 
 export function textOf(view: Uint8Array): string {
   // Browsers refuse to decode shared memory.
-  return decoder.decode(view.slice());
+  return (decoder ??= new TextDecoder('utf-8', { ignoreBOM: true })).decode(view.slice());
 }

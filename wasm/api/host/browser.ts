@@ -33,6 +33,11 @@ export const host: Host = {
   // A timer would wait 4 ms, and a second in a hidden tab.
   yieldTurn: () =>
     new Promise((resolve) => {
+      // Cloudflare's workerd has had channels only since August 2025.
+      if (!('MessageChannel' in globalThis)) {
+        setTimeout(resolve);
+        return;
+      }
       const { port1, port2 } = new MessageChannel();
       port1.onmessage = () => {
         port1.close();

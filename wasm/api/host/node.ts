@@ -1,15 +1,6 @@
-import { createRequire } from 'node:module';
 import { messageOf, OnnxLensError, quote } from '../errors.ts';
 import { type FileLocation, type Host, type HostFile, unknownWorker } from './host.ts';
-
-// Importing a built-in as a module runs all its lazy getters, which would be a tenth of the time to a first result.
-const builtin = /* @__PURE__ */ createRequire(process.execPath) as {
-  (name: 'fs'): typeof import('node:fs');
-  (name: 'os'): typeof import('node:os');
-  (name: 'path'): typeof import('node:path');
-  (name: 'url'): typeof import('node:url');
-  (name: 'worker_threads'): typeof import('node:worker_threads');
-};
+import { builtin } from './node-builtins.ts';
 
 function resolveFile({ path, beside }: FileLocation): string {
   if (beside === undefined) return path;
@@ -95,9 +86,12 @@ export const host: Host = {
   spawn(script) {
     if (script === undefined) throw new Error(unknownWorker);
     // The caller's loaders and flags are not meant for this script, and --input-type would stop it.
-    const worker = new (builtin('worker_threads').Worker)(script.startsWith('file:') ? new URL(script) : script, {
-      execArgv: [],
-    });
+    const worker = new (builtin('worker_threads').Worker)(
+      script.startsWith('file:') ? builtin('url').fileURLToPath(script) : script,
+      {
+        execArgv: [],
+      },
+    );
     worker.unref();
     return {
       post: (message, transfer) => {

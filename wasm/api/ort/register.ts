@@ -8,24 +8,31 @@ interface Loader {
   registerHooks?: (hooks: { resolve: (name: string, context: unknown, next: Resolve) => unknown }) => void;
 }
 
-const replaced = /^onnxruntime-(node|web(\/(wasm|webgpu|webgl|all))?)$/;
 const loader = Module as unknown as Loader;
+const webSubpaths = ['', '/all', '/experimental', '/jspi', '/wasm', '/wasm-core', '/webgl', '/webgpu'];
 
-// This file is bundled into dist/.
-const entry = (extension: string) => new URL(`ort.node.${extension}`, import.meta.url);
+/** The URL that takes the place of each name. This file is bundled into dist/. */
+function replacements(extension: 'js' | 'cjs'): Map<string, string> {
+  const urlOf = (entry: string) => new URL(`${entry}.node.${extension}`, import.meta.url).href;
+  const likeWeb = ['onnxruntime-common', ...webSubpaths.map((subpath) => `onnxruntime-web${subpath}`)];
+  return new Map(likeWeb.map((name) => [name, urlOf('ort')])).set('onnxruntime-node', urlOf('ort-node'));
+}
 
+const modules = replacements('js');
 if (loader.registerHooks) {
   // These hooks see `require` too, and a Node that has them can require a module.
   loader.registerHooks({
     resolve: (name, context, next) =>
-      replaced.test(name) ? { url: entry('js').href, shortCircuit: true } : next(name, context),
+      modules.has(name) ? { url: modules.get(name), shortCircuit: true } : next(name, context),
   });
 } else {
-  const hook = `export const resolve = (name, context, next) =>
-    next(${String(replaced)}.test(name) ? ${JSON.stringify(entry('js'))} : name, context);`;
+  const hook = `const modules = new Map(${JSON.stringify([...modules])});
+    export const resolve = (name, context, next) => next(modules.get(name) ?? name, context);`;
   Module.register(`data:text/javascript,${encodeURIComponent(hook)}`);
+  const commonJs = replacements('cjs');
   const resolveFilename = loader._resolveFilename;
   loader._resolveFilename = function (name, ...rest) {
-    return resolveFilename.call(this, replaced.test(name) ? fileURLToPath(entry('cjs')) : name, ...rest);
+    const url = commonJs.get(name);
+    return resolveFilename.call(this, url ? fileURLToPath(url) : name, ...rest);
   };
 }

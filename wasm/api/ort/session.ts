@@ -1,61 +1,111 @@
-import { refuse } from '../checks.ts';
-import { configure, isStarted, runsInWorker } from '../configuration.ts';
-import { elementTypes } from '../elements.ts';
+// onnxruntime's InferenceSession: it sorts out the overloaded arguments, and a handler does the work.
+import { checkList, refuse, tagOf } from '../checks.ts';
 import { invalidInput, quote } from '../errors.ts';
-import type { Kept } from '../kept.ts';
-import { load } from '../loading/load.ts';
 import { checkBytes } from '../loading/sources.ts';
-import type { Model } from '../model.ts';
-import type { Program } from '../program.ts';
-import type { ElementType, ModelSource, Tensor as PlainTensor, Value, ValueInfo } from '../types.ts';
-import { env } from './env.ts';
-import { boundResidents } from './residents.ts';
+import type { ModelSource, Tensor as PlainTensor } from '../types.ts';
+import { chooseBackend, type InferenceSessionHandler, LoraAdapter, type SessionHandler } from './backends.ts';
+import { EngineHandler } from './engine-handler.ts';
+import { type OnnxModelOptions, providerNames } from './session-options.ts';
 import { Tensor } from './tensor.ts';
+
+/** With `unknown`, a value whose type is an interface could not be passed. */
+/* eslint-disable-next-line @typescript-eslint/no-explicit-any */
+type OtherOptions = Record<string, any>;
+type Provider<Name extends string> = { readonly name: Name } & OtherOptions;
 
 /* eslint-disable-next-line @typescript-eslint/no-namespace -- callers write `InferenceSession.SessionOptions` */
 export declare namespace InferenceSession {
-  /** Other options, `executionProviders` among them, are accepted and have no effect. */
-  interface SessionOptions {
+  type OnnxValueMapType = Record<string, Tensor>;
+  type NullableOnnxValueMapType = Readonly<Record<string, Tensor | null>>;
+  type FeedsType = Readonly<OnnxValueMapType>;
+  /** A tensor is filled in place. */
+  type FetchesType = readonly string[] | NullableOnnxValueMapType;
+  type ReturnType = OnnxValueMapType;
+
+  interface SessionOptions extends OnnxModelOptions, OtherOptions {
+    /** Every model runs on the CPU, unless this names a backend that `registerBackend` was given. */
+    executionProviders?: readonly ExecutionProviderConfig[];
     freeDimensionOverrides?: Readonly<Record<string, number>>;
-    externalData?: readonly (string | { path: string; data: ModelSource })[];
+    /** Only `disabled` differs from the default. */
     graphOptimizationLevel?: 'disabled' | 'basic' | 'extended' | 'layout' | 'all';
     intraOpNumThreads?: number;
-    [option: string]: unknown;
+    enableProfiling?: boolean;
+    profileFilePrefix?: string;
+    logSeverityLevel?: 0 | 1 | 2 | 3 | 4;
+    extra?: Record<string, unknown>;
+    executionMode?: 'sequential' | 'parallel';
+    optimizedModelFilePath?: string;
+    preferredOutputLocation?: Tensor.DataLocation | Readonly<Record<string, Tensor.DataLocation>>;
+    epContextDataRead?: { callback: (name: string) => Uint8Array; maxDataSize: number };
   }
-  type RunOptions = Record<string, unknown>;
-  type FeedsType = Readonly<Record<string, Tensor | PlainTensor>>;
-  /** A tensor is filled in place. */
-  type FetchesType = readonly string[] | Readonly<Record<string, Tensor | null>>;
-  type OnnxValueMapType = Record<string, Tensor>;
-  type ReturnType = OnnxValueMapType;
-  type ValueMetadata =
-    | { name: string; isTensor: true; type: ElementType; shape: readonly (number | string)[] }
-    | { name: string; isTensor: false };
-}
 
-function metadataOf({ name, type, dims }: ValueInfo, sizes: Record<string, number>): InferenceSession.ValueMetadata {
-  if (!elementTypes.includes(type as ElementType)) return { name, isTensor: false };
-  const shape = (dims ?? []).map((dim) =>
-    typeof dim === 'string' && Object.hasOwn(sizes, dim) ? sizes[dim] : (dim ?? ''),
-  );
-  return { name, isTensor: true, type: type as ElementType, shape };
-}
-
-/** Sequences and maps, which onnxruntime-web cannot return at all, come as the main API gives them. */
-function wrap(value: Value): unknown {
-  if (Array.isArray(value)) return value.map(wrap);
-  return value === null || value instanceof Map ? value : Tensor.ofOutput(value);
-}
-
-function fill(target: Tensor, output: Tensor, name: string): Tensor {
-  if (target.type !== output.type || target.size !== output.size) {
-    throw invalidInput(
-      `output ${quote(name)} is ${output.type}[${output.dims.join(', ')}], which the tensor given for it cannot hold`,
-    );
+  interface RunOptions extends OtherOptions {
+    /** Stops the run between two operators. It can also be set while the run is under way. */
+    terminate?: boolean;
+    activeLoraAdapters?: readonly LoraAdapter[];
+    tag?: string;
+    logSeverityLevel?: 0 | 1 | 2 | 3 | 4;
+    extra?: Record<string, unknown>;
   }
-  if (Array.isArray(target.data)) Object.assign(target.data, output.data);
-  else (target.data as Uint8Array).set(output.data as Uint8Array);
-  return target;
+
+  interface ExecutionProviderOptionMap {
+    cpu: CpuExecutionProviderOption;
+    wasm: WebAssemblyExecutionProviderOption;
+    webgl: WebGLExecutionProviderOption;
+    webgpu: WebGpuExecutionProviderOption;
+    webnn: WebNNExecutionProviderOption;
+    coreml: CoreMLExecutionProviderOption;
+    cuda: CudaExecutionProviderOption;
+    dml: DmlExecutionProviderOption;
+    nnapi: NnapiExecutionProviderOption;
+    qnn: QnnExecutionProviderOption;
+    tensorrt: TensorRtExecutionProviderOption;
+    xnnpack: XnnpackExecutionProviderOption;
+  }
+  type ExecutionProviderName = keyof ExecutionProviderOptionMap;
+  type ExecutionProviderOption = Provider<string>;
+  type ExecutionProviderConfig = ExecutionProviderOption | string;
+  type CpuExecutionProviderOption = Provider<'cpu'>;
+  type WebAssemblyExecutionProviderOption = Provider<'wasm'>;
+  type WebGLExecutionProviderOption = Provider<'webgl'>;
+  type WebGpuExecutionProviderOption = Provider<'webgpu'>;
+  type CoreMLExecutionProviderOption = Provider<'coreml'>;
+  type CudaExecutionProviderOption = Provider<'cuda'>;
+  type DmlExecutionProviderOption = Provider<'dml'>;
+  type NnapiExecutionProviderOption = Provider<'nnapi'>;
+  type QnnExecutionProviderOption = Provider<'qnn'>;
+  type TensorRtExecutionProviderOption = Provider<'tensorrt'>;
+  type XnnpackExecutionProviderOption = Provider<'xnnpack'>;
+  type WebNNExecutionProviderName = Provider<'webnn'>;
+  type WebNNExecutionProviderOption = WebNNExecutionProviderName & WebNNContextOptions;
+  type WebNNOptionsWithoutMLContext = WebNNExecutionProviderOption;
+  type WebNNOptionsWithMLContext = WebNNExecutionProviderOption;
+  type WebNNOptionsWebGpu = WebNNExecutionProviderOption;
+  interface WebNNContextOptions {
+    deviceType?: 'cpu' | 'gpu' | 'npu';
+    numThreads?: number;
+    powerPreference?: 'default' | 'low-power' | 'high-performance';
+  }
+
+  interface ValueMetadataBase {
+    readonly name: string;
+  }
+  interface NonTensorValueMetadata extends ValueMetadataBase {
+    readonly isTensor: false;
+  }
+  interface TensorValueMetadata extends ValueMetadataBase {
+    readonly isTensor: true;
+    readonly type: Tensor.Type;
+    readonly shape: readonly (number | string)[];
+  }
+  type ValueMetadata = TensorValueMetadata | NonTensorValueMetadata;
+}
+
+/** The main API's tensors can be fed too. */
+export type AnyFeeds = Readonly<Record<string, Tensor | PlainTensor>>;
+
+function checkObject(what: string, value: unknown): OtherOptions {
+  return typeof value === 'object' && value !== null ? value : refuse(what, 'an object', value);
 }
 
 function partOf(buffer: unknown, offset: number, length?: number): Uint8Array {
@@ -65,103 +115,119 @@ function partOf(buffer: unknown, offset: number, length?: number): Uint8Array {
   throw invalidInput(`the offset and length are not within the buffer of ${String(bytes.length)} bytes`);
 }
 
+/** The second argument of `run` is the fetches if it is a list, or gives null or a tensor for an output. */
+function fetchesIn(argument: OtherOptions, outputNames: readonly string[]): [string, Tensor | null][] {
+  if (!Array.isArray(argument)) {
+    const isTarget = (value: unknown) => value === null || (typeof value === 'object' && 'dims' in value);
+    const named = outputNames.filter((name) => Object.hasOwn(argument, name) && isTarget(argument[name]));
+    return named.map((name) => [name, argument[name] as Tensor | null]);
+  }
+  const names = argument as string[];
+  if (names.length > 0 && names.every((name) => outputNames.includes(name))) return names.map((name) => [name, null]);
+  throw invalidInput(`cannot fetch ${JSON.stringify(names)}; the outputs are ${outputNames.map(quote).join(', ')}`);
+}
+
+/** A registered backend may answer with plain objects. */
+function withTensors(results: SessionHandler.ReturnType): InferenceSession.ReturnType {
+  const asTensor = (value: PlainTensor) =>
+    value instanceof Tensor ? value : new Tensor(value.type, value.data, value.dims);
+  return Object.fromEntries(Object.entries(results).map(([name, value]) => [name, asTensor(value)]));
+}
+
 export class InferenceSession {
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
   readonly inputMetadata: readonly InferenceSession.ValueMetadata[];
   readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
-  /** transformers.js releases a session through this. */
-  readonly handler = { dispose: () => this.release() };
-  readonly #program: Program;
-  /** Outputs that the caller has fed back without reading them. */
-  readonly #fedBack = new Set<string>();
+  /** @internal transformers.js releases a session through this. */
+  readonly handler: InferenceSessionHandler;
 
-  private constructor(model: Model, program: Program, sizes: Record<string, number>) {
-    this.#program = program;
-    this.inputMetadata = model.inputs.map((info) => metadataOf(info, sizes));
-    this.outputMetadata = model.outputs.map((info) => metadataOf(info, sizes));
-    this.inputNames = model.inputs.map(({ name }) => name);
-    this.outputNames = model.outputs.map(({ name }) => name);
+  protected constructor(handler: InferenceSessionHandler) {
+    this.handler = handler;
+    this.inputNames = handler.inputNames;
+    this.outputNames = handler.outputNames;
+    this.inputMetadata = handler.inputMetadata;
+    this.outputMetadata = handler.outputMetadata;
   }
 
-  static create(source: ModelSource, options?: InferenceSession.SessionOptions): Promise<InferenceSession>;
   static create(
-    buffer: ArrayBuffer,
+    source: ModelSource | ArrayBufferLike,
+    options?: InferenceSession.SessionOptions,
+  ): Promise<InferenceSession>;
+  static create(
+    buffer: ArrayBufferLike,
     offset: number,
     length?: number,
     options?: InferenceSession.SessionOptions,
   ): Promise<InferenceSession>;
-  static async create(source: ModelSource, ...rest: unknown[]): Promise<InferenceSession> {
-    const [offset, length] = rest.filter((argument) => typeof argument === 'number');
-    const options = (rest.find((argument) => typeof argument === 'object') ?? {}) as InferenceSession.SessionOptions;
-    if (env.wasm.proxy && !isStarted()) configure({ worker: true });
-    const externalData = (options.externalData ?? []).map((file) =>
-      typeof file === 'string' ? [file, file] : [file.path, file.data],
-    );
-    const model = await load(typeof rest[0] === 'number' ? partOf(source, offset, length) : source, {
-      externalData: Object.fromEntries(externalData) as Record<string, ModelSource>,
-    });
-    try {
-      // An override of a symbol that the model lacks is no error in onnxruntime.
-      const symbols = model.inputs.flatMap(({ dims }) => dims ?? []);
-      const dims = Object.fromEntries(
-        Object.entries(options.freeDimensionOverrides ?? {}).filter(([name]) => symbols.includes(name)),
-      );
-      const threads = [options.intraOpNumThreads, env.wasm.numThreads].find(
-        (count) => count !== undefined && count >= 1,
-      );
-      const optimize = options.graphOptimizationLevel !== 'disabled';
-      return new InferenceSession(
-        model,
-        await model.convert({ dims, optimize, threads: threads && Math.floor(threads) }),
-        dims,
-      );
-    } finally {
-      model.dispose();
-    }
+  static async create(source: unknown, ...rest: unknown[]): Promise<InferenceSession> {
+    const saveProfile = (json: string) => {
+      console.log(json);
+    };
+    return new InferenceSession(await createHandler(source, rest, saveProfile));
   }
 
-  run(feeds: InferenceSession.FeedsType, options?: InferenceSession.RunOptions): Promise<InferenceSession.ReturnType>;
+  run(feeds: AnyFeeds, options?: InferenceSession.RunOptions): Promise<InferenceSession.ReturnType>;
   run(
-    feeds: InferenceSession.FeedsType,
+    feeds: AnyFeeds,
     fetches: InferenceSession.FetchesType,
     options?: InferenceSession.RunOptions,
   ): Promise<InferenceSession.ReturnType>;
-  async run(feeds: InferenceSession.FeedsType, fetches?: object): Promise<InferenceSession.ReturnType> {
-    if (Object(feeds) !== feeds) refuse('feeds', 'a record by input name', feeds);
-    const wanted = this.#wanted(fetches ?? {});
-    const plain = Object.entries(feeds).map(
-      ([name, value]) => [name, value instanceof Tensor ? value.asFeed() : value] as const,
+  async run(feeds: AnyFeeds, second?: object | null, third?: object | null): Promise<InferenceSession.ReturnType> {
+    if (tagOf(feeds) !== 'Object' || feeds instanceof Tensor) refuse('feeds', 'a record by input name', feeds);
+    if (second instanceof Tensor) throw invalidInput('fetches must be a list or a record by output name, not a Tensor');
+    const named = fetchesIn(checkObject('fetches or options', second ?? {}), this.outputNames);
+    const options: InferenceSession.RunOptions = checkObject(
+      'options',
+      third ?? (named.length > 0 ? {} : second) ?? {},
     );
-    // `data` cannot wait for a worker.
-    const keep = runsInWorker() ? [] : [...this.#fedBack].filter((name) => wanted.has(name));
-    const outputs = await this.#program.run<Value>(Object.fromEntries(plain), { keep });
-    const results = Array.from(wanted, ([name, target]): [string, Tensor] => {
-      const output = outputs[name];
-      if (output === null || !('type' in output)) return [name, wrap(output) as Tensor];
-      const result = Tensor.ofOutput(output as PlainTensor | Kept, { name, fedBack: this.#fedBack });
-      return [name, target ? fill(target, result, name) : result];
-    });
-    if (keep.length > 0) await boundResidents();
-    return Object.fromEntries(results);
+    const fetches = Object.fromEntries(named.length > 0 ? named : this.outputNames.map((name) => [name, null]));
+    const given = feeds as SessionHandler.FeedsType;
+    if (this.handler instanceof EngineHandler) return this.handler.run(given, fetches, options);
+    const adapters =
+      options.activeLoraAdapters &&
+      checkList('activeLoraAdapters', options.activeLoraAdapters, (what, adapter) =>
+        adapter instanceof LoraAdapter ? adapter.handler : refuse(what, 'a LoraAdapter', adapter),
+      );
+    return withTensors(await this.handler.run(given, fetches, options, adapters));
+  }
+
+  /** Times each operator of the runs that follow. `enableProfiling` does it from the first run. */
+  startProfiling(): void {
+    this.handler.startProfiling();
+  }
+
+  /** Prints the profile as JSON, as onnxruntime-web does. */
+  endProfiling(): void {
+    this.handler.endProfiling();
   }
 
   release(): Promise<void> {
-    this.#program.dispose();
-    return Promise.resolve();
+    return this.handler.dispose();
   }
+}
 
-  /** The second argument of `run` is the fetches if it is a list or names an output, and otherwise the options. */
-  #wanted(fetches: object): Map<string, Tensor | null> {
-    const given = Array.isArray(fetches)
-      ? (fetches as string[]).map((name) => [name, null] as const)
-      : Object.entries(fetches);
-    const named = (given as [string, Tensor | null][]).filter(([name]) => this.outputNames.includes(name));
-    if (Array.isArray(fetches) && (named.length < given.length || named.length === 0)) {
-      throw invalidInput(
-        `cannot fetch ${JSON.stringify(fetches)}; the outputs are ${this.outputNames.map(quote).join(', ')}`,
-      );
-    }
-    return new Map(named.length > 0 ? named : this.outputNames.map((name) => [name, null]));
-  }
+export type InferenceSessionFactory = Pick<typeof InferenceSession, 'create'>;
+
+/** @internal `rest` is what follows the model among the arguments of `create`. */
+export async function createHandler(
+  given: unknown,
+  rest: unknown[],
+  saveProfile: (json: string, options: InferenceSession.SessionOptions) => void,
+): Promise<InferenceSessionHandler> {
+  const [offset, length] = rest.filter((argument) => typeof argument === 'number');
+  const source = typeof rest[0] === 'number' ? partOf(given, offset, length) : given;
+  const options = checkObject(
+    'options',
+    rest.find((argument) => !['number', 'undefined'].includes(typeof argument)) ?? {},
+  );
+  const backend = await chooseBackend(providerNames(options));
+  if (backend)
+    return backend.createInferenceSessionHandler(
+      typeof source === 'string' ? source : checkBytes('the model', source),
+      options,
+    );
+  return EngineHandler.create(source as ModelSource, options, (json) => {
+    saveProfile(json, options);
+  });
 }

@@ -1,144 +1,217 @@
-import { tagOf } from '../checks.ts';
-import { arrayType, checkElementType, elementBits, elementCount, type NumericData } from '../elements.ts';
-import { invalidInput, messageOf, OnnxLensError } from '../errors.ts';
-import { Kept } from '../kept.ts';
-import { tensor, tensorFromImage, typeOfArray } from '../tensors.ts';
-import type { ElementType, Tensor as PlainTensor, TensorData } from '../types.ts';
-import { checkTensor } from '../values.ts';
-import { byteSize, Resident } from './residents.ts';
-
-type GivenData = TensorData | Uint8ClampedArray | ArrayBufferView | readonly (number | bigint | boolean | string)[];
-
-/** Which output a tensor was, and the names that its session leaves inside the engine. */
-export interface Origin {
-  name: string;
-  fedBack: Set<string>;
-}
-
-/** Below this, a handle costs more than a copy. */
-const leastResidentBytes = 4096;
-
-/** As in onnxruntime, float16 data is a Float16Array where the host has one, and otherwise bits. */
-function presented(type: ElementType, data: TensorData): TensorData {
-  const { Float16Array } = globalThis as { Float16Array?: Uint16ArrayConstructor };
-  if (type !== 'float16' || !Float16Array || tagOf(data) !== 'Uint16Array') return data;
-  const bits = data as Uint16Array;
-  return new Float16Array(bits.buffer, bits.byteOffset, bits.length);
-}
-
-function dataOf(type: ElementType, given: unknown): unknown {
-  if (tagOf(given) === 'Uint8ClampedArray' && type === 'uint8') return Uint8Array.from(given as Uint8Array);
-  if (!Array.isArray(given) || type === 'string') return given;
-  if (type.includes('float') || elementBits(type) < 8) return tensor(given as number[], { type }).data;
-  // Integers are truncated and wrapped as a typed array does it, not refused.
-  const convert = elementBits(type) === 64 ? BigInt : Number;
-  try {
-    return (arrayType(type) as unknown as Int32ArrayConstructor).from(given, convert as NumberConstructor);
-  } catch (error) {
-    throw invalidInput(`a Tensor of ${type} cannot hold these values: ${messageOf(error)}`);
-  }
-}
-
-export class Tensor {
-  readonly type: ElementType;
-  dims: readonly number[];
-  readonly size: number;
-  /** Named as in onnxruntime, since code that posts a tensor to another thread finds the data under this name. */
-  private cpuData: TensorData | undefined;
-  #resident: Resident | undefined;
-  /** Set for as long as an output has not been read. */
-  #origin: Origin | undefined;
-
-  constructor(type: ElementType, data: GivenData, dims?: readonly number[]);
-  constructor(data: GivenData, dims?: readonly number[]);
-  /** @internal */
-  constructor(kept: Kept);
-  constructor(first: unknown, second?: unknown, third?: unknown) {
-    if (first instanceof Kept) {
-      [this.type, this.dims] = [first.type as ElementType, first.dims];
-      this.#resident = new Resident(first, this);
-    } else {
-      const [named, given, dims] = typeof first === 'string' ? [first, second, third] : [undefined, first, second];
-      const natural = Array.isArray(given)
-        ? { string: 'string', boolean: 'bool' }[typeof given[0] as string]
-        : typeOfArray(given);
-      const type = checkElementType("a Tensor's type", named ?? natural);
-      const data = dataOf(type, given);
-      const checked = checkTensor('Tensor', {
-        type,
-        data,
-        dims: dims ?? [(data as NumericData | undefined)?.length ?? 0],
-      });
-      [this.type, this.dims, this.cpuData] = [type, checked.dims, presented(type, checked.data)];
-    }
-    this.size = elementCount(this.dims);
-  }
-
-  /** From `ImageData` only: float32 RGB in NCHW, each element `(byte + bias) / mean`. */
-  static fromImage(
-    image: Parameters<typeof tensorFromImage>[0],
-    { norm = {} }: { norm?: { mean?: number; bias?: number } } = {},
-  ): Promise<Tensor> {
-    return Promise.resolve().then(() => {
-      const { type, data, dims } = tensorFromImage(image, { scale: 1, mean: -(norm.bias ?? 0), std: norm.mean ?? 255 });
-      return new Tensor(type, data, dims);
-    });
-  }
-
-  /** @internal */
-  static ofOutput(output: PlainTensor | Kept, origin?: Origin): Tensor {
-    const made = output instanceof Kept ? new Tensor(output) : new Tensor(output.type, output.data, output.dims);
-    made.#origin = origin;
-    return made;
-  }
-
-  get data(): TensorData {
-    // An output that gets read is better copied out at once next time.
-    if (this.#resident) this.#origin?.fedBack.delete(this.#origin.name);
-    this.#origin = undefined;
-    return this.#data();
-  }
-
-  get location(): 'cpu' | 'none' {
-    return (this.cpuData ?? this.#resident) ? 'cpu' : 'none';
-  }
-
-  getData(): Promise<TensorData> {
-    return Promise.resolve().then(() => this.data);
-  }
-
-  /** Shares the data. */
-  reshape(dims: readonly number[]): Tensor {
-    return new Tensor(this.type, this.data, dims);
-  }
-
-  dispose(): void {
-    this.#resident?.free();
-    this.#resident = this.cpuData = undefined;
-  }
-
-  /** @internal Feeding an unread output tells its session to leave that output inside the engine from now on. */
-  asFeed(): PlainTensor | Kept {
-    if (this.#origin && byteSize(this) >= leastResidentBytes) this.#origin.fedBack.add(this.#origin.name);
-    const kept = this.#resident?.kept;
-    return kept && String(kept.dims) === String(this.dims)
-      ? kept
-      : { type: this.type, dims: this.dims, data: this.#data() };
-  }
-
-  #data(): TensorData {
-    if (this.#resident) this.cpuData = presented(this.type, this.#resident.data());
-    this.#resident = undefined;
-    if (!this.cpuData) throw new OnnxLensError('disposed', 'this tensor has been disposed of');
-    return this.cpuData;
-  }
-}
+// onnxruntime's Tensor. Callers copy tensors with Object.assign and structuredClone and put them in proxies, so all of
+// a tensor's state is in ordinary properties, under the names that onnxruntime gives them.
+import { checkChoice, checkInteger, checkList } from '../checks.ts';
+import { checkElementType, elementCount } from '../elements.ts';
+import { invalidInput, OnnxLensError } from '../errors.ts';
+import type { ElementType as AnyElementType, TensorData } from '../types.ts';
+import { dataUrlOf, imageDataOf, tensorOfImage } from './images.ts';
+import { forgetOutput } from './outputs.ts';
+import { tensorOf } from './tensor-data.ts';
+import type {
+  DeviceResource,
+  GlobalType,
+  ImageSource,
+  TensorConstructor,
+  TensorFromGpuBufferOptions,
+  TensorFromTextureOptions,
+  TensorFromUrlOptions,
+  TensorToImageDataOptions,
+  TypedTensor,
+} from './tensor-types.ts';
 
 /* eslint-disable-next-line @typescript-eslint/no-namespace -- callers write `Tensor.Type` */
 export declare namespace Tensor {
-  type Type = ElementType;
-  type DataType = TensorData;
+  interface DataTypeMap {
+    float16: Uint16Array;
+    float32: Float32Array;
+    float64: Float64Array;
+    int4: Int8Array;
+    int8: Int8Array;
+    int16: Int16Array;
+    int32: Int32Array;
+    int64: BigInt64Array;
+    uint4: Uint8Array;
+    uint8: Uint8Array;
+    uint16: Uint16Array;
+    uint32: Uint32Array;
+    uint64: BigUint64Array;
+    bool: Uint8Array;
+    string: string[];
+  }
+  type Type = keyof DataTypeMap;
+  type DataType = DataTypeMap[Type];
+  type ElementTypeMap = { [Name in Type]: Name extends 'bool' ? boolean : DataTypeMap[Name][number] };
+  type ElementType = ElementTypeMap[Type];
+  type DataLocation = 'none' | 'cpu' | 'cpu-pinned' | 'texture' | 'gpu-buffer' | 'ml-tensor';
+  type CpuPinnedDataTypes = Exclude<Type, 'string'>;
+  type TextureType = GlobalType<'WebGLTexture'>;
+  type TextureDataTypes = 'float32';
+  type GpuBufferType = GlobalType<'GPUBuffer', { size: number; mapState: 'unmapped' | 'pending' | 'mapped' }>;
+  type GpuBufferDataTypes = 'float16' | 'float32' | 'int32' | 'int64' | 'uint8' | 'uint32' | 'bool';
+  type MLTensorType = GlobalType<'MLTensor', { destroy(): void }>;
+  type MLTensorDataTypes = Exclude<Type, 'float64' | 'int16' | 'uint16' | 'string'>;
 }
 
-export type TypedTensor<Type extends ElementType> = Tensor & { readonly type: Type };
-export type OnnxValue = Tensor;
+/** For each location outside the CPU, the property that holds the caller's object. */
+const deviceHandles = { texture: 'texture', 'gpu-buffer': 'gpuBuffer', 'ml-tensor': 'mlTensor' } as const;
+type DeviceHandle = (typeof deviceHandles)[keyof typeof deviceHandles];
+type Placement = { location: string; type: unknown; dims: unknown; data?: unknown } & Device;
+type Device = Partial<Record<DeviceHandle, unknown>> & DeviceResource<Tensor.Type>;
+type DeviceOptions = TensorFromGpuBufferOptions<Tensor.GpuBufferDataTypes>;
+
+const disposed = () => new OnnxLensError('disposed', 'this tensor has been disposed of');
+
+/** Up to version 1.15 `data` was an own, enumerable property, and transformers.js 2 copies it as one. */
+const dataProperty: PropertyDescriptor & ThisType<OrtTensor> = {
+  get() {
+    const data = this.cpuData;
+    if (data) return data;
+    if (this.dataLocation === 'none') throw disposed();
+    throw invalidInput(`this tensor's data is in a ${this.dataLocation}; call getData() first to download it`);
+  },
+  set(data: TensorData) {
+    this.cpuData = data;
+  },
+  enumerable: true,
+  configurable: true,
+};
+
+/** Keeps a `data` that would throw out of the way of code that copies or prints the tensor. */
+function listData(tensor: OrtTensor, enumerable: boolean): void {
+  Object.defineProperty(tensor, 'data', { ...dataProperty, enumerable });
+}
+
+/** @internal */
+export class OrtTensor {
+  declare cpuData: TensorData | undefined;
+  declare dataLocation: Tensor.DataLocation;
+  declare type: AnyElementType;
+  declare dims: readonly number[];
+  declare size: number;
+  declare data: TensorData;
+  declare device?: Device;
+
+  constructor(first: unknown, second?: unknown, third?: unknown) {
+    const placement = typeof first === 'object' && first && 'location' in first ? (first as Placement) : undefined;
+    if (placement && placement.location !== 'cpu-pinned') {
+      const locations = Object.keys(deviceHandles) as Tensor.DataLocation[];
+      this.dataLocation = checkChoice("a Tensor's location", placement.location, locations);
+      this.type = checkElementType("a Tensor's type", placement.type);
+      this.dims = checkList('Tensor: dims', placement.dims, checkInteger);
+      this.device = placement;
+    } else {
+      const { type, dims, data } = placement
+        ? tensorOf(placement.type, placement.data, placement.dims)
+        : typeof first === 'string'
+          ? tensorOf(first, second, third)
+          : tensorOf(undefined, first, second);
+      this.cpuData = data;
+      this.dataLocation = placement ? 'cpu-pinned' : 'cpu';
+      this.type = type;
+      this.dims = dims;
+    }
+    this.size = elementCount(this.dims);
+    if (this.device) listData(this, false);
+    else Object.defineProperty(this, 'data', dataProperty);
+  }
+
+  /** A tensor of an engine's output, which needs no checks. The caller defines its `cpuData`. */
+  static ofOutput(type: string, dims: readonly number[], cpuData: PropertyDescriptor): OrtTensor {
+    const made = Object.defineProperty(Object.create(OrtTensor.prototype) as OrtTensor, 'cpuData', cpuData);
+    made.dataLocation = 'cpu';
+    made.type = type as AnyElementType;
+    made.dims = dims;
+    made.size = elementCount(dims);
+    return Object.defineProperty(made, 'data', dataProperty);
+  }
+
+  static async fromImage(image: ImageSource, options?: TensorFromUrlOptions): Promise<OrtTensor> {
+    const { type, data, dims } = await tensorOfImage(image, options);
+    return new OrtTensor(type, data, dims);
+  }
+
+  static fromPinnedBuffer(type: string, data: TensorData, dims?: readonly number[]): OrtTensor {
+    return new OrtTensor({ location: 'cpu-pinned', type, data, dims });
+  }
+
+  static fromTexture(texture: unknown, options: TensorFromTextureOptions<'float32'>): OrtTensor {
+    const dims = [1, options.height, options.width, 4];
+    return new OrtTensor({ ...options, location: 'texture', type: 'float32', dims, texture });
+  }
+
+  static fromGpuBuffer(gpuBuffer: unknown, options: DeviceOptions): OrtTensor {
+    return new OrtTensor({ ...options, location: 'gpu-buffer', type: options.dataType ?? 'float32', gpuBuffer });
+  }
+
+  static fromMLTensor(mlTensor: unknown, options: DeviceOptions): OrtTensor {
+    return new OrtTensor({ ...options, location: 'ml-tensor', type: options.dataType ?? 'float32', mlTensor });
+  }
+
+  get location(): Tensor.DataLocation {
+    return this.dataLocation;
+  }
+
+  get texture(): unknown {
+    return handleOf(this, 'texture');
+  }
+
+  get gpuBuffer(): unknown {
+    return handleOf(this, 'gpuBuffer');
+  }
+
+  get mlTensor(): unknown {
+    return handleOf(this, 'mlTensor');
+  }
+
+  async getData(releaseData = false): Promise<TensorData> {
+    if (!(this.dataLocation in deviceHandles)) return this.data;
+    if (!this.device?.download) throw invalidInput('this tensor was made without a download function');
+    this.cpuData = await this.device.download();
+    this.dataLocation = 'cpu';
+    listData(this, true);
+    if (releaseData) releaseDevice(this);
+    return this.data;
+  }
+
+  reshape(dims: readonly number[]): OrtTensor {
+    if (this.dataLocation === 'cpu-pinned') return OrtTensor.fromPinnedBuffer(this.type, this.data, dims);
+    if (!(this.dataLocation in deviceHandles)) return new OrtTensor(this.type, this.data, dims);
+    if (this.device?.download ?? this.device?.dispose)
+      throw invalidInput('a tensor that owns memory on a GPU cannot be reshaped');
+    return new OrtTensor({ ...this.device, dims });
+  }
+
+  toImageData(options?: TensorToImageDataOptions): ImageData {
+    return imageDataOf(this, options);
+  }
+
+  toDataURL(options?: TensorToImageDataOptions): string {
+    return dataUrlOf(this, options);
+  }
+
+  dispose(): void {
+    forgetOutput(this);
+    releaseDevice(this);
+    this.cpuData = undefined;
+    this.dataLocation = 'none';
+    listData(this, false);
+  }
+}
+
+function handleOf(tensor: OrtTensor, name: DeviceHandle): unknown {
+  if (tensor.dataLocation === 'none') throw disposed();
+  const handle = tensor.device?.[name];
+  if (handle) return handle;
+  throw new OnnxLensError('unsupported', `this tensor has no ${name}: its location is ${tensor.dataLocation}`);
+}
+
+function releaseDevice(tensor: OrtTensor): void {
+  if (!tensor.device) return;
+  tensor.device.dispose?.();
+  tensor.device = undefined;
+}
+
+export type Tensor = TypedTensor<Tensor.Type>;
+export const Tensor = /* @__PURE__ */ Object.defineProperty(OrtTensor, 'name', {
+  value: 'Tensor',
+}) as unknown as TensorConstructor;
