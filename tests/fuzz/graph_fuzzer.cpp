@@ -93,7 +93,7 @@ void compare_runs(Program& program, const Module& module, const std::vector<Name
   fill_new_memory_with(0);
   const std::unique_ptr<Trace> trace = program.trace(feeds, false);
   if (!trace->advance(kRunMs) || !have_finished) return;
-  // A known departure: see "Reshape" in docs/limits.md.
+  // A known departure: see "Reshape" in docs/corners.md.
   const bool has_empty_feed = std::ranges::any_of(feeds, [](const NamedDatum& feed) {
     return feed.datum.kind() == DatumKind::Tensor && feed.datum.tensor().size() == 0;
   });
