@@ -1,5 +1,5 @@
-// `npm run test:sanitizers` runs the C++ tests and every small model natively, under ASan and UBSan. The seeds come from
-// the built package.
+// `npm run test:sanitizers` runs the C++ tests and every small model natively, under ASan and UBSan, and the
+// kernel tests on real threads under TSan. The seeds come from the built package.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { compileSanitized } from '../../wasm/toolchain/cmake.ts';
@@ -8,13 +8,18 @@ import { announce, run, runScript } from '../../wasm/toolchain/shell.ts';
 import { sanitizerEnvironment } from '../../wasm/toolchain/tools.ts';
 import { saveSeeds, seedRoot } from './seeds.ts';
 
-const doctests = ['kernel_tests_plain', 'core_tests'];
+const kernelTests = 'kernel_tests_relaxed';
+const onThreads = (...counts: number[]) => counts.map((count) => `--threads=${String(count)}`);
 
 await runScript(() => {
   if (!existsSync(distRoot)) run('npm', ['run', '-s', 'build']);
-  const folder = compileSanitized([...doctests, 'graph_fuzzer']);
+  const folder = compileSanitized([kernelTests, 'core_tests', 'graph_fuzzer']);
   const env = sanitizerEnvironment();
-  for (const target of doctests) run(join(folder, 'tests/core', target), [], { env });
+  run(join(folder, 'tests/core', kernelTests), onThreads(1, 3), { env });
+  run(join(folder, 'tests/core/core_tests'), [], { env });
+
+  const threaded = compileSanitized([kernelTests], { threads: true });
+  run(join(threaded, 'tests/core', kernelTests), onThreads(2, 3, 8), { env });
 
   saveSeeds();
   const models = join(seedRoot, 'models');

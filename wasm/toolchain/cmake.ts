@@ -6,7 +6,7 @@ import { announce, run, SetupError } from './shell.ts';
 import { buildTools, compilerEnvironment, nativeCompiler, onnxPackage } from './tools.ts';
 
 function build(
-  name: 'wasm' | 'native' | 'native32',
+  name: 'wasm' | 'native' | 'native32' | 'native-threads',
   targets: string[],
   options: Record<string, string>,
   env: NodeJS.ProcessEnv,
@@ -42,11 +42,17 @@ function debianCompiler(): string {
   );
 }
 
-/** The same for a native build under ASan and UBSan. */
-export function compileSanitized(targets: string[], { is32Bit = false } = {}): string {
+/** The same for a native build under ASan and UBSan, or with `threads` under TSan. */
+export function compileSanitized(targets: string[], { is32Bit = false, threads = false } = {}): string {
   const env = compilerEnvironment();
   const bin = is32Bit ? debianCompiler() : nativeCompiler();
   const compilers = { CMAKE_C_COMPILER: join(bin, 'clang'), CMAKE_CXX_COMPILER: join(bin, 'clang++') };
-  const options = { ...compilers, ONNXLENS_SANITIZE: 'ON', ONNXLENS_32_BIT: is32Bit ? 'ON' : 'OFF' };
-  return build(is32Bit ? 'native32' : 'native', targets, options, { ...env, PATH: [bin, env.PATH].join(delimiter) });
+  const options = {
+    ...compilers,
+    ONNXLENS_SANITIZE: 'ON',
+    ONNXLENS_SANITIZE_THREADS: threads ? 'ON' : 'OFF',
+    ONNXLENS_32_BIT: is32Bit ? 'ON' : 'OFF',
+  };
+  const name = threads ? 'native-threads' : is32Bit ? 'native32' : 'native';
+  return build(name, targets, options, { ...env, PATH: [bin, env.PATH].join(delimiter) });
 }

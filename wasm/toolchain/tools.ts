@@ -57,6 +57,7 @@ export function sanitizerEnvironment(): NodeJS.ProcessEnv {
   return {
     ...process.env,
     ASAN_SYMBOLIZER_PATH: join(nativeCompiler(), 'llvm-symbolizer'),
+    TSAN_OPTIONS: `halt_on_error=1 external_symbolizer_path=${join(nativeCompiler(), 'llvm-symbolizer')}`,
     UBSAN_OPTIONS: 'print_stacktrace=1',
   };
 }

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/block/tiles.h"
+#include "kernels/gemm/partition.h"
 #include "kernels/gemm/split_activation.h"
 #include "kernels/simd/vector_math.h"
 
@@ -16,14 +17,12 @@ namespace {
 
 /// Prepared rows of this size stay in the second-level cache while the weights pass by.
 constexpr size_t kRowBlockBytes = 128 * 1024;
-/// Weights that are worth a task of their own.
-constexpr size_t kTaskWeights = 1 << 16;
 
 void pack_panel(const BlockShape& shape, size_t first_column, const uint8_t* codes, const float* scales,
                 const uint8_t* zero_points, std::byte* packed) {
   const size_t blocks = shape.blocks(), words = shape.block_bytes() / 4, bits = shape.bits;
   const size_t zero_point_bytes = ceil_div(blocks * bits, size_t{8});
-  for (size_t lane = 0; lane < kBlockColumns; ++lane) {
+  for (size_t lane = 0; lane < kPanelColumns; ++lane) {
     // The last column fills the panel up; those results are dropped.
     const size_t column = std::min(first_column + lane, shape.columns - 1);
     const uint8_t* from = codes + column * blocks * shape.block_bytes();
@@ -37,14 +36,14 @@ void pack_panel(const BlockShape& shape, size_t first_column, const uint8_t* cod
               : 1U << (bits - 1);
       to += sizeof(BlockHeader);
 #pragma clang loop unroll(disable) vectorize(disable)
-      for (size_t word = 0; word < words; ++word, from += 4, to += 4 * kBlockColumns)
+      for (size_t word = 0; word < words; ++word, from += 4, to += 4 * kPanelColumns)
         std::memcpy(to + 4 * lane, from, 4);
     }
   }
 }
 
 /// Copies a row, each value divided by the power of two that its weight is masked out at.
-void prepare_float_row(const float* row, const BlockTiles& tiles, std::byte* prepared) {
+void prepare_float_row(const float* row, const Tiles& tiles, std::byte* prepared) {
   const auto divisor = [&](size_t k) {
     return 1.0F / static_cast<float>(1U << (k % fields_in_place(tiles.bits) * tiles.bits));
   };
@@ -69,7 +68,7 @@ float largest_magnitude(const float* values, size_t count) {
 }
 
 /// Rounds a row to 8 bits, in the order that the fields of a word of weights come out in.
-void prepare_integer_row(const float* row, const BlockTiles& tiles, std::byte* prepared) {
+void prepare_integer_row(const float* row, const Tiles& tiles, std::byte* prepared) {
   const size_t word_depth = 32 / tiles.bits, lanes = 32 / tiles.row_bits;
   uint8_t order[int8::kVectorBytes];
 #pragma clang loop unroll(disable)
@@ -102,7 +101,7 @@ void prepare_integer_row(const float* row, const BlockTiles& tiles, std::byte* p
 }
 
 void finish_row(const float* totals, const BlockProduct& product, size_t row, size_t column, float* output) {
-  const size_t count = std::min(kBlockColumns, product.shape.columns - column),
+  const size_t count = std::min(kPanelColumns, product.shape.columns - column),
                element = row * product.shape.columns + column;
   const gemm::SplitActivation activation(product.epilogue.activation);
   activation.store(totals, product.epilogue.from(column, element), output + element, count);
@@ -110,20 +109,72 @@ void finish_row(const float* totals, const BlockProduct& product, size_t row, si
 }
 
 size_t panel_bytes(const BlockShape& shape) {
-  return shape.blocks() * (sizeof(BlockHeader) + shape.block_bytes() * kBlockColumns);
+  return shape.blocks() * (sizeof(BlockHeader) + shape.block_bytes() * kPanelColumns);
+}
+
+/// One thread's prepared rows.
+struct Workspace {
+  size_t first_row;
+  std::byte* rows;
+  /// Room for a row that is padded to whole blocks.
+  float* padded_row;
+};
+
+void prepare_rows(const float* input, const BlockProduct& product, const Tiles& tiles, const gemm::Block& block,
+                  Workspace& space) {
+  const size_t depth = product.shape.depth;
+  const size_t padded = tiles.runs * tiles.run_depth;
+  space.first_row = block.first_row;
+  for (size_t row = 0; row < block.rows; ++row) {
+    const float* values = input + (block.first_row + row) * depth;
+    if (padded != depth) {
+      std::fill(std::copy_n(values, depth, space.padded_row), space.padded_row + padded, 0.0F);
+      values = space.padded_row;
+    }
+    (product.rounds_rows ? prepare_integer_row : prepare_float_row)(values, tiles,
+                                                                    space.rows + row * tiles.runs * tiles.run_bytes);
+  }
+}
+
+void multiply_block(const std::byte* prepared, const BlockProduct& product, const Tiles& tiles,
+                    const gemm::Block& block, float* output) {
+  const size_t row_bytes = tiles.runs * tiles.run_bytes;
+  const size_t stride = panel_bytes(product.shape);
+  const size_t begin = block.first_column / kPanelColumns;
+  const size_t end = ceil_div(block.end_column(), kPanelColumns);
+  const size_t tiled = block.rows - block.rows % kTileRows;
+  for (size_t panel = begin; panel < end; ++panel) {
+    for (size_t row = 0; row < tiled; row += kTileRows) {
+      Totals totals;
+      tiles.multiply(prepared + row * row_bytes, product.packed + panel * stride, totals);
+      for (size_t r = 0; r < kTileRows; ++r)
+        finish_row(totals.rows[r], product, block.first_row + row + r, panel * kPanelColumns, output);
+    }
+  }
+  const size_t gap = ceil_div(end - begin, kTileRows);
+  for (size_t panel = begin; panel < begin + gap; ++panel) {
+    const size_t streams = ceil_div(end - panel, gap);
+    for (size_t row = tiled; row < block.rows; ++row) {
+      Totals totals;
+      tiles.multiply_streams(prepared + row * row_bytes, product.packed + panel * stride, streams, gap * stride,
+                             totals);
+      for (size_t s = 0; s < streams; ++s)
+        finish_row(totals.rows[s], product, block.first_row + row, (panel + s * gap) * kPanelColumns, output);
+    }
+  }
 }
 
 }  // namespace
 
 int64_t BlockShape::packed_bytes() const {
-  const int64_t block = checked_add(sizeof(BlockHeader), checked_mul(block_bytes(), kBlockColumns));
-  return checked_mul(checked_mul(block, blocks()), ceil_div(columns, kBlockColumns));
+  const int64_t block = checked_add(sizeof(BlockHeader), checked_mul(block_bytes(), kPanelColumns));
+  return checked_mul(checked_mul(block, blocks()), ceil_div(columns, kPanelColumns));
 }
 
 void pack_weights(const BlockShape& shape, const uint8_t* codes, const float* scales, const uint8_t* zero_points,
                   std::byte* packed) {
-  parallel_for(ceil_div(shape.columns, kBlockColumns), [&](size_t panel, size_t) {
-    pack_panel(shape, panel * kBlockColumns, codes, scales, zero_points, packed + panel * panel_bytes(shape));
+  parallel_for(ceil_div(shape.columns, kPanelColumns), [&](size_t panel, size_t) {
+    pack_panel(shape, panel * kPanelColumns, codes, scales, zero_points, packed + panel * panel_bytes(shape));
   });
 }
 
@@ -131,51 +182,27 @@ void multiply(const float* input, size_t rows, const BlockProduct& product, floa
   const BlockShape& shape = product.shape;
   if (rows == 0 || shape.columns == 0) return;
   note_algorithm(product.rounds_rows ? "blocks, 8-bit rows" : "blocks, float rows");
-  const BlockTiles tiles(shape, product.rounds_rows);
+  const Tiles tiles(shape, product.rounds_rows);
   const size_t row_bytes = checked_size(checked_mul(tiles.runs, tiles.run_bytes)),
                padded = tiles.runs * tiles.run_depth;
-  const size_t block_rows = std::min(rows, round_up(kRowBlockBytes / (row_bytes + 1) + 1, 4 * kBlockTileRows));
-  const size_t stride = panel_bytes(shape);
+  const gemm::Blocking blocking{
+      .row_step = kTileRows,
+      .column_step = kTileRows * kPanelColumns,
+      .most_rows = round_up(kRowBlockBytes / (row_bytes + 1) + 1, 4 * kTileRows),
+      .prepared = gemm::Prepared::Rows,
+  };
+  const gemm::Partition partition(rows, shape.columns, padded, blocking, thread_count());
   Scratch scratch;
-  auto* prepared = scratch.take<std::byte>(checked_mul(block_rows, row_bytes));
-  auto* padded_rows = scratch.take<float>(padded == shape.depth ? 0 : checked_mul(padded, thread_count()));
-  for (size_t first_row = 0; first_row < rows; first_row += block_rows) {
-    const size_t count = std::min(block_rows, rows - first_row);
-    parallel_ranges(count, 16, [&](size_t begin, size_t end, size_t thread) {
-      for (size_t row = begin; row < end; ++row) {
-        const float* values = input + (first_row + row) * shape.depth;
-        if (padded != shape.depth) {
-          float* whole = padded_rows + thread * padded;
-          std::fill(std::copy_n(values, shape.depth, whole), whole + padded, 0.0F);
-          values = whole;
-        }
-        (product.rounds_rows ? prepare_integer_row : prepare_float_row)(values, tiles, prepared + row * row_bytes);
-      }
-    });
-    const size_t grain = kTaskWeights / kBlockColumns / (padded + 1) / count + 1;
-    parallel_ranges(ceil_div(shape.columns, kBlockColumns), grain, [&](size_t begin, size_t end, size_t) {
-      const size_t tiled = count - count % kBlockTileRows;
-      for (size_t panel = begin; panel < end; ++panel) {
-        for (size_t row = 0; row < tiled; row += kBlockTileRows) {
-          BlockTotals totals;
-          tiles.multiply(prepared + row * row_bytes, product.packed + panel * stride, totals);
-          for (size_t r = 0; r < kBlockTileRows; ++r)
-            finish_row(totals.rows[r], product, first_row + row + r, panel * kBlockColumns, output);
-        }
-      }
-      const size_t gap = ceil_div(end - begin, kBlockTileRows);
-      for (size_t panel = begin; panel < begin + gap; ++panel) {
-        const size_t streams = ceil_div(end - panel, gap);
-        for (size_t row = tiled; row < count; ++row) {
-          BlockTotals totals;
-          tiles.multiply_streams(prepared + row * row_bytes, product.packed + panel * stride, streams, gap * stride,
-                                 totals);
-          for (size_t s = 0; s < streams; ++s)
-            finish_row(totals.rows[s], product, first_row + row, (panel + s * gap) * kBlockColumns, output);
-        }
-      }
-    });
+  auto* const spaces = scratch.take<Workspace>(thread_count());
+  for (size_t thread = 0; thread < thread_count(); ++thread) {
+    spaces[thread] = {SIZE_MAX, scratch.take<std::byte>(checked_mul(std::min(rows, partition.block_rows()), row_bytes)),
+                      scratch.take<float>(padded == shape.depth ? 0 : padded)};
   }
+  partition.for_each_block([&](const gemm::Block& block, size_t thread) {
+    Workspace& space = spaces[thread];
+    if (space.first_row != block.first_row) prepare_rows(input, product, tiles, block, space);
+    multiply_block(space.rows, product, tiles, block, output);
+  });
 }
 
 }  // namespace onnxlens::kernels::block

@@ -7,7 +7,7 @@ namespace {
 
 /// The relaxed byte product needs weights of at most seven bits.
 constexpr size_t integer_row_bits([[maybe_unused]] size_t bits) {
-#ifdef __wasm_relaxed_simd__
+#ifdef ONNXLENS_RELAXED_SIMD
   if (bits < 8) return 8;
 #endif
   return 16;
@@ -22,8 +22,8 @@ constexpr size_t kLongestRun = 256;
 
 template <size_t kRowBits>
 v128_t accumulate(v128_t sum, v128_t values, v128_t weights) {
-#ifdef __wasm_relaxed_simd__
-  if (kRowBits == 8) return wasm_i16x8_add(sum, wasm_i16x8_relaxed_dot_i8x16_i7x16(values, weights));
+#ifdef ONNXLENS_RELAXED_SIMD
+  if (kRowBits == 8) return wasm_i16x8_add(sum, dot_byte_pairs(values, weights));
 #endif
   if (kRowBits == 16) return wasm_i32x4_add(sum, wasm_i32x4_dot_i16x8(values, weights));
   return multiply_add(values, weights, sum);
@@ -77,20 +77,20 @@ template <size_t kBits, size_t kRowBits, size_t kRows, size_t kVectors>
       }
     }
     for (auto& row : rows) row += 4 * kSteps;
-    codes += 4 * kBlockColumns;
+    codes += 4 * kPanelColumns;
   } while (codes != end);
 }
 
 template <size_t kBits, size_t kRowBits, size_t kRows, size_t kVectors>
-[[gnu::noinline]] void multiply_tile(const BlockTiles& tiles, const std::byte* row, const TileWeights& weights,
-                                     BlockTotals& totals) {
+[[gnu::noinline]] void multiply_tile(const Tiles& tiles, const std::byte* row, const TileWeights& weights,
+                                     Totals& totals) {
   constexpr uint32_t kField = ((1U << kBits) - 1) * (kRowBits == 32 ? 1 : kRowBits == 16 ? 0x00010001 : 0x01010101);
   v128_t masks[mask_count(kBits, kRowBits)];
   for (size_t m = 0; m < std::size(masks); ++m) {
     masks[m] = wasm_u32x4_splat(kField << (m * kBits));
     int8::pin(masks[m]);
   }
-  const size_t code_bytes = tiles.run_depth * kBits / 8 * kBlockColumns, runs_per_block = tiles.runs_per_block;
+  const size_t code_bytes = tiles.run_depth * kBits / 8 * kPanelColumns, runs_per_block = tiles.runs_per_block;
   const size_t run_bytes = tiles.run_bytes, stride = tiles.runs * run_bytes;
   const size_t column = weights.column, streams = kRows == 1 ? weights.streams : 1, gap = weights.gap;
   const std::byte *header = nullptr, *codes = weights.panel;
@@ -120,7 +120,7 @@ template <size_t kBits, size_t kRowBits, size_t kRows, size_t kVectors>
           v128_t sum =
               multiply_add(zeros, wasm_v128_load32_splat(&run->negated_sum), sum_as_float<kRowBits>(sums[r][v]));
           if (kRowBits != 32) sum = wasm_f32x4_mul(sum, wasm_v128_load32_splat(&run->scale));
-          float* total = first_total + r * kBlockColumns + 4 * v;
+          float* total = first_total + r * kPanelColumns + 4 * v;
           wasm_v128_store(total, multiply_add(sum, scale, wasm_v128_load(total)));
         }
       }
@@ -128,25 +128,25 @@ template <size_t kBits, size_t kRowBits, size_t kRows, size_t kVectors>
   }
 }
 
-using Tile = void (*)(const BlockTiles&, const std::byte*, const TileWeights&, BlockTotals&);
+using Tile = void (*)(const Tiles&, const std::byte*, const TileWeights&, Totals&);
 
 template <size_t kBits>
 Tile tile_for_width(bool is_float, bool is_whole) {
   constexpr size_t kIntegerBits = integer_row_bits(kBits);
   const Tile one_row = is_float ? multiply_tile<kBits, 32, 1, 4> : multiply_tile<kBits, kIntegerBits, 1, 4>;
   const Tile whole =
-      is_float ? multiply_tile<kBits, 32, kBlockTileRows, 2> : multiply_tile<kBits, kIntegerBits, kBlockTileRows, 2>;
+      is_float ? multiply_tile<kBits, 32, kTileRows, 2> : multiply_tile<kBits, kIntegerBits, kTileRows, 2>;
   return is_whole ? whole : one_row;
 }
 
-Tile select_tile(const BlockTiles& tiles, bool is_whole) {
+Tile select_tile(const Tiles& tiles, bool is_whole) {
   const auto select = tiles.bits == 2 ? tile_for_width<2> : tiles.bits == 4 ? tile_for_width<4> : tile_for_width<8>;
   return select(tiles.row_bits == 32, is_whole);
 }
 
 }  // namespace
 
-BlockTiles::BlockTiles(const BlockShape& shape, bool rounds_rows)
+Tiles::Tiles(const BlockShape& shape, bool rounds_rows)
     : bits(shape.bits),
       row_bits(rounds_rows ? integer_row_bits(bits) : 32),
       run_depth(row_bits == 8 ? kLongestByteRun : kLongestRun) {
@@ -156,13 +156,13 @@ BlockTiles::BlockTiles(const BlockShape& shape, bool rounds_rows)
   run_bytes = sizeof(RunHeader) + run_depth * row_bits / 8;
 }
 
-void BlockTiles::multiply(const std::byte* rows, const std::byte* panel, BlockTotals& totals) const {
-  for (size_t column = 0; column < kBlockColumns; column += 8)
+void Tiles::multiply(const std::byte* rows, const std::byte* panel, Totals& totals) const {
+  for (size_t column = 0; column < kPanelColumns; column += 8)
     select_tile(*this, true)(*this, rows, {panel, column}, totals);
 }
 
-void BlockTiles::multiply_streams(const std::byte* row, const std::byte* panel, size_t streams, size_t gap,
-                                  BlockTotals& totals) const {
+void Tiles::multiply_streams(const std::byte* row, const std::byte* panel, size_t streams, size_t gap,
+                             Totals& totals) const {
   select_tile(*this, false)(*this, row, {panel, 0, streams, gap}, totals);
 }
 

@@ -1,7 +1,6 @@
 #include "kernels/conv/conv.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/algorithm.h"
 #include "base/parallel.h"
@@ -11,69 +10,6 @@
 
 namespace onnxlens::kernels::conv {
 namespace {
-
-/// The extent of an input axis with as much of its padding as windows reach.
-int32_t padded_extent(const window::WindowAxis& axis) {
-  return axis.pad_begin + std::max(axis.input, axis.position(axis.output - 1, axis.kernel - 1) + 1);
-}
-
-int64_t padded_pixels(const window::Window& window) {
-  int64_t pixels = 1;
-  for (const window::WindowAxis& axis : window.axes) pixels = checked_mul(pixels, padded_extent(axis));
-  return pixels;
-}
-
-[[gnu::noinline]] void pad_line(const window::Window& window, size_t channels, const float* input, size_t line,
-                                float* out) {
-  const window::WindowAxis& last = window.axes.back();
-  const size_t length = padded_extent(last) * channels;
-  out += line * length;
-  size_t step = last.input * channels;
-  for (size_t i = window.axes.size() - 1; i-- > 0;) {
-    const window::WindowAxis& axis = window.axes[i];
-    const int32_t position = static_cast<int32_t>(line % padded_extent(axis)) - axis.pad_begin;
-    if (position < 0 || position >= axis.input) {
-      std::memset(out, 0, length * sizeof(float));
-      return;
-    }
-    line /= padded_extent(axis);
-    input += position * step;
-    step *= axis.input;
-  }
-  const size_t before = last.pad_begin * channels;
-  const size_t inside = last.input * channels;
-  std::memset(out, 0, before * sizeof(float));
-  std::memcpy(out + before, input + line * step, inside * sizeof(float));
-  std::memset(out + before + inside, 0, (length - before - inside) * sizeof(float));
-}
-
-/// Turns `count` offsets into `copies` times as many, each copy `step` further on.
-[[gnu::noinline]] size_t repeat_offsets(uint32_t* offsets, size_t count, size_t copies, size_t step) {
-#pragma clang loop unroll(disable) vectorize(disable)
-  for (size_t i = count; i < count * copies; ++i) offsets[i] = offsets[i - count] + step;
-  return count * copies;
-}
-
-/// Where the windows of `images` padded images start, and where their taps are from there.
-gemm::Windows locate_windows(const Convolution& convolution, size_t images, Scratch& scratch) {
-  const window::Window& window = convolution.window;
-  auto* const rows = scratch.take<uint32_t>(images * window.output_pixels());
-  auto* const taps = scratch.take<uint32_t>(convolution.filter.taps);
-  rows[0] = taps[0] = 0;
-  size_t row_count = 1;
-  size_t tap_count = 1;
-  size_t step = convolution.filter.input_channels();
-  for (size_t i = window.axes.size(); i-- > 0;) {
-    const window::WindowAxis& axis = window.axes[i];
-    row_count = repeat_offsets(rows, row_count, axis.output, axis.stride * step);
-    // Taps that touch are one long run, which is what keeps a stem with three channels fast.
-    const bool one_run = i + 1 == window.axes.size() && axis.dilation == 1 && convolution.filter.groups == 1;
-    if (!one_run) tap_count = repeat_offsets(taps, tap_count, axis.kernel, axis.dilation * step);
-    step *= padded_extent(axis);
-  }
-  repeat_offsets(rows, row_count, images, step);
-  return {rows, taps, tap_count};
-}
 
 void multiply_groups(const Filter& filter, const gemm::Gemm& first) {
   if (filter.groups == 1) return gemm::multiply(first);
@@ -87,7 +23,11 @@ void multiply_groups(const Filter& filter, const gemm::Gemm& first) {
       const size_t column = group * filter.group_outputs;
       gemm::Gemm part = first;
       part.rows = std::min(kRows, first.rows - row);
-      part.windows.rows += row;
+      if (first.windows.rows != nullptr) {
+        part.windows.rows += row;
+      } else {
+        part.a += row * first.a_stride;
+      }
       part.a += group * filter.group_inputs;
       part.packed_b += group * group_size;
       part.c += row * first.c_stride + column;
@@ -97,37 +37,26 @@ void multiply_groups(const Filter& filter, const gemm::Gemm& first) {
   });
 }
 
-void convolve_images(const Convolution& convolution, size_t first_image, size_t images) {
+void convolve_directly(const Convolution& convolution) {
   const Filter& filter = convolution.filter;
-  const window::Window& window = convolution.window;
-  const size_t channels = filter.input_channels();
-  const size_t output_start = first_image * window.output_pixels() * filter.output_channels();
-  gemm::Gemm product{
-      .rows = images * window.output_pixels(),
-      .columns = filter.group_outputs,
-      .depth = filter.taps * filter.group_inputs,
-      .a = convolution.input + first_image * window.input_pixels() * channels,
-      .a_stride = channels,
-      .packed_b = convolution.packed_weights,
-      .c = convolution.output + output_start,
-      .c_stride = filter.output_channels(),
-      .epilogue = convolution.epilogue.from(0, output_start),
-  };
-  Scratch scratch;
-  const int64_t pixels = padded_pixels(window);
-  const bool pads = pixels != static_cast<int64_t>(window.input_pixels());
-  if (pads) {
-    auto* const padded = scratch.take<float>(checked_mul(pixels, images * channels));
-    const size_t width = padded_extent(window.axes.back());
-    parallel_ranges(images * pixels / width, 16384 / (width * channels), [&](size_t begin, size_t end, size_t) {
-      for (size_t line = begin; line < end; ++line) pad_line(window, channels, product.a, line, padded);
-    });
-    product.a = padded;
-  }
-  if (pads || filter.groups > 1 || window.output_pixels() != window.input_pixels()) {
-    product.windows = locate_windows(convolution, images, scratch);
-  }
-  multiply_groups(filter, product);
+  const window::Images images{convolution.input, convolution.batch, filter.input_channels(), sizeof(float), 0,
+                              filter.groups == 1};
+  window::for_each_table(convolution.window, images, [&](const window::TabledImages& some) {
+    const size_t start = some.first_pixel * filter.output_channels();
+    const gemm::Gemm first_group{
+        .rows = some.pixels,
+        .columns = filter.group_outputs,
+        .depth = filter.taps * filter.group_inputs,
+        .a = static_cast<const float*>(some.data),
+        .a_stride = filter.input_channels(),
+        .packed_b = convolution.packed_weights,
+        .c = convolution.output + start,
+        .c_stride = filter.output_channels(),
+        .epilogue = convolution.epilogue.from(0, start),
+        .windows = some.table,
+    };
+    multiply_groups(filter, first_group);
+  });
 }
 
 }  // namespace
@@ -175,11 +104,7 @@ void convolve(const Convolution& convolution) {
     return convolve_winograd_lines(convolution);
   }
   note_algorithm("direct");
-  // Small images go together, to share each pass over the weights.
-  const size_t images = ceil_div<size_t>(1024, convolution.window.output_pixels());
-  for (size_t image = 0; image < convolution.batch; image += images) {
-    convolve_images(convolution, image, std::min(images, convolution.batch - image));
-  }
+  convolve_directly(convolution);
 }
 
 }  // namespace onnxlens::kernels::conv

@@ -22,11 +22,7 @@ inline constexpr float kFarSquared = kFar * kFar;
 }
 
 [[gnu::always_inline]] inline v128_t minus(v128_t a, float factor, v128_t b) {
-#ifdef __wasm_relaxed_simd__
-  return wasm_f32x4_relaxed_nmadd(splat(factor), b, a);
-#else
-  return wasm_f32x4_sub(a, wasm_f32x4_mul(splat(factor), b));
-#endif
+  return multiply_subtract(splat(factor), b, a);
 }
 
 /// Of the six pixels at `lines`, over `width` channels: a multiple of four.

@@ -37,7 +37,7 @@ struct Corner {
 
 /// Some tiles, with their transformed inputs as [piece][point][tile][channel of the piece].
 struct Chunk {
-  size_t padded_tiles() const { return round_up(tiles, gemm::kTileRows); }
+  size_t padded_tiles() const { return round_up(tiles, gemm::NarrowTile::kRows); }
   size_t point_stride() const { return padded_tiles() * std::min(kPiece, round_up<size_t>(channels, 4)) + kSkew; }
   size_t piece_width(size_t channel) const { return std::min(kPiece, round_up<size_t>(channels, 4) - channel); }
   float* piece(size_t channel) const { return inputs + channel / kPiece * kPoints * point_stride(); }
@@ -117,17 +117,15 @@ struct Chunk {
 /// One point's sums for a panel: [tiles, depth] times [depth, 8], into rows `kColumns` apart.
 [[gnu::noinline]] void multiply_point(const float* inputs, size_t width, size_t depth, size_t tiles,
                                       const float* weights, float* out, bool first_piece) {
-  for (; tiles > 0; tiles -= gemm::kTileRows, inputs += gemm::kTileRows * width, out += gemm::kTileRows * kColumns) {
-    gemm::Tile sums = {};
-    if (!first_piece) {
-      for (size_t i = 0; i < 2 * gemm::kTileRows; ++i)
-        sums[i / 2][i % 2] = wasm_v128_load(out + i / 2 * kColumns + i % 2 * 4);
-    }
-    const float* a[gemm::kTileRows];
-    for (size_t row = 0; row < gemm::kTileRows; ++row) a[row] = inputs + row * width;
-    gemm::accumulate(sums, a, weights, depth);
-    for (size_t i = 0; i < 2 * gemm::kTileRows; ++i)
-      wasm_v128_store(out + i / 2 * kColumns + i % 2 * 4, sums[i / 2][i % 2]);
+  using Tile = gemm::NarrowTile;
+  for (; tiles > 0; tiles -= Tile::kRows, inputs += Tile::kRows * width, out += Tile::kRows * kColumns) {
+    Tile tile;
+    if (!first_piece) tile.load(out, kColumns);
+    const float* a[Tile::kRows];
+    for (size_t row = 0; row < Tile::kRows; ++row) a[row] = inputs + row * width;
+    const float* b[] = {weights};
+    tile.accumulate(a, b, depth);
+    tile.store(out, kColumns);
   }
 }
 
@@ -207,7 +205,7 @@ bool suits_winograd(const Convolution& convolution) {
   }
   // In multiply-adds a pair of channels. Transforming the weights costs about three tiles, and transforming a tile's
   // inputs or outputs about twenty channels.
-  const auto tiles = static_cast<float>(round_up(tile_count(convolution), gemm::kTileRows) + 3);
+  const auto tiles = static_cast<float>(round_up(tile_count(convolution), gemm::NarrowTile::kRows) + 3);
   const float transforms =
       20.F / static_cast<float>(filter.group_inputs) + 20.F / static_cast<float>(filter.group_outputs);
   const auto direct = 9 * static_cast<float>(convolution.batch * convolution.window.output_pixels());
@@ -222,7 +220,7 @@ void convolve_winograd(const Convolution& convolution) {
   size_t chunks = ceil_div(tiles, kChunkTiles);
   const bool by_chunk = chunks >= threads;
   if (by_chunk) chunks = round_up(chunks, threads);
-  const size_t chunk_tiles = round_up(ceil_div(tiles, chunks), gemm::kTileRows);
+  const size_t chunk_tiles = round_up(ceil_div(tiles, chunks), gemm::NarrowTile::kRows);
   chunks = ceil_div(tiles, chunk_tiles);
 
   const auto axes = convolution.window.axes;

@@ -5,6 +5,7 @@
 #include "base/algorithm.h"
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "kernels/gemm/partition.h"
 #include "kernels/gemm/split_activation.h"
 #include "kernels/gemm/thin.h"
 #include "kernels/gemm/tile.h"
@@ -19,8 +20,7 @@ constexpr size_t kRowPanels = 4;
 constexpr size_t kMostStreamedRows = 2;
 // The part of B that all rows pass over, sized for the second-level cache.
 constexpr size_t kBlockFloats = 32 * 1024;
-// Multiply-adds that are worth a task of their own.
-constexpr uint64_t kTaskWork = 32 * 1024;
+constexpr size_t kTileRows = NarrowTile::kRows;
 
 constexpr uint32_t kOnlyTap = 0;
 
@@ -51,45 +51,47 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
   strip.activation.store(sums, whole.from(column, column), row + column, count);
 }
 
-[[gnu::always_inline]] inline void finish_tile(Tile& sums, const Strip& strip, size_t column) {
+template <class Tile>
+[[gnu::always_inline]] inline void finish_tile(Tile& tile, const Strip& strip, size_t column) {
   const v128_t scale = wasm_v128_load32_splat(&strip.scale);
-  for (size_t half = 0; half < 2; ++half) {
-    const v128_t bias = strip.bias != nullptr ? wasm_v128_load(strip.bias + column + 4 * half) : splat(0);
-    for (auto& row : sums) row[half] = multiply_add(row[half], scale, bias);
+  for (size_t v = 0; v < Tile::kVectors; ++v) {
+    const v128_t bias = strip.bias != nullptr ? wasm_v128_load(strip.bias + column + 4 * v) : splat(0);
+    for (auto& row : tile.sums) row[v] = multiply_add(row[v], scale, bias);
   }
   if (strip.has_residual) {
-    for (size_t row = 0; row < kTileRows; ++row) {
+    for (size_t row = 0; row < Tile::kRows; ++row) {
       const float* residual = strip.residual_of(strip.c[row] + column);
-      sums[row][0] = wasm_f32x4_add(sums[row][0], wasm_v128_load(residual));
-      sums[row][1] = wasm_f32x4_add(sums[row][1], wasm_v128_load(residual + 4));
+      for (size_t v = 0; v < Tile::kVectors; ++v)
+        tile.sums[row][v] = wasm_f32x4_add(tile.sums[row][v], wasm_v128_load(residual + 4 * v));
     }
   }
   const v128_t low = wasm_v128_load32_splat(&strip.activation.low);
   const v128_t high = wasm_v128_load32_splat(&strip.activation.high);
-  for (size_t row = 0; row < kTileRows; ++row) {
+  for (size_t row = 0; row < Tile::kRows; ++row) {
     float* const out = strip.c[row] + column;
-    wasm_v128_store(out, clamp(sums[row][0], low, high));
-    wasm_v128_store(out + 4, clamp(sums[row][1], low, high));
+    for (size_t v = 0; v < Tile::kVectors; ++v) wasm_v128_store(out + 4 * v, clamp(tile.sums[row][v], low, high));
   }
 }
 
-/// Stores whole panels, and leaves the sums of a last, partial one in `edge`. Missing rows repeat the last one.
+/// Stores whole tiles, and leaves the sums of a last, partial one in `edge`. Missing rows repeat the last one.
+template <class Tile>
 [[gnu::noinline]] void multiply_rows(const Strip& strip, float* edge) {
-  const float* b = strip.b;
-  for (size_t column = 0; column < strip.columns; column += kPanelWidth) {
-    Tile sums = {};
+  const size_t panel_floats = strip.tap_count * strip.tap_depth * kPanelWidth;
+  const float* weights = strip.b;
+  for (size_t column = 0; column < strip.columns; column += Tile::kColumns) {
+    Tile tile;
     size_t tap = 0;
     do {
-      const float* a[kTileRows];
-      for (size_t row = 0; row < kTileRows; ++row) a[row] = strip.a[row] + strip.taps[tap];
-      accumulate(sums, a, b, strip.tap_depth);
-      b += strip.tap_depth * kPanelWidth;
+      const float* a[Tile::kRows];
+      const float* b[Tile::kPanels];
+      for (size_t row = 0; row < Tile::kRows; ++row) a[row] = strip.a[row] + strip.taps[tap];
+      for (size_t panel = 0; panel < Tile::kPanels; ++panel) b[panel] = weights + panel * panel_floats;
+      tile.accumulate(a, b, strip.tap_depth);
+      weights += strip.tap_depth * kPanelWidth;
     } while (++tap < strip.tap_count);
-    if (column + kPanelWidth > strip.columns) {
-      for (size_t i = 0; i < 2 * kTileRows; ++i) wasm_v128_store(edge + 4 * i, sums[i / 2][i % 2]);
-      return;
-    }
-    finish_tile(sums, strip, column);
+    weights += (Tile::kPanels - 1) * panel_floats;
+    if (column + Tile::kColumns > strip.columns) return tile.store(edge, Tile::kColumns);
+    finish_tile(tile, strip, column);
   }
 }
 
@@ -118,7 +120,7 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
 [[gnu::noinline]] void run_strip(const Strip& strip, size_t rows) {
   float sums[std::max(kTileRows, kRowPanels) * kPanelWidth];
   if (rows > kMostStreamedRows && strip.tap_depth > 0) {
-    multiply_rows(strip, sums);
+    multiply_rows<NarrowTile>(strip, sums);
     const size_t rest = strip.columns % kPanelWidth;
     for (size_t row = 0; row < rows && rest != 0; ++row) {
       finish_sums(strip, sums + row * kPanelWidth, strip.c[row], strip.columns - rest, rest);
@@ -138,13 +140,15 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
   for (size_t row = 0; row < rows; ++row) strip.activation.finish(strip.c[row], strip.columns);
 }
 
-[[gnu::noinline]] void run_block(const Gemm& product, size_t first_row, size_t end_row, size_t column, size_t columns) {
+[[gnu::noinline]] void run_block(const Gemm& product, const Block& block) {
+  const size_t column = block.first_column;
+  const size_t end_row = block.end_row();
   const Epilogue& epilogue = product.epilogue;
-  const Windows& windows = product.windows;
+  const window::Table& windows = product.windows;
   Strip strip{
       .b = product.packed_b + column * product.depth,
       .bias = epilogue.bias != nullptr ? epilogue.bias + column : nullptr,
-      .columns = std::min(columns, product.columns - column),
+      .columns = block.columns,
       .residual_distance = reinterpret_cast<uintptr_t>(epilogue.residual) - reinterpret_cast<uintptr_t>(product.c),
       .has_residual = epilogue.residual != nullptr,
       .taps = windows.taps != nullptr ? windows.taps : &kOnlyTap,
@@ -153,7 +157,7 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
       .scale = epilogue.scale,
       .activation = SplitActivation(epilogue.activation),
   };
-  for (size_t first = first_row; first < end_row; first += kTileRows) {
+  for (size_t first = block.first_row; first < end_row; first += kTileRows) {
     for (size_t i = 0; i < kTileRows; ++i) {
       const size_t row = std::min(first + i, end_row - 1);
       strip.a[i] = product.row_of_a(row);
@@ -163,10 +167,11 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
   }
 }
 
-size_t block_columns(const Gemm& product) {
-  if (product.rows <= kMostStreamedRows) return std::max<size_t>(product.columns, 1);
-  constexpr size_t kWidth = kRowPanels * kPanelWidth;
-  return std::max<size_t>(kBlockFloats / std::max<size_t>(product.depth, 1) / kWidth, 1) * kWidth;
+void multiply_on(size_t threads, const Gemm& product) {
+  Blocking blocking{.row_step = kTileRows, .column_step = kRowPanels * kPanelWidth};
+  if (product.rows > kMostStreamedRows) blocking.most_columns = kBlockFloats / (product.depth + 1) + 1;
+  Partition(product.rows, product.columns, product.depth, blocking, threads)
+      .for_each_block([&](const Block& block, size_t) { run_block(product, block); });
 }
 
 /// Rows of B become rows of panels. A few at a time, so that both sides move whole cache lines.
@@ -213,12 +218,7 @@ void pack_matrix(const float* b, size_t depth_stride, size_t column_stride, size
   }
 }
 
-void multiply_serially(const Gemm& product) {
-  const size_t columns = block_columns(product);
-  for (size_t column = 0; column < product.columns; column += columns) {
-    run_block(product, 0, product.rows, column, columns);
-  }
-}
+void multiply_serially(const Gemm& product) { multiply_on(1, product); }
 
 void multiply(const Gemm& product) {
   const bool has_long_rows = product.rows >= 16 && product.depth >= 16 * product.windows.tap_count;
@@ -227,23 +227,7 @@ void multiply(const Gemm& product) {
     return multiply_few_columns(product);
   }
   note_algorithm("panels");
-
-  const uint64_t work = uint64_t{product.rows} * product.columns * product.depth;
-  const size_t most_tasks = thread_count() * (product.rows <= kMostStreamedRows ? 2 : 8);
-  const auto tasks = static_cast<size_t>(std::min<uint64_t>(work / kTaskWork, most_tasks));
-  if (thread_count() == 1 || tasks < 2) return multiply_serially(product);
-
-  // Threads share out the larger operand, so that each byte of it is fetched by one core alone.
-  size_t columns = block_columns(product);
-  if (product.columns > product.rows) {
-    columns = std::min(columns, round_up(ceil_div(product.columns, tasks), kRowPanels * kPanelWidth));
-  }
-  const size_t column_blocks = ceil_div(product.columns, columns);
-  const size_t rows = round_up(ceil_div(product.rows, ceil_div(tasks, column_blocks)), kTileRows);
-  parallel_for(column_blocks * ceil_div(product.rows, rows), [&](size_t task, size_t) {
-    const size_t row = task / column_blocks * rows;
-    run_block(product, row, std::min(row + rows, product.rows), task % column_blocks * columns, columns);
-  });
+  multiply_on(thread_count(), product);
 }
 
 }  // namespace onnxlens::kernels::gemm

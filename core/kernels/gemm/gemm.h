@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/gemm/epilogue.h"
+#include "kernels/window/table.h"
 
 namespace onnxlens::kernels::gemm {
 
@@ -18,14 +19,6 @@ size_t packed_size(size_t depth, size_t columns);
 void pack_matrix(const float* b, size_t depth_stride, size_t column_stride, size_t depth, size_t columns,
                  float* packed);
 
-/// Lets a convolution read its windows in place: row m of A is the runs a[rows[m] + taps[t] + (0 .. depth /
-/// tap_count)].
-struct Windows {
-  const uint32_t* rows = nullptr;
-  const uint32_t* taps = nullptr;
-  size_t tap_count = 1;
-};
-
 /// C[rows, columns] = epilogue(A[rows, depth] * B[depth, columns]). Strides count floats. C must not overlap A.
 struct Gemm {
   const float* row_of_a(size_t row) const { return a + (windows.rows != nullptr ? windows.rows[row] : row * a_stride); }
@@ -39,7 +32,8 @@ struct Gemm {
   float* c = nullptr;
   size_t c_stride = 0;
   Epilogue epilogue;
-  Windows windows;
+  /// Lets a convolution read the rows of A in place.
+  window::Table windows;
 };
 
 void multiply(const Gemm& product);

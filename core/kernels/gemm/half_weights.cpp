@@ -6,6 +6,7 @@
 #include "base/algorithm.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
+#include "kernels/gemm/partition.h"
 #include "kernels/gemm/split_activation.h"
 #include "kernels/simd/vector_math.h"
 
@@ -123,9 +124,10 @@ void multiply_by_halves(const Gemm& product, HalfFormat format, const uint16_t* 
   const size_t block_floats = packed_size(product.depth, std::min(kBlockWidth, product.columns));
   Scratch scratch;
   auto* const blocks = is_direct ? nullptr : scratch.take<float>(checked_mul(block_floats, thread_count()));
-  const size_t grain = 65536 / std::max<size_t>(block_floats, 1) / std::max<size_t>(product.rows, 1);
-  parallel_ranges(ceil_div(product.columns, kBlockWidth), grain, [&](size_t begin, size_t end, size_t thread) {
-    for (size_t column = begin * kBlockWidth; column < end * kBlockWidth; column += kBlockWidth) {
+  const Blocking blocking{.column_step = kBlockWidth, .prepared = Prepared::Columns};
+  const Partition partition(product.rows, product.columns, product.depth, blocking, thread_count());
+  partition.for_each_block([&](const Block& share, size_t thread) {
+    for (size_t column = share.first_column; column < share.end_column(); column += kBlockWidth) {
       Gemm part = product;
       part.columns = std::min(kBlockWidth, product.columns - column);
       part.c += column;

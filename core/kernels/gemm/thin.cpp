@@ -15,7 +15,7 @@ constexpr size_t kBatch = 1024;
 
 /// Writes the products of `vector` with four rows of A from `first` on, `stride` apart. Missing rows repeat the last.
 [[gnu::noinline]] void dot_rows(const Gemm& product, size_t first, const float* vector, float* out, size_t stride) {
-  const Windows& windows = product.windows;
+  const window::Table& windows = product.windows;
   const size_t length = product.depth / windows.tap_count;
   const float* rows[4];
   for (size_t i = 0; i < 4; ++i) rows[i] = product.row_of_a(std::min(first + i, product.rows - 1));

@@ -5,30 +5,50 @@
 
 namespace onnxlens::kernels::gemm {
 
-// With the operands that an engine keeps beside them, more accumulators spill from x86's sixteen registers.
-inline constexpr size_t kTileRows = 4;
+/// The sums of `kRows` rows and `kPanels` panels, which stay in registers.
+template <size_t kRowCount, size_t kPanelCount>
+struct Tile {
+  static constexpr size_t kRows = kRowCount;
+  static constexpr size_t kPanels = kPanelCount;
+  static constexpr size_t kColumns = kPanels * kPanelWidth;
+  static constexpr size_t kVectors = kColumns / 4;
 
-using Tile = v128_t[kTileRows][kPanelWidth / 4];
-
-/// Adds the product of the rows at `a` and a panel. `depth` is at least one.
-[[gnu::always_inline]] inline void accumulate(Tile& sums, const float* (&a)[kTileRows], const float* b, size_t depth) {
-  constexpr size_t kUnroll = 4;
-  for (;; depth -= kUnroll) {
+  /// Adds the product of the rows at `a` and the panels at `b`, and uses the pointers up. `depth` is at least one.
+  [[gnu::always_inline]] void accumulate(const float* (&a)[kRows], const float* (&b)[kPanels], size_t depth) {
+    constexpr size_t kUnroll = 4;
+    for (;; depth -= kUnroll) {
 #pragma clang loop unroll(full)
-    for (size_t step = 0; step < kUnroll; ++step) {
-      const v128_t low = wasm_v128_load(b + step * kPanelWidth);
-      const v128_t high = wasm_v128_load(b + step * kPanelWidth + 4);
-      for (size_t row = 0; row < kTileRows; ++row) {
-        const v128_t x = wasm_v128_load32_splat(a[row] + step);
-        sums[row][0] = multiply_add(x, low, sums[row][0]);
-        sums[row][1] = multiply_add(x, high, sums[row][1]);
+      for (size_t step = 0; step < kUnroll; ++step) {
+        v128_t columns[kVectors];
+        for (size_t v = 0; v < kVectors; ++v) columns[v] = wasm_v128_load(b[v / 2] + step * kPanelWidth + v % 2 * 4);
+        for (size_t row = 0; row < kRows; ++row) {
+          const v128_t x = wasm_v128_load32_splat(a[row] + step);
+          for (size_t v = 0; v < kVectors; ++v) sums[row][v] = multiply_add(x, columns[v], sums[row][v]);
+        }
+        // Without a branch between the steps, LLVM and V8 gather the loads of them all first, and spill.
+        if (depth == step + 1) return;
       }
-      // Without a branch between the steps, LLVM and V8 gather the loads of them all first, and spill.
-      if (depth == step + 1) return;
+      for (const float*& panel : b) panel += kUnroll * kPanelWidth;
+      for (const float*& row : a) row += kUnroll;
     }
-    b += kUnroll * kPanelWidth;
-    for (const float*& row : a) row += kUnroll;
   }
-}
+
+  [[gnu::always_inline]] void load(const float* from, size_t stride) {
+    for (size_t row = 0; row < kRows; ++row) {
+      for (size_t v = 0; v < kVectors; ++v) sums[row][v] = wasm_v128_load(from + row * stride + 4 * v);
+    }
+  }
+
+  [[gnu::always_inline]] void store(float* to, size_t stride) const {
+    for (size_t row = 0; row < kRows; ++row) {
+      for (size_t v = 0; v < kVectors; ++v) wasm_v128_store(to + row * stride + 4 * v, sums[row][v]);
+    }
+  }
+
+  v128_t sums[kRows][kVectors] = {};
+};
+
+/// With the operands that an engine keeps beside them, more sums spill from x86's sixteen registers.
+using NarrowTile = Tile<4, 1>;
 
 }  // namespace onnxlens::kernels::gemm

@@ -6,77 +6,38 @@
 #include "base/scratch.h"
 #include "kernels/int8/vectors.h"
 #include "kernels/movement/transpose.h"
+#include "kernels/window/table.h"
 
 namespace onnxlens::kernels::int8 {
 namespace {
 
 bool runs_depthwise(const conv::Filter& filter) { return filter.is_depthwise() && filter.groups >= kDepthwiseChannels; }
 
-/// Copies the window of an output pixel into a row of the product.
-class WindowReader {
- public:
-  explicit WindowReader(const IntegerConvolution& convolution)
-      : axes_(convolution.window.axes),
-        channels_(convolution.filter.input_channels()),
-        group_inputs_(convolution.filter.group_inputs),
-        depth_(group_inputs_ * convolution.filter.taps),
-        spans_(scratch_.take<Span>(axes_.size())),
-        padding_(scratch_.take<uint8_t>(depth_)) {
-    std::memset(padding_, convolution.origin.zero_point, depth_);
-    Span span{channels_, 1, group_inputs_};
-    for (size_t i = axes_.size(); i-- > 0;) {
-      spans_[i] = span;
-      span = {span.input * axes_[i].input, span.outputs * axes_[i].output, span.row * axes_[i].kernel};
+void convolve_directly(const IntegerConvolution& convolution) {
+  const conv::Filter& filter = convolution.filter;
+  const size_t channels = filter.input_channels();
+  const auto padding = static_cast<uint8_t>(convolution.origin.zero_point);
+  const window::Images images{convolution.input, convolution.batch, channels, 1, padding, filter.groups == 1};
+  window::for_each_table(convolution.window, images, [&](const window::TabledImages& some) {
+    const window::Table table = some.table;
+    IntegerWeights weights{convolution.packed_weights, filter.group_inputs * filter.taps, filter.group_outputs,
+                           convolution.weights_are_signed};
+    const size_t run = weights.depth / table.tap_count;
+    for (size_t group = 0; group < filter.groups; ++group) {
+      const uint8_t* const input = static_cast<const uint8_t*>(some.data) + group * filter.group_inputs;
+      const auto read_window = [=](size_t pixel, uint8_t* row) -> const uint8_t* {
+        const uint8_t* const start = input + (table.rows != nullptr ? table.rows[pixel] : pixel * channels);
+        if (table.tap_count == 1) return start;
+        for (size_t tap = 0; tap < table.tap_count; ++tap) copy_short(start + table.taps[tap], run, row + tap * run);
+        return row;
+      };
+      const size_t column = group * filter.group_outputs;
+      multiply(some.pixels, read_window, convolution.origin, weights, convolution.weight_zero_point.from(column),
+               convolution.epilogue.from(some.first_pixel, column));
+      weights.packed += packed_bytes(weights.depth, weights.columns);
     }
-    image_ = span;
-    is_pointwise_ = std::ranges::all_of(axes_, [](const window::WindowAxis& axis) {
-      return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.output == axis.input;
-    });
-  }
-
-  const uint8_t* read(const uint8_t* input, size_t pixel, uint8_t* row) const {
-    if (is_pointwise_) return input + pixel * channels_;
-    read_axis(0, input + pixel / image_.outputs * image_.input, pixel % image_.outputs, row);
-    return row;
-  }
-
- private:
-  /// What one step along an axis covers: codes of the input, output pixels, and codes of the row.
-  struct Span {
-    size_t input, outputs, row;
-  };
-
-  void read_axis(size_t index, const uint8_t* input, size_t pixel, uint8_t* row) const {
-    const window::WindowAxis axis = axes_[index];
-    const Span span = spans_[index];
-    const auto out = static_cast<int32_t>(pixel / span.outputs);
-    pixel %= span.outputs;
-    // Where a line of the window is one run of the input, the axis before it copies that.
-    const window::WindowAxis& last = axes_.back();
-    const int32_t start = last.position(static_cast<int32_t>(pixel), 0);
-    const bool lines_are_runs = index + 2 == axes_.size() && channels_ == group_inputs_ && last.dilation == 1 &&
-                                start >= 0 && start <= last.input - last.kernel;
-    const bool copies = lines_are_runs || index + 1 == axes_.size();
-    if (lines_are_runs) input += start * channels_;
-    for (int32_t tap = 0; tap < axis.kernel; ++tap, row += span.row) {
-      const int32_t position = axis.position(out, tap);
-      const bool is_inside = position >= 0 && position < axis.input;
-      if (copies || !is_inside) {
-        copy_short(is_inside ? input + position * span.input : padding_, span.row, row);
-      } else {
-        read_axis(index + 1, input + position * span.input, pixel, row);
-      }
-    }
-  }
-
-  Scratch scratch_;
-  std::span<const window::WindowAxis> axes_;
-  size_t channels_, group_inputs_, depth_;
-  Span* spans_;
-  uint8_t* padding_;
-  Span image_;
-  bool is_pointwise_;
-};
+  });
+}
 
 }  // namespace
 
@@ -115,18 +76,7 @@ void convolve(const IntegerConvolution& convolution) {
     note_algorithm("Winograd tiles");
     return convolve_winograd(convolution);
   }
-  const WindowReader reader(convolution);
-  IntegerWeights weights{convolution.packed_weights, filter.group_inputs * filter.taps, filter.group_outputs,
-                         convolution.weights_are_signed};
-  for (size_t group = 0; group < filter.groups; ++group) {
-    const uint8_t* input = convolution.input + group * filter.group_inputs;
-    const size_t column = group * filter.group_outputs;
-    multiply(
-        convolution.batch * convolution.window.output_pixels(),
-        [&](size_t pixel, uint8_t* row) { return reader.read(input, pixel, row); }, convolution.origin, weights,
-        convolution.weight_zero_point.from(column), convolution.epilogue.from(0, column));
-    weights.packed += packed_bytes(weights.depth, weights.columns);
-  }
+  convolve_directly(convolution);
 }
 
 void pool_largest_codes(const window::Window& window, size_t batch, size_t channels, bool is_signed,

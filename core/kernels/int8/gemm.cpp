@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
+#include "kernels/gemm/partition.h"
 #include "kernels/int8/epilogue.h"
 #include "kernels/int8/seven_bit.h"
 #include "kernels/int8/widened.h"
@@ -20,12 +21,10 @@ constexpr size_t kFewestBlockRows = 32, kMostBlockRows = 256;
 /// With fewer rows or columns the seven-bit product does not repay its preparation.
 constexpr size_t kFewestSevenBitRows = 4, kFewestSevenBitColumns = 12;
 constexpr size_t kLoneRowColumns = 32 * kStripColumns;
-/// Multiply-adds that are worth a task of their own.
-constexpr uint64_t kTaskWork = 1 << 17;
 
 /// One thread's block of packed rows. Its memory follows it.
 struct alignas(kAlignment) Workspace {
-  size_t block = SIZE_MAX;
+  size_t first_row = SIZE_MAX;
   bool is_seven_bit = false;
   /// Whether any of its blocks was.
   bool was_seven_bit = false;
@@ -43,7 +42,7 @@ class Product {
         zero_point_(zero_point),
         epilogue_(epilogue),
         padded_(padded_depth(weights.depth)),
-        tries_seven_bit_(kHasSevenBitProduct && weights.depth > 0 && rows >= kFewestSevenBitRows &&
+        tries_seven_bit_(kIsRelaxed && weights.depth > 0 && rows >= kFewestSevenBitRows &&
                          weights.columns >= kFewestSevenBitColumns) {
     for (size_t column = 0; column < (zero_point.each ? weights.columns : 1); ++column) {
       needs_row_sums_ |= zero_point[column] != packed_zero(weights.is_signed);
@@ -52,21 +51,17 @@ class Product {
 
   void run() {
     const size_t threads = thread_count();
-    const size_t most_rows = std::clamp(kBlockCodes / std::max<size_t>(padded_, 1), kFewestBlockRows, kMostBlockRows);
-    size_t blocks = ceil_div(rows_, most_rows);
-    // Threads that share a block each pack it, so they get blocks of their own where those are not too short.
-    if (rows_ >= threads * kFewestBlockRows) blocks = round_up(blocks, threads);
-    block_rows_ = round_up(ceil_div(rows_, blocks), kTileRows);
-    blocks = ceil_div(rows_, block_rows_);
-
-    const size_t strips = ceil_div(weights_.columns, kStripColumns);
-    const uint64_t block_work = uint64_t{block_rows_} * padded_ * weights_.columns;
-    const size_t wanted_parts = threads == 1 ? 1 : ceil_div(4 * threads, blocks);
-    const auto parts =
-        static_cast<size_t>(std::clamp<uint64_t>(block_work / kTaskWork, 1, std::min(wanted_parts, strips)));
+    const gemm::Blocking blocking{
+        .row_step = kTileRows,
+        .column_step = kStripColumns,
+        .most_rows = std::clamp(kBlockCodes / std::max<size_t>(padded_, 1), kFewestBlockRows, kMostBlockRows),
+        .prepared = gemm::Prepared::Rows,
+    };
+    const gemm::Partition partition(rows_, weights_.columns, padded_, blocking, threads);
+    block_rows_ = partition.block_rows();
 
     int64_t block_bytes = checked_mul(block_rows_ * sizeof(int16_t), padded_);
-    if constexpr (kHasSevenBitProduct) {
+    if constexpr (kIsRelaxed) {
       if (tries_seven_bit_)
         block_bytes = std::max(block_bytes, SevenBitRows::scratch_bytes(block_rows_, weights_.depth));
     }
@@ -75,11 +70,8 @@ class Product {
     Scratch scratch;
     auto* memory = scratch.take<std::byte>(checked_mul(stride, threads));
     for (size_t thread = 0; thread < threads; ++thread) new (memory + thread * stride) Workspace;
-    parallel_for(blocks * parts, [&](size_t task, size_t thread) {
-      // Neighbouring tasks, which threads take at the same moment, belong to different blocks.
-      const size_t part = task / blocks;
-      multiply_block(task % blocks, strips * part / parts, strips * (part + 1) / parts,
-                     *reinterpret_cast<Workspace*>(memory + thread * stride));
+    partition.for_each_block([&](const gemm::Block& block, size_t thread) {
+      multiply_block(block, *reinterpret_cast<Workspace*>(memory + thread * stride));
     });
     bool was_seven_bit = false;
     for (size_t thread = 0; thread < threads; ++thread)
@@ -88,16 +80,16 @@ class Product {
   }
 
  private:
-  void multiply_block(size_t block, size_t first_strip, size_t end_strip, Workspace& space) const {
-    const size_t first_row = block * block_rows_, count = std::min(block_rows_, rows_ - first_row);
+  void multiply_block(const gemm::Block& block, Workspace& space) const {
+    const size_t first_row = block.first_row, count = block.rows;
     auto* buffers = reinterpret_cast<uint8_t*>(&space + 1);
     auto* packed = reinterpret_cast<std::byte*>(buffers + kTileRows * padded_);
     auto* wide = reinterpret_cast<int16_t*>(packed);
     [[maybe_unused]] const auto seven_bit = [&] { return SevenBitRows(packed, block_rows_, weights_.depth, origin_); };
-    if (space.block != block) {
-      space.block = block;
+    if (space.first_row != first_row) {
+      space.first_row = first_row;
       const PaddedRows rows{source_, origin_, weights_.depth, buffers};
-      if constexpr (kHasSevenBitProduct) {
+      if constexpr (kIsRelaxed) {
         space.is_seven_bit =
             tries_seven_bit_ && seven_bit().pack(rows, first_row, count, needs_row_sums_ ? space.row_sums : nullptr);
         space.was_seven_bit |= space.is_seven_bit;
@@ -107,22 +99,22 @@ class Product {
       }
     }
 
-    const size_t end = std::min(end_strip * kStripColumns, weights_.columns);
-    if (rows_ == 1) return multiply_lone_row(wide, space.row_sums, first_strip * kStripColumns, end);
+    const size_t end = block.end_column();
+    if (rows_ == 1) return multiply_lone_row(wide, space.row_sums, block.first_column, end);
     TileSums sums;
-    for (size_t column = first_strip * kStripColumns; column < end; column += kStripColumns) {
+    for (size_t column = block.first_column; column < end; column += kStripColumns) {
       const size_t columns = std::min(kStripColumns, end - column);
       const Strip strip = panels(column, columns);
       const StripEpilogue epilogue(epilogue_, column, columns);
-      if constexpr (kHasSevenBitProduct) {
+      if constexpr (kIsRelaxed) {
         if (space.is_seven_bit) seven_bit().begin_strip(strip);
       }
       for (size_t row = 0; row < count; row += kTileRows) {
         const size_t tile_rows = std::min(kTileRows, count - row);
-        if constexpr (kHasSevenBitProduct) {
+        if constexpr (kIsRelaxed) {
           if (space.is_seven_bit) seven_bit().multiply(row / kTileRows, strip, sums);
         }
-        if (!space.is_seven_bit) multiply_wide(wide + row * padded_, tile_rows, padded_, strip, sums);
+        if (!space.is_seven_bit) multiply_widened(wide + row * padded_, tile_rows, padded_, strip, sums);
         if (needs_row_sums_) remove_zero_points(column, columns, space.row_sums + row, tile_rows, sums.rows[0]);
         epilogue.finish(sums.rows[0], first_row + row, tile_rows);
       }

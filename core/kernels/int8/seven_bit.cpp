@@ -1,6 +1,6 @@
 #include "kernels/int8/seven_bit.h"
 
-#ifdef __wasm_relaxed_simd__
+#ifdef ONNXLENS_RELAXED_SIMD
 
 #include <algorithm>
 #include <utility>
@@ -9,7 +9,7 @@ namespace onnxlens::kernels::int8 {
 namespace {
 
 constexpr int32_t kWindowTop = 127;
-/// With more than one outlier in this many codes the wide product is faster.
+/// With more than one outlier in this many codes the widened product is faster.
 constexpr size_t kCodesPerOutlier = 16;
 /// What a block may have beyond that share, and so what one span of a tile may add: two entries a code.
 constexpr size_t kSpareOutliers = 2 * kTileRows * kVectorBytes;
@@ -20,8 +20,7 @@ constexpr size_t kStripPanels = kStripColumns / kPanelColumns;
 bool has_dot_instruction() {
   static const bool has = [] {
     const volatile int8_t large = 127, outside = -1;
-    const v128_t sums =
-        wasm_i32x4_relaxed_dot_i8x16_i7x16_add(wasm_i8x16_splat(large), wasm_i8x16_splat(outside), wasm_i32x4_splat(0));
+    const v128_t sums = add_byte_dots(wasm_i8x16_splat(large), wasm_i8x16_splat(outside), wasm_i32x4_splat(0));
     return wasm_i32x4_extract_lane(sums, 0) != 2 * INT16_MAX;
   }();
   return has;
@@ -49,7 +48,7 @@ size_t safe_span(const Energies& rows, const Panel& panel) {
     const v128_t columns[2] = {wasm_v128_load(weights), wasm_v128_load(weights + kVectorBytes)};
     for (size_t r = 0; r < kTileRows; ++r) {
       const v128_t step = wasm_v128_load32_splat(tile + r * kStepDepth);
-      for (size_t v = 0; v < 2; ++v) sums[r][v] = wasm_i32x4_relaxed_dot_i8x16_i7x16_add(columns[v], step, sums[r][v]);
+      for (size_t v = 0; v < 2; ++v) sums[r][v] = add_byte_dots(columns[v], step, sums[r][v]);
     }
   }
   for (size_t r = 0; r < kTileRows; ++r) {
@@ -81,8 +80,7 @@ size_t safe_span(const Energies& rows, const Panel& panel) {
       const v128_t columns[2] = {wasm_v128_load(weights), wasm_v128_load(weights + kVectorBytes)};
       for (size_t r = 0; r < kTileRows; ++r) {
         const v128_t step = wasm_v128_load32_splat(tile + r * kStepDepth);
-        for (size_t v = 0; v < 2; ++v)
-          sums[r][v] = wasm_i16x8_add(sums[r][v], wasm_i16x8_relaxed_dot_i8x16_i7x16(columns[v], step));
+        for (size_t v = 0; v < 2; ++v) sums[r][v] = wasm_i16x8_add(sums[r][v], dot_byte_pairs(columns[v], step));
       }
       tile += kVectorBytes;
       weights += kStepBytes;
@@ -166,7 +164,7 @@ bool SevenBitRows::pack(const PaddedRows& source, size_t first_row, size_t count
       for (size_t step = 0; step < kShortestSpan; ++step) {
         wasm_v128_store(codes + step * kVectorBytes, words[step]);
         const v128_t distance = wasm_i8x16_abs(wasm_i8x16_sub(words[step], centre));
-        energy = wasm_i16x8_add(energy, EnergyMeter::in_units(wasm_i16x8_relaxed_dot_i8x16_i7x16(distance, distance)));
+        energy = wasm_i16x8_add(energy, EnergyMeter::in_units(dot_byte_pairs(distance, distance)));
       }
       meter.add_span(energy);
       if (wasm_i8x16_bitmask(outside) != 0) {
@@ -201,8 +199,7 @@ void SevenBitRows::begin_strip(const Strip& strip) {
       if (centre_ == 0) continue;
       pin(weights);
       for (size_t i = 0; i < 2 * kShortestSpan; ++i) {
-        sums[i % 2] = wasm_i16x8_add(
-            sums[i % 2], wasm_i16x8_relaxed_dot_i8x16_i7x16(wasm_v128_load(weights + i * kVectorBytes), centre));
+        sums[i % 2] = wasm_i16x8_add(sums[i % 2], dot_byte_pairs(wasm_v128_load(weights + i * kVectorBytes), centre));
       }
     }
   }
@@ -233,7 +230,7 @@ void SevenBitRows::multiply(size_t index, const Strip& strip, TileSums& sums) co
       pin(weights);
       pin(results);
       for (size_t v = 0; v < 2; ++v) {
-        const v128_t products = wasm_i16x8_relaxed_dot_i8x16_i7x16(wasm_v128_load(weights + v * kVectorBytes), amount);
+        const v128_t products = dot_byte_pairs(wasm_v128_load(weights + v * kVectorBytes), amount);
         wasm_v128_store(results + 4 * v,
                         wasm_i32x4_add(wasm_v128_load(results + 4 * v), wasm_i32x4_dot_i16x8(products, sign)));
       }

@@ -7,12 +7,6 @@
 // outside it are made up for one by one. docs/quantisation.md has the whole argument.
 namespace onnxlens::kernels::int8 {
 
-#ifdef __wasm_relaxed_simd__
-inline constexpr bool kHasSevenBitProduct = true;
-#else
-inline constexpr bool kHasSevenBitProduct = false;
-#endif
-
 /// A block of rows, in tiles, and the strip that it is being multiplied by. It points into scratch memory.
 class SevenBitRows {
  public:

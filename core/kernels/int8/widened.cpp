@@ -97,7 +97,7 @@ int32_t widen_row(const uint8_t* codes, size_t padded, const CodeOrigin& origin,
   return sum_words(sum);
 }
 
-void multiply_wide(const int16_t* rows, size_t count, size_t stride, const Strip& strip, TileSums& sums) {
+void multiply_widened(const int16_t* rows, size_t count, size_t stride, const Strip& strip, TileSums& sums) {
   for (size_t panel = 0; panel < strip.panels; ++panel) {
     multiply_panel(rows, count, stride, strip[panel].steps(), strip.steps, sums.rows[0] + panel * kPanelColumns,
                    kStripColumns);
@@ -109,8 +109,8 @@ void multiply_row(const int16_t* row, const Strip& strip, int32_t* sums) {
   for (size_t first = 0; first < gap; ++first) multiply_streams(row, strip, first, gap, sums);
 }
 
-void multiply_halves(const int16_t* rows, size_t count, size_t depth, const int16_t* panel, int32_t* sums,
-                     size_t sum_stride) {
+void multiply_sixteen_bit(const int16_t* rows, size_t count, size_t depth, const int16_t* panel, int32_t* sums,
+                          size_t sum_stride) {
   multiply_panel(rows, count, depth, panel, depth / kStepDepth, sums, sum_stride);
 }
 

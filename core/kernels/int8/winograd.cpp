@@ -256,9 +256,9 @@ class Winograd {
       }
       transform_filters(weights.steps(), zero_points, channels_, filter_stride_, space.filters);
       for (size_t position = 0; position < kPositions; ++position) {
-        multiply_halves(space.inputs + position * input_stride_, tiles, channels_,
-                        space.filters + position * filter_stride_, space.products + position * product_stride_ + column,
-                        kGroupColumns);
+        multiply_sixteen_bit(space.inputs + position * input_stride_, tiles, channels_,
+                             space.filters + position * filter_stride_,
+                             space.products + position * product_stride_ + column, kGroupColumns);
       }
     }
 

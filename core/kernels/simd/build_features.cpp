@@ -1,13 +1,9 @@
 #include "kernels/simd/build_features.h"
 
+#include "kernels/simd/simd.h"
+
 namespace onnxlens::kernels::inline simd {
 
-bool uses_relaxed_simd() {
-#ifdef __wasm_relaxed_simd__
-  return true;
-#else
-  return false;
-#endif
-}
+bool uses_relaxed_simd() { return kIsRelaxed; }
 
 }  // namespace onnxlens::kernels::inline simd

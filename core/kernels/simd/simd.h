@@ -7,7 +7,18 @@
 #include <simde/wasm/simd128.h>
 #endif
 
+// Sanitizers run natively, where the x86 instructions that V8 picks stand in for the relaxed ones.
+#if defined(__wasm_relaxed_simd__) || defined(ONNXLENS_EMULATE_RELAXED_SIMD)
+#define ONNXLENS_RELAXED_SIMD
+#endif
+
 namespace onnxlens::kernels::inline simd {
+
+#ifdef ONNXLENS_RELAXED_SIMD
+inline constexpr bool kIsRelaxed = true;
+#else
+inline constexpr bool kIsRelaxed = false;
+#endif
 
 /// a * b + c. With relaxed SIMD the product may go unrounded, so the last bit can differ between machines.
 inline v128_t multiply_add(v128_t a, v128_t b, v128_t c) {
@@ -17,5 +28,35 @@ inline v128_t multiply_add(v128_t a, v128_t b, v128_t c) {
   return wasm_f32x4_add(wasm_f32x4_mul(a, b), c);
 #endif
 }
+
+/// c - a * b, likewise.
+inline v128_t multiply_subtract(v128_t a, v128_t b, v128_t c) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_f32x4_relaxed_nmadd(a, b, c);
+#else
+  return wasm_f32x4_sub(c, wasm_f32x4_mul(a, b));
+#endif
+}
+
+#ifdef ONNXLENS_RELAXED_SIMD
+/// Sums the products of neighbouring bytes into 16-bit lanes. `small` holds numbers from 0 to 127.
+inline v128_t dot_byte_pairs(v128_t signed_bytes, v128_t small) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_i16x8_relaxed_dot_i8x16_i7x16(signed_bytes, small);
+#else
+  return reinterpret_cast<v128_t>(
+      _mm_maddubs_epi16(reinterpret_cast<__m128i>(small), reinterpret_cast<__m128i>(signed_bytes)));
+#endif
+}
+
+/// The same for four bytes at a time, added to 32-bit lanes.
+inline v128_t add_byte_dots(v128_t signed_bytes, v128_t small, v128_t sums) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_i32x4_relaxed_dot_i8x16_i7x16_add(signed_bytes, small, sums);
+#else
+  return wasm_i32x4_add(sums, wasm_i32x4_extadd_pairwise_i16x8(dot_byte_pairs(signed_bytes, small)));
+#endif
+}
+#endif
 
 }  // namespace onnxlens::kernels::inline simd

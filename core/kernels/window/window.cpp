@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "base/scratch.h"
+#include "kernels/window/table.h"
 
 namespace onnxlens::kernels::window {
 namespace {
@@ -19,30 +20,24 @@ TapRange taps_padded(const WindowAxis& axis, int32_t out) {
   PixelRun run{.output = pixel, .padded_taps = 1};
   taps[0] = {0, 0};
   size_t count = 1;
-  size_t input_step = channels;
-  size_t weight_step = channels;
+  Tap first{0, 0};
+  auto input_step = static_cast<uint32_t>(channels);
+  uint32_t weight_step = input_step;
   for (size_t i = window.axes.size(); i-- > 0;) {
     const WindowAxis& axis = window.axes[i];
     const auto out = static_cast<int32_t>(pixel % axis.output);
     pixel /= axis.output;
     const TapRange range = taps_inside(axis, out);
-    // Backwards, as the first group overwrites the taps that all are made from.
-    for (int32_t tap = range.end; tap-- > range.begin;) {
-      Tap* const group = taps + (tap - range.begin) * count;
-      const auto input = static_cast<uint32_t>(axis.position(out, tap) * input_step);
-      const auto weight = static_cast<uint32_t>(tap * weight_step);
-#pragma clang loop unroll(disable) vectorize(disable)
-      for (size_t j = 0; j < count; ++j) group[j] = {taps[j].input + input, taps[j].weight + weight};
-    }
-    count *= range.size();
+    first = first + Tap{axis.position(out, 0) * input_step + range.begin * (axis.dilation * input_step),
+                        range.begin * weight_step};
+    count = add_axis(taps, count, range.size(), Tap{axis.dilation * input_step, weight_step});
     run.padded_taps *= static_cast<float>(taps_padded(axis, out).size());
     input_step *= axis.input;
     weight_step *= axis.kernel;
   }
-  if (pixel > 0) {
+  first.input += pixel * input_step;
 #pragma clang loop unroll(disable) vectorize(disable)
-    for (size_t j = 0; j < count; ++j) taps[j].input += pixel * input_step;
-  }
+  for (size_t j = 0; j < count; ++j) taps[j] = taps[j] + first;
   run.taps = {taps, count};
   return run;
 }

@@ -44,6 +44,8 @@ struct Window {
 
 /// In elements: where a tap's channels are in the input, and where its weights are.
 struct Tap {
+  Tap operator+(Tap other) const { return {input + other.input, weight + other.weight}; }
+
   uint32_t input;
   uint32_t weight;
 };

@@ -53,8 +53,8 @@ void check_product(const BlockShape& shape, size_t rows, bool rounds_rows, bool 
 }  // namespace
 
 TEST_CASE("block-quantised products equal those of the dequantised weights") {
-  const size_t sizes[][4] = {{1, 1, 1, 16},     {1, 96, 103, 32}, {7, 75, 17, 16},
-                             {4, 300, 16, 128}, {5, 40, 3, 48},   {2, 0, 3, 32}};
+  const size_t sizes[][4] = {{1, 1, 1, 16},  {1, 96, 103, 32}, {7, 75, 17, 16}, {4, 300, 16, 128},
+                             {5, 40, 3, 48}, {2, 0, 3, 32},    {67, 40, 70, 32}};
   for (const auto& [rows, depth, columns, block_size] : sizes) {
     for (const size_t bits : {2, 4, 8}) {
       for (const int mode : {0, 1, 2, 3}) {

@@ -141,7 +141,9 @@ TEST_CASE("Winograd convolution along lines stays close to a plain one") {
   uint32_t round = 0;
   for (const auto& axes : windows) {
     for (const Filter filter : {Filter{1, 4, 5}, {1, 20, 35}}) {
-      CHECK(error_of(convolve_winograd_lines, filter, {axes}, ++round) < 1e-4);
+      // Each product has a variance of a ninth.
+      const double deviation = std::sqrt(static_cast<double>(filter.group_inputs * Window{axes}.taps())) / 3;
+      CHECK(error_of(convolve_winograd_lines, filter, {axes}, ++round) < std::min(2e-5 * deviation, 1e-4));
     }
   }
 }

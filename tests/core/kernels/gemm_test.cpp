@@ -1,7 +1,9 @@
 #include "kernels/gemm/gemm.h"
 
+#include "base/parallel.h"
 #include "float_support.h"
 #include "kernels/gemm/half_weights.h"
+#include "kernels/gemm/partition.h"
 #include "kernels/gemm/thin.h"
 #include "kernels/movement/transpose.h"
 
@@ -13,7 +15,7 @@ using namespace movement;
 TEST_CASE("gemm equals a plain product at odd sizes, strides and epilogues") {
   const Activation activations[] = {{}, {UnaryFunction::Relu}, {UnaryFunction::Clip, -1, 1}, {UnaryFunction::Gelu}};
   uint32_t round = 0;
-  for (const size_t rows : {1, 2, 3, 4, 9, 15}) {
+  for (const size_t rows : {1, 2, 3, 4, 9, 15, 35}) {
     for (const size_t columns : {1, 7, 8, 21, 70}) {
       for (const size_t depth : {0, 1, 3, 4, 18, 1101}) {
         ++round;
@@ -52,9 +54,29 @@ TEST_CASE("gemm equals a plain product at odd sizes, strides and epilogues") {
   }
 }
 
+TEST_CASE("a partition covers each element once, in blocks of whole steps that fit") {
+  for (const Prepared prepared : {Prepared::Nothing, Prepared::Rows, Prepared::Columns}) {
+    for (const auto [rows, columns] : {std::pair<size_t, size_t>{0, 5}, {1, 700}, {7, 33}, {300, 9}, {130, 140}}) {
+      std::vector<uint8_t> visits(rows * columns);
+      std::vector<uint8_t> faults(thread_count());
+      const Partition partition(rows, columns, 1000, {4, 16, 64, 96, prepared}, thread_count());
+      partition.for_each_block([&](const Block& block, size_t thread) {
+        faults[thread] |= block.first_row % 4 != 0 || block.first_column % 16 != 0 ||
+                          block.rows > std::min<size_t>(partition.block_rows(), 64) || block.columns > 96;
+        for (size_t row = block.first_row; row < block.end_row(); ++row) {
+          for (size_t column = block.first_column; column < block.end_column(); ++column)
+            ++visits[row * columns + column];
+        }
+      });
+      CHECK(visits == std::vector<uint8_t>(rows * columns, 1));
+      CHECK(faults == std::vector<uint8_t>(thread_count()));
+    }
+  }
+}
+
 TEST_CASE("weights are narrowed only when nothing is lost, and then give the same product") {
-  constexpr size_t kDepth = 37;
-  constexpr size_t kColumns = 43;
+  constexpr size_t kDepth = 337;
+  constexpr size_t kColumns = 75;
   for (const HalfFormat format : {HalfFormat::Bfloat16, HalfFormat::Float16}) {
     auto b = random_floats(kDepth * kColumns, 1);
     const float steps = format == HalfFormat::Float16 ? 2048 : 256;

@@ -45,8 +45,8 @@ struct Operands {
 }  // namespace
 
 TEST_CASE("integer products are exact for every shape, signedness, zero point and spread of values") {
-  const size_t shapes[][3] = {{1, 1, 1},  {3, 0, 5},   {5, 0, 13},   {1, 67, 131}, {1, 5, 2100},
-                              {2, 16, 8}, {7, 27, 17}, {9, 301, 70}, {263, 20, 13}};
+  const size_t shapes[][3] = {{1, 1, 1},  {3, 0, 5},   {5, 0, 13},   {1, 67, 131},  {1, 5, 2100},
+                              {2, 16, 8}, {7, 27, 17}, {9, 301, 70}, {263, 20, 13}, {70, 32, 70}};
   uint32_t seed = 0;
   for (const auto& [rows, depth, columns] : shapes) {
     for (const CodeOrigin origin : {CodeOrigin{false, 0}, {false, 121}, {false, 255}, {true, -128}, {true, 30}}) {

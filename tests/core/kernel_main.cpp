@@ -1,0 +1,26 @@
+// Runs the kernel tests once for each `--threads=N`, or else on 1, 2, 3 and 8 threads.
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <doctest/doctest.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+#include <vector>
+
+#include "base/parallel.h"
+
+int main(int count, char** arguments) {
+  constexpr std::string_view kThreads = "--threads=";
+  std::vector<size_t> thread_counts;
+  for (int i = 1; i < count; ++i) {
+    if (std::string_view(arguments[i]).starts_with(kThreads))
+      thread_counts.push_back(std::strtoul(arguments[i] + kThreads.size(), nullptr, 10));
+  }
+  if (thread_counts.empty()) thread_counts = {1, 2, 3, 8};
+  for (const size_t threads : thread_counts) {
+    const onnxlens::ThreadScope scope(threads);
+    std::printf("Threads: %zu\n", onnxlens::thread_count());
+    if (onnxlens::thread_count() != threads || doctest::Context(count, arguments).run() != 0) return EXIT_FAILURE;
+  }
+  return EXIT_SUCCESS;
+}
