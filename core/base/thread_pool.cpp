@@ -13,8 +13,13 @@ namespace onnxlens::thread_pool {
 #ifdef ONNXLENS_THREADS
 namespace {
 
+#ifdef ONNXLENS_SANITIZE_THREADS
+// Each look is slow there, and threads should also be seen to sleep and wake.
+constexpr int kSpinsBeforeSleep = 1000;
+#else
 // Long enough to bridge the gap between two operators, short enough that an idle pool costs nothing.
 constexpr int kSpinsBeforeSleep = 400'000;
+#endif
 
 // The caller takes tasks too and waits only for tasks that were claimed. So a thread that starts late, as a Web Worker
 // does, cannot block it.

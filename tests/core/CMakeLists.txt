@@ -22,6 +22,8 @@ file(GLOB kernel_test_sources CONFIGURE_DEPENDS kernels/*.cpp)
 add_test_objects(kernel_test_objects kernel_main.cpp ${kernel_test_sources})
 target_link_libraries(kernel_test_objects PUBLIC kernels_headers onnxlens_tensor)
 if(ONNXLENS_SANITIZE_THREADS)
+  # The plain loops that give the expected values run on one thread, and would take most of the time.
+  target_compile_options(kernel_test_objects PRIVATE -fno-sanitize=thread)
   add_test_program(kernel_tests_relaxed kernel_test_objects onnxlens_kernels_relaxed onnxlens_pool_threads)
   return()
 endif()

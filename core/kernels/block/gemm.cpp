@@ -22,6 +22,7 @@ void pack_panel(const BlockShape& shape, size_t first_column, const uint8_t* cod
                 const uint8_t* zero_points, std::byte* packed) {
   const size_t blocks = shape.blocks(), words = shape.block_bytes() / 4, bits = shape.bits;
   const size_t zero_point_bytes = ceil_div(blocks * bits, size_t{8});
+#pragma clang loop unroll(disable)
   for (size_t lane = 0; lane < kPanelColumns; ++lane) {
     // The last column fills the panel up; those results are dropped.
     const size_t column = std::min(first_column + lane, shape.columns - 1);

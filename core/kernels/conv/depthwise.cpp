@@ -80,6 +80,7 @@ template <size_t kPixels, size_t kVectors, size_t kGroup = 1>
 
 [[gnu::noinline]] void filter_narrow_pixel(const Depthwise& job, std::span<const window::Tap> taps, const float* input,
                                            const float* residual, float* output) {
+#pragma clang loop unroll(disable) vectorize(disable)
   for (size_t channel = 0; channel < job.channels; ++channel) {
     float sum = job.bias != nullptr ? job.bias[channel] : 0;
 #pragma clang loop unroll(disable)

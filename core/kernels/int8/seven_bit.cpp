@@ -104,8 +104,9 @@ size_t outlier_room(size_t codes) { return codes / kCodesPerOutlier + 2 * kSpare
 
 int64_t SevenBitRows::scratch_bytes(size_t rows, size_t depth) {
   const size_t padded = padded_depth(depth), codes = checked_size(checked_mul(rows, padded));
-  return int64_t{codes} + int64_t{centre_sums_per_panel(padded)} * kStripPanels * sizeof(v128_t) +
-         int64_t{outlier_room(codes)} * sizeof(Outlier) + rows / kTileRows * sizeof(Tile);
+  return static_cast<int64_t>(uint64_t{codes} +
+                              uint64_t{centre_sums_per_panel(padded)} * kStripPanels * sizeof(v128_t) +
+                              uint64_t{outlier_room(codes)} * sizeof(Outlier) + rows / kTileRows * sizeof(Tile));
 }
 
 SevenBitRows::SevenBitRows(std::byte* scratch, size_t rows, size_t depth, const CodeOrigin& origin)
@@ -130,7 +131,7 @@ SevenBitRows::SevenBitRows(std::byte* scratch, size_t rows, size_t depth, const 
     const int32_t shifted = (rows[row][depth] ^ flip) - base;
     const uint32_t amount = shifted < 0 ? -shifted : shifted - kWindowTop, place = 8 * (depth % kStepDepth);
     const Outlier outlier{std::min<uint32_t>(amount, kWindowTop) << place, shifted < 0 ? 0xFFFFFFFFU : 0x00010001U,
-                          depth / kStepDepth, row};
+                          static_cast<uint32_t>(depth / kStepDepth), row};
     *next++ = outlier;
     // 128 needs an eighth bit, so it goes in two parts.
     if (amount > kWindowTop) *next++ = {1U << place, outlier.sign, outlier.step, row};
