@@ -1,7 +1,8 @@
 export { cast, decodeValue, encodeValue } from './codec.ts';
+export { compare } from './compare.ts';
 export { configure, engineInfo } from './configuration.ts';
 export { type ErrorCode, type FileRole, OnnxLensError } from './errors.ts';
-export { compare, type CompareOptions, type Comparison, type ValueComparison } from './inspect/compare.ts';
+export type { CompareOptions, Comparison, Culprit, NodeError, ValueComparison } from './inspect/comparing/types.ts';
 export { clearModelCache } from './loading/download.ts';
 export { load } from './loading/load.ts';
 export { Model } from './model.ts';

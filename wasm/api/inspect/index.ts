@@ -1,6 +1,18 @@
 // `onnxlens/inspect`: what the page and the command line share.
-export { compare, compareValues, DEFAULT_TOLERANCE, withTolerance } from './compare.ts';
-export type { CompareOptions, Comparison, Difference, TraceValues, ValueComparison } from './compare.ts';
+export { compare } from './compare.ts';
+export * from './compare-run.ts';
+export { describeCulprit } from './comparing/blame.ts';
+export { compareValues } from './comparing/difference.ts';
+export { DEFAULT_TOLERANCE, withTolerance } from './comparing/judgement.ts';
+export type {
+  CompareOptions,
+  Comparison,
+  Culprit,
+  Difference,
+  NodeError,
+  TraceValues,
+  ValueComparison,
+} from './comparing/types.ts';
 export { cutNodes } from './cut.ts';
 export { coordinatesOf, elementCount, isElementType, isFloat, isTensor, tensorsIn, toNumbers } from './values.ts';
 export { traceToChromeJson, traceToCsv } from './export.ts';
@@ -14,6 +26,7 @@ export * from './model-files.ts';
 export * from './named-file.ts';
 export { readNpy, readNpz, writeNpy } from './npy.ts';
 export { pace } from './pace.ts';
+export * from './references.ts';
 export * from './statistics.ts';
 export * from './trace-file.ts';
 export type { Stage, TraceDescription } from './trace-header.ts';

@@ -112,43 +112,60 @@ interface JudgeOptions {
   declared?: Pick<Program, 'inputs' | 'outputs'>;
 }
 
-async function failuresOf(program: Program, dataSet: DataSet, rules: TestRules, options: JudgeOptions) {
-  const { signal, declared = program } = options;
+async function judgeDataSet(
+  dataSet: DataSet,
+  outputs: readonly ValueInfo[],
+  rules: TestRules,
+  compute: () => Promise<Record<string, Value>>,
+): Promise<Verdict['dataSets'][number]> {
   const failures: Failure[] = [];
   try {
-    const expected = await readDataSet(dataSet, 'output', declared.outputs);
-    const actual = await program.run<Value>(await readDataSet(dataSet, 'input', declared.inputs), { signal });
-    for (const { name } of declared.outputs) {
+    const expected = await readDataSet(dataSet, 'output', outputs);
+    const actual = await compute();
+    for (const { name } of outputs) {
       const reason = findMismatch(actual[name], expected[name], rules);
       if (reason) failures.push({ output: name, reason });
     }
   } catch (error) {
-    throwIfAborted(signal);
     failures.push({ reason: error instanceof WebAssembly.RuntimeError ? String(error.stack) : messageOf(error) });
   }
-  return failures;
+  return { name: dataSet.name, passed: failures.length === 0, failures };
 }
 
 export function describeFailure({ output, reason }: Failure): string {
   return output === undefined ? reason : `output ${quote(output)}: ${reason}`;
 }
 
+function verdictOn(dataSets: Verdict['dataSets'], rules: TestRules): Verdict {
+  if (dataSets.length === 0) return { passed: false, rules, reason: 'there is no test_data_set_N folder', dataSets };
+  const failed = dataSets.find(({ passed }) => !passed);
+  const reason = failed && { reason: `${failed.name}: ${describeFailure(failed.failures[0])}` };
+  return { passed: !failed, rules, ...reason, dataSets };
+}
+
 /** Runs every data set as `run` does, which is what users of the model get, and not as a trace does. */
 export async function judgeTestCase(
   program: Program,
   { rules, dataSets }: TestCase,
-  options: JudgeOptions = {},
+  { signal, declared = program }: JudgeOptions = {},
 ): Promise<Verdict> {
-  if (dataSets.length === 0)
-    return { passed: false, rules, reason: 'there is no test_data_set_N folder', dataSets: [] };
   const judged: Verdict['dataSets'] = [];
   for (const dataSet of dataSets) {
-    const failures = await failuresOf(program, dataSet, rules, options);
-    judged.push({ name: dataSet.name, passed: failures.length === 0, failures });
+    const run = async () => program.run<Value>(await readDataSet(dataSet, 'input', declared.inputs), { signal });
+    judged.push(await judgeDataSet(dataSet, declared.outputs, rules, run));
+    throwIfAborted(signal);
   }
-  const failed = judged.find(({ passed }) => !passed);
-  const reason = failed && { reason: `${failed.name}: ${describeFailure(failed.failures[0])}` };
-  return { passed: !failed, rules, ...reason, dataSets: judged };
+  return verdictOn(judged, rules);
+}
+
+/** The same rules, for outputs that are already there. */
+export async function judgeOutputs(
+  actual: Record<string, Value>,
+  outputs: readonly ValueInfo[],
+  dataSet: DataSet,
+  rules: TestRules,
+): Promise<Verdict> {
+  return verdictOn([await judgeDataSet(dataSet, outputs, rules, () => Promise.resolve(actual))], rules);
 }
 
 export function describeRules({ rtol, atol }: TestRules): string {

@@ -1,129 +1,135 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
-import type { Value } from 'onnxlens';
+import { OnnxLensError, type ValueInfo } from 'onnxlens';
 import {
-  baseName,
-  compare,
+  compareRun,
   DEFAULT_TOLERANCE,
   extensionOf,
-  formatCount,
-  formatNumber,
-  readReferences,
-  sameInputs,
-  TRACE_EXTENSION,
-  type Comparison,
-  type TraceValues,
-  type ValueComparison,
+  inputsOfReference,
+  openReference,
+  openTrace,
+  readInputs,
+  withFile,
+  type ComparedRun,
+  type CompareRunOptions,
+  type Reference,
 } from 'onnxlens/inspect';
-import { print, printJson, table, withProgress } from '../terminal.ts';
-import { filesAt } from './files.ts';
-import { addCommand, addRunOptions, convertModel, loadModel, type ModelOptions } from './model-options.ts';
-import { obtainTrace, stepName } from './trace.ts';
+import { printJson, withProgress } from '../terminal.ts';
+import { printComparison } from './comparison-report.ts';
+import { fileAt, filesAt, isFolder, isSavedTrace, kindAt, testCaseAt } from './files.ts';
+import { addCommand, addRunOptions, convertModel, loadModel, readFeeds, type ModelOptions } from './model-options.ts';
 
-const SHOWN_ROWS = 20;
+type InputSets = NonNullable<CompareRunOptions['moreInputs']>;
 
 function parseTolerance(text: string): number {
   if (text.trim() && Number(text) >= 0) return Number(text);
   throw new InvalidArgumentError('It must be a number of 0 or more, such as 0.01 or 1e-3.');
 }
 
-async function obtainReference(
-  paths: string[],
-  run: Awaited<ReturnType<typeof obtainTrace>>,
-  options: ModelOptions,
-): Promise<TraceValues | Record<string, Value>> {
-  const extension = paths.length === 1 ? extensionOf(paths[0]) : '';
-  if (extension === TRACE_EXTENSION) return (await obtainTrace(paths[0], options)).trace;
-  if (extension === '.onnx') {
-    const program = await convertModel(await loadModel(paths[0]), options);
-    const inputs = await sameInputs(program.inputs, run.inputs);
-    return withProgress('Tracing the reference', (onProgress) => program.trace(inputs, { onProgress }));
-  }
-  const files = (await Promise.all(paths.map(filesAt)))
-    .flat()
-    .filter(({ path }) => !/^input_\d+\.pb$/.test(baseName(path)));
-  const outputs =
-    'model' in run
-      ? run.model.outputs
-      : Object.keys(run.trace.outputs).map((name) => ({ name, type: 'unknown', dims: null }));
-  return readReferences(
-    outputs,
-    new Set(run.trace.steps.flatMap((step) => step.outputs.map(({ name }) => name))),
-    files,
-  );
+/** A URL, a folder with a model.onnx, or a file that is a model or, being unreadable, is named as one. */
+async function isModel(path: string): Promise<boolean> {
+  if (isFolder(path)) return existsSync(join(path, 'model.onnx')) && (await filesAt(path)).length === 0;
+  const kind = await kindAt(path);
+  const isNamedSo = ['.onnx', '.ort'].includes(extensionOf(path));
+  return kind === 'model' || (kind === undefined && (isNamedSo || /^https?:/.test(path)));
 }
 
-function printComparison({ values, first, worst, leastSimilar, tolerance, unmatched }: Comparison, all = false): void {
-  const past = values.filter(({ relativeError }) => relativeError > tolerance);
-  const shown = all ? values : past.slice(0, SHOWN_ROWS);
-  const nameOf = ({ name, iteration }: ValueComparison) => stepName({ sources: [name], iteration });
-  const rows = shown.map((value) => [
-    value.op,
-    formatNumber(value.maxError, 3),
-    formatNumber(value.relativeError, 3),
-    value.cosine?.toFixed(6) ?? '–',
-    nameOf(value) + (value.mismatch ? ` (${value.mismatch})` : ''),
-  ]);
-  if (rows.length) print(table('lrrrl', [['Operator', 'Largest error', 'Relative', 'Cosine', 'Value'], ...rows]));
-  if (past.length > shown.length) print(`and ${String(past.length - shown.length)} more; --all lists every value`);
-  if (rows.length) print('');
-  const others = unmatched.length ? `; the reference lacks ${String(unmatched.length)} more` : '';
-  print(
-    `${String(past.length)} of ${formatCount(values.length, 'value')} past the tolerance of ${String(tolerance)}${others}`,
-  );
-  for (const [title, value] of [
-    ['First past it', first],
-    ['Departs most', worst],
-    ['Lowest cosine', leastSimilar],
-  ] as const) {
-    if (value)
-      print(
-        `${title}: ${nameOf(value)} (${value.op}), relative error ${formatNumber(value.relativeError, 3)}, cosine ${formatNumber(value.cosine, 6)}`,
-      );
+async function referenceAt(paths: string[], options: ModelOptions): Promise<Reference> {
+  const [name] = paths;
+  const testCase = paths.length === 1 ? await testCaseAt(name) : null;
+  if (testCase) return { kind: 'case', name, testCase };
+  if (paths.length === 1 && (await isModel(name))) {
+    // From its path, a model's weights need not be read into memory.
+    const program = await withFile(name, 'reference', async () => convertModel(await loadModel(name), options));
+    return { kind: 'model', name, program };
   }
+  const files = await Promise.all(paths.map((path) => withFile(path, 'reference', () => filesAt(path))));
+  return openReference(files.flat());
+}
+
+/** The data sets in a backend-test folder, or the files of a folder; none unless each gives every input. */
+async function wholeSetsAt(path: string, inputs: readonly ValueInfo[]): Promise<InputSets> {
+  if (!existsSync(path)) return [];
+  const testCase = await testCaseAt(path);
+  const groups = testCase
+    ? testCase.dataSets.map(({ name, inputs: files }) => ({ name: join(path, name), files }))
+    : (await filesAt(path)).map((file) => ({ name: file.path, files: [file] }));
+  const sets = [];
+  for (const { name, files } of groups) {
+    // What is wrong with a file is said when it is read as part of one set.
+    const values = await readInputs(inputs, files).catch((error: unknown) => {
+      if (testCase) throw error;
+      return {};
+    });
+    if (Object.keys(values).length < inputs.length) return [];
+    sets.push({ name, inputs: values });
+  }
+  return sets;
+}
+
+/** Against a model, each `--input` that gives every input is a data set of its own. */
+async function inputSetsFor(
+  path: string,
+  inputs: readonly ValueInfo[],
+  reference: Reference,
+  options: ModelOptions,
+): Promise<InputSets> {
+  const known = options.input ? null : await inputsOfReference(reference, inputs);
+  if (known) return [{ name: reference.name, inputs: known }];
+  const input = options.input ?? ((await testCaseAt(path)) ? [path] : []);
+  if (reference.kind === 'model') {
+    const sets = await Promise.all(input.map((argument) => wholeSetsAt(argument, inputs)));
+    if (sets.flat().length > 1 && sets.every(({ length }) => length > 0)) return sets.flat();
+  }
+  return [{ name: 'the inputs', inputs: await readFeeds(inputs, { ...options, input }) }];
+}
+
+async function runAt(path: string, reference: Reference, options: ModelOptions): Promise<[ComparedRun, InputSets]> {
+  if (await isSavedTrace(path)) {
+    if (options.input) throw new OnnxLensError('invalid-input', '--input needs a model, not a saved trace');
+    const trace = await withFile(path, 'model', async () => openTrace((await fileAt(path)).blob));
+    return [{ trace, inputs: trace.inputs }, []];
+  }
+  const model = await withFile(path, 'model', () => loadModel(path));
+  const [{ name, inputs }, ...more] = await inputSetsFor(path, model.inputs, reference, options);
+  const program = await withFile(path, 'model', () => convertModel(model, options));
+  const trace = await withProgress('Tracing', (onProgress) => program.trace(inputs, { onProgress }));
+  return [{ program, trace, inputs, name }, more];
 }
 
 async function compareCommand(
   path: string,
   references: string[],
-  options: ModelOptions & { tolerance: number; all?: boolean },
+  options: ModelOptions & { tolerance?: number; all?: boolean },
 ): Promise<void> {
-  // A saved trace or a data set knows the inputs that its values came from.
-  const [only] = references;
-  const hasInputs =
-    extensionOf(only) === TRACE_EXTENSION ||
-    (await filesAt(only).catch(() => [])).some((file) => baseName(file.path) === 'input_0.pb');
-  const run = await obtainTrace(path, { ...options, input: options.input ?? (hasInputs ? [only] : undefined) });
-  const reference = await obtainReference(references, run, options);
+  if (references.length === 0 && !(await testCaseAt(path)))
+    throw new OnnxLensError('invalid-input', `give a reference to compare ${path} with`);
+  const reference = await referenceAt(references.length ? references : [path], options);
+  const [run, moreInputs] = await runAt(path, reference, options);
   const comparison = await withProgress('Comparing', (onProgress) =>
-    compare(run.trace, reference, { tolerance: options.tolerance, onProgress }),
+    compareRun(run, reference, { tolerance: options.tolerance, moreInputs, onProgress }),
   );
   if (options.json) printJson(comparison);
   else printComparison(comparison, options.all);
-  if (comparison.first) process.exitCode = 1;
+  if (!comparison.passed) process.exitCode = 1;
 }
 
 export function addCompareCommand(parent: Command): void {
-  const description = 'find where a model departs from another or from reference tensors; exits with 1 if it does';
-  addRunOptions(
-    addCommand(
-      parent,
-      'compare',
-      description,
-      'int8.onnx float32.onnx --tolerance 0.05',
-      'model.onnx expected.npz -i inputs.npz',
-    ),
-  )
+  const description = 'find the node at which a model departs from another or from tensors; exits with 1 if it does';
+  const examples = ['int8.onnx float32.onnx -i samples --tolerance 0.05', 'model.onnx hooks.npz -i inputs.npz'];
+  addRunOptions(addCommand(parent, 'compare', description, ...examples))
     .argument('<model>', 'an .onnx file or URL, a backend-test folder or a saved trace')
     .argument(
-      '<reference...>',
-      'another .onnx model, a saved trace, a backend-test folder, or .npz, .npy and .pb files',
+      '[reference...]',
+      "another model, a saved trace, a backend-test folder (by default the model's own), or .npz, .npy and .pb files",
     )
     .option(
       '-t, --tolerance <error>',
-      "the largest error allowed, as a fraction of the reference value's largest magnitude",
+      "the largest error allowed, as a fraction of the reference value's largest magnitude " +
+        `(default: a backend-test folder's own rules, else ${String(DEFAULT_TOLERANCE)})`,
       parseTolerance,
-      DEFAULT_TOLERANCE,
     )
-    .option('--all', 'list every value, not only the first that are past the tolerance')
+    .option('--all', 'list every node and value, not only the first few')
     .action(compareCommand);
 }

@@ -99,7 +99,7 @@ async function readSource(inputs: readonly ValueInfo[], argument: string): Promi
 }
 
 /** Says on standard error which inputs were made up. */
-async function readFeeds(
+export async function readFeeds(
   inputs: readonly ValueInfo[],
   { input = [], dim = {} }: ModelOptions,
 ): Promise<Record<string, Value>> {

@@ -1,0 +1,137 @@
+// Compares one run with its reference: first the error that each value has gathered, then each node's own.
+import { invalidInput } from '../../errors.ts';
+import type { Value } from '../../types.ts';
+import { formatNames } from '../format.ts';
+import { pace } from '../pace.ts';
+import { blameFor, checkpointsOf } from './blame.ts';
+import { measure, type Measurement } from './difference.ts';
+import { type Match, matchValues } from './matching.ts';
+import { Reader } from './reader.ts';
+import { type Occurrence, recordSide, type Side, traceSide } from './side.ts';
+import { type Findings, type NodeError, ROUNDING_ERROR, type TraceValues } from './types.ts';
+import type { Wire } from './wiring.ts';
+
+export interface Effort {
+  /** A difference that is not mere rounding, or is past this, is worth tracking down. */
+  tolerance: number;
+  signal?: AbortSignal;
+  /** From 0 to 1. */
+  report: (fraction: number) => void;
+}
+
+interface Pair extends Occurrence {
+  match: Match;
+}
+
+type MeasuredPair = Pair & Measurement;
+
+/** The effort for the part of a task from one fraction to another. */
+export function partOf(effort: Effort, from: number, to: number): Effort {
+  return {
+    ...effort,
+    report: (fraction) => {
+      effort.report(from + fraction * (to - from));
+    },
+  };
+}
+
+export function isTrace(reference: TraceValues | Record<string, Value>): reference is TraceValues {
+  return typeof reference.value === 'function';
+}
+
+function pairsOf(model: Side, reference: Side, matches: readonly Match[]): Pair[] {
+  const byWire = new Map<Wire, Match[]>();
+  for (const match of matches) byWire.set(match.wire, [...(byWire.get(match.wire) ?? []), match]);
+  return model.offered.flatMap((occurrence) => {
+    const { wire, iteration } = occurrence;
+    return (byWire.get(wire) ?? [])
+      .filter(({ ours, theirs }) => model.has(ours.wire, iteration) && reference.has(theirs.wire, iteration))
+      .map((match) => ({ ...occurrence, match }));
+  });
+}
+
+async function measurePairs(model: Side, reference: Side, pairs: Pair[], { signal, report }: Effort) {
+  const [ours, theirs] = [new Reader(model), new Reader(reference)];
+  const measured: MeasuredPair[] = [];
+  for (const pair of pairs) {
+    const { match, iteration } = pair;
+    const expected = await theirs.read(match.theirs, iteration);
+    measured.push({ ...pair, ...(await measure(await ours.read(match.ours, iteration), expected, signal)) });
+    report(measured.length / pairs.length);
+    await pace(signal);
+  }
+  return measured;
+}
+
+/** A saved trace cannot be run on other values, so a node is charged with how much the error grows at it. */
+function estimateNodeErrors(measured: MeasuredPair[], checkpoints: Map<Wire, Match>): NodeError[] {
+  const nodes = new Map<Match, NodeError>();
+  let before = 0;
+  for (const { match, rmsError, difference } of measured) {
+    if (checkpoints.get(match.ours.wire) !== match || !(rmsError > before)) continue;
+    const node = nodes.get(match) ?? { ...blameFor(match, checkpoints), ownError: 0, harm: null, estimated: true };
+    node.ownError = Math.max(node.ownError, rmsError - before);
+    if (difference.mismatch) node.mismatch = difference.mismatch;
+    nodes.set(match, node);
+    before = rmsError;
+  }
+  return [...nodes.values()];
+}
+
+function describePair({ match, iteration, step, sources, difference }: MeasuredPair): Findings['values'][number] {
+  const { wire, reference, ours } = match;
+  return {
+    name: wire.name,
+    op: wire.op,
+    sources,
+    ...(wire.graph ? { graph: wire.graph } : {}),
+    ...(iteration === undefined ? {} : { iteration }),
+    step,
+    ...(reference.name === wire.name ? {} : { reference: reference.name }),
+    ...(ours.wire === wire ? {} : { through: ours.wire.name }),
+    ...difference,
+  };
+}
+
+function namesBesides(side: Side, used: Wire[]): string[] {
+  const usedWires = new Set(used);
+  return [...new Set(side.offered.filter(({ wire }) => !usedWires.has(wire)).map(({ wire }) => wire.name))];
+}
+
+export async function findDifferences(
+  trace: TraceValues,
+  given: TraceValues | Record<string, Value>,
+  effort: Effort,
+): Promise<Findings> {
+  const reference = isTrace(given) ? await traceSide(given) : recordSide(given);
+  const model = await traceSide(trace, (name) => reference.named(name).length > 0 && reference.isRecord);
+  const pairs = pairsOf(model, reference, await matchValues(model, reference));
+  if (pairs.length === 0) {
+    const [ours, theirs] = [model, reference].map((side) => formatNames(namesBesides(side, [])));
+    throw invalidInput(`No value has the same name on both sides: ${ours} against ${theirs}`);
+  }
+  const matches = [...new Set(pairs.map(({ match }) => match))];
+  const measured = await measurePairs(model, reference, pairs, partOf(effort, 0, 0.3));
+
+  const notes: string[] = [];
+  let nodes: NodeError[] = [];
+  const floor = Math.min(effort.tolerance, ROUNDING_ERROR);
+  if (measured.some(({ difference }) => difference.relativeError > floor)) {
+    nodes = estimateNodeErrors(measured, checkpointsOf(matches));
+  }
+  effort.report(1);
+  return {
+    values: measured.map(describePair),
+    nodes,
+    unmatched: namesBesides(
+      model,
+      matches.flatMap(({ wire, ours }) => [wire, ours.wire]),
+    ),
+    unused: namesBesides(
+      reference,
+      matches.flatMap((match) => [match.reference, match.theirs.wire]),
+    ),
+    outputs: model.outputs.map(({ name }) => name),
+    notes,
+  };
+}
