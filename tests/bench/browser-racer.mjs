@@ -13,7 +13,10 @@ async function downloadValues(urls) {
 
 let engines;
 globalThis.onmessage = async ({ data: { job, urls } }) => {
-  engines ??= { ours: ourEngine(await import(urls.ours), job), peer: peerEngine(await import(urls.peer), job) };
+  engines ??= {
+    ours: ourEngine(await import(urls.ours), job),
+    peer: (job.against ? ourEngine : peerEngine)(await import(urls.peer), job),
+  };
   const dataSet = { feeds: await downloadValues(urls.inputs), expected: await downloadValues(urls.outputs) };
   globalThis.postMessage(await race(engines, await download(urls.model), dataSet, job));
 };

@@ -23,3 +23,9 @@ export function peerEngine(ort, { threads }) {
     };
   };
 }
+
+/** In Node: onnxruntime-web, or the other build of onnxlens whose entry point is at the URL `against`. */
+export async function openPeer(job) {
+  const specifier = job.against ?? 'onnxruntime-web';
+  return (job.against ? ourEngine : peerEngine)(await import(specifier), job);
+}

@@ -1,12 +1,11 @@
 // Loads one engine and one model, runs it and reports. Imports nothing else, since all of its time and memory count.
 import { readFileSync } from 'node:fs';
 import { deserialize } from 'node:v8';
-import { ourEngine, peerEngine } from './engines.mjs';
+import { openPeer, ourEngine } from './engines.mjs';
 
-const [side, modelPath, feedsPath, runs] = process.argv.slice(2);
-const options = { threads: 1 };
-const open =
-  side === 'ours' ? ourEngine(await import('onnxlens'), options) : peerEngine(await import('onnxruntime-web'), options);
+const [side, modelPath, feedsPath, runs, against] = process.argv.slice(2);
+const options = { threads: 1, against };
+const open = side === 'ours' ? ourEngine(await import('onnxlens'), options) : await openPeer(options);
 const feeds = deserialize(readFileSync(feedsPath));
 const session = await open(modelPath);
 const report = { runMs: [] };

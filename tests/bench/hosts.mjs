@@ -2,7 +2,7 @@
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { chromium } from 'playwright-core';
@@ -24,31 +24,31 @@ function nodeHost(execPath) {
   };
 }
 
-function serveRacer() {
+function serveRacer(against) {
   const outdir = join(buildRoot, 'bench');
   const entryPoints = { racer: fileURLToPath(new URL('browser-racer.mjs', import.meta.url)) };
   buildSync({ entryPoints, bundle: true, format: 'esm', outdir });
   writeFileSync(join(outdir, 'index.html'), '<!doctype html>');
-  const peer = join(projectRoot, 'node_modules/onnxruntime-web/dist');
+  const peer = against ? dirname(fileURLToPath(against)) : join(projectRoot, 'node_modules/onnxruntime-web/dist');
   return serveFiles({ '/': outdir, '/ours/': distRoot, '/peer/': peer, '/models/': join(cacheRoot, 'models') });
 }
 
-function urlsFor({ folder }) {
+function urlsFor({ folder, against }) {
   const base = `/models/${basename(folder)}`;
   const files = readdirSync(join(folder, 'test_data_set_0'));
   const values = (prefix) =>
     files.filter((file) => file.startsWith(prefix)).map((file) => `${base}/test_data_set_0/${file}`);
   return {
     ours: '/ours/index.js',
-    peer: '/peer/ort.wasm.min.mjs',
+    peer: against ? '/peer/index.js' : '/peer/ort.wasm.min.mjs',
     model: `${base}/model.onnx`,
     inputs: values('input_'),
     outputs: values('output_'),
   };
 }
 
-async function chromiumHost() {
-  const server = await serveRacer();
+async function chromiumHost({ against }) {
+  const server = await serveRacer(against);
   const browser = await chromium.launch({ executablePath: findOnPath('chromium') });
   const page = await browser.newPage();
   await page.goto(server.url);

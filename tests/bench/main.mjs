@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { Option, program as command } from 'commander';
 import { configure } from 'onnxlens';
@@ -34,14 +35,23 @@ const PEER = join(projectRoot, 'node_modules/onnxruntime-web');
 const summary = [];
 
 function racing(title, defaultModels, { host = 'node', threads = 1, decode = false } = {}) {
-  return async ({ models = defaultModels, runs, seconds, simd }) => {
-    const racer = await hosts[host]();
+  return async ({ models = defaultModels, runs, seconds, simd, against }) => {
+    const racer = await hosts[host]({ against });
     const label = `${title}, ${racer.version}, ${threads} thread${threads > 1 ? 's' : ''}`;
     const unit = decode ? 'tokens/s' : 'ms';
     const printRow = startTable(label, `onnxlens, ${unit}`, `Peer, ${unit}`, 'Ratio');
     const ratios = [];
     for (const name of models) {
-      const job = { folder: ensureModel(name), tolerance: toleranceOf(name), threads, decode, runs, seconds, simd };
+      const job = {
+        folder: ensureModel(name),
+        tolerance: toleranceOf(name),
+        threads,
+        decode,
+        runs,
+        seconds,
+        simd,
+        against,
+      };
       const { ours, peer, ratio = NaN, peerAgrees, failure } = await racer.race(job);
       const show = (ms) => figure(decode ? 1000 / ms : ms);
       if (failure) {
@@ -92,6 +102,11 @@ command
   .option('--seconds <number>', 'time spent racing each model', Number, 3)
   .option('--runs <count>', 'a fixed number of pairs, in place of --seconds', Number)
   .addOption(new Option('--simd <kind>', 'force the plain build').choices(['plain']))
+  .option(
+    '--against <dist>',
+    'race another build of onnxlens, in place of onnxruntime-web',
+    (folder) => pathToFileURL(join(folder, 'index.node.js')).href,
+  )
   .option('--profile', "show where the models' time goes, in place of a race")
   .parse();
 const options = { ...command.opts(), models: command.args.length > 0 ? command.args : undefined };
@@ -101,9 +116,8 @@ if (options.profile) {
   for (const name of options.models ?? YARDSTICK) await printProfile(name, options);
 } else {
   const { version } = JSON.parse(readFileSync(join(PEER, 'package.json'), 'utf8'));
-  console.log(
-    `Measured on ${cpus()[0].model.trim()}, ${availableParallelism()} cores. The peer is onnxruntime-web ${version}.`,
-  );
+  const peer = options.against ? 'another build of onnxlens' : `onnxruntime-web ${version}`;
+  console.log(`Measured on ${cpus()[0].model.trim()}, ${availableParallelism()} cores. The peer is ${peer}.`);
   for (const name of options.rows ?? (options.models ? ['node'] : Object.keys(rows))) await rows[name](options);
   if (summary.some(([, ratios]) => ratios.length > 1)) {
     const printRow = startTable("Summary: the peer's cost over ours", 'Geometric mean', 'Lowest');

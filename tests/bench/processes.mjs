@@ -18,7 +18,7 @@ function repeatBatch({ type, dims: [batch, ...rest], data }, copies) {
   return { type, dims: [batch * copies, ...rest], data: repeated };
 }
 
-function inFreshProcess(side, folder, { batch = 1, runs = 1 } = {}) {
+function inFreshProcess(side, folder, { batch = 1, runs = 1, against } = {}) {
   const scratch = mkdtempSync(join(tmpdir(), 'onnxlens-bench-'));
   try {
     const feeds = Object.entries(readDataSet(folder).feeds).map(([name, value]) => [
@@ -27,7 +27,14 @@ function inFreshProcess(side, folder, { batch = 1, runs = 1 } = {}) {
     ]);
     writeFileSync(join(scratch, 'feeds'), serialize(Object.fromEntries(feeds)));
     const start = Date.now();
-    const args = [script, side, join(folder, 'model.onnx'), join(scratch, 'feeds'), runs];
+    const args = [
+      script,
+      side,
+      join(folder, 'model.onnx'),
+      join(scratch, 'feeds'),
+      runs,
+      ...(against ? [against] : []),
+    ];
     const { firstResultAt, runMs, peakMegabytes } = JSON.parse(execFileSync(process.execPath, args));
     return { firstResultMs: firstResultAt - start, runMs: median(runMs), peakMegabytes };
   } finally {
@@ -36,11 +43,13 @@ function inFreshProcess(side, folder, { batch = 1, runs = 1 } = {}) {
 }
 
 /** Returns the ratios for time and the ratios for memory. */
-export function measureStart(names, { runs = 3 }) {
+export function measureStart(names, { runs = 3, against }) {
   const printRow = startTable('New process', 'First result, ms', 'Peer', 'Ratio', 'Peak memory, MB', 'Peer', 'Ratio');
   const rows = names.map((name) => {
     const folder = ensureModel(name);
-    const pairs = Array.from({ length: runs }, () => ['ours', 'peer'].map((side) => inFreshProcess(side, folder)));
+    const pairs = Array.from({ length: runs }, () =>
+      ['ours', 'peer'].map((side) => inFreshProcess(side, folder, { against })),
+    );
     const results = ['firstResultMs', 'peakMegabytes'].map((key) =>
       summarize(pairs.map(([ours, peer]) => ({ ours: ours[key], peer: peer[key] }))),
     );

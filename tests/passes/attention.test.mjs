@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { load } from 'onnxlens';
 import { graphBuilder } from '../support/graph-builder.mjs';
 import { bool, dataType, f32, i64, model } from '../support/onnx.mjs';
-import { assertClose, runModel } from '../support/operator-table.mjs';
+import { assertClose } from '../support/operator-table.mjs';
+import { runBothWays } from '../support/optimiser.mjs';
 import { positive, signed } from '../support/samples.mjs';
 
 const sizes = { one: 1, batch: 2, length: 5, past: 3, total: 8 };
@@ -33,14 +33,10 @@ function build(write) {
 function check(name, counts, write) {
   test(name, async () => {
     const { bytes, feeds } = build(write);
-    assertClose(await runModel(bytes, feeds), await runModel(bytes, feeds, { optimize: false }));
-    const loaded = await load(bytes);
-    const program = await loaded.convert();
-    const ir = await program.ir();
+    const { wanted, found, ir } = await runBothWays(bytes, feeds);
+    assertClose(Object.values(found), Object.values(wanted));
     for (const [op, count] of Object.entries(counts))
       assert.equal(ir.split(new RegExp(`= ${op}\\b`)).length - 1, count, `${op} in\n${ir}`);
-    program.dispose();
-    loaded.dispose();
   });
 }
 
@@ -170,6 +166,10 @@ check('heads folded into the batch, apart from the mask', fused, ({ op, input })
   });
 });
 
+check('five axes are left', { Attention: 0 }, ({ op, input }) => {
+  const operand = () => input([2, 1, 2, 3, 3], positive);
+  return op('MatMul', [op('Softmax', [op('MatMul', [operand(), operand()])]), operand()]);
+});
 check('a softmax over the queries is left', { Attention: 0 }, (g) => attention(g, (s) => s, undefined, 2));
 check('a scale after the mask is left', { Attention: 0 }, (g) =>
   attention(g, (s) => g.op('Mul', [g.op('Add', [s, g.input(['length'])]), 2])),

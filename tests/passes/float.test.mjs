@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { load } from 'onnxlens';
 import { graphBuilder } from '../support/graph-builder.mjs';
 import { f32, float, i64, model, node, tensor } from '../support/onnx.mjs';
+import { runBothWays } from '../support/optimiser.mjs';
 
 let seed = 1;
 function random(dims, offset = 0) {
@@ -21,20 +22,16 @@ function buildModel(build, dims) {
 /** Checks that the passes keep the outputs, and returns the operators that they leave. */
 async function optimisedOperators(dims, build) {
   const feeds = { x: random(dims.map((size) => (typeof size === 'string' ? 6 : size))) };
-  const loaded = await load(buildModel(build, dims));
-  const [plain, optimised] = [await loaded.convert({ optimize: false }), await loaded.convert()];
-  const [wanted, found] = [await plain.run(feeds), await optimised.run(feeds)];
+  const { wanted, found, operators, ir } = await runBothWays(buildModel(build, dims), feeds);
   for (const [output, { dims: shape, data }] of Object.entries(wanted)) {
     assert.deepEqual(found[output].dims, shape);
     const largest = data.reduce((most, value) => Math.max(most, Math.abs(Number(value))), 1);
     const agrees = data.every(
       (value, index) => Math.abs(Number(value) - Number(found[output].data[index])) <= 1e-4 * largest,
     );
-    if (!agrees) assert.fail(`${output} differs in\n${await plain.ir()}\n${await optimised.ir()}`);
+    if (!agrees) assert.fail(`${output} differs in\n${ir}`);
   }
-  const { nodes } = await optimised.graph();
-  for (const resource of [plain, optimised, loaded]) resource.dispose();
-  return nodes.map(({ op }) => op).join(' ');
+  return operators.join(' ');
 }
 
 function rewrites(name, dims, build, expected) {

@@ -1,10 +1,9 @@
 // Scales are powers of two, so float arithmetic is exact and each fused graph must give the very same numbers.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { load } from 'onnxlens';
 import { graphBuilder } from '../support/graph-builder.mjs';
 import { f32, i32, i64, i8, model, tensor, u8 } from '../support/onnx.mjs';
-import { runModel } from '../support/operator-table.mjs';
+import { runBothWays } from '../support/optimiser.mjs';
 
 const count = (dims) => dims.reduce((product, size) => product * size, 1);
 const wave = (length, lowest, span) => Array.from({ length }, (_, i) => lowest + ((i * i * 7 + i * 13) % span));
@@ -27,17 +26,9 @@ function check(name, input, expectedOps, build) {
     const { op, nodes, initializers } = graphBuilder();
     const outputs = [build(op, 'x')].flat();
     const bytes = model({ nodes, initializers, inputs: { x: input }, outputs, opsets: { 'com.microsoft': 1 } });
-    assert.deepEqual(await runModel(bytes, { x: input }), await runModel(bytes, { x: input }, { optimize: false }));
-    const loaded = await load(bytes);
-    const program = await loaded.convert();
-    const { steps } = await program.trace({ x: input }, { fused: true });
-    assert.equal(
-      steps
-        .map((step) => step.op)
-        .filter((type) => type !== 'Transpose')
-        .join(' '),
-      expectedOps,
-    );
+    const { wanted, found, operators } = await runBothWays(bytes, { x: input });
+    assert.deepEqual(found, wanted);
+    assert.equal(operators.filter((type) => type !== 'Transpose').join(' '), expectedOps);
   });
 }
 
@@ -166,3 +157,47 @@ for (const axis of [0, 1]) {
 check('a 4-bit table stays packed', tokens, 'Gather Gather Unpack DequantizeLinear', (op, x) =>
   op('Gather', [op('DequantizeLinear', [nibbles([6, 32]), scales([6, 2])], { block_size: 16 }), x]),
 );
+
+const framed = (op, x, fill) => op('Pad', [x, i64([0, 0, 1, 2, 0, 0, 0, 1]), f32(fill)]);
+
+check('padding moves into an integer convolution', image, 'QuantizeLinear ConvInteger', (op, x) =>
+  conv(op, rounded(op, framed(op, rounded(op, x), 0)), [4, 16, 3, 3]),
+);
+
+check('padding with another code than the zero point stays', image, 'QuantizeLinear Pad ConvInteger', (op, x) =>
+  op('ConvInteger', [op('Pad', [quantize(op, x), i64([0, 0, 1, 1, 0, 0, 1, 1]), u8(7)]), codes([4, 16, 3, 3]), u8(90)]),
+);
+
+// Each kind of product takes the same epilogues.
+const products = {
+  MatMul: (op, x) => op('MatMul', [x, floats([32, 32])]),
+  'QuantizeLinear MatMulInteger': (op, x) => op('MatMul', [rounded(op, x), weights(op, [32, 32], 1)]),
+  MatMulNBits: (op, x) => op('MatMul', [x, weights(op, [32, 32], 1)]),
+};
+const epilogues = {
+  'a factor for each column, a bias and an activation': (op, y) =>
+    op('Relu', [op('Sub', [op('Mul', [scales([32]), y]), floats([32])])]),
+  'a bias, a divisor and another bias': (op, y) => op('Add', [op('Div', [op('Add', [y, floats([32])]), 4]), 0.5]),
+  'a residual, then a bias': (op, y, x) => op('Add', [op('Add', [x, y]), floats([1, 32])]),
+};
+for (const [operators, product] of Object.entries(products)) {
+  for (const [name, epilogue] of Object.entries(epilogues)) {
+    check(`${operators} takes ${name}`, floats([3, 32]), operators, (op, x) => epilogue(op, product(op, x), x));
+  }
+
+  test(`${operators} takes a residual whose shape is not proven, and which may broadcast`, async () => {
+    const { op, nodes, initializers } = graphBuilder();
+    const outputs = [op('Relu', [op('Add', [product(op, 'x'), 'residual'])])];
+    const inputs = { x: { type: 'float32', dims: ['rows', 32] }, residual: { type: 'float32', dims: ['others', 32] } };
+    for (const [rows, others] of [
+      [3, 3],
+      [3, 1],
+      [1, 3],
+    ]) {
+      const feeds = { x: floats([rows, 32]), residual: floats([others, 32]) };
+      const result = await runBothWays(model({ nodes, initializers, inputs, outputs }), feeds);
+      assert.deepEqual(result.found, result.wanted);
+      assert.equal(result.operators.join(' '), operators);
+    }
+  });
+}

@@ -1,9 +1,9 @@
 // Sizes that are symbols must survive the arithmetic that exporters do on shapes, or no later pass can use them.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { load } from 'onnxlens';
 import { f32, i64, model, node } from '../support/onnx.mjs';
 import { assertClose, runModel } from '../support/operator-table.mjs';
+import { runBothWays } from '../support/optimiser.mjs';
 
 const feeds = {
   x: f32([
@@ -25,14 +25,10 @@ const initializers = {
 
 function check(name, nodes, expected, inspect) {
   test(name, async () => {
-    const loaded = await load(
-      model({ nodes: [node('Shape', ['x'], ['shape']), ...nodes], inputs, initializers, outputs: ['y'] }),
-    );
-    const program = await loaded.convert();
-    assertClose((await program.run(feeds)).y, expected);
-    inspect(await program.ir());
-    program.dispose();
-    loaded.dispose();
+    const bytes = model({ nodes: [node('Shape', ['x'], ['shape']), ...nodes], inputs, initializers, outputs: ['y'] });
+    const { found, ir } = await runBothWays(bytes, feeds);
+    assertClose(found.y, expected);
+    inspect(ir);
   });
 }
 
