@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
+#include <utility>
 
 namespace onnxlens {
 
@@ -21,6 +23,18 @@ struct Limits {
   int64_t memory_bytes = int64_t{4} << 30;
   /// Multiply-adds or their like in one operator or one conversion: see work.h.
   int64_t work = 2'000'000'000'000;
+};
+
+/// As users know them, from messages and from wasm/api/limits.ts.
+inline constexpr std::pair<std::string_view, int64_t Limits::*> kLimitNames[] = {
+    {"modelBytes", &Limits::model_bytes},
+    {"nodes", &Limits::nodes},
+    {"rank", &Limits::rank},
+    {"nesting", &Limits::nesting},
+    {"functionExpansion", &Limits::function_expansion},
+    {"foldedBytes", &Limits::folded_bytes},
+    {"memoryBytes", &Limits::memory_bytes},
+    {"work", &Limits::work},
 };
 
 /// The limits in force for the whole engine.

@@ -6,6 +6,8 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/memory_pool.h"
+#include "base/scratch.h"
 
 #ifdef ONNXLENS_SANITIZE
 #include <sanitizer/asan_interface.h>
@@ -20,17 +22,28 @@ constexpr int64_t kBookkeepingBytes = int64_t{16} << 20;
 int64_t live_bytes = 0;
 int64_t other_bytes = -kBookkeepingBytes;
 
+int64_t bytes_in_use() { return live_bytes + std::max<int64_t>(other_bytes, 0); }
+bool has_room_for(int64_t bytes) { return bytes_in_use() + bytes <= limits().memory_bytes; }
+
+void* try_allocate(size_t bytes) {
+  if (!has_room_for(static_cast<int64_t>(bytes))) return nullptr;
+  return ::operator new(std::max<size_t>(bytes, 1), std::align_val_t{kAlignment}, std::nothrow);
+}
+
 }  // namespace
 
 Buffer allocate(size_t bytes) {
   const auto size = static_cast<int64_t>(bytes);
-  const int64_t in_use = live_bytes + std::max<int64_t>(other_bytes, 0);
-  if (in_use + size > limits().memory_bytes) {
-    fail(ErrorCode::Limit, "{} more bytes on top of the {} in use would pass the limit of {} (limits.memoryBytes)",
-         size, in_use, limits().memory_bytes);
+  void* memory = try_allocate(bytes);
+  if (!memory) {
+    Scratch::release_idle();
+    memory = try_allocate(bytes);
   }
-  void* memory = ::operator new(std::max<size_t>(bytes, 1), std::align_val_t{kAlignment}, std::nothrow);
-  if (!memory) fail(ErrorCode::OutOfMemory, "cannot allocate {} bytes on top of the {} in use", size, in_use);
+  if (!memory && !has_room_for(size)) {
+    fail(ErrorCode::Limit, "{} more bytes on top of the {} in use would pass the limit of {} (limits.memoryBytes)",
+         size, bytes_in_use(), limits().memory_bytes);
+  }
+  if (!memory) fail(ErrorCode::OutOfMemory, "cannot allocate {} bytes on top of the {} in use", size, bytes_in_use());
   live_bytes += size;
   return {static_cast<std::byte*>(memory), [size](std::byte* start) {
             live_bytes -= size;
@@ -42,7 +55,8 @@ int64_t allocated_bytes() { return live_bytes; }
 
 bool has_room_for_other(size_t bytes) {
   const int64_t total = other_bytes + static_cast<int64_t>(bytes);
-  return total <= 0 || live_bytes + total <= limits().memory_bytes;
+  const auto fits = [&] { return live_bytes + total <= limits().memory_bytes; };
+  return total <= 0 || fits() || (PooledBlock::release_idle() && fits());
 }
 
 void count_other_bytes(int64_t bytes) { other_bytes += bytes; }

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/memory.h"
+#include "base/memory_pool.h"
 
 namespace onnxlens {
 namespace {
@@ -56,6 +56,7 @@ void* Scratch::take_bytes(size_t bytes) {
 
 void Scratch::release_idle() {
   if (stack.used == 0 && stack.spilled.empty()) stack = {};
+  PooledBlock::release_idle();
 }
 
 }  // namespace onnxlens

@@ -2,9 +2,12 @@
 
 #include "base/error.h"
 #include "base/work.h"
+#include "ir/folding_cache.h"
 
 namespace onnxlens {
 namespace {
+
+constexpr size_t kManyReaders = 8;
 
 uint64_t constants_made = 0;
 
@@ -55,11 +58,32 @@ Tensor Constant::shared(const std::string& key, FunctionRef<Tensor()> make) cons
 
 Tensor Constant::load() const {
   // Any number of nodes may read one constant, and this is what bounds folding as a whole.
-  spend_work(kByteStep * static_cast<double>(byte_size()));
+  if (!recipe_ || !entry("").owner.expired()) spend_work(kByteStep * static_cast<double>(byte_size()));
+  return load_for_part();
+}
+
+Tensor Constant::load_for_part() const {
   if (!recipe_) return shape_;
+  const auto bytes = static_cast<double>(byte_size());
+  const bool is_computed = entry("").owner.expired();
+  if (is_computed) spend_work(kByteStep * bytes);
   Tensor tensor = shared("", recipe_);
   if (tensor.type() != type() || tensor.dims() != dims()) reject("a constant is {}, not {}", tensor, shape_);
+  ++loads_;
+  if (FoldingCache* cache = FoldingCache::current()) {
+    cache->count_load(*this, is_computed);
+    // One or two readers may be dead code, so then only a second load shows that the others are coming.
+    const bool expects_readers = readers_ >= kManyReaders || (readers_ > 1 && loads_ > 1);
+    const size_t readers_left = expects_readers ? readers_ - 1 - (loads_ - 1) % readers_ : 0;
+    if (is_computed && readers_left > 0)
+      cache->hold(*this, tensor, readers_left, 2 * bytes * static_cast<double>(readers_));
+  }
   return tensor;
+}
+
+void Constant::supply(const Tensor& elements, double patience) const {
+  FoldingCache* cache = FoldingCache::current();
+  if (cache && entry("").owner.expired()) cache->hold(*this, shared("", [&] { return elements; }), 1, patience);
 }
 
 Tensor Constant::packed(const std::string& key, FunctionRef<Tensor(const Tensor&)> pack) const {

@@ -41,6 +41,12 @@ class Constant {
   double stored_bytes() const { return stored_bytes_; }
 
   Tensor load() const;
+  /// As `load`, for a reader that copies only a part, and so is not charged for the whole if that is in memory.
+  Tensor load_for_part() const;
+  /// Notes one more recipe that loads this constant. One that has several stays in memory between them.
+  void add_reader() const { ++readers_; }
+  /// Takes elements that another constant's recipe has made on the way, and keeps them as `FoldingCache::hold` does.
+  void supply(const Tensor& elements, double patience) const;
   /// The result of `pack`, shared by all who ask with the same key while it is alive.
   Tensor packed(const std::string& key, FunctionRef<Tensor(const Tensor&)> pack) const;
   /// A constant made from this one, such as a weight with a BatchNorm folded in. The same key gives the same object,
@@ -58,6 +64,8 @@ class Constant {
   size_t cost_ = 0;
   double stored_bytes_;
   uint64_t id_;
+  mutable size_t readers_ = 0;
+  mutable size_t loads_ = 0;
   mutable std::vector<Shared> shared_;
 };
 

@@ -8,13 +8,17 @@
 
 namespace onnxlens {
 
+class Graph;
+
 struct RegionCall {
   size_t region = 0;
   /// One for each input of the region. The interpreter adds what it captures.
   std::vector<Datum> arguments;
+  /// Runs in place of a region: a graph that the operator has built for these operands. It captures nothing.
+  std::shared_ptr<const Graph> expansion;
 };
 
-/// One execution of an operator that has regions. It asks the interpreter to run them, and does not call it, so that
+/// One execution of an operator that runs graphs. It asks the interpreter to run them, and does not call it, so that
 /// a run can pause inside a region.
 class Control {
  public:

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/work.h"
+#include "ir/folding_cache.h"
 
 namespace onnxlens {
 namespace {
@@ -25,7 +26,7 @@ std::vector<Tensor> compute(const Op& op, const std::vector<ConstantPtr>& operan
   for (Datum& datum : data) pointers.push_back(&datum);
   for (size_t i = 0; i < operands.size(); ++i) {
     if (operands[i]) {
-      data[i] = operands[i]->load();
+      data[i] = i == 0 && op.has(Op::kMovesFirst) ? operands[i]->load_for_part() : operands[i]->load();
     } else {
       pointers[i] = nullptr;
     }
@@ -60,6 +61,73 @@ bool is_worth_folding(double largest_operand, double result_bytes, double stored
   if (WorkBudget::spent() + work > static_cast<double>(limits().work) / 32) return false;
   spend_work(work);
   return true;
+}
+
+/// Whether two such operators with the same name, attributes and results' types compute the same. `describe` is for
+/// people, so others may leave something out.
+bool is_described_in_full(const Op& op) {
+  using enum OpKind;
+  constexpr OpKind kKinds[] = {Unary, Binary, Where,  Cast,   Transpose, Concat,    Slice,
+                               Split, Expand, Gather, MatMul, Quantize,  Dequantize};
+  return op.has(Op::kView) || std::ranges::find(kKinds, op.kind()) != std::end(kKinds);
+}
+
+/// Exporters repeat small operands, such as shapes, in a Constant node for each use, so those go by their elements.
+std::string operand_key(const Constant& constant) {
+  if (constant.cost() > 0 || constant.size() > kMostPartialElements || constant.type() == ElementType::String)
+    return std::to_string(constant.id());
+  const Tensor tensor = constant.load();
+  return format("{}{q}", tensor, std::string_view(tensor.data<char>(), tensor.byte_size()));
+}
+
+std::string recipe_key(const Node& node) {
+  std::string key = node.op->name();
+  Attributes attributes;
+  node.op->describe(attributes);
+  for (const Attribute& attribute : attributes.entries) key += format(" {}={}", attribute.name, attribute.text());
+  for (const Value* input : node.inputs) key += format(",{}", input ? operand_key(*input->constant) : "");
+  for (const Value* output : node.outputs) key += format(";{}{}", output->type.element, output->type.dims);
+  return key;
+}
+
+/// A node whose results are computed when one of them is loaded.
+struct LazyNode {
+  Tensor compute_result(size_t wanted) const {
+    try {
+      const std::vector<Tensor> tensors = compute(*op, operands, results.size());
+      // The other results of a Split are likely to be loaded next.
+      for (size_t i = 0; i < results.size(); ++i) {
+        const ConstantPtr sibling = i == wanted ? nullptr : results[i].lock();
+        if (sibling) sibling->supply(tensors[i], result_bytes * static_cast<double>(results.size()));
+      }
+      return tensors[wanted];
+    } catch (const Error& error) {
+      blame(error, source.id.empty() ? nullptr : &source);
+    }
+  }
+
+  OpPtr op;
+  std::vector<ConstantPtr> operands;
+  Source source;
+  double result_bytes = 0;
+  std::vector<std::weak_ptr<const Constant>> results;
+};
+
+std::vector<ConstantPtr> make_recipes(const Node& node, std::vector<ConstantPtr> operands, size_t cost,
+                                      double stored_bytes, double result_bytes) {
+  for (const ConstantPtr& operand : operands) {
+    if (operand) operand->add_reader();
+  }
+  const auto lazy = std::make_shared<LazyNode>(node.op, std::move(operands),
+                                               node.sources.empty() ? Source() : *node.sources.front(), result_bytes);
+  std::vector<ConstantPtr> results;
+  for (const Value* output : node.outputs) {
+    const auto recipe = [lazy, index = results.size()] { return lazy->compute_result(index); };
+    results.push_back(
+        std::make_shared<const Constant>(output->type.element, output->type.dims, recipe, cost, stored_bytes));
+    lazy->results.push_back(results.back());
+  }
+  return results;
 }
 
 void fold(Node& node) {
@@ -98,18 +166,12 @@ void fold(Node& node) {
     }
     return;
   }
-  for (size_t i = 0; complete && i < node.outputs.size(); ++i) {
-    Source source = node.sources.empty() ? Source() : *node.sources.front();
-    const auto recipe = [op = node.op, operands, count = node.outputs.size(), i, source] {
-      try {
-        return compute(*op, operands, count)[i];
-      } catch (const Error& error) {
-        blame(error, source.id.empty() ? nullptr : &source);
-      }
-    };
-    const Type& type = node.outputs[i]->type;
-    node.outputs[i]->constant = std::make_shared<const Constant>(type.element, type.dims, recipe, cost, stored_bytes);
-  }
+  if (!complete) return;
+  std::vector<ConstantPtr> unshared;
+  FoldingCache* cache = is_described_in_full(*node.op) ? FoldingCache::current() : nullptr;
+  std::vector<ConstantPtr>& results = cache ? cache->results_of(recipe_key(node)) : unshared;
+  if (results.empty()) results = make_recipes(node, std::move(operands), cost, stored_bytes, result_bytes);
+  for (size_t i = 0; i < results.size(); ++i) node.outputs[i]->constant = results[i];
 }
 
 bool is_shape_like(const Value* value) {

@@ -114,6 +114,7 @@ std::vector<Datum> Executable::end(std::unique_ptr<Workspace> workspace) {
   for (const Slot slot : outputs) results.push_back(workspace->at(slot));
   workspace->release(outputs);
   workspace->release(arguments);
+  workspace->give_back_arena();
   spare_ = std::move(workspace);
   return results;
 }

@@ -13,6 +13,7 @@ using Slot = size_t;
 inline constexpr Slot kNoSlot = SIZE_MAX;
 
 class Executable;
+struct Expanded;
 struct Plan;
 class Workspace;
 
@@ -28,6 +29,8 @@ struct Step {
   std::vector<Slot> finished;
   std::vector<const std::string*> input_names;
   std::vector<std::unique_ptr<Executable>> regions;
+  /// The last graph that the operator built for its operands, if it is one that does so.
+  std::shared_ptr<Expanded> expanded;
 };
 
 struct SlotInfo {
@@ -51,7 +54,7 @@ class Executable {
 
   /// A workspace laid out for these inputs and captures, and holding them.
   std::unique_ptr<Workspace> begin(std::vector<Datum> arguments);
-  /// Takes the graph's outputs from a workspace, and keeps it for the next run.
+  /// Takes the graph's outputs from a workspace, and keeps it, without its arena, for the next run.
   std::vector<Datum> end(std::unique_ptr<Workspace> workspace);
 
   const Graph& graph() const { return *graph_; }
@@ -72,6 +75,14 @@ class Executable {
   /// The most recently used first.
   std::vector<std::shared_ptr<const Plan>> plans_;
   std::unique_ptr<Workspace> spare_;
+};
+
+/// A graph that an operator built during a run, and its executable.
+struct Expanded {
+  explicit Expanded(std::shared_ptr<const Graph> graph) : graph(std::move(graph)), executable(*this->graph) {}
+
+  std::shared_ptr<const Graph> graph;
+  Executable executable;
 };
 
 }  // namespace onnxlens

@@ -17,6 +17,8 @@ struct Interpreter::Frame {
   const Step& step() const { return executable->steps[position]; }
 
   Executable* executable;
+  /// Owns the executable if an operator built it. Its steps then count as that operator's own work.
+  std::shared_ptr<Expanded> expanded;
   std::unique_ptr<Workspace> workspace;
   size_t position = 0;
   /// Of the current step, while its regions run.
@@ -55,6 +57,7 @@ bool Interpreter::advance(double ms) {
       const bool is_small = is_at_end || frame.workspace->plan().is_brief[frame.position] != 0;
       const WorkBudget budget;
       is_at_end ? leave() : run_step(frame);
+      if (observer_ && std::exchange(observer_->is_pausing, false) && !frames_.empty()) return false;
       const bool is_brief = is_small && WorkBudget::spent() <= kMostBriefWork;
       if (!has_deadline || frames_.empty() || (is_brief && ++brief_steps % kBriefStepsPerClockRead != 0)) continue;
       if (now_ms() >= deadline) return false;
@@ -75,24 +78,30 @@ bool Interpreter::advance(double ms) {
 }
 
 const Node* Interpreter::abandon() {
+  while (!frames_.empty() && frames_.back().expanded) frames_.pop_back();
   const bool in_step = !frames_.empty() && frames_.back().position < frames_.back().executable->steps.size();
   const Node* node = in_step ? frames_.back().step().node : nullptr;
   frames_.clear();
   return node;
 }
 
-void Interpreter::enter(Executable& executable, std::vector<Datum> arguments) {
-  frames_.push_back({.executable = &executable, .workspace = executable.begin(std::move(arguments))});
+void Interpreter::enter(Executable& executable, std::vector<Datum> arguments, std::shared_ptr<Expanded> expanded) {
+  std::unique_ptr<Workspace> workspace = executable.begin(std::move(arguments));
+  frames_.push_back({.executable = &executable, .expanded = std::move(expanded), .workspace = std::move(workspace)});
+  if (!observer_ || frames_.back().expanded) return;
+  const size_t depth = frames_.size() - 1;
+  observer_->on_enter(executable.graph(), depth);
   const Values& inputs = executable.graph().inputs;
-  for (size_t i = 0; observer_ && i < inputs.size(); ++i) {
-    observer_->on_value(*inputs[i], frames_.back().workspace->at(executable.arguments[i]), frames_.size() - 1);
-  }
+  for (size_t i = 0; i < inputs.size(); ++i)
+    observer_->on_value(*inputs[i], frames_.back().workspace->at(executable.arguments[i]), depth);
 }
 
 void Interpreter::leave() {
   std::vector<Datum> results = frames_.back().executable->end(std::move(frames_.back().workspace));
+  const double unreported_ms = frames_.back().ms;
   frames_.pop_back();
   if (!frames_.empty()) {
+    frames_.back().ms += unreported_ms;
     if (observer_) frames_.back().resumed_at = now_ms();
     return resume_control(frames_.back(), std::move(results));
   }
@@ -140,14 +149,19 @@ void Interpreter::resume_control(Frame& frame, std::vector<Datum> results) {
     frame.control.reset();
     return finish_step(frame);
   }
-  const Step& step = frame.step();
+  if (observer_) frame.ms += now_ms() - frame.resumed_at;
+  Step& step = frame.executable->steps[frame.position];
+  if (call->expansion) {
+    if (!step.expanded || step.expanded->graph != call->expansion)
+      step.expanded = std::make_shared<Expanded>(std::move(call->expansion));
+    return enter(step.expanded->executable, std::move(call->arguments), step.expanded);
+  }
   size_t capture = c.input_count();
   for (size_t region = 0; region < call->region; ++region) capture += step.regions[region]->graph().captures.size();
   Executable& region = *step.regions[call->region];
   for (const Slot slot : std::span(step.inputs).subspan(capture, region.graph().captures.size())) {
     call->arguments.push_back(frame.workspace->at(slot));
   }
-  if (observer_) frame.ms += now_ms() - frame.resumed_at;
   enter(region, std::move(call->arguments));
 }
 
@@ -164,15 +178,21 @@ void Interpreter::finish_step(Frame& frame) {
     }
   }
   ++frame.position;
-  if (observer_) {
-    const double ms = std::exchange(frame.ms, 0) + (now_ms() - frame.resumed_at);
-    const size_t depth = frames_.size() - 1;
-    for (size_t i = 0; i < step.outputs.size(); ++i)
-      observer_->on_value(*step.node->outputs[i], workspace.at(step.outputs[i]), depth);
-    const Node* next = frame.position < frame.executable->steps.size() ? frame.step().node : nullptr;
-    observer_->on_step(*step.node, next, workspace.operands(frame.position - 1, environment_), ms, depth);
-  }
+  if (observer_) report_step(frame);
   workspace.release(step.finished);
+}
+
+void Interpreter::report_step(Frame& frame) {
+  frame.ms += now_ms() - frame.resumed_at;
+  if (frame.expanded) return;
+  const size_t index = frame.position - 1;
+  const Step& step = frame.executable->steps[index];
+  const size_t depth = frames_.size() - 1;
+  for (size_t i = 0; i < step.outputs.size(); ++i)
+    observer_->on_value(*step.node->outputs[i], frame.workspace->at(step.outputs[i]), depth);
+  const Node* next = frame.position < frame.executable->steps.size() ? frame.step().node : nullptr;
+  const double ms = std::exchange(frame.ms, 0);
+  observer_->on_step(*step.node, next, frame.workspace->operands(index, environment_), ms, depth);
 }
 
 }  // namespace onnxlens

@@ -12,6 +12,8 @@ namespace onnxlens {
 class Observer {
  public:
   virtual ~Observer() = default;
+  /// Each time that the main graph or a region begins, before `on_value` for its inputs.
+  virtual void on_enter(const Graph& /*graph*/, size_t /*depth*/) {}
   /// `depth` counts the regions that the value is inside.
   virtual void on_value(const Value& value, const Datum& datum, size_t depth) = 0;
   /// After `on_value` for each of its outputs. `ms` leaves out the time of its regions; `next` follows it in its graph.
@@ -19,6 +21,8 @@ class Observer {
 
   /// Set to end the run early.
   bool is_satisfied = false;
+  /// Set to make `advance` return after this step. The interpreter clears it.
+  bool is_pausing = false;
 };
 
 /// Runs an executable. Its position is a stack of frames, not of C++ calls, so it can stop between any two operators.
@@ -40,11 +44,12 @@ class Interpreter {
   struct Frame;
   /// Ends the run, and returns the node that it was at, if any.
   const Node* abandon();
-  void enter(Executable& executable, std::vector<Datum> arguments);
+  void enter(Executable& executable, std::vector<Datum> arguments, std::shared_ptr<Expanded> expanded = nullptr);
   void leave();
   void run_step(Frame& frame);
   void resume_control(Frame& frame, std::vector<Datum> results);
   void finish_step(Frame& frame);
+  void report_step(Frame& frame);
 
   Executable* executable_;
   Observer* observer_;

@@ -1,5 +1,8 @@
 #include "runtime/recorder.h"
 
+#include <algorithm>
+
+#include "base/algorithm.h"
 #include "kernels/elementwise/cast.h"
 #include "kernels/reduce/statistics.h"
 
@@ -31,26 +34,19 @@ Dims shown_dims(const Value& value, const Datum& datum) {
   return dims;
 }
 
-std::string output_json(const Value& value, const Datum& datum, const kernels::reduce::Statistics& statistics) {
-  JsonWriter json;
-  json.open('{').key("name").text(value.name).key("type").text(type_name(Type::of(datum))).key("dims").open('[');
-  for (const int64_t dim : shown_dims(value, datum)) json.integer(dim);
-  // With no finite element these are infinite or NaN, which is written as null.
+TracedValue summarize(const Value& value, const Datum& datum) {
+  kernels::reduce::Statistics statistics;
+  add_datum(statistics, datum);
   const auto finite = static_cast<double>(statistics.count - statistics.nans - statistics.infinities);
-  json.close(']')
-      .key("min")
-      .number(statistics.min)
-      .key("max")
-      .number(statistics.max)
-      .key("mean")
-      .number(statistics.sum / finite);
-  json.key("nan")
-      .integer(statistics.nans)
-      .key("inf")
-      .integer(statistics.infinities)
-      .key("zeros")
-      .integer(statistics.zeros);
-  return json.close('}').take();
+  return {.value = &value,
+          .type = type_name(Type::of(datum)),
+          .dims = shown_dims(value, datum),
+          .min = statistics.min,
+          .max = statistics.max,
+          .mean = statistics.sum / finite,
+          .nans = statistics.nans,
+          .infinities = statistics.infinities,
+          .zeros = statistics.zeros};
 }
 
 }  // namespace
@@ -58,51 +54,41 @@ std::string output_json(const Value& value, const Datum& datum, const kernels::r
 Recorder::Recorder(const Module& module, bool is_fused)
     : window_(module), is_fused_(is_fused), times_run_(module.sources.size()) {}
 
+void Recorder::on_enter(const Graph& /*graph*/, size_t depth) {
+  if (open_.size() <= depth) open_.resize(depth + 1);
+  // Planning may have run kernels.
+  take_algorithm();
+}
+
 void Recorder::on_value(const Value& value, const Datum& datum, size_t depth) {
   if (!is_fused_) window_.on_value(value, datum, depth);
 }
 
 void Recorder::on_step(const Node& node, const Node* next, const Evaluation& c, double ms, size_t depth) {
-  if (open_.size() <= depth) open_.resize(depth + 1);
-  OpenStep& step = open_[depth];
+  TracedStep& step = open_[depth];
   step.ms += ms;
+  if (is_fused_) step.algorithm = take_algorithm();
   for (size_t i = 0; i < node.outputs.size(); ++i) {
-    if (!is_fused_ && node.outputs[i]->name.empty()) continue;
-    kernels::reduce::Statistics statistics;
-    add_datum(statistics, *c.outputs()[i]);
-    step.has_nan = step.has_nan || statistics.nans > 0;
-    step.outputs.push_back(output_json(*node.outputs[i], *c.outputs()[i], statistics));
+    const Value& value = *node.outputs[i];
+    if (is_fused_ || !value.name.empty()) step.outputs.push_back(summarize(value, *c.outputs()[i]));
   }
   if (is_fused_ || !next || next->sources != node.sources) close_step(node, std::exchange(step, {}), depth);
 }
 
-void Recorder::close_step(const Node& node, const OpenStep& step, size_t depth) {
+void Recorder::close_step(const Node& node, TracedStep step, size_t depth) {
   const Source* first = node.sources.empty() ? nullptr : node.sources.front();
   const size_t iteration = first ? times_run_[first->order]++ : 0;
-  if (step.has_nan && !first_nan_) {
-    first_nan_ = steps_.size();
-  } else if (depth > 0 && steps_.size() >= kMostSteps) {
-    is_truncated_ = true;
+  const auto has_nan = [](const TracedValue& output) { return output.nans > 0; };
+  if (!record_.first_nan && std::ranges::any_of(step.outputs, has_nan)) {
+    record_.first_nan = record_.steps.size();
+  } else if (depth > 0 && record_.steps.size() >= kMostSteps) {
+    record_.is_truncated = true;
     return;
   }
-  JsonWriter json;
-  json.open('{')
-      .key("op")
-      .text(is_fused_ || !first ? std::string(node.op->name()) : first->op)
-      .key("ms")
-      .number(step.ms);
-  if (depth > 0) json.key("iteration").integer(static_cast<int64_t>(iteration));
-  json.key("sources").open('[');
-  NameIndex ids;
-  for (const Source* source : node.sources) {
-    if (ids.add(source->id)) json.text(source->id);
-  }
-  steps_.push_back(format(R"({},"outputs":[{}]})", json.close(']').take(), join(step.outputs, ",")));
-}
-
-std::string Recorder::describe() const {
-  return format(R"({"steps":[{}],"firstNaN":{},"truncated":{}})", join(steps_, ","),
-                first_nan_ ? std::to_string(*first_nan_) : "null", is_truncated_ ? "true" : "false");
+  step.node = &node;
+  step.op = is_fused_ || !first ? std::string(node.op->name()) : first->op;
+  if (depth > 0) step.iteration = iteration;
+  record_.steps.push_back(std::move(step));
 }
 
 }  // namespace onnxlens

@@ -17,20 +17,16 @@ Workspace::Workspace(const Executable& executable) : executable_(&executable), s
 }
 
 void Workspace::lay_out(const std::shared_ptr<const Plan>& plan) {
-  if (plan == plan_) return;
-  if (plan->arena_bytes > capacity_) {
-    // Room to spare, for shapes that grow a little at every run.
-    capacity_ = plan->arena_bytes + (arena_ ? plan->arena_bytes / 8 : 0);
-    arena_.reset();
-    arena_ = allocate(capacity_);
-  }
+  arena_.borrow(plan->arena_bytes);
+  if (plan == plan_ && arena_.start() == laid_out_at_) return;
+  laid_out_at_ = arena_.start();
   plan_ = plan;
   for (Slot slot = 0; slot < slots_.size(); ++slot) {
     const Plan::Place& place = plan->places[slot];
     if (place.known) {
       slots_[slot] = place.known;
     } else if (place.is_fixed()) {
-      slots_[slot] = Tensor(place.type.element, place.type.dims, arena_.get() + place.offset);
+      slots_[slot] = Tensor(place.type.element, place.type.dims, arena_.start() + place.offset);
     } else if (!executable_->slots[slot].constant) {
       slots_[slot] = Datum();
     }

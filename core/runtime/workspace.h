@@ -4,17 +4,20 @@
 #include <span>
 #include <vector>
 
+#include "base/memory_pool.h"
 #include "runtime/plan.h"
 
 namespace onnxlens {
 
-/// The arena and the slots of one execution of a graph. While the plan stays the same, so do the tensors in the arena,
-/// and a step needs no setting up.
+/// The arena and the slots of one execution of a graph. While the plan and the arena's address stay the same, so do
+/// the tensors in the arena, and a step needs no setting up.
 class Workspace {
  public:
   explicit Workspace(const Executable& executable);
 
+  /// Borrows an arena, until `give_back_arena`.
   void lay_out(const std::shared_ptr<const Plan>& plan);
+  void give_back_arena() { arena_.give_back(); }
   const Plan& plan() const { return *plan_; }
 
   Datum& at(Slot slot) { return slots_[slot]; }
@@ -26,8 +29,9 @@ class Workspace {
  private:
   const Executable* executable_;
   std::shared_ptr<const Plan> plan_;
-  Buffer arena_;
-  size_t capacity_ = 0;
+  PooledBlock arena_;
+  /// Where the arena was when the slots were last pointed into it.
+  const std::byte* laid_out_at_ = nullptr;
   std::vector<Datum> slots_;
   /// The operands and then the outputs of each step in turn, which begin at `first_pointer_`.
   std::vector<Datum*> pointers_;

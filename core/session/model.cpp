@@ -1,6 +1,7 @@
 #include "session/model.h"
 
 #include "base/work.h"
+#include "ir/folding_cache.h"
 #include "onnx/onnx.h"
 #include "ops/math/cast.h"
 #include "session/compiled_program.h"
@@ -26,6 +27,7 @@ std::string Model::extract(const std::vector<std::string>& nodes, const std::vec
 
 std::shared_ptr<Program> Model::convert(const ConvertOptions& options) const {
   const WorkBudget budget;
+  const FoldingCache cache;
   return compile_program(onnx::import_model(*file_, options), options);
 }
 

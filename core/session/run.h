@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/trace_record.h"
 #include "tensor/datum.h"
 
 namespace onnxlens {
@@ -35,8 +36,10 @@ class Run {
 /// A run that records each step.
 class Trace : public Run {
  public:
-  /// JSON, of a finished trace: `{ steps, firstNaN, truncated }`. `firstNaN` is an index into `steps`, or null.
-  virtual std::string describe() const = 0;
+  /// Of a finished trace.
+  virtual const TraceRecord& record() const = 0;
+  /// The record as JSON: `{ steps, firstNaN, truncated }`. `firstNaN` is an index into `steps`, or null.
+  std::string describe() const;
   /// A run whose one output is that ONNX value. It has nothing to do if the trace kept the value.
   virtual std::unique_ptr<Run> value(const std::string& name, size_t iteration) = 0;
 };

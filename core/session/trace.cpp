@@ -1,3 +1,4 @@
+#include "base/algorithm.h"
 #include "base/work.h"
 #include "runtime/recorder.h"
 #include "session/execution.h"
@@ -44,7 +45,13 @@ class RecordedRun final : public Execution<Trace> {
         arguments_(std::move(arguments)),
         seed_(seed) {}
 
-  std::string describe() const override { return recorder().describe(); }
+  bool advance(double ms) override {
+    // Another run may have had its turn since the last call.
+    take_algorithm();
+    return Execution::advance(ms);
+  }
+
+  const TraceRecord& record() const override { return recorder().record(); }
 
   std::unique_ptr<Run> value(const std::string& name, size_t iteration) override {
     const Module& module = variants_->module();

@@ -4,6 +4,7 @@
 
 #include "base/scratch.h"
 #include "base/work.h"
+#include "ir/folding_cache.h"
 #include "passes/passes.h"
 #include "passes/rewrite/rewriter.h"
 
@@ -52,6 +53,7 @@ std::shared_ptr<Variant> Variants::get(const std::vector<const Value*>& outputs,
   };
   if (matches(usual_)) return usual_;
   const WorkBudget budget;
+  const FoldingCache cache;
   const auto found = std::ranges::find_if(others_, matches);
   std::shared_ptr<Variant> variant =
       found != others_.end() ? *found : std::make_shared<Variant>(usual_->module, outputs, passes);

@@ -10,6 +10,7 @@ import { distRoot, projectRoot } from '../../wasm/toolchain/paths.ts';
 import { toleranceOf } from '../models/catalogue.ts';
 import { ensureModel } from '../models/ensure.ts';
 import { startTable } from '../models/markdown.mjs';
+import { measureGrowth } from './growth.mjs';
 import { hosts } from './hosts.mjs';
 import { measureAbort, measureScaling, measureStart } from './processes.mjs';
 import { measureKernels, printProfile } from './profile.mjs';
@@ -91,6 +92,7 @@ const rows = {
   },
   kernels: measureKernels,
   scaling: measureScaling,
+  growth: measureGrowth,
   abort: measureAbort,
   sizes: printSizes,
 };

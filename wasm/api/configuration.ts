@@ -1,30 +1,10 @@
-import {
-  checkChoice,
-  checkEntries,
-  checkFlag,
-  checkInteger,
-  checkOptions,
-  checkText,
-  refuse,
-  tagOf,
-} from './checks.ts';
-import { type Backend, startBackend } from './engine/backend.ts';
+import { checkChoice, checkFlag, checkInteger, checkOptions, checkText, refuse, tagOf } from './checks.ts';
+import type { Backend } from './engine/backend.ts';
 import type { Settings } from './engine/builds.ts';
+import { startBackend } from './engine/start.ts';
 import { invalidInput } from './errors.ts';
-import type { Configuration, EngineInfo, Limits } from './types.ts';
-
-const limitNames: (keyof Limits)[] = [
-  'modelBytes',
-  'nodes',
-  'rank',
-  'nesting',
-  'functionExpansion',
-  'foldedBytes',
-  'memoryBytes',
-  'work',
-];
-/** The engine recurses this deep, and its stack is fixed. */
-const highestLimits: Record<string, number | undefined> = { rank: 256, nesting: 128 };
+import { checkLimits } from './limits.ts';
+import type { Configuration, EngineInfo } from './types.ts';
 
 let settings: Settings = { simd: 'auto', worker: false };
 const limits: Record<string, number> = {};
@@ -44,18 +24,11 @@ export function configure(configuration: Configuration): void {
     wasmModule,
     worker: checkFlag('worker', worker),
   };
-  checkOptions('limits', configuration.limits ?? {}, limitNames);
-  const changed = checkEntries('limits', configuration.limits ?? {}).map(
-    ([name, value]) => [name, checkInteger(`limits.${name}`, value)] as const,
-  );
-  for (const [name, value] of changed) {
-    const highest = highestLimits[name] ?? Infinity;
-    if (value > highest) throw invalidInput(`limits.${name} can be at most ${String(highest)}, not ${String(value)}`);
-  }
+  const changed = checkLimits(configuration.limits ?? {});
   const late = (Object.keys(next) as (keyof Settings)[]).find((name) => next[name] !== settings[name]);
   if (starting && late) throw invalidInput(`${late} can be configured only before the first load`);
   settings = next;
-  Object.assign(limits, Object.fromEntries(changed));
+  Object.assign(limits, changed);
   // If the worker has died, the next call says so.
   started?.call('setLimits', limits).catch(() => undefined);
 }

@@ -1,5 +1,8 @@
 // The data that crosses the public API. Classes and functions are exported from index.ts.
 /// <reference lib="esnext.disposable" preserve="true" />
+import type { Limits } from './limits.ts';
+
+export type { Limits };
 
 /** ONNX's name in lower case, except `float32` and `float64`. */
 export type ElementType =
@@ -155,6 +158,8 @@ export interface TraceStep {
   /** The ids of the ONNX nodes behind this step. */
   sources: string[];
   ms: number;
+  /** In a fused trace, what the kernel chose for these shapes, such as `Winograd tiles`. Absent where it has no choice. */
+  algorithm?: string;
   outputs: ValueStatistics[];
   /** Inside a Loop or Scan: how many times this node had run before. `trace.value` takes it. */
   iteration?: number;
@@ -235,25 +240,6 @@ export interface PassReport {
   nodes: number;
   /** How many times each of its rules applied. */
   rules: Record<string, number>;
-}
-
-/** Past one of these comes a `limit` error. The defaults are well above what real models need. */
-export interface Limits {
-  /** Bytes in the model file, not counting external data. */
-  modelBytes: number;
-  /** Nodes in a model, subgraphs included. */
-  nodes: number;
-  rank: number;
-  /** Depth of subgraphs and function calls inside one another. */
-  nesting: number;
-  /** Nodes that calls of model-local functions may expand to. */
-  functionExpansion: number;
-  /** Bytes by which folding may grow a constant beyond the data it comes from. A larger one is computed by each run. */
-  foldedBytes: number;
-  /** Bytes that the engine holds at once. */
-  memoryBytes: number;
-  /** Multiply-adds or their like in one operator or one conversion, neither of which a signal can interrupt. */
-  work: number;
 }
 
 export interface Configuration {

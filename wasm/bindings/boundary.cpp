@@ -26,17 +26,7 @@ void report(ErrorCode code, std::string_view message, std::string_view node = {}
 void connect(val object) { host() = std::move(object); }
 
 void set_limit(std::string_view name, double value) {
-  static constexpr std::pair<std::string_view, int64_t Limits::*> kFields[] = {
-      {"modelBytes", &Limits::model_bytes},
-      {"nodes", &Limits::nodes},
-      {"rank", &Limits::rank},
-      {"nesting", &Limits::nesting},
-      {"functionExpansion", &Limits::function_expansion},
-      {"foldedBytes", &Limits::folded_bytes},
-      {"memoryBytes", &Limits::memory_bytes},
-      {"work", &Limits::work},
-  };
-  for (const auto& [field_name, field] : kFields) {
+  for (const auto& [field_name, field] : kLimitNames) {
     if (field_name == name) limits().*field = static_cast<int64_t>(value);
   }
 }

@@ -5,11 +5,12 @@
 #include <cstdlib>
 
 #include "base/allocation_error.h"
-#include "base/memory.h"
+#include "base/memory_pool.h"
 
 void* operator new(size_t size) {
   if (!onnxlens::has_room_for_other(size)) throw onnxlens::MemoryLimit();
-  void* const block = std::malloc(size);
+  void* block = std::malloc(size);
+  if (!block && onnxlens::PooledBlock::release_idle()) block = std::malloc(size);
   if (!block) throw std::bad_alloc();
   onnxlens::count_other_bytes(malloc_usable_size(block));
   return block;

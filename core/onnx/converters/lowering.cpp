@@ -39,7 +39,7 @@ void lower(OnnxNode& node, const char* name, size_t most_inputs, size_t most_out
     return std::move(lowering.outputs);
   };
   const Values outputs = is_ready ? expand(node.builder(), inputs)
-                                  : node.builder().emit_node(deferred_op(name, expand), inputs, count)->outputs;
+                                  : node.builder().emit_node(deferred_op(name, inputs, expand), inputs, count)->outputs;
   for (size_t i = 0; i < count; ++i) node.set_output(i, outputs[i]);
 }
 

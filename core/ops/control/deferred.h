@@ -10,7 +10,7 @@ namespace onnxlens {
 using Expansion = std::function<Values(Builder& builder, const Values& operands)>;
 
 /// An operator whose form depends on what only a run knows of its operands, such as their ranks. It is expanded anew
-/// for each set of real types.
-OpPtr deferred_op(const char* name, Expansion expansion);
+/// into a graph for each set of real types, which the interpreter runs. Messages take their names from `operands`.
+OpPtr deferred_op(const char* name, const Values& operands, Expansion expansion);
 
 }  // namespace onnxlens

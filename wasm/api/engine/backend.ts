@@ -1,7 +1,4 @@
-import { compileEngine, type Settings } from './builds.ts';
-import { instantiate } from './instantiate.ts';
-import { startRemote } from './remote.ts';
-import { type Control, Service } from './service.ts';
+import type { Control, Service } from './service.ts';
 
 export type Method = keyof Service;
 
@@ -23,11 +20,4 @@ export async function callService(
   control: Control = {},
 ): Promise<never> {
   return await (service[method] as (request: unknown, control: Control) => Promise<never>)(request, control);
-}
-
-export async function startBackend(settings: Settings): Promise<Backend> {
-  const compiled = await compileEngine(settings);
-  if (settings.worker) return startRemote(compiled);
-  const service = new Service(await instantiate(compiled));
-  return { local: service, call: (method, request, control) => callService(service, method, request, control) };
 }

@@ -2,6 +2,7 @@
 import { host } from '#host';
 import { abortable, throwIfAborted } from '../abort.ts';
 import { typeNumber } from '../elements.ts';
+import { type ByteLimits, defaultByteLimits } from '../limits.ts';
 import type {
   ElementType,
   EngineInfo,
@@ -16,12 +17,12 @@ import type {
 } from '../types.ts';
 import { Allowance, readText } from './allowance.ts';
 import type { Bindings, Boundary, ConvertRequest, NativeModel, NativeProgram, NativeRun } from './bindings.ts';
-import { type ByteLimits, defaultByteLimits } from './byte-limits.ts';
 import { type Contents, withSource } from './byte-source.ts';
 import type { Engine } from './instantiate.ts';
 import { copyOut, describeTop, type KeptDescription, type Parcel, pop, popTensor, push, stage } from './marshal.ts';
 import { ObjectTable } from './object-table.ts';
 import type { ThreadStarter } from './threads.ts';
+import { sliceMs, TimeSlices } from './time-slices.ts';
 
 export type Control = Pick<RunOptions, 'signal' | 'onProgress'>;
 
@@ -56,15 +57,13 @@ interface Execution {
   feeds: [string, Parcel][];
 }
 
-/** How long a run holds the thread before timers and messages get a turn. */
-const sliceMs = 20;
-
 const parse = (view: Uint8Array): unknown => JSON.parse(readText(view));
 
 export class Service {
   readonly #bindings: Bindings;
   readonly #threads: ThreadStarter;
   readonly #objects = new ObjectTable();
+  readonly #slices = new TimeSlices();
   #byteLimits = defaultByteLimits;
   #idleRun: NativeRun | undefined;
 
@@ -256,12 +255,14 @@ export class Service {
           start(run);
         });
         if (this.#threads.starting > 0) await host.yieldTurn();
+        // Runs that each end within a slice would otherwise follow one another with no turn for a timer.
+        while ((turn ?? signal) && this.#slices.isUsedUp) await this.#slices.pause();
         for (;;) {
           throwIfAborted(signal);
-          const finished = run.advance(sliceMs);
+          const finished = this.#slices.spend(() => run.advance(sliceMs));
           onProgress?.({ done: run.done(), total: run.total() });
           if (finished) break;
-          await host.yieldTurn();
+          await this.#slices.pause();
         }
       } catch (error) {
         run.delete();

@@ -9,9 +9,13 @@ function csvCell(cell: string | number | null | undefined): string {
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
+/** Columns after the fixed ones. Each is written if any step has it, on a step's first row. */
+const optionalColumns = [['algorithm', 'algorithm']] as const;
+
 /** A row for each output of each step. Only a step's first row has its time, so that the column adds up. */
 export function traceToCsv(steps: readonly TraceStep[]): string {
   const total = totalTime(steps);
+  const extras = optionalColumns.filter(([, field]) => steps.some((step) => step[field] !== undefined));
   const header = [
     'step',
     'op',
@@ -28,6 +32,7 @@ export function traceToCsv(steps: readonly TraceStep[]): string {
     'nan',
     'inf',
     'zeros',
+    ...extras.map(([title]) => title),
   ];
   const rows = steps.flatMap(({ op, sources, iteration, ms, outputs }, index) =>
     (outputs.length ? outputs : [undefined]).map((output, position) => [
@@ -45,6 +50,7 @@ export function traceToCsv(steps: readonly TraceStep[]): string {
       output?.nan,
       output?.inf,
       output?.zeros,
+      ...extras.map(([, field]) => (position === 0 ? steps[index][field] : null)),
     ]),
   );
   return [header, ...rows].map((row) => `${row.map(csvCell).join(',')}\r\n`).join('');
@@ -53,9 +59,10 @@ export function traceToCsv(steps: readonly TraceStep[]): string {
 /** The Trace Event Format that Perfetto and chrome://tracing open, with the steps laid end to end. */
 export function traceToChromeJson(steps: readonly TraceStep[]): string {
   let clock = 0;
-  const traceEvents = steps.map(({ op, sources, iteration, ms, outputs }) => {
+  const traceEvents = steps.map(({ op, sources, iteration, algorithm, ms, outputs }) => {
     const args = {
       nodes: sources,
+      algorithm,
       iteration,
       outputs: outputs.map((output) => `${output.name}: ${formatType(output)}`),
     };

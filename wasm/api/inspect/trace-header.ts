@@ -90,6 +90,10 @@ function nested<Checked>(kind: string, check: Check<Checked>): Check<Checked> {
 export function checkHeader(json: unknown): Header {
   const names = list(checkText);
   const dim = orNull((what, value) => (typeof value === 'string' ? value : size(what, value)));
+  const attributeValue: Check<boolean | number | number[] | string> = (what, value) => {
+    if (Array.isArray(value)) return list(number)(what, value);
+    return typeof value === 'boolean' || typeof value === 'string' ? value : number(what, value);
+  };
   const graphFields = {
     inputs: names,
     outputs: names,
@@ -112,6 +116,7 @@ export function checkHeader(json: unknown): Header {
         inputs: list(orNull(checkText)),
         outputs: list(orNull(checkText)),
         attributes: record(checkText),
+        attributeValues: optional(record(attributeValue)),
         regions: list(nested('regions', (what, value) => region(what, value))),
       }),
     ),
@@ -189,6 +194,7 @@ export function checkHeader(json: unknown): Header {
         op: checkText,
         sources: names,
         ms: size,
+        algorithm: optional(checkText),
         iteration: optional(checkInteger),
         outputs: list(statistics),
       }),

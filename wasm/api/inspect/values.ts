@@ -1,5 +1,6 @@
 // Reading the elements of a tensor of any type as numbers.
 import { arrayType, elementCount, elementTypes, type NumericData } from '../elements.ts';
+import { float16Value } from '../float16.ts';
 import type { Dim, ElementType, Tensor, Value } from '../types.ts';
 import { pace } from './pace.ts';
 
@@ -25,7 +26,7 @@ function smallFloat(exponentBits: number, mantissaBits: number, bias: number, sp
 function encodingOf(type: ElementType): [bits: number, decode: (code: number) => number] | undefined {
   switch (type) {
     case 'float16':
-      return [16, smallFloat(5, 10, 15, 'ieee')];
+      return [16, float16Value];
     case 'bfloat16':
       return [16, smallFloat(8, 7, 127, 'ieee')];
     case 'float8e4m3fn':

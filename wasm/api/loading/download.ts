@@ -1,5 +1,5 @@
 import { throwIfAborted } from '../abort.ts';
-import { type ByteLimits, defaultByteLimits } from '../engine/byte-limits.ts';
+import { type ByteLimits, defaultByteLimits } from '../limits.ts';
 import { type Contents, smallSize } from '../engine/byte-source.ts';
 import { messageOf, OnnxLensError } from '../errors.ts';
 import type { LoadOptions } from '../types.ts';

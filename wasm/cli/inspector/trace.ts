@@ -71,7 +71,8 @@ function printSteps(
       .map(({ dims }) => formatDims(dims))
       .join(', ');
     const figures = [min, max, mean, nan, inf, zeros].map((figure) => formatNumber(figure, 3));
-    return [step.op, formatTime(step.ms), formatShare(step.ms, total), shapes, ...figures, stepName(step)];
+    const operator = step.algorithm ? `${step.op} (${step.algorithm})` : step.op;
+    return [operator, formatTime(step.ms), formatShare(step.ms, total), shapes, ...figures, stepName(step)];
   });
   const header = ['Operator', 'Time', 'Share', 'Shape', 'Min', 'Max', 'Mean', 'NaN', 'Inf', 'Zeros', 'Node'];
   print(table('lrrlrrrrrrl', [header, ...rows]));

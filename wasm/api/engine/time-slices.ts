@@ -1,0 +1,32 @@
+import { host } from '#host';
+
+/** How long the engine holds the thread before timers and messages get a turn. */
+export const sliceMs = 20;
+
+/** Copying a run's feeds and results is not timed, and takes about this long for the smallest. */
+const leastRunMs = 0.02;
+
+/** Adds up the time that all runs have taken since the event loop last had a turn. */
+export class TimeSlices {
+  #spentMs = 0;
+  #pausing: Promise<void> | undefined;
+
+  get isUsedUp(): boolean {
+    return this.#spentMs >= sliceMs;
+  }
+
+  spend<Result>(work: () => Result): Result {
+    const start = performance.now();
+    const result = work();
+    this.#spentMs += performance.now() - start + leastRunMs;
+    return result;
+  }
+
+  /** Gives the event loop a turn. All who wait meanwhile share it, and then share the next slice. */
+  pause(): Promise<void> {
+    return (this.#pausing ??= host.yieldTurn().then(() => {
+      this.#pausing = undefined;
+      this.#spentMs = 0;
+    }));
+  }
+}
