@@ -1,9 +1,11 @@
+import { formatCount } from 'onnxlens/inspect';
 import { useState } from 'preact/hooks';
 import { exportChromeTrace, exportCsv, exportTrace } from './state/export.ts';
 import { openFiles } from './state/files.ts';
 import { opened, program } from './state/model.ts';
 import { results } from './state/results.ts';
 import { run } from './state/run.ts';
+import { inspectValue } from './state/selection.ts';
 import { activity, cancelTask, message } from './state/tasks.ts';
 import { FileButton, Icon, IconButton } from './ui/controls.tsx';
 import { TaskButton } from './ui/TaskButton.tsx';
@@ -74,6 +76,23 @@ function Activity() {
   );
 }
 
+/** They are listed with the model's facts, which show while nothing is selected. */
+function Warnings() {
+  const count = program.value?.warnings.length;
+  if (!count) return null;
+  return (
+    <button
+      type="button"
+      class="warnings"
+      onClick={() => {
+        inspectValue(null);
+      }}
+    >
+      {formatCount(count, 'warning')}
+    </button>
+  );
+}
+
 export function Message() {
   if (!message.value) return null;
   const { kind, text } = message.value;
@@ -99,6 +118,7 @@ export function Header() {
           {opened.value?.model === null && 'Saved trace'}
         </span>
       </p>
+      <Warnings />
       <Activity />
       <div class="actions">
         <FileButton label="Open a model, inputs or a saved trace" onFiles={openFiles}>

@@ -1,21 +1,21 @@
 import { signal } from '@preact/signals';
 import { configure } from 'onnxlens';
-import { baseName, extensionOf, TRACE_EXTENSION } from 'onnxlens/inspect';
 import { render } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
-import { Details } from './Details.tsx';
+import { Details } from './details/Details.tsx';
 import { GraphPanel } from './graph/GraphPanel.tsx';
 import { Header, Message } from './Header.tsx';
 import { InputsPanel } from './inputs/InputsPanel.tsx';
 import { giveDrawing } from './inputs/Pad.tsx';
 import { OutputsPanel } from './results/OutputsPanel.tsx';
 import { ResultsPanel } from './results/ResultsPanel.tsx';
+import { openAddress } from './state/address.ts';
 import { openFiles } from './state/files.ts';
 import { graphs } from './state/model.ts';
-import { openModel, openSavedTrace } from './state/open.ts';
+import { openModel } from './state/open.ts';
 import { staleness, traceModel } from './state/run.ts';
 import { selectNodes } from './state/selection.ts';
-import { report, startTask } from './state/tasks.ts';
+import { report, startTask, type Task } from './state/tasks.ts';
 import { droppedFiles } from './ui/drop.ts';
 import { keepFocusInPlace } from './ui/focus.ts';
 import { Splitter } from './ui/Splitter.tsx';
@@ -61,28 +61,17 @@ function acceptDrops(): void {
   });
 }
 
-async function fetchTrace(url: URL, abort: AbortSignal): Promise<Blob> {
-  const response = await fetch(url, { signal: abort });
-  if (!response.ok) throw new Error(`${url.href} could not be fetched: HTTP ${String(response.status)}`);
-  return response.blob();
+async function openExample(task: Task): Promise<void> {
+  // The worker would resolve a relative address against its own script.
+  await openModel({ name: 'digits.onnx', source: new URL('digits.onnx', location.href), isExample: true }, task);
+  await giveDrawing('image');
+  await traceModel(task);
+  selectNodes('onnx', graphs.value.onnx?.nodes.slice(0, 1) ?? []);
 }
 
 function openFirstModel(): void {
   const requested = new URLSearchParams(location.search).get('model');
-  startTask('Opening', async (task) => {
-    // The worker would resolve a relative address against its own script.
-    const source = new URL(requested ?? 'digits.onnx', location.href);
-    const name = baseName(source.pathname).replace(
-      /(%[\da-f]{2})+/gi,
-      (escaped) => new URLSearchParams(`_=${escaped}`).get('_') ?? '',
-    );
-    if (extensionOf(name) === TRACE_EXTENSION) return openSavedTrace(await fetchTrace(source, task.signal));
-    await openModel({ name, source }, task, requested === null);
-    if (requested !== null) return;
-    await giveDrawing('image');
-    await traceModel(task);
-    selectNodes('onnx', graphs.value.onnx?.nodes.slice(0, 1) ?? []);
-  });
+  startTask('Opening', (task) => (requested === null ? openExample(task) : openAddress(requested, task)));
 }
 
 configure({ worker: true, maxThreads: 1 });

@@ -26,10 +26,17 @@ export function controlsOf(page) {
     pick,
     tensor: page.getByRole('region', { name: 'Tensor' }),
     selection: page.getByRole('region', { name: 'Selection' }),
+    outputs: page.getByRole('region', { name: 'Outputs' }),
+    alert: page.getByRole('alert'),
+    conclusion: page.getByRole('status', { name: 'Conclusion' }),
     rows: page.getByRole('table', { name: 'Operators' }).locator('tbody tr'),
     open: (files) => pick('Open a model, inputs or a saved trace', files),
+    async compareWith(files) {
+      await button('Compare').click();
+      await pick('Choose what to compare with', files);
+    },
     async run() {
-      await page.getByRole('button', { name: 'Run' }).click();
+      await page.getByRole('button', { name: 'Run', exact: true }).click();
       await idle();
     },
     async find(query) {
@@ -37,8 +44,11 @@ export function controlsOf(page) {
       await page.keyboard.press('Enter');
     },
     async type(input, text) {
-      await button('Type').click();
-      await page.getByLabel(`Values of ${input}`, { exact: true }).fill(text);
+      const box = page.getByLabel(`Values of ${input}`, { exact: true });
+      const card = page.locator('.card', { has: page.getByLabel(`Choose a file for ${input}`, { exact: true }) });
+      if ((await box.count()) === 0) await card.getByRole('button', { name: 'Type' }).click();
+      await box.fill(text);
+      await box.press('Tab');
     },
     async download(name, path) {
       const [download] = await Promise.all([page.waitForEvent('download'), button(name).click()]);

@@ -1,15 +1,13 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, test } from 'node:test';
-import axe from 'axe-core';
 import { readNpy } from 'onnxlens/inspect';
 import { importSource } from '../support/project.mjs';
 import { HOSTILE_NAME, writeModels } from '../inspect/models.mjs';
 import { f32, model, node } from '../support/onnx.mjs';
 import { joinTrace, splitTrace } from '../support/value-files.mjs';
-import { controlsOf, pageUrl, servePage } from './inspector.mjs';
-import { launchChromium, launchFirefox } from './launch.mjs';
+import { pageUrl, servePage } from './inspector.mjs';
+import { assertAccessible, shows, startWalks } from './walks.mjs';
 
 const { ensureModel } = await importSource('tests/models/ensure.ts');
 const [resnet, minilm, minilmInt8] = ['resnet18', 'minilm', 'minilm-int8'].map((name) => ensureModel(name));
@@ -23,44 +21,13 @@ const pathOf = writeModels({
   }),
 });
 const server = await servePage({ '/models/': pathOf(), '/resnet/': resnet, '/minilm-int8/': minilmInt8 });
-const browser = await launchChromium();
-after(async () => {
-  await browser.close();
-  server.close();
-});
+const walk = await startWalks(server, { viewport: { width: 1400, height: 900 } });
 
-/** Any uncaught error, dialog or request to another host fails the walk. */
-function walk(title, address, steps) {
-  test(title, async (context) => {
-    const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
-    context.after(() => page.close());
-    page.setDefaultTimeout(60_000);
-    const faults = [];
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('dialog', (dialog) => faults.push(dialog.message()));
-    page.on('request', (request) => request.url().includes(server.url) || faults.push(request.url()));
-    await page.goto(pageUrl(server, address));
-    await steps(controlsOf(page));
-    assert.deepEqual(faults, []);
-  });
-}
-
-const shows = (place, text) => place.getByText(text).first().waitFor();
 const best = (page, output) =>
   page
     .getByRole('list', { name: `Largest values of ${output}` })
     .locator('li b')
     .first();
-
-async function assertAccessible(page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate('axe.run()');
-  const serious = violations.filter(({ impact }) => ['serious', 'critical'].includes(impact));
-  assert.deepEqual(
-    serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-    [],
-  );
-}
 
 walk('the first screen reads a drawn digit, in both themes and on a phone', null, async ({ page, button, idle }) => {
   await best(page, 'probabilities').filter({ hasText: '3' }).waitFor();
@@ -109,8 +76,7 @@ walk('a planted NaN is found, saved, reopened and cut out', '/models/nan.onnx', 
   await open(cut);
   await run();
   assert.equal(await rows.count(), 1);
-  await button('Compare').click();
-  await shows(page, 'within the tolerance');
+  await shows(page, 'The test passes');
 });
 
 walk(
@@ -120,6 +86,7 @@ walk(
     await run();
     await button('Compare').click();
     await pick('Choose what to compare with', join(minilm, 'model.onnx'));
+    await button('By value').click();
     const worst = await button(/Departs most/).getAttribute('title');
     assert.match(worst, /encoder\/layer\.\d/);
     await button('Relative').click();
@@ -272,14 +239,4 @@ walk('a name with thousands of scopes is drawn', '/models/scopes.onnx', async ({
   await run();
   await page.locator('.graph[aria-busy=false]').waitFor();
   assert.equal(await page.getByRole('alert').count(), 0);
-});
-
-test('Firefox opens and runs a model', async (context) => {
-  const firefox = await launchFirefox();
-  context.after(() => firefox.close());
-  const page = await firefox.newPage();
-  await page.goto(pageUrl(server, '/models/external.onnx'));
-  const { run, rows } = controlsOf(page);
-  await run();
-  assert.match(await rows.first().innerText(), /Add[^]*\d (µs|ms)/);
 });

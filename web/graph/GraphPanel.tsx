@@ -1,6 +1,6 @@
 import { useSignal } from '@preact/signals';
 import { useEffect, useRef } from 'preact/hooks';
-import { comparison } from '../state/comparison.ts';
+import { comparison, shownColouring } from '../state/comparison.ts';
 import { drawnGraph, graphs, opened } from '../state/model.ts';
 import { results } from '../state/results.ts';
 import { staleness } from '../state/run.ts';
@@ -16,6 +16,7 @@ const LEGENDS: Record<Colouring, string | null> = {
   operator: null,
   time: 'more time',
   range: 'larger values',
+  harm: 'more harm to the outputs',
   error: 'larger error',
 };
 
@@ -23,6 +24,7 @@ function Toolbar() {
   const colourings = {
     operator: 'Operator',
     ...(results.value && { time: 'Time', range: 'Range' }),
+    ...(comparison.value?.nodes.length && { harm: 'Harm' }),
     ...(comparison.value && { error: 'Error' }),
   };
   return (
@@ -38,7 +40,7 @@ function Toolbar() {
       <Choice<Colouring>
         label="Colour"
         options={colourings}
-        value={colouring.value}
+        value={shownColouring.value}
         onChange={(next) => (colouring.value = next)}
       />
       <Checkbox label="Groups" state={grouped} />
@@ -59,7 +61,7 @@ function Canvas() {
   const graph = controller.value;
   const shown = graph?.shown.value;
   const hasGroups = shown?.scene.hierarchy.items.some(({ parent, children }) => parent && children.length);
-  const legend = LEGENDS[colouring.value];
+  const legend = LEGENDS[shownColouring.value];
   const hover = (event: MouseEvent) => {
     const item = event.buttons ? undefined : graph?.itemAt(event);
     if (!canvas.current) return;

@@ -1,31 +1,20 @@
 import { useComputed, useSignal } from '@preact/signals';
 import type { GraphNode } from 'onnxlens';
-import { graphs } from '../state/model.ts';
+import { branchOf, graphs } from '../state/model.ts';
 import { selectNodes } from '../state/selection.ts';
 import { view } from '../state/view.ts';
+import { searchNodes } from './search-nodes.ts';
 
 const MAX_SHOWN = 50;
-
-/** Every word must occur in the operator, a node name or a value name. An exact name or operator comes first. */
-function search(nodes: readonly GraphNode[], query: string): GraphNode[] {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  if (words.length === 0) return [];
-  const ranked: GraphNode[][] = [[], [], []];
-  for (const node of nodes) {
-    const own = [node.op, ...node.sources, ...node.outputs].map((name) => name?.toLowerCase());
-    const mentions = (names: unknown[]) => words.every((word) => names.join(' ').toLowerCase().includes(word));
-    if (own.includes(words.join(' '))) ranked[0].push(node);
-    else if (mentions(own)) ranked[1].push(node);
-    else if (mentions(node.inputs)) ranked[2].push(node);
-  }
-  return ranked.flat();
-}
 
 export function Search() {
   const query = useSignal('');
   const isOpen = useSignal(false);
   const active = useSignal(0);
-  const matches = useComputed(() => search(graphs.value[view.value]?.nodes ?? [], query.value));
+  const matches = useComputed(() => {
+    const graph = graphs.value[view.value];
+    return graph ? searchNodes(graph, query.value) : [];
+  });
   const shown = matches.value.slice(0, MAX_SHOWN);
   const isListed = isOpen.value && query.value.trim() !== '';
 
@@ -83,7 +72,7 @@ export function Search() {
                 choose(node);
               }}
             >
-              <b>{node.op}</b> {node.sources.at(0)}
+              <b>{node.op}</b> {node.sources.at(0)} {branchOf(node) && <small>in {branchOf(node)}</small>}
             </li>
           ))}
         {(shown.length === 0 || matches.value.length > shown.length) && (

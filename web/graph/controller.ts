@@ -1,10 +1,12 @@
 // Keeps the canvas in step with the page's state, and turns clicks and keys into selections.
 import { computed, effect, signal, untracked, type ReadonlySignal } from '@preact/signals';
 import { pace } from 'onnxlens/inspect';
-import { drawnGraph, graphs, type IndexedGraph } from '../state/model.ts';
+import { shownColouring } from '../state/comparison.ts';
+import { keyOf, type IndexedGraph } from '../state/indexed-graph.ts';
+import { drawnGraph, graphs, onnxNode } from '../state/model.ts';
 import { inspected, inspectValue, nodesSelectedIn, reveals, selection, selectNodes } from '../state/selection.ts';
 import { report } from '../state/tasks.ts';
-import { colouring, grouped, view } from '../state/view.ts';
+import { grouped, view } from '../state/view.ts';
 import { palette } from '../ui/theme.ts';
 import { Camera } from './camera.ts';
 import { alarmsOf, describeValue, heatOf } from './decorate.ts';
@@ -39,7 +41,7 @@ export class GraphController {
     const sizes = computed(() => (hierarchy.value ? sizesOf(hierarchy.value) : new Map<Item, number>()));
     const alarms = computed(() => (hierarchy.value ? alarmsOf(hierarchy.value) : new Map<Item, string>()));
     const heat = computed(
-      () => this.shown.value && heatOf(this.shown.value.scene, this.shown.value.graph, colouring.value),
+      () => this.shown.value && heatOf(this.shown.value.scene, this.shown.value.graph, shownColouring.value),
     );
     const selected = computed(() => this.selectedItems());
     const selectedFlows = computed(() => {
@@ -51,15 +53,16 @@ export class GraphController {
       );
     });
     this.camera.paint = (context, viewport) => {
-      if (!this.shown.value || !heat.value) return;
-      drawScene(context, this.shown.value.scene, viewport, {
+      const shown = this.shown.value;
+      if (!shown || !heat.value) return;
+      drawScene(context, shown.scene, viewport, {
         palette: palette.value,
         selected: selected.value,
         selectedFlows: selectedFlows.value,
         sizes: sizes.value,
         alarms: alarms.value,
         heat: heat.value,
-        describe: describeValue,
+        describe: (value) => describeValue(shown.graph, value),
       });
     };
     this.stops = [
@@ -131,7 +134,7 @@ export class GraphController {
 
   private select(item: Item | undefined, extend: boolean): void {
     this.cursor = item;
-    if (item?.value) inspectValue(item.value.name === null ? null : { name: item.value.name });
+    if (item?.value) inspectValue(this.shown.value?.graph.names.get(item.value) ?? null);
     else selectNodes(view.value, item ? nodesUnder(item) : [], { extend, reveal: false });
   }
 
@@ -152,8 +155,8 @@ export class GraphController {
 
   private itemsOfSelection(hierarchy: Hierarchy, graph: IndexedGraph): Item[] {
     if (selection.value) return nodesSelectedIn(graph).flatMap((node) => hierarchy.itemOf.get(node) ?? []);
-    const name = inspected.value?.name;
-    return name === undefined ? [] : hierarchy.items.filter(({ value }) => value?.name === name);
+    const shown = inspected.value && graph.valuesByKey.get(keyOf(inspected.value));
+    return shown ? hierarchy.items.filter(({ value }) => value === shown) : [];
   }
 
   private selectedItems(): Set<Item> {
@@ -191,7 +194,7 @@ export class GraphController {
     const stale = this.supersede();
     await pace(stale);
     const cache = hierarchies[Number(byScope)];
-    const hierarchy = cache.get(graph) ?? (await buildHierarchy(graph.graph, byScope, stale));
+    const hierarchy = cache.get(graph) ?? (await buildHierarchy(graph.graph, byScope, stale, onnxNode));
     cache.set(graph, hierarchy);
     const items = this.itemsOfSelection(hierarchy, graph);
     const target = items.at(0);

@@ -2,7 +2,8 @@
 import type { GraphNode, GraphValue } from 'onnxlens';
 import { formatNumber, formatTime, formatType } from 'onnxlens/inspect';
 import { comparison } from '../state/comparison.ts';
-import { graphs, opened, type IndexedGraph } from '../state/model.ts';
+import { keyOf, type IndexedGraph } from '../state/indexed-graph.ts';
+import { graphs, opened } from '../state/model.ts';
 import { figuresByNode, statisticsByValue, type NodeFigures } from '../state/results.ts';
 import { unfinished } from '../state/run.ts';
 import type { Colouring } from '../state/view.ts';
@@ -35,8 +36,13 @@ function measure(hierarchy: Hierarchy, graph: IndexedGraph, colouring: Colouring
   if (colouring === 'range')
     return rollUp(hierarchy, (node) => largest(figuresOf(node).map(({ magnitude }) => magnitude)), Math.max);
   const errors = new Map<string, number>();
-  for (const { sources, relativeError } of comparison.value?.values ?? []) {
-    for (const id of sources) errors.set(id, Math.max(relativeError, errors.get(id) ?? 0));
+  const { nodes = [], values = [] } = comparison.value ?? {};
+  const figures =
+    colouring === 'harm'
+      ? nodes.map(({ sources, harm }) => ({ sources, error: harm }))
+      : values.map(({ sources, relativeError }) => ({ sources, error: relativeError }));
+  for (const { sources, error } of figures) {
+    if (error !== null) for (const id of sources) errors.set(id, Math.max(error, errors.get(id) ?? 0));
   }
   return rollUp(hierarchy, (node) => largest(node.sources.map((id) => errors.get(id))), Math.max);
 }
@@ -64,18 +70,18 @@ export function alarmsOf(hierarchy: Hierarchy): Decoration['alarms'] {
       alarms.set(item, word);
   };
   mark('NaN', (id) => figuresByNode.value.get(id)?.hasNaN ?? false);
+  mark('culprit', (id) => id === comparison.value?.culprit?.name);
   mark('failed', (id) => id === unfinished.value?.node);
   mark('unsupported', (id) => unsupported.has(id));
   return alarms;
 }
 
 /** The type from the last run, else the inferred one, else the declared one. */
-export function describeValue(value: GraphValue): string {
-  const name = value.name ?? '';
-  const traced = statisticsByValue.value.get(name);
-  const inferred = value.dims ? undefined : graphs.value.imported?.valuesByName.get(name);
+export function describeValue(graph: IndexedGraph, value: GraphValue): string {
+  const name = graph.names.get(value);
+  const traced = name && statisticsByValue.value.get(keyOf(name));
+  const inferred = name && !value.dims ? graphs.value.imported?.valuesByKey.get(keyOf(name)) : undefined;
   // The optimised IR may hold an ONNX value in another layout.
-  const isOptimised = graphs.value.optimized?.values.get(value.id) === value;
-  const type = isOptimised ? value : (traced ?? inferred ?? value);
+  const type = graph.view === 'optimized' ? value : (traced ?? inferred ?? value);
   return type.type === 'unknown' ? '' : formatType(type);
 }

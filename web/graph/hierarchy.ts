@@ -1,6 +1,7 @@
 // A graph as a tree of what can be drawn: nodes inside name scopes and regions, joined by flows of values.
 import type { Graph, GraphNode, GraphValue } from 'onnxlens';
 import { pace } from 'onnxlens/inspect';
+import { scopesOf } from './scopes.ts';
 
 export interface Item {
   kind: 'group' | 'region' | 'node' | 'input' | 'output';
@@ -28,8 +29,6 @@ export interface Hierarchy {
 }
 
 const SMALL_MODEL_NODES = 80;
-/** Scopes are walked by recursion, and a name may hold any number of slashes. */
-const DEEPEST_SCOPE = 24;
 
 function addItem(parent: Item | null, kind: Item['kind'], title: string, node?: GraphNode, value?: GraphValue): Item {
   const item = { kind, title, parent, children: [], node, value };
@@ -57,7 +56,13 @@ function firstOpen(hierarchy: Hierarchy): Item[] {
   );
 }
 
-export async function buildHierarchy(graph: Graph, byScope: boolean, signal: AbortSignal): Promise<Hierarchy> {
+/** `onnxNode` finds the node behind a source, whose metadata may name its group. */
+export async function buildHierarchy(
+  graph: Graph,
+  byScope: boolean,
+  signal: AbortSignal,
+  onnxNode: (id: string) => GraphNode | undefined = () => undefined,
+): Promise<Hierarchy> {
   const root = addItem(null, 'group', '');
   const flows: Flow[] = [];
   const itemOf = new Map<GraphNode, Item>();
@@ -71,19 +76,20 @@ export async function buildHierarchy(graph: Graph, byScope: boolean, signal: Abo
     const valueOf = (id: string) => known.get(id) ?? { id, name: id, type: 'unknown', dims: null, constant: false };
     const defined = new Map<string, Flow>();
     const constants = new Map<string | null, GraphNode>();
-    const scopes = new Map<string, Item>();
+    const groups = new Map<string, Item>();
+    const scopes = byScope ? scopesOf(nodes, onnxNode) : [];
     const find = (id: string) => defined.get(id) ?? outer(id);
     const define = (id: string, producer: Item) => {
       const flow = { value: valueOf(id), producer, consumers: [] };
       defined.set(id, flow);
       flows.push(flow);
     };
-    const scopeOf = (name: string): Item => {
-      const path = name.slice(0, Math.max(0, name.lastIndexOf('/')));
-      if (!byScope || !path) return container;
-      const scope = scopes.get(path) ?? addItem(scopeOf(path), 'group', path.slice(path.lastIndexOf('/') + 1));
-      scopes.set(path, scope);
-      return scope;
+    const groupAt = (scope: string[]): Item => {
+      if (scope.length === 0) return container;
+      const path = scope.join('/');
+      const group = groups.get(path) ?? addItem(groupAt(scope.slice(0, -1)), 'group', scope[scope.length - 1]);
+      groups.set(path, group);
+      return group;
     };
 
     const read = new Set(nodes.flatMap((node) => node.inputs));
@@ -97,12 +103,7 @@ export async function buildHierarchy(graph: Graph, byScope: boolean, signal: Abo
         constants.set(node.outputs[0], node);
         continue;
       }
-      const item = addItem(
-        scopeOf((node.sources.at(0) ?? node.id).split('/', DEEPEST_SCOPE).join('/')),
-        'node',
-        node.op,
-        node,
-      );
+      const item = addItem(groupAt(scopes.at(index) ?? []), 'node', node.op, node);
       itemOf.set(node, item);
       for (const id of node.inputs) {
         const constant = constants.get(id);

@@ -1,7 +1,7 @@
 import type { ValueInfo } from 'onnxlens';
 import { formatType, isTensor, parseInput } from 'onnxlens/inspect';
 import { useState } from 'preact/hooks';
-import { chooseDataSet, readGiven } from '../state/files.ts';
+import { chooseDataSet, readGiven } from '../state/input-files.ts';
 import {
   dataSets,
   dimSizes,

@@ -90,7 +90,8 @@ function costColumns(rows: readonly Row[]): Column<Row>[] {
 }
 
 export function selectStep({ sources, outputs, iteration }: TraceStep): void {
-  selectSources(sources, (outputs.find(({ nan }) => nan > 0) ?? outputs.at(0))?.name, iteration);
+  const output = outputs.find(({ nan }) => nan > 0) ?? outputs.at(0);
+  selectSources(sources, output && { name: output.name, iteration });
 }
 
 /** Where the time goes, by type of operator. */

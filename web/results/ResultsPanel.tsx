@@ -1,5 +1,4 @@
 import { formatCount, formatTime, totalTime } from 'onnxlens/inspect';
-import { comparison } from '../state/comparison.ts';
 import { program } from '../state/model.ts';
 import { results } from '../state/results.ts';
 import { run, timeFused } from '../state/run.ts';
@@ -7,6 +6,7 @@ import { resultsTab } from '../state/view.ts';
 import { Checkbox, Segments } from '../ui/controls.tsx';
 import { Splitter } from '../ui/Splitter.tsx';
 import { Compare, CompareControls } from './Compare.tsx';
+import { Conclusion } from './Conclusion.tsx';
 import { Operators, selectStep, TimeSplit } from './Operators.tsx';
 import { OutOfDate } from './OutOfDate.tsx';
 
@@ -52,7 +52,7 @@ export function ResultsPanel() {
   const tabs = {
     operators: 'Operators',
     cost: 'Cost',
-    compare: comparison.value?.first ? 'Compare: differs' : 'Compare',
+    compare: 'Compare',
   };
   const operators = results.value ? (
     <Operators steps={results.value.trace.steps} showsCost={resultsTab.value === 'cost'} />
@@ -74,6 +74,7 @@ export function ResultsPanel() {
         <OutOfDate />
         {isComparing ? <CompareControls /> : <Summary />}
       </div>
+      <Conclusion />
       {isComparing ? <Compare /> : operators}
     </section>
   );

@@ -33,7 +33,7 @@ export function operatorColumn<Row extends { op: string }>(rows: readonly Row[])
   };
 }
 
-export function nameColumn<Row extends { iteration?: number }>(
+export function nameColumn<Row extends { op: string; iteration?: number }>(
   title: string,
   rows: readonly Row[],
   nameOf: (row: Row) => string,

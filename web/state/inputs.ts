@@ -1,17 +1,7 @@
 // What will be fed to the model: what the user gave, and generated values for the rest.
 import { batch, signal } from '@preact/signals';
 import type { Value, ValueInfo } from 'onnxlens';
-import {
-  baseName,
-  completeInputs,
-  defaultDims,
-  dimsOfValues,
-  fitToInput,
-  readInputs,
-  resolveDims,
-  type DataSet,
-  type NamedFile,
-} from 'onnxlens/inspect';
+import { completeInputs, defaultDims, dimsOfValues, fitToInput, resolveDims, type DataSet } from 'onnxlens/inspect';
 import { imageToTensor, type ImageOptions } from '../inputs/image.ts';
 import { explain } from './tasks.ts';
 
@@ -92,14 +82,6 @@ export function giveInput(name: string, make: () => Promise<Given | null> | Give
     if (entry && 'value' in entry)
       dimSizes.value = { ...dimSizes.value, ...dimsOfValues(inputInfos.value, { [name]: entry.value }) };
   });
-}
-
-export async function giveFiles(
-  files: readonly NamedFile[],
-  origin = files.map(({ path }) => baseName(path)).join(', '),
-) {
-  const values = await readInputs(inputInfos.value, files);
-  for (const [name, value] of Object.entries(values)) await giveInput(name, () => ({ value, origin }));
 }
 
 export function setDim(name: string, size: number): Promise<void> {

@@ -1,20 +1,10 @@
 // The open model, or the description of one in a saved trace.
 import { signal } from '@preact/signals';
-import type { Graph, GraphNode, GraphValue, Model, ModelMetadata, Program } from 'onnxlens';
-import { graphsIn, nodesIn, type Stage } from 'onnxlens/inspect';
+import type { Graph, GraphNode, Model, ModelMetadata, Program } from 'onnxlens';
+import type { Stage } from 'onnxlens/inspect';
+import { indexGraph, type IndexedGraph } from './indexed-graph.ts';
 import { modelSignal } from './per-model.ts';
 import type { View } from './view.ts';
-
-export interface IndexedGraph {
-  view: View;
-  graph: Graph;
-  /** With those in regions. */
-  nodes: GraphNode[];
-  values: Map<string, GraphValue>;
-  valuesByName: Map<string | null, GraphValue>;
-  /** By the id of an ONNX node. */
-  bySource: Map<string, GraphNode[]>;
-}
 
 export const opened = signal<{
   name: string;
@@ -29,19 +19,20 @@ export const drawnGraph = modelSignal<IndexedGraph | null>(null);
 export const irLines = modelSignal<Partial<Record<Stage, string[]>>>({});
 
 export function addGraph(view: View, graph: Graph): void {
-  const nodes = nodesIn(graph);
-  const indexed: IndexedGraph = { view, graph, nodes, values: new Map(), valuesByName: new Map(), bySource: new Map() };
-  for (const value of graphsIn(graph).flatMap(({ values }) => values)) {
-    indexed.values.set(value.id, value);
-    indexed.valuesByName.set(value.name, value);
-  }
-  for (const node of nodes) {
-    for (const id of node.sources) if (!indexed.bySource.get(id)?.push(node)) indexed.bySource.set(id, [node]);
-  }
-  graphs.value = { ...graphs.value, [view]: indexed };
+  graphs.value = { ...graphs.value, [view]: indexGraph(view, graph) };
 }
 
 export function addIr(stage: Stage, graph: Graph, text: string): void {
   addGraph(stage, graph);
   irLines.value = { ...irLines.value, [stage]: text.trimEnd().split('\n') };
+}
+
+export function onnxNode(id: string): GraphNode | undefined {
+  return graphs.value.onnx?.bySource.get(id)?.at(0);
+}
+
+/** The region that a node of any view stands in, such as `if/then_branch`; empty in the main graph. */
+export function branchOf({ sources }: Pick<GraphNode, 'sources'>): string {
+  const source = onnxNode(sources.at(0) ?? '');
+  return (source && graphs.value.onnx?.scopeOf.get(source)?.id) ?? '';
 }

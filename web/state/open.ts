@@ -1,13 +1,13 @@
 // Opening models and saved traces. What was open stays until its successor has loaded.
 import { batch, effect } from '@preact/signals';
 import { load, type Graph, type LoadOptions, type Model, type ModelSource, type Program } from 'onnxlens';
-import { baseName, formatNames, openTrace, pace, type NamedFile } from 'onnxlens/inspect';
+import { formatNames, openTrace, pace, withFile, type NamedFile } from 'onnxlens/inspect';
 import { setReference } from './comparison.ts';
 import { resetInputs } from './inputs.ts';
 import { addGraph, addIr, drawnGraph, opened, program } from './model.ts';
 import { resetModelSignals } from './per-model.ts';
 import { setResults } from './results.ts';
-import { report, type Task } from './tasks.ts';
+import { downloadProgress, explain, report, type Task } from './tasks.ts';
 import { colouring } from './view.ts';
 
 const STAGES = ['imported', 'optimized'] as const;
@@ -16,31 +16,9 @@ export interface ModelFiles {
   name: string;
   source: ModelSource;
   externalData?: LoadOptions['externalData'];
-}
-
-/** Every other file may be external data, under its path from the model's folder or under its bare name. */
-export function modelFrom(model: NamedFile, files: readonly NamedFile[]): ModelFiles {
-  const name = baseName(model.path);
-  const folder = model.path.slice(0, -name.length);
-  const others = files.filter((file) => file !== model);
-  const externalData = Object.fromEntries([
-    ...others.map(({ path, blob }) => [baseName(path), blob] as const),
-    ...others
-      .filter(({ path }) => path.startsWith(folder))
-      .map(({ path, blob }) => [path.slice(folder.length), blob] as const),
-  ]);
-  return { name, source: model.blob, externalData };
-}
-
-export function loadModel({ name, source, externalData }: ModelFiles, { signal, stage }: Task): Promise<Model> {
-  const show = stage(`Opening ${name}`);
-  return load(source, {
-    externalData,
-    signal,
-    onProgress: ({ loaded, total }) => {
-      show({ done: loaded, total });
-    },
-  });
+  isExample?: boolean;
+  /** Awaited once the model is the open one and takes inputs, before it is converted. */
+  onLoad?: (model: Model) => Promise<void>;
 }
 
 function replaceOpened(next: NonNullable<typeof opened.value>): void {
@@ -75,8 +53,12 @@ async function fetchIr(converted: Program): Promise<void> {
   }
 }
 
-export async function openModel(files: ModelFiles, task: Task, isExample = false): Promise<void> {
-  const model = await loadModel(files, task);
+export async function openModel(
+  { name, source, externalData, isExample, onLoad }: ModelFiles,
+  task: Task,
+): Promise<void> {
+  const onProgress = downloadProgress(task, `Opening ${name}`);
+  const model = await withFile(name, 'model', () => load(source, { externalData, signal: task.signal, onProgress }));
   let graph: Graph;
   try {
     graph = await model.graph();
@@ -85,9 +67,10 @@ export async function openModel(files: ModelFiles, task: Task, isExample = false
     model.dispose();
     throw error;
   }
-  replaceOpened({ name: files.name, metadata: model.metadata, model, isExample });
+  replaceOpened({ name, metadata: model.metadata, model, isExample });
   addGraph('onnx', graph);
   await resetInputs(model.inputs);
+  await onLoad?.(model);
   if (model.unsupported.length) {
     const names = formatNames(model.unsupported.map(({ op }) => op));
     throw new Error(
@@ -103,8 +86,10 @@ export async function openModel(files: ModelFiles, task: Task, isExample = false
   });
 }
 
-export async function openSavedTrace(file: Blob): Promise<void> {
-  const trace = await openTrace(file);
+export async function openSavedTrace({ path, blob }: NamedFile): Promise<void> {
+  const trace = await openTrace(blob).catch((error: unknown) => {
+    throw new Error(`${path}: ${explain(error)}`, { cause: error });
+  });
   await resetInputs([]);
   replaceOpened({ name: trace.modelName, metadata: trace.metadata, model: null });
   addGraph('onnx', trace.graphs.onnx);

@@ -2,6 +2,7 @@
 import { computed } from '@preact/signals';
 import type { Program, Trace, Value } from 'onnxlens';
 import { iterationCounts, stepStatistics, type SavedTrace } from 'onnxlens/inspect';
+import { keyOf } from './indexed-graph.ts';
 import type { Given } from './inputs.ts';
 import { graphs } from './model.ts';
 import { modelSignal } from './per-model.ts';
@@ -58,11 +59,11 @@ export const figuresByNode = computed(() => {
   return figures;
 });
 
-/** By ONNX name; inside a Loop, from its last iteration. */
+/** By `keyOf` the value; inside a Loop, from its last iteration. */
 export const statisticsByValue = computed(
   () =>
     new Map(
-      results.value?.trace.steps.flatMap(({ outputs }) => outputs.map((output) => [output.name, output] as const)),
+      results.value?.trace.steps.flatMap(({ outputs }) => outputs.map((output) => [keyOf(output), output] as const)),
     ),
 );
 

@@ -1,12 +1,12 @@
 // The selected nodes and the value in the tensor viewer. The three views are linked through ONNX node ids.
 import { batch, signal } from '@preact/signals';
 import type { GraphNode } from 'onnxlens';
-import { graphs, type IndexedGraph } from './model.ts';
+import { valuesAt, type IndexedGraph, type ValueName } from './indexed-graph.ts';
+import { graphs } from './model.ts';
 import { modelSignal } from './per-model.ts';
 import type { View } from './view.ts';
 
-export interface Inspected {
-  name: string;
+export interface Inspected extends ValueName {
   iteration?: number;
   /** An input as the next run will get it, and not as the last one did. */
   isNextInput?: boolean;
@@ -29,9 +29,12 @@ export function nodesSelectedIn(graph: IndexedGraph): GraphNode[] {
   return [...new Set(selectedSources().flatMap((id) => graph.bySource.get(id) ?? []))];
 }
 
-function firstOutputName(view: View, node: GraphNode): string | undefined {
-  const names = node.outputs.map((id) => graphs.value[view]?.values.get(id ?? '')?.name);
-  return names.find((name) => typeof name === 'string');
+function firstOutput(graph: IndexedGraph, node: GraphNode): ValueName | null {
+  return (
+    valuesAt(graph, node, node.outputs)
+      .map((value) => graph.names.get(value))
+      .find(Boolean) ?? null
+  );
 }
 
 export function selectNodes(view: View, chosen: GraphNode[], { extend = false, reveal = true } = {}): void {
@@ -41,22 +44,21 @@ export function selectNodes(view: View, chosen: GraphNode[], { extend = false, r
   const nodes = chosen.every((node) => had.has(node))
     ? before.filter((node) => !picked.has(node))
     : [...new Set([...before, ...chosen])];
-  const name = nodes.length === 1 ? firstOutputName(view, nodes[0]) : undefined;
   batch(() => {
     selection.value = nodes.length ? { view, nodes } : null;
-    inspected.value = name === undefined ? null : { name };
+    inspected.value = graph && nodes.length === 1 ? firstOutput(graph, nodes[0]) : null;
     if (reveal) reveals.value++;
   });
 }
 
 /** Selects the ONNX nodes behind a step or a compared value, and shows that value. */
-export function selectSources(sources: readonly string[], name: string | undefined, iteration?: number): void {
+export function selectSources(sources: readonly string[], value?: Inspected): void {
   batch(() => {
     selectNodes(
       'onnx',
       sources.flatMap((id) => graphs.value.onnx?.bySource.get(id) ?? []),
     );
-    if (name) inspected.value = { name, iteration };
+    if (value?.name) inspected.value = value;
   });
 }
 

@@ -1,6 +1,7 @@
 // The one long job that the page is doing, and what went wrong with the last one.
 import { signal } from '@preact/signals';
-import { OnnxLensError } from 'onnxlens';
+import { OnnxLensError, type LoadOptions } from 'onnxlens';
+import { formatNames } from 'onnxlens/inspect';
 import { selectSources } from './selection.ts';
 
 export interface Task {
@@ -27,8 +28,22 @@ export function explain(error: unknown): string {
 
 export function report(error: unknown): void {
   if (error instanceof OnnxLensError && error.code === 'aborted') return;
-  if (error instanceof OnnxLensError && error.node !== undefined) selectSources([error.node], undefined);
+  if (error instanceof OnnxLensError && error.node !== undefined) selectSources([error.node]);
   message.value = { kind: 'error', text: explain(error) };
+}
+
+/** Nothing that the user gave is dropped in silence. */
+export function noteUnused(names: readonly string[]): void {
+  if (names.length === 0) return;
+  const before = message.value?.kind === 'note' ? `${message.value.text}\n` : '';
+  message.value = { kind: 'note', text: `${before}Not used: ${formatNames(names)}.` };
+}
+
+export function downloadProgress({ stage }: Task, label: string): NonNullable<LoadOptions['onProgress']> {
+  const show = stage(label);
+  return ({ loaded, total }) => {
+    show({ done: loaded, total });
+  };
 }
 
 /** Says so if the task does not stop soon. */

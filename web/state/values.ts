@@ -1,5 +1,6 @@
 // Where the tensor viewer gets a value from.
 import type { Model, Value } from 'onnxlens';
+import { keyOf } from './indexed-graph.ts';
 import { feeds } from './inputs.ts';
 import { graphs, opened } from './model.ts';
 import { results, type Results } from './results.ts';
@@ -17,7 +18,8 @@ export function sourceOfValue({ name, isNextInput }: Inspected): ValueSource {
   if ((isNextInput ?? !run) && Object.hasOwn(feeds.value, name)) return { kind: 'inputs', from: feeds.value };
   if (onnx?.bySource.get(failed ?? '')?.some(({ outputs }) => outputs.includes(name)))
     return { kind: 'failure', from: null };
-  const isWeight = onnx?.values.get(name)?.constant && !onnx.nodes.some(({ outputs }) => outputs.includes(name));
+  const isWeight =
+    onnx?.valuesByKey.get(keyOf({ name }))?.constant && !onnx.nodes.some(({ outputs }) => outputs.includes(name));
   if (isWeight && model && !run) return { kind: 'file', from: model };
   return run ? { kind: 'run', from: run } : { kind: 'none', from: null };
 }

@@ -4,7 +4,7 @@ import { modelSignal } from './per-model.ts';
 
 export const VIEW_NAMES = { onnx: 'ONNX', imported: 'Imported IR', optimized: 'Optimised IR' };
 export type View = keyof typeof VIEW_NAMES;
-export type Colouring = 'operator' | 'time' | 'range' | 'error';
+export type Colouring = 'operator' | 'time' | 'range' | 'harm' | 'error';
 
 export const view = modelSignal<View>('onnx');
 export const colouring = modelSignal<Colouring>('operator');

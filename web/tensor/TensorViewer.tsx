@@ -172,14 +172,16 @@ export function TensorViewer({ wanted }: { wanted: Inspected }) {
   return (
     <section class="tensor" aria-label="Tensor" aria-busy={isPending}>
       <h2>Tensor</h2>
-      <p class="name">{name}</p>
+      <p class="name">
+        {name} {wanted.graph && <small>in {wanted.graph}</small>}
+      </p>
       {source.kind === 'run' && <OutOfDate />}
       {iterations > 1 && (
         <NumberField
           label={`Iteration, 0 to ${String(iterations - 1)}`}
           value={iteration}
           max={iterations - 1}
-          onChange={(next) => (inspected.value = { name, iteration: next })}
+          onChange={(next) => (inspected.value = { ...wanted, iteration: next })}
         />
       )}
       {error && (

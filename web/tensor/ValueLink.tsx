@@ -1,7 +1,9 @@
+import { keyOf } from '../state/indexed-graph.ts';
 import { inspected, inspectValue } from '../state/selection.ts';
 
 interface ValueLinkProps {
   name: string;
+  graph?: string;
   detail: string;
   onOpen?: () => void;
 }
@@ -9,9 +11,10 @@ interface ValueLinkProps {
 /** Opens a value in the tensor viewer. */
 export function ValueLink({
   name,
+  graph,
   detail,
   onOpen = () => {
-    inspectValue({ name });
+    inspectValue({ name, graph });
   },
 }: ValueLinkProps) {
   return (
@@ -19,7 +22,7 @@ export function ValueLink({
       type="button"
       class="link"
       title={name}
-      aria-current={inspected.value?.name === name || undefined}
+      aria-current={(inspected.value !== null && keyOf(inspected.value) === keyOf({ name, graph })) || undefined}
       onClick={onOpen}
     >
       <span class="tail">
