@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/memory_pool.h"
 #include "base/scratch.h"
+#include "base/usage.h"
 
 #ifdef ONNXLENS_SANITIZE
 #include <sanitizer/asan_interface.h>
@@ -30,9 +31,7 @@ void* try_allocate(size_t bytes) {
   return ::operator new(std::max<size_t>(bytes, 1), std::align_val_t{kAlignment}, std::nothrow);
 }
 
-}  // namespace
-
-Buffer allocate(size_t bytes) {
+Buffer allocate_buffer(size_t bytes, bool counts_as_used) {
   const auto size = static_cast<int64_t>(bytes);
   void* memory = try_allocate(bytes);
   if (!memory) {
@@ -44,12 +43,20 @@ Buffer allocate(size_t bytes) {
          size, bytes_in_use(), limits().memory_bytes);
   }
   if (!memory) fail(ErrorCode::OutOfMemory, "cannot allocate {} bytes on top of the {} in use", size, bytes_in_use());
+  const int64_t used = counts_as_used ? size : 0;
   live_bytes += size;
-  return {static_cast<std::byte*>(memory), [size](std::byte* start) {
+  usage().add_bytes(used);
+  return {static_cast<std::byte*>(memory), [size, used](std::byte* start) {
             live_bytes -= size;
+            usage().bytes -= used;
             ::operator delete(start, std::align_val_t{kAlignment});
           }};
 }
+
+}  // namespace
+
+Buffer allocate(size_t bytes) { return allocate_buffer(bytes, true); }
+Buffer allocate_for_pool(size_t bytes) { return allocate_buffer(bytes, false); }
 
 int64_t allocated_bytes() { return live_bytes; }
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "base/usage.h"
+
 namespace onnxlens {
 namespace {
 
@@ -49,16 +51,19 @@ void PooledBlock::borrow(size_t bytes) {
     IdleBlock block = take_idle(best);
     buffer_ = std::move(block.buffer);
     capacity_ = block.capacity;
-    return;
+  } else {
+    // Shapes that grow a little at every run, as a decoder's do, get room to spare.
+    const size_t spare = bytes / 8;
+    capacity_ = free_blocks_below(bytes) >= bytes - spare ? bytes + spare : bytes;
+    buffer_ = allocate_for_pool(capacity_);
   }
-  // Shapes that grow a little at every run, as a decoder's do, get room to spare.
-  const size_t spare = bytes / 8;
-  capacity_ = free_blocks_below(bytes) >= bytes - spare ? bytes + spare : bytes;
-  buffer_ = allocate(capacity_);
+  used_ = bytes;
+  usage().add_bytes(static_cast<int64_t>(used_));
 }
 
 void PooledBlock::give_back() {
   if (!buffer_) return;
+  usage().bytes -= static_cast<int64_t>(used_);
   if (idle_count == idle.size()) take_idle(0);
   idle[idle_count++] = {std::move(buffer_), capacity_};
 }

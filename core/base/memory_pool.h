@@ -6,6 +6,9 @@
 
 namespace onnxlens {
 
+/// As `allocate`, for a pool, which itself adds to `usage()` what it lends out.
+Buffer allocate_for_pool(size_t bytes);
+
 /// A block of working memory, borrowed from a pool that all programs and their regions share. Runs that follow one
 /// another use the same blocks, so the engine holds the largest need and not the sum, and a warm run allocates nothing.
 class PooledBlock {
@@ -27,6 +30,7 @@ class PooledBlock {
  private:
   Buffer buffer_;
   size_t capacity_ = 0;
+  size_t used_ = 0;
 };
 
 }  // namespace onnxlens

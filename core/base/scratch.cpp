@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/memory_pool.h"
+#include "base/usage.h"
 
 namespace onnxlens {
 namespace {
@@ -28,6 +29,7 @@ constexpr size_t kLargestKept = size_t{64} << 20;
 Scratch::Scratch() : used_before_(stack.used), spilled_before_(stack.spilled.size()) {}
 
 Scratch::~Scratch() {
+  usage().bytes -= static_cast<int64_t>(stack.used - used_before_);
   stack.used = used_before_;
   while (stack.spilled.size() > spilled_before_) stack.spilled.pop_back();
 }
@@ -44,12 +46,13 @@ void* Scratch::take_bytes(size_t bytes) {
     const size_t wanted = std::exchange(stack.wanted, 0);
     stack.capacity = 0;
     stack.block.reset();
-    stack.block = allocate(wanted);
+    stack.block = allocate_for_pool(wanted);
     stack.capacity = stack.wanted = wanted;
   }
   const size_t start = stack.used;
   stack.used += padded;
-  if (stack.used > stack.capacity) return stack.spilled.emplace_back(allocate(bytes)).get();
+  usage().add_bytes(static_cast<int64_t>(padded));
+  if (stack.used > stack.capacity) return stack.spilled.emplace_back(allocate_for_pool(bytes)).get();
   if constexpr (kIsSanitized) fence(stack.block.get() + start, bytes);
   return stack.block.get() + start;
 }

@@ -15,6 +15,12 @@ void drop_use(Value* value, const Node* user) {
 
 }  // namespace
 
+void Value::take_identity(const Value& other) {
+  name = other.name;
+  spelling = other.spelling;
+  subgraph = other.subgraph;
+}
+
 size_t Node::operand_count() const {
   size_t count = inputs.size();
   for (const auto& region : regions) count -= region->captures.size();
@@ -84,6 +90,7 @@ std::unique_ptr<Graph> Graph::clone() const {
     for (const auto& region : node->regions) added->regions.push_back(region->clone());
   }
   copy->name = name;
+  copy->subgraph = subgraph;
   copy->inputs = copies_of(inputs);
   copy->captures = copies_of(captures);
   copy->set_outputs(copies_of(outputs));

@@ -10,6 +10,16 @@
 
 namespace onnxlens {
 
+/// A subgraph of the ONNX file. Where one is referred to, null stands for the main graph.
+struct Subgraph {
+  /// The id of its node and the name of its attribute: `choose/then_branch`.
+  std::string id;
+  /// From 1, in the order of import.
+  size_t number = 0;
+};
+
+inline size_t number_of(const Subgraph* subgraph) { return subgraph ? subgraph->number : 0; }
+
 /// An ONNX node that IR nodes came from.
 struct Source {
   /// The node's name, or a stable id. Inside a model-local function it is that of the call.
@@ -19,6 +29,7 @@ struct Source {
   std::string label;
   /// Its place in the order of import.
   size_t order = 0;
+  const Subgraph* subgraph = nullptr;
 };
 
 struct Node;
@@ -38,12 +49,16 @@ struct Value {
   bool is_constant() const { return constant != nullptr; }
   /// The one node that reads it, unless it has other uses too.
   Node* only_user() const { return users.size() == 1 ? users.front() : nullptr; }
+  /// Makes it stand for the same ONNX value as `other`.
+  void take_identity(const Value& other);
 
   Type type;
   /// The ONNX name; empty for a value that only the IR has.
   std::string name;
   /// That name as the IR text spells it.
   std::string spelling;
+  /// Where the file defines that name. Two subgraphs may use one name for different values.
+  const Subgraph* subgraph = nullptr;
   /// When not empty, this is the ONNX value `name` transposed by these axes.
   Dims layout;
   /// Null for an input, a capture or a stored constant.
@@ -108,6 +123,8 @@ class Graph {
   const std::vector<std::unique_ptr<Value>>& values() const { return values_; }
 
   std::string name;
+  /// What a region was imported from.
+  const Subgraph* subgraph = nullptr;
   Values inputs;
   Values captures;
   Values outputs;

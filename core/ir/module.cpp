@@ -32,6 +32,11 @@ std::vector<std::string> spell_names(const std::vector<std::string>& names) {
   return spellings;
 }
 
+void fail_on_ambiguous_name(const std::string& name, const std::vector<std::string>& graphs) {
+  fail(ErrorCode::InvalidInput, "{q} is the name of {} values; say which with the option graph: {}", name,
+       graphs.size(), list_names(graphs));
+}
+
 void for_each_value(const Graph& graph, FunctionRef<void(Value&)> visit) {
   for (const auto& value : graph.values()) visit(*value);
   for (const Node* node : graph.nodes) {
@@ -49,11 +54,19 @@ void Module::index_names() {
     value.spelling = spellings[next++];
     if (value.spelling != value.name && listed.add(value.name)) renames.emplace_back(value.name, value.spelling);
   });
-  for (const auto& value : graph.values()) {
-    if (value->name.empty()) continue;
-    if (names_.add(value->name)) named_.push_back(value.get());
-    if (names_.add(value->spelling)) named_.push_back(value.get());
+  for (const bool is_inlined : {false, true}) {
+    for (const auto& value : graph.values()) {
+      if (value->name.empty() || (value->subgraph != nullptr) != is_inlined) continue;
+      if (names_.add(value->name)) named_.push_back(value.get());
+      if (names_.add(value->spelling)) named_.push_back(value.get());
+    }
   }
+}
+
+const Subgraph* Module::add_subgraph(const std::string& id) {
+  const size_t index = subgraph_ids_.number(id);
+  if (index == subgraphs_.size()) subgraphs_.push_back(std::make_unique<Subgraph>(id, index + 1));
+  return subgraphs_[index].get();
 }
 
 const Value* Module::find(const std::string& name) const {

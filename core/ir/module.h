@@ -15,8 +15,11 @@ class Module {
  public:
   /// Once the graph is built: spells its names and indexes them.
   void index_names();
-  /// The value of the main graph that has this ONNX name or, failing that, this spelling.
+  /// The value of the main graph that has this ONNX name or, failing that, this spelling. The file's main graph comes
+  /// before a branch that was inlined into it.
   const Value* find(const std::string& name) const;
+  /// The same id gives the same object, since a Loop's body may be imported more than once.
+  const Subgraph* add_subgraph(const std::string& id);
 
   Graph graph;
   SymbolTable symbols;
@@ -28,7 +31,12 @@ class Module {
  private:
   NameIndex names_;
   Values named_;
+  NameIndex subgraph_ids_;
+  std::vector<std::unique_ptr<Subgraph>> subgraphs_;
 };
+
+/// For a name that several graphs define, with the ids of those.
+[[noreturn]] void fail_on_ambiguous_name(const std::string& name, const std::vector<std::string>& graphs);
 
 /// Visits the values of regions too, after those of the graph itself.
 void for_each_value(const Graph& graph, FunctionRef<void(Value&)> visit);
@@ -40,6 +48,8 @@ std::vector<std::string> spell_names(const std::vector<std::string>& names);
 /// Checks that the graph is in SSA form and that its uses are recorded. A failure is a fault in onnxlens.
 void verify(const Graph& graph);
 
+/// The elements of a small constant that is in memory, after a space. It is empty for any other.
+std::string elements_text(const Constant& constant);
 std::string print_text(const Graph& graph, const SymbolTable& symbols);
 std::string print_json(const Graph& graph, const SymbolTable& symbols);
 

@@ -9,24 +9,6 @@ namespace {
 
 constexpr size_t kMostElementsShown = 8;
 
-std::string elements_text(const Constant& constant) {
-  const ElementType type = constant.type();
-  if (constant.size() > kMostElementsShown || constant.cost() > 0 || traits(type).kind == ElementKind::Complex)
-    return "";
-  const Tensor tensor = type == ElementType::String ? constant.load() : converted(constant.load(), compute_type(type));
-  std::vector<std::string> items;
-  for (size_t i = 0; i < tensor.size(); ++i) {
-    switch (tensor.type()) {
-      case ElementType::String: items.push_back(quote(tensor.data<Text>()[i].view())); break;
-      case ElementType::Float32: items.push_back(decimal(tensor.data<float>()[i], true)); break;
-      case ElementType::Float64: items.push_back(decimal(tensor.data<double>()[i], false)); break;
-      case ElementType::Uint64: items.push_back(std::to_string(tensor.data<uint64_t>()[i])); break;
-      default: items.push_back(std::to_string(tensor.data<int64_t>()[i]));
-    }
-  }
-  return format(tensor.rank() == 0 ? " {}" : " [{}]", join(items));
-}
-
 /// A number that JSON cannot hold, such as an infinite bound, is written as text.
 void write_value(JsonWriter& json, const Attribute& attribute) {
   const auto* real = std::get_if<double>(&attribute.value);
@@ -161,6 +143,7 @@ class Printer {
           .key("constant")
           .boolean(value->constant && !value->producer);
       value->name.empty() ? json.key("name").null() : json.key("name").text(value->name);
+      if (value->subgraph) json.key("graph").text(value->subgraph->id);
       write_type(json, value->type, *symbols_);
       json.close('}');
     }
@@ -175,6 +158,24 @@ class Printer {
 };
 
 }  // namespace
+
+std::string elements_text(const Constant& constant) {
+  const ElementType type = constant.type();
+  if (constant.size() > kMostElementsShown || constant.cost() > 0 || traits(type).kind == ElementKind::Complex)
+    return "";
+  const Tensor tensor = type == ElementType::String ? constant.load() : converted(constant.load(), compute_type(type));
+  std::vector<std::string> items;
+  for (size_t i = 0; i < tensor.size(); ++i) {
+    switch (tensor.type()) {
+      case ElementType::String: items.push_back(quote(tensor.data<Text>()[i].view())); break;
+      case ElementType::Float32: items.push_back(decimal(tensor.data<float>()[i], true)); break;
+      case ElementType::Float64: items.push_back(decimal(tensor.data<double>()[i], false)); break;
+      case ElementType::Uint64: items.push_back(std::to_string(tensor.data<uint64_t>()[i])); break;
+      default: items.push_back(std::to_string(tensor.data<int64_t>()[i]));
+    }
+  }
+  return format(tensor.rank() == 0 ? " {}" : " [{}]", join(items));
+}
 
 std::string print_text(const Graph& graph, const SymbolTable& symbols) { return Printer(graph, symbols).text; }
 

@@ -25,6 +25,13 @@ struct TracedValue {
   int64_t zeros = 0;
 };
 
+struct TracedCost {
+  double multiply_adds = 0;
+  /// Of the stored constants that are read, before any packing.
+  double weight_bytes = 0;
+  double output_bytes = 0;
+};
+
 struct TracedStep {
   /// The last IR node of the step. Its sources are the ONNX nodes behind the step.
   const Node* node = nullptr;
@@ -35,15 +42,35 @@ struct TracedStep {
   double ms = 0;
   /// Inside a region: how many times the region had run before.
   std::optional<size_t> iteration;
+  /// How many steps ended before it, with those of a long Loop that were not kept.
+  size_t position = 0;
+  TracedCost cost;
   std::vector<TracedValue> outputs;
+};
+
+/// Where something first went wrong.
+struct TracedFault {
+  /// An index into `TraceRecord::steps`.
+  size_t step = 0;
+  /// In a fused trace: the ONNX node at fault, as an unfused run recorded it.
+  std::optional<TracedStep> origin;
 };
 
 struct TraceRecord {
   std::vector<TracedStep> steps;
-  /// An index into `steps`.
-  std::optional<size_t> first_nan;
+  std::optional<TracedFault> first_nan;
+  /// The first float16 result that was too large for its type.
+  std::optional<TracedFault> first_overflow;
   /// Whether a long Loop made more steps than are kept.
   bool is_truncated = false;
+  /// Over all steps, kept or not. A weight that several read counts once.
+  TracedCost total;
+  /// The most memory that the last run held at once, besides weights and feeds.
+  int64_t peak_bytes = 0;
+  /// How many warm runs the times come from. With none, they are those of the first run.
+  size_t timed_runs = 0;
+  /// A step's time means nothing below this. It is infinite where the host's clock stands still.
+  double resolution_ms = 0;
 };
 
 }  // namespace onnxlens

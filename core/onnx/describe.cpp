@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "onnx/attribute_type.h"
+#include "onnx/bodies.h"
 #include "onnx/onnx.h"
 #include "onnx/support.h"
 #include "onnx/tensor_proto.h"
@@ -12,18 +13,14 @@
 namespace onnxlens::onnx {
 namespace {
 
-constexpr int kMostItems = 16;
+// The lists of a tree ensemble run to millions. `read_attribute` gives any of them whole.
+constexpr int kMostItems = 1024;
 constexpr size_t kMostCharacters = 200;
-
-NameIndex& add_initializer_names(const pb::GraphProto& graph, NameIndex& names) {
-  for (const pb::TensorProto& tensor : graph.initializer()) names.add(tensor.name());
-  for (const pb::SparseTensorProto& sparse : graph.sparse_initializer()) names.add(sparse.values().name());
-  return names;
-}
 
 std::vector<const pb::ValueInfoProto*> fed_inputs(const pb::GraphProto& graph) {
   NameIndex initializers;
-  add_initializer_names(graph, initializers);
+  for (const pb::TensorProto& tensor : graph.initializer()) initializers.add(tensor.name());
+  for (const pb::SparseTensorProto& sparse : graph.sparse_initializer()) initializers.add(sparse.values().name());
   std::vector<const pb::ValueInfoProto*> inputs;
   for (const pb::ValueInfoProto& input : graph.input()) {
     if (!initializers.contains(input.name())) inputs.push_back(&input);
@@ -44,6 +41,8 @@ std::string shortened(const std::string& text) {
 
 class Describer {
  public:
+  explicit Describer(const ModelFile& file) : file_(&file) {}
+
   void write_infos(const char* key, std::span<const pb::ValueInfoProto* const> infos) {
     json.key(key).open('[');
     for (const pb::ValueInfoProto* info : infos) {
@@ -85,28 +84,55 @@ class Describer {
   }
 
   /// The fields of an open object.
-  void write_graph(const pb::GraphProto& graph) {
+  void write_graph(const Body& body) {
+    const pb::GraphProto& graph = *body.graph;
     json.key("inputs").open('[');
     for (const pb::ValueInfoProto* input : fed_inputs(graph)) json.text(input->name());
     json.close(']').key("outputs").open('[');
     for (const pb::ValueInfoProto& output : graph.output()) json.text(output.name());
-    json.close(']').key("nodes").open('[');
-    for (const pb::NodeProto& node : graph.node()) write_node(node);
-    json.close(']').key("values").open('[');
-    write_values(graph);
     json.close(']');
+    write_body(body, nullptr);
+  }
+
+  void write_function(const pb::FunctionProto& function) {
+    json.open('{').key("name").text(function.name()).key("domain").text(function.domain());
+    write_names("inputs", function.input());
+    write_names("outputs", function.output());
+    write_body(Body::of_function(function), &function);
+    json.close('}');
   }
 
   JsonWriter json;
 
  private:
+  void write_body(const Body& body, const pb::FunctionProto* function) {
+    json.key("id").text(body.id).key("nodes").open('[');
+    for (const pb::NodeProto& node : *body.nodes) write_node(body, node);
+    json.close(']').key("values").open('[');
+    write_values(body, function);
+    json.close(']');
+  }
+
+  std::string tensor_text(const pb::TensorProto& tensor) {
+    const Type type = declared_type(tensor);
+    std::string text = type_text(type, symbols_);
+    if (tensor.ByteSizeLong() > kMostCharacters) return text;
+    try {
+      return text + elements_text(*read_tensor(tensor, nullptr));
+    } catch (const Error&) {
+      // A model that cannot be converted can still be looked at.
+      return text;
+    }
+  }
+
   std::string attribute_text(const pb::AttributeProto& attribute) {
     using Proto = pb::AttributeProto;
+    if (!attribute.ref_attr_name().empty()) return "@" + attribute.ref_attr_name();
     switch (attribute_type(attribute)) {
       case Proto::FLOAT: return decimal(attribute.f(), true);
       case Proto::INT: return std::to_string(attribute.i());
       case Proto::STRING: return shortened(attribute.s());
-      case Proto::TENSOR: return type_text(declared_type(attribute.t()), symbols_);
+      case Proto::TENSOR: return tensor_text(attribute.t());
       case Proto::TYPE_PROTO: return type_text(read_type(attribute.tp(), symbols_), symbols_);
       case Proto::FLOATS:
         return list_text(attribute.floats_size(), [&](int i) { return decimal(attribute.floats(i), true); });
@@ -124,9 +150,24 @@ class Describer {
     json.close(']');
   }
 
-  void write_node(const pb::NodeProto& node) {
-    json.open('{').key("id").text(node.name()).key("op").text(node.op_type()).key("domain").text(node.domain());
-    json.key("sources").open('[').text(node.name()).close(']');
+  /// What the file says about a node besides what it computes.
+  void write_notes(const Body& body, const pb::NodeProto& node) {
+    const std::optional<size_t> renamed = file_->renamed_nodes.find(body.id_of(node));
+    if (renamed) json.key("name").text(file_->taken_names[*renamed]);
+    if (!node.doc_string().empty()) json.key("doc").text(node.doc_string());
+    if (node.metadata_props().empty()) return;
+    json.key("metadata").open('{');
+    for (const pb::StringStringEntryProto& entry : node.metadata_props()) json.key(entry.key()).text(entry.value());
+    json.close('}');
+  }
+
+  void write_node(const Body& body, const pb::NodeProto& node) {
+    const std::string id = body.id_of(node);
+    json.open('{').key("id").text(id).key("op").text(node.op_type()).key("domain").text(node.domain());
+    json.key("sources").open('[').text(id).close(']');
+    if (const pb::FunctionProto* called = file_->function_for(node))
+      json.key("function").text(Body::of_function(*called).id);
+    write_notes(body, node);
     write_names("inputs", node.input());
     write_names("outputs", node.output());
     json.key("attributes").open('{');
@@ -137,16 +178,18 @@ class Describer {
     for (const pb::AttributeProto& attribute : node.attribute()) {
       if (!attribute.has_g()) continue;
       json.open('{').key("name").text(attribute.name());
-      write_graph(attribute.g());
+      write_graph(body.of_subgraph(node, attribute));
       json.close('}');
     }
     json.close(']').close('}');
   }
 
-  void write_values(const pb::GraphProto& graph) {
+  void write_values(const Body& body, const pb::FunctionProto* function) {
+    const pb::GraphProto& graph = function ? pb::GraphProto::default_instance() : *body.graph;
+    const Repeated<pb::ValueInfoProto>& inner = function ? function->value_info() : graph.value_info();
     NameIndex declared;
     std::vector<const pb::TypeProto*> types;
-    for (const auto* infos : {&graph.input(), &graph.output(), &graph.value_info()}) {
+    for (const auto* infos : {&graph.input(), &graph.output(), &inner}) {
       for (const pb::ValueInfoProto& info : *infos) {
         if (declared.add(info.name())) types.push_back(&info.type());
       }
@@ -163,7 +206,8 @@ class Describer {
     for (const pb::TensorProto& tensor : graph.initializer()) write(tensor.name(), &tensor, true);
     for (const pb::SparseTensorProto& sparse : graph.sparse_initializer()) write(sparse.values().name(), nullptr, true);
     for (const pb::ValueInfoProto& input : graph.input()) write(input.name(), nullptr, false);
-    for (const pb::NodeProto& node : graph.node()) {
+    for (int i = 0; function && i < function->input_size(); ++i) write(function->input(i), nullptr, false);
+    for (const pb::NodeProto& node : *body.nodes) {
       const bool is_constant = node.op_type() == "Constant";
       const bool has_tensor = is_constant && node.attribute_size() == 1 && node.attribute(0).has_t();
       for (const std::string& output : node.output())
@@ -171,6 +215,7 @@ class Describer {
     }
   }
 
+  const ModelFile* file_;
   SymbolTable symbols_;
 };
 
@@ -178,7 +223,7 @@ class Describer {
 
 std::string describe_model(const ModelFile& file) {
   const pb::GraphProto& graph = file.proto.graph();
-  Describer describer;
+  Describer describer(file);
   describer.json.open('{');
   describer.write_infos("inputs", fed_inputs(graph));
   describer.write_infos("outputs", {graph.output().data(), static_cast<size_t>(graph.output_size())});
@@ -191,34 +236,15 @@ std::string describe_model(const ModelFile& file) {
 }
 
 std::string describe_graph(const ModelFile& file) {
-  Describer describer;
+  Describer describer(file);
   describer.json.open('{');
-  describer.write_graph(file.proto.graph());
-  return describer.json.close('}').take();
-}
-
-Tensor read_weight(const ModelFile& file, const std::string& name) {
-  std::vector<const pb::GraphProto*> graphs = {&file.proto.graph()};
-  const pb::TensorProto* literal = nullptr;
-  for_each_node(file.proto.graph().node(), [&](const pb::NodeProto& node) {
-    const bool makes_it = node.op_type() == "Constant" && node.output_size() == 1 && node.output(0) == name;
-    for (const pb::AttributeProto& attribute : node.attribute()) {
-      if (attribute.has_g()) graphs.push_back(&attribute.g());
-      if (makes_it && attribute.has_t()) literal = &attribute.t();
-    }
-  });
-  for (const pb::GraphProto* graph : graphs) {
-    for (const pb::TensorProto& tensor : graph->initializer()) {
-      if (tensor.name() == name) return read_tensor(tensor, &file)->load();
-    }
-    for (const pb::SparseTensorProto& sparse : graph->sparse_initializer()) {
-      if (sparse.values().name() == name) return read_sparse_tensor(sparse, &file)->load();
-    }
+  describer.write_graph(Body::of_main_graph(file));
+  if (file.proto.functions_size() > 0) {
+    describer.json.key("functions").open('[');
+    for (const pb::FunctionProto& function : file.proto.functions()) describer.write_function(function);
+    describer.json.close(']');
   }
-  if (literal) return read_tensor(*literal, &file)->load();
-  NameIndex names;
-  fail(ErrorCode::InvalidInput, "the model has no weight {q}; it has {}", name,
-       list_names(add_initializer_names(file.proto.graph(), names).names()));
+  return describer.json.close('}').take();
 }
 
 }  // namespace onnxlens::onnx

@@ -34,7 +34,7 @@ void for_each_attribute_tensor(const Repeated<pb::AttributeProto>& attributes,
 }
 
 /// Names that the file gives come first, so that a made-up one never displaces them.
-void name_nodes(const Repeated<pb::NodeProto>& nodes) {
+void name_nodes(const Repeated<pb::NodeProto>& nodes, ModelFile* remembers_names = nullptr) {
   NameIndex taken;
   std::vector<pb::NodeProto*> all;
   std::vector<size_t> unnamed;
@@ -48,7 +48,10 @@ void name_nodes(const Repeated<pb::NodeProto>& nodes) {
   }
   for (const size_t index : unnamed) {
     pb::NodeProto& node = *all[index];
-    node.set_name(taken.add_unique(node.name().empty() ? format("{}_{}", node.op_type(), index) : node.name(), '_'));
+    const std::string name = node.name();
+    node.set_name(taken.add_unique(name.empty() ? format("{}_{}", node.op_type(), index) : name, '_'));
+    if (remembers_names && !name.empty() && remembers_names->renamed_nodes.add(node.name()))
+      remembers_names->taken_names.push_back(name);
   }
 }
 
@@ -136,7 +139,7 @@ std::shared_ptr<ModelFile> read_model(std::shared_ptr<const ByteSource> source) 
     file->proto.add_opset_import()->set_version(1);
   }
   file->source = std::move(source);
-  name_nodes(file->proto.graph().node());
+  name_nodes(file->proto.graph().node(), file.get());
   sort_nodes(*file->proto.mutable_graph());
   index_functions(*file);
   find_external_files(*file);

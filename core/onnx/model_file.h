@@ -31,6 +31,9 @@ class ModelFile {
   google::protobuf::Arena arena;
   pb::ModelProto& proto = *google::protobuf::Arena::CreateMessage<pb::ModelProto>(&arena);
   std::shared_ptr<const ByteSource> source;
+  /// The ids of nodes whose name another had taken, and for each, that name.
+  NameIndex renamed_nodes;
+  std::vector<std::string> taken_names;
   NameIndex function_keys;
   NameIndex external_locations;
   /// For each location; null until attached.

@@ -183,12 +183,14 @@ Signature OnnxNode::signature(const char* subgraph) {
 }
 
 Region OnnxNode::import_region(const char* subgraph, const std::vector<Type>& inputs) {
-  Region region = scope_->import_region(read(subgraph, Proto::GRAPH).g(), inputs);
+  Region region = scope_->import_region(subgraph, read(subgraph, Proto::GRAPH).g(), inputs);
   region.graph->name = subgraph;
   return region;
 }
 
-Values OnnxNode::import_inline(const char* subgraph) { return scope_->import_inline(read(subgraph, Proto::GRAPH).g()); }
+Values OnnxNode::import_inline(const char* subgraph) {
+  return scope_->import_inline(subgraph, read(subgraph, Proto::GRAPH).g());
+}
 
 Node* OnnxNode::emit_control(const OpPtr& op, Values operands, std::vector<Region> regions, size_t output_count) {
   for (const Region& region : regions) operands.insert(operands.end(), region.captured.begin(), region.captured.end());

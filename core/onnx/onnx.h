@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,7 +24,9 @@ std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions&
 
 std::string describe_model(const ModelFile& file);
 std::string describe_graph(const ModelFile& file);
-Tensor read_weight(const ModelFile& file, const std::string& name);
+/// Without the id of a `graph`, the name must be of the main graph, or of one other alone.
+Tensor read_weight(const ModelFile& file, const std::string& name, const std::optional<std::string>& graph);
+Tensor read_attribute(const ModelFile& file, const std::string& node_id, const std::string& name);
 std::string extract_model(const ModelFile& file, const std::vector<std::string>& nodes,
                           const std::vector<BoundaryValue>& inputs, const std::vector<BoundaryValue>& outputs);
 

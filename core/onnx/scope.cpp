@@ -31,6 +31,7 @@ Scope::Scope(Scope& parent, Builder& builder)
       opsets_(parent.opsets_),
       parent_(&parent),
       call_(parent.call_),
+      subgraph_(parent.subgraph_),
       depth_(parent.depth_ + 1) {
   if (depth_ > limits().nesting) {
     fail(ErrorCode::Limit, "subgraphs and functions nest deeper than the limit of {} (limits.nesting)",
@@ -47,6 +48,7 @@ void Scope::define(const std::string& name, Value* value) {
   if (name.empty()) return;
   bind(name, value);
   value->name = call_ ? call_->prefix + name : name;
+  value->subgraph = subgraph_;
 }
 
 Value* Scope::lookup(const std::string& name) {
@@ -61,14 +63,14 @@ Value* Scope::capture(const std::string& name, Value* outer) {
   if (outer->constant) {
     // A constant of the region's own can be folded and packed there.
     Value* twin = builder_->constant(outer->constant);
-    twin->name = outer->name;
+    twin->take_identity(*outer);
     return twin;
   }
   const size_t index = captured_names_.number(name);
   if (index == captured_.size()) {
     captured_.push_back(outer);
     Value* inner = graph.captures.emplace_back(graph.add_value(outer->type));
-    inner->name = outer->name;
+    inner->take_identity(*outer);
     inner->partial = outer->partial;
   }
   return graph.captures[index];
@@ -104,7 +106,11 @@ Values Scope::import_subgraph(const pb::GraphProto& graph) {
   return import_body(graph);
 }
 
-Region Scope::import_region(const pb::GraphProto& graph, const std::vector<Type>& inputs) {
+const Subgraph* Scope::subgraph_in(const char* attribute) const {
+  return import_->module->add_subgraph(format("{}{}/{}", call_ ? call_->prefix : "", node_->name(), attribute));
+}
+
+Region Scope::import_region(const char* attribute, const pb::GraphProto& graph, const std::vector<Type>& inputs) {
   // Before IR version 4 a graph's initializers were listed among its inputs, after the real ones.
   const auto count = static_cast<int>(inputs.size());
   if (graph.input_size() < count || graph.input_size() > count + graph.initializer_size()) {
@@ -113,6 +119,7 @@ Region Scope::import_region(const pb::GraphProto& graph, const std::vector<Type>
   Region region{.graph = std::make_unique<Graph>()};
   Builder builder(*region.graph, symbols(), true);
   Scope scope(*this, builder);
+  region.graph->subgraph = scope.subgraph_ = subgraph_in(attribute);
   for (int i = 0; i < count; ++i)
     scope.define(graph.input(i).name(), builder.add_input(inputs[i].without_identities()));
   region.graph->set_outputs(scope.import_subgraph(graph));
@@ -120,14 +127,19 @@ Region Scope::import_region(const pb::GraphProto& graph, const std::vector<Type>
   return region;
 }
 
-Values Scope::import_inline(const pb::GraphProto& graph) { return Scope(*this, *builder_).import_subgraph(graph); }
+Values Scope::import_inline(const char* attribute, const pb::GraphProto& graph) {
+  Scope scope(*this, *builder_);
+  scope.subgraph_ = subgraph_in(attribute);
+  return scope.import_subgraph(graph);
+}
 
 const Source* Scope::add_source(const pb::NodeProto& node) {
   auto& sources = import_->module->sources;
   std::string label = format("{} {q} (opset {})", node.op_type(), node.name(), opsets_->version_of(node.domain()));
   if (call_) label = format("{}, in {}", label, call_->source->label);
   const std::string& id = call_ ? call_->source->id : node.name();
-  return sources.emplace_back(std::make_unique<Source>(id, node.op_type(), std::move(label), sources.size())).get();
+  return sources.emplace_back(std::make_unique<Source>(id, node.op_type(), std::move(label), sources.size(), subgraph_))
+      .get();
 }
 
 void Scope::import_node(const pb::NodeProto& node) {
@@ -140,6 +152,7 @@ void Scope::import_node(const pb::NodeProto& node) {
   const Source* outer_source = builder_->source();
   const Source* source = add_source(node);
   builder_->set_source(source);
+  node_ = &node;
   try {
     const size_t first_new = builder_->graph().values().size();
     const pb::FunctionProto* function = file().function_for(node);

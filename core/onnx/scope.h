@@ -47,13 +47,15 @@ class Scope {
                             FunctionRef<void(const std::string&, ConstantPtr)> visit) const;
   /// Imports the nodes and returns the graph's outputs.
   Values import_body(const pb::GraphProto& graph);
-  Region import_region(const pb::GraphProto& graph, const std::vector<Type>& inputs);
-  Values import_inline(const pb::GraphProto& graph);
+  /// `graph` is that attribute of the node which is being converted.
+  Region import_region(const char* attribute, const pb::GraphProto& graph, const std::vector<Type>& inputs);
+  Values import_inline(const char* attribute, const pb::GraphProto& graph);
 
  private:
   Scope(Scope& parent, Builder& builder);
   void bind(const std::string& name, Value* value);
   Value* capture(const std::string& name, Value* outer);
+  const Subgraph* subgraph_in(const char* attribute) const;
   Values import_subgraph(const pb::GraphProto& graph);
   void import_node(const pb::NodeProto& node);
   const Source* add_source(const pb::NodeProto& node);
@@ -66,6 +68,9 @@ class Scope {
   /// Whose names this scope sees. A function's body sees none.
   Scope* parent_ = nullptr;
   const FunctionCall* call_ = nullptr;
+  const Subgraph* subgraph_ = nullptr;
+  /// The node that is being converted.
+  const pb::NodeProto* node_ = nullptr;
   int64_t depth_ = 0;
   NameIndex names_;
   Values values_;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/algorithm.h"
-#include "kernels/elementwise/cast.h"
-#include "kernels/reduce/statistics.h"
+#include "base/usage.h"
+#include "runtime/summary.h"
 
 namespace onnxlens {
 namespace {
@@ -12,52 +12,25 @@ namespace {
 // Steps of the main graph are always recorded; this bounds what a long Loop adds.
 constexpr size_t kMostSteps = 100'000;
 
-void add_datum(kernels::reduce::Statistics& statistics, const Datum& datum) {
-  if (datum.kind() == DatumKind::Map) add_datum(statistics, datum.values());
-  if (datum.kind() == DatumKind::Sequence) {
-    for (const Datum& item : datum.items()) add_datum(statistics, item);
-  }
-  if (datum.kind() == DatumKind::Tensor && kernels::elementwise::can_cast(datum.tensor().type())) {
-    kernels::reduce::add_statistics(statistics, datum.tensor().bytes(), datum.tensor().type(), datum.tensor().size());
-  }
-}
-
-/// In ONNX's layout.
-Dims shown_dims(const Value& value, const Datum& datum) {
-  if (datum.kind() == DatumKind::Sequence) return {std::ssize(datum.items())};
-  if (datum.kind() == DatumKind::Map) return datum.keys().dims();
-  if (datum.kind() == DatumKind::None) return {};
-  Dims dims = datum.tensor().dims();
-  if (value.layout.size() != dims.size()) return dims;
-  for (size_t axis = 0; axis < dims.size(); ++axis)
-    dims[static_cast<size_t>(value.layout[axis])] = datum.tensor().dims()[axis];
-  return dims;
-}
-
-TracedValue summarize(const Value& value, const Datum& datum) {
-  kernels::reduce::Statistics statistics;
-  add_datum(statistics, datum);
-  const auto finite = static_cast<double>(statistics.count - statistics.nans - statistics.infinities);
-  return {.value = &value,
-          .type = type_name(Type::of(datum)),
-          .dims = shown_dims(value, datum),
-          .min = statistics.min,
-          .max = statistics.max,
-          .mean = statistics.sum / finite,
-          .nans = statistics.nans,
-          .infinities = statistics.infinities,
-          .zeros = statistics.zeros};
-}
-
 }  // namespace
 
-Recorder::Recorder(const Module& module, bool is_fused)
-    : window_(module), is_fused_(is_fused), times_run_(module.sources.size()) {}
-
-void Recorder::on_enter(const Graph& /*graph*/, size_t depth) {
-  if (open_.size() <= depth) open_.resize(depth + 1);
-  // Planning may have run kernels.
+void Recorder::resume() {
   take_algorithm();
+  multiply_adds_seen_ = usage().multiply_adds;
+}
+
+void Recorder::on_enter(const Graph& graph, size_t depth) {
+  const size_t number = number_of(graph.subgraph);
+  if (times_entered_.size() <= number) times_entered_.resize(number + 1);
+  if (levels_.size() <= depth) levels_.resize(depth + 1);
+  levels_[depth].iteration = times_entered_[number]++;
+  // Planning may have run kernels.
+  resume();
+}
+
+bool Recorder::has_entered(const Graph& graph) const {
+  const size_t number = number_of(graph.subgraph);
+  return number < times_entered_.size() && times_entered_[number] > 0;
 }
 
 void Recorder::on_value(const Value& value, const Datum& datum, size_t depth) {
@@ -65,30 +38,57 @@ void Recorder::on_value(const Value& value, const Datum& datum, size_t depth) {
 }
 
 void Recorder::on_step(const Node& node, const Node* next, const Evaluation& c, double ms, size_t depth) {
-  TracedStep& step = open_[depth];
+  Level& level = levels_[depth];
+  TracedStep& step = level.step;
   step.ms += ms;
+  step.cost.multiply_adds += usage().multiply_adds - std::exchange(multiply_adds_seen_, usage().multiply_adds);
   if (is_fused_) step.algorithm = take_algorithm();
+  count_weights(node, c, level);
   for (size_t i = 0; i < node.outputs.size(); ++i) {
-    const Value& value = *node.outputs[i];
-    if (is_fused_ || !value.name.empty()) step.outputs.push_back(summarize(value, *c.outputs()[i]));
+    const Datum& datum = *c.outputs()[i];
+    const bool is_shown = is_fused_ || !node.outputs[i]->name.empty();
+    const bool is_watched = !is_fused_ && !record.first_overflow && is_float16(datum);
+    if (!is_shown && !is_watched) continue;
+    TracedValue summary = summarize(*node.outputs[i], datum);
+    if (is_watched && level.overflow.has_overflowed(node, c, summary)) level.has_overflowed = true;
+    if (!is_shown) continue;
+    step.outputs.push_back(std::move(summary));
+    step.cost.output_bytes += stored_size(datum);
   }
-  if (is_fused_ || !next || next->sources != node.sources) close_step(node, std::exchange(step, {}), depth);
+  if (ends_step(node, next, is_fused_)) close_step(node, level, depth);
 }
 
-void Recorder::close_step(const Node& node, TracedStep step, size_t depth) {
-  const Source* first = node.sources.empty() ? nullptr : node.sources.front();
-  const size_t iteration = first ? times_run_[first->order]++ : 0;
+void Recorder::count_weights(const Node& node, const Evaluation& c, Level& level) {
+  for (size_t i = 0; i < c.input_count(); ++i) {
+    const Value* operand = node.inputs[i];
+    // Before any pass, a constant without a name is one that a converter made up.
+    if (!operand || !operand->constant || operand->producer || (!is_fused_ && operand->name.empty())) continue;
+    const double bytes = stored_size(c.datum(i));
+    level.step.cost.weight_bytes += bytes;
+    if (level.iteration == 0 && weights_seen_.add(std::to_string(operand->constant->id())))
+      record.total.weight_bytes += bytes;
+  }
+}
+
+void Recorder::close_step(const Node& node, Level& level, size_t depth) {
+  TracedStep step = std::exchange(level.step, {});
+  step.position = steps_closed_++;
+  record.total.multiply_adds += step.cost.multiply_adds;
+  record.total.output_bytes += step.cost.output_bytes;
+
   const auto has_nan = [](const TracedValue& output) { return output.nans > 0; };
-  if (!record_.first_nan && std::ranges::any_of(step.outputs, has_nan)) {
-    record_.first_nan = record_.steps.size();
-  } else if (depth > 0 && record_.steps.size() >= kMostSteps) {
-    record_.is_truncated = true;
+  const bool is_first_nan = !record.first_nan && std::ranges::any_of(step.outputs, has_nan);
+  const bool is_first_overflow = std::exchange(level.has_overflowed, false);
+  if (is_first_nan) record.first_nan = {record.steps.size()};
+  if (is_first_overflow) record.first_overflow = {record.steps.size()};
+  if (!is_first_nan && !is_first_overflow && depth > 0 && record.steps.size() >= kMostSteps) {
+    record.is_truncated = true;
     return;
   }
   step.node = &node;
-  step.op = is_fused_ || !first ? std::string(node.op->name()) : first->op;
-  if (depth > 0) step.iteration = iteration;
-  record_.steps.push_back(std::move(step));
+  step.op = is_fused_ || node.sources.empty() ? std::string(node.op->name()) : node.sources.front()->op;
+  if (depth > 0) step.iteration = level.iteration;
+  record.steps.push_back(std::move(step));
 }
 
 }  // namespace onnxlens

@@ -15,19 +15,21 @@ int64_t bytes_held(const Datum& datum) {
   return bytes;
 }
 
+std::string key_of(const Value& value) { return format("{} {}", number_of(value.subgraph), value.name); }
+
 }  // namespace
 
-void ValueWindow::on_value(const Value& value, const Datum& datum, size_t depth) {
-  // A name of the main graph hides the same name in a region.
-  if (is_full_ || value.name.empty() || (depth > 0 && module_->find(value.name))) return;
-  const size_t index = names_.number(value.name);
-  occurrences_.resize(names_.size());
+void ValueWindow::on_value(const Value& value, const Datum& datum, size_t /*depth*/) {
+  if (is_full_ || value.name.empty()) return;
+  const size_t index = keys_.number(key_of(value));
+  occurrences_.resize(keys_.size());
   Occurrences& seen = occurrences_[index];
-  const bool is_first = !is_open_ && value.name == first_name_ && seen.count == first_iteration_;
+  const bool is_first =
+      !is_open_ && value.name == first_->name && value.subgraph == first_->subgraph && seen.count == first_iteration_;
   if (is_first || is_open_) {
     bytes_ += bytes_held(datum);
     is_full_ = bytes_ > kBudget || !looks_ahead_;
-    is_satisfied = is_full_ && !first_name_.empty();
+    is_satisfied = is_full_ && first_;
     if (is_full_ && !is_first) return;
     seen.kept.push_back(datum.detached());
     is_open_ = true;
@@ -35,8 +37,8 @@ void ValueWindow::on_value(const Value& value, const Datum& datum, size_t depth)
   ++seen.count;
 }
 
-const Datum* ValueWindow::find(const std::string& name, size_t iteration) const {
-  const std::optional<size_t> index = names_.find(name);
+const Datum* ValueWindow::find(const Value& value, size_t iteration) const {
+  const std::optional<size_t> index = keys_.find(key_of(value));
   if (!index) return nullptr;
   const auto& [count, kept] = occurrences_[*index];
   const size_t begin = count - kept.size();
@@ -44,10 +46,10 @@ const Datum* ValueWindow::find(const std::string& name, size_t iteration) const 
 }
 
 NamedDatum ValueWindow::first() const {
-  if (const Datum* datum = find(first_name_, first_iteration_)) return {first_name_, *datum};
-  const std::optional<size_t> index = names_.find(first_name_);
-  if (!index) fail(ErrorCode::InvalidInput, "{q} is in a subgraph that did not run for these inputs", first_name_);
-  fail(ErrorCode::InvalidInput, "{q} has no iteration {}: the last is {}", first_name_, first_iteration_,
+  if (const Datum* datum = find(*first_, first_iteration_)) return {first_->name, *datum};
+  const std::optional<size_t> index = keys_.find(key_of(*first_));
+  if (!index) fail(ErrorCode::InvalidInput, "{q} is in a subgraph that did not run for these inputs", first_->name);
+  fail(ErrorCode::InvalidInput, "{q} has no iteration {}: the last is {}", first_->name, first_iteration_,
        occurrences_[*index].count - 1);
 }
 

@@ -79,8 +79,8 @@ class CompiledProgram final : public Program {
                                             variants_->threads(), std::move(arguments), next_seed());
   }
 
-  std::unique_ptr<Trace> trace(const std::vector<NamedDatum>& feeds, bool fused) override {
-    return start_trace(variants_, arrange_feeds(module(), feeds), next_seed(), fused);
+  std::unique_ptr<Trace> start_trace(const std::vector<NamedDatum>& feeds, TraceOptions options) override {
+    return record_run(variants_, arrange_feeds(module(), feeds), next_seed(), options);
   }
 
  private:

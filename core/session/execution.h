@@ -45,7 +45,7 @@ class Execution : public Interface {
   std::vector<NamedDatum> outputs_;
 };
 
-std::unique_ptr<Trace> start_trace(const std::shared_ptr<Variants>& variants, std::vector<Datum> arguments,
-                                   uint64_t seed, bool fused);
+std::unique_ptr<Trace> record_run(const std::shared_ptr<Variants>& variants, std::vector<Datum> arguments,
+                                  uint64_t seed, TraceOptions options);
 
 }  // namespace onnxlens

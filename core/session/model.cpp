@@ -18,7 +18,14 @@ void Model::attach(const std::string& location, std::shared_ptr<const ByteSource
 
 std::string Model::describe() const { return onnx::describe_model(*file_); }
 std::string Model::graph() const { return onnx::describe_graph(*file_); }
-Tensor Model::weight(const std::string& name) const { return onnx::read_weight(*file_, name); }
+
+Tensor Model::weight(const std::string& name, const std::optional<std::string>& graph) const {
+  return onnx::read_weight(*file_, name, graph);
+}
+
+Tensor Model::attribute(const std::string& node_id, const std::string& name) const {
+  return onnx::read_attribute(*file_, node_id, name);
+}
 
 std::string Model::extract(const std::vector<std::string>& nodes, const std::vector<BoundaryValue>& inputs,
                            const std::vector<BoundaryValue>& outputs) const {

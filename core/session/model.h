@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,10 @@ class Model {
   std::string describe() const;
   /// JSON: the ONNX graph.
   std::string graph() const;
-  Tensor weight(const std::string& name) const;
+  /// An initializer, or the output of a Constant node. `graph` is as in `Trace::value`.
+  Tensor weight(const std::string& name, const std::optional<std::string>& graph = std::nullopt) const;
+  /// A number, a string, a list of either or a tensor, whole.
+  Tensor attribute(const std::string& node_id, const std::string& name) const;
   /// A self-contained ONNX file of these nodes of the main graph, with the initializers that they read.
   std::string extract(const std::vector<std::string>& nodes, const std::vector<BoundaryValue>& inputs,
                       const std::vector<BoundaryValue>& outputs) const;

@@ -31,7 +31,10 @@ class Program {
   /// Checks the feeds' names, types and shapes, and returns a run that has not begun. `outputs` are ONNX names; with
   /// none, they are the model's outputs.
   virtual std::unique_ptr<Run> start(const std::vector<NamedDatum>& feeds, const std::vector<std::string>& outputs) = 0;
-  virtual std::unique_ptr<Trace> trace(const std::vector<NamedDatum>& feeds, bool fused) = 0;
+  virtual std::unique_ptr<Trace> start_trace(const std::vector<NamedDatum>& feeds, TraceOptions options) = 0;
+  std::unique_ptr<Trace> trace(const std::vector<NamedDatum>& feeds, bool fused) {
+    return start_trace(feeds, {.is_fused = fused});
+  }
 
   /// Runs to the end.
   std::vector<NamedDatum> run(const std::vector<NamedDatum>& feeds, const std::vector<std::string>& outputs = {}) {

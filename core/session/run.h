@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,15 +34,26 @@ class Run {
   }
 };
 
+struct TraceOptions {
+  /// Records what a run executes, in place of one step for each ONNX node.
+  bool is_fused = false;
+  /// Runs again until the times are warm and the clock resolves them.
+  bool is_warm = true;
+};
+
 /// A run that records each step.
 class Trace : public Run {
  public:
   /// Of a finished trace.
   virtual const TraceRecord& record() const = 0;
-  /// The record as JSON: `{ steps, firstNaN, truncated }`. `firstNaN` is an index into `steps`, or null.
+  /// The record as JSON: `{ steps, firstNaN, truncated, ... }`. `firstNaN` is an index into `steps`, or null.
   std::string describe() const;
-  /// A run whose one output is that ONNX value. It has nothing to do if the trace kept the value.
-  virtual std::unique_ptr<Run> value(const std::string& name, size_t iteration) = 0;
+  /// A run whose one output is that ONNX value. It has nothing to do if the trace kept the value. `graph` is the id of
+  /// the graph that defines it, which is empty for the main graph. Without one, the name must be of the main graph, or
+  /// of one other that ran.
+  virtual std::unique_ptr<Run> value(const std::string& name, size_t iteration,
+                                     const std::optional<std::string>& graph) = 0;
+  std::unique_ptr<Run> value(const std::string& name, size_t iteration) { return value(name, iteration, std::nullopt); }
 };
 
 }  // namespace onnxlens

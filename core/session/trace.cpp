@@ -1,92 +1,147 @@
-#include "base/algorithm.h"
-#include "base/work.h"
-#include "runtime/recorder.h"
+// A trace is several runs of the same feeds: one that records, perhaps an unfused one that finds the ONNX node behind a
+// fault, and warm ones that are only timed.
+#include <algorithm>
+#include <cmath>
+
+#include "base/clock.h"
+#include "base/usage.h"
+#include "runtime/step_timer.h"
 #include "session/execution.h"
-#include "session/feeds.h"
+#include "session/trace_values.h"
 
 namespace onnxlens {
 namespace {
 
-class FinishedRun final : public Run {
- public:
-  explicit FinishedRun(NamedDatum output) : outputs_{std::move(output)} {}
-  bool advance(double /*ms*/) override { return true; }
-  Progress progress() const override { return {}; }
-  const std::vector<NamedDatum>& outputs() const override { return outputs_; }
-
- private:
-  std::vector<NamedDatum> outputs_;
-};
-
-/// Runs again for one value.
-class Replay final : public Execution<Run> {
- public:
-  using Execution::Execution;
-
- private:
-  std::vector<NamedDatum> collect() const override { return {static_cast<const ValueWindow&>(observer()).first()}; }
-};
-
-/// In the graph itself or else in a region.
-const Value* find_anywhere(const Graph& graph, const std::string& name) {
-  const Value* found = nullptr;
-  for_each_value(graph, [&](const Value& value) {
-    if (!found && !name.empty() && (value.name == name || value.spelling == name)) found = &value;
-  });
-  return found;
+bool has_float16(const Module& module) {
+  bool has_any = false;
+  for_each_value(module.graph,
+                 [&](const Value& value) { has_any = has_any || value.type.element == ElementType::Float16; });
+  return has_any;
 }
 
-class RecordedRun final : public Execution<Trace> {
- public:
-  RecordedRun(const std::shared_ptr<Variants>& variants, std::vector<Datum> arguments, uint64_t seed, bool fused)
-      : Execution(fused ? variants->usual() : variants->get(variants->usual()->outputs, Passes::DeadCode),
-                  variants->threads(), arguments, seed, std::make_unique<Recorder>(variants->module(), fused)),
-        variants_(variants),
-        arguments_(std::move(arguments)),
-        seed_(seed) {}
+/// The first fused step that does the work of this unfused one or, where that was folded away, of a later node.
+size_t fused_step_for(const TracedStep& unfused, const std::vector<TracedStep>& steps) {
+  const Source* source = unfused.node->sources.front();
+  size_t later = steps.size() - 1;
+  for (size_t index = steps.size(); index-- > 0;) {
+    for (const Source* other : steps[index].node->sources) {
+      if (other == source && steps[index].iteration == unfused.iteration) return index;
+      if (other->order > source->order) later = index;
+    }
+  }
+  return later;
+}
 
-  bool advance(double ms) override {
-    // Another run may have had its turn since the last call.
-    take_algorithm();
-    return Execution::advance(ms);
+class RecordedRun final : public Trace {
+ public:
+  RecordedRun(RunInputs inputs, TraceOptions options)
+      : inputs_(std::move(inputs)),
+        options_(options),
+        variant_(options.is_fused ? inputs_.variants->usual() : inputs_.unfused()),
+        recorder_(std::make_shared<Recorder>(options.is_fused)),
+        values_(inputs_, *recorder_) {
+    begin(variant_, recorder_);
+    first_run_ = run_;
   }
 
-  const TraceRecord& record() const override { return recorder().record(); }
-
-  std::unique_ptr<Run> value(const std::string& name, size_t iteration) override {
-    const Module& module = variants_->module();
-    const Value* value = module.find(name) ? module.find(name) : find_anywhere(module.graph, name);
-    if (!value) fail_unknown_value(module, name);
-    const Datum* kept = recorder().window().find(value->name, iteration);
-    if (!kept && replayed_) kept = replayed_->find(value->name, iteration);
-    if (kept || value->constant) {
-      const WorkBudget budget;
-      return std::make_unique<FinishedRun>(NamedDatum{value->name, kept ? *kept : value->constant->load()});
+  bool advance(double ms) override {
+    const double deadline = now_ms() + ms;
+    while (run_) {
+      if (!advance_run(std::max(deadline - now_ms(), 0.0))) return false;
+      begin_next_run();
+      if (run_ && now_ms() >= deadline) return false;
     }
-    const std::vector<const Value*>& outputs = variants_->usual()->outputs;
-    std::shared_ptr<Variant> variant = variants_->get(outputs, Passes::DeadCode);
-    const Value* twin = find_anywhere(*variant->graph, name);
-    const bool is_live = twin && (twin->producer || !value->producer);
-    // The trace never ran dead code, so what follows this value might fail.
-    if (!is_live) variant = variants_->get(outputs, Passes::None);
-    replayed_ = std::make_shared<ValueWindow>(module, value->name, iteration, is_live);
-    return std::make_unique<Replay>(variant, variants_->threads(), arguments_, seed_, replayed_);
+    return true;
+  }
+
+  Progress progress() const override { return first_run_->progress(); }
+  const std::vector<NamedDatum>& outputs() const override { return first_run_->outputs(); }
+  const TraceRecord& record() const override { return recorder_->record; }
+
+  std::unique_ptr<Run> value(const std::string& name, size_t iteration,
+                             const std::optional<std::string>& graph) override {
+    return values_.get(name, iteration, graph);
   }
 
  private:
-  const Recorder& recorder() const { return static_cast<const Recorder&>(observer()); }
+  enum class Phase : uint8_t { Recording, FindingOrigins, Timing };
 
-  std::shared_ptr<Variants> variants_;
-  std::vector<Datum> arguments_;
-  uint64_t seed_;
-  std::shared_ptr<ValueWindow> replayed_;
+  void begin(const std::shared_ptr<Variant>& variant, std::shared_ptr<Observer> observer) {
+    run_.reset();
+    const int64_t before = usage().bytes;
+    run_ = std::make_shared<Execution<Run>>(variant, inputs_.variants->threads(), inputs_.arguments, inputs_.seed,
+                                            std::move(observer));
+    held_bytes_ = peak_bytes_ = usage().bytes - before;
+  }
+
+  /// Other runs may come between two calls, so only what changes during one is this run's.
+  bool advance_run(double ms) {
+    const int64_t others = usage().bytes - held_bytes_;
+    usage().peak_bytes = usage().bytes;
+    (unfused_recorder_ ? unfused_recorder_ : recorder_)->resume();
+    const bool is_finished = run_->advance(ms);
+    held_bytes_ = usage().bytes - others;
+    peak_bytes_ = std::max(peak_bytes_, usage().peak_bytes - others);
+    return is_finished;
+  }
+
+  void begin_next_run() {
+    TraceRecord& record = recorder_->record;
+    if (phase_ != Phase::FindingOrigins) record.peak_bytes = peak_bytes_;
+    if (phase_ == Phase::FindingOrigins) take_origins();
+    if (phase_ == Phase::Recording) {
+      record.resolution_ms = resolution_ms(1);
+      // Fusion keeps float16 results wider, so an overflow may leave no sign in this run.
+      if (options_.is_fused && !record.steps.empty() && (record.first_nan || has_float16(*variant_->module))) {
+        phase_ = Phase::FindingOrigins;
+        unfused_variant_ = inputs_.unfused();
+        unfused_recorder_ = std::make_shared<Recorder>(false);
+        return begin(unfused_variant_, unfused_recorder_);
+      }
+    }
+    run_.reset();
+    if (phase_ == Phase::Timing && !timer_->end_run()) return;
+    if (phase_ != Phase::Timing) {
+      if (!options_.is_warm || record.steps.empty() || std::isinf(clock_tick_ms())) return;
+      phase_ = Phase::Timing;
+      timer_ = std::make_shared<StepTimer>(record, options_.is_fused);
+    }
+    begin(variant_, timer_);
+  }
+
+  void take_origins() {
+    TraceRecord& record = recorder_->record;
+    const TraceRecord& unfused = unfused_recorder_->record;
+    if (record.first_nan && unfused.first_nan) record.first_nan->origin = unfused.steps[unfused.first_nan->step];
+    if (unfused.first_overflow) {
+      const TracedStep& origin = unfused.steps[unfused.first_overflow->step];
+      record.first_overflow = {fused_step_for(origin, record.steps), origin};
+    }
+    unfused_recorder_.reset();
+  }
+
+  RunInputs inputs_;
+  TraceOptions options_;
+  std::shared_ptr<Variant> variant_;
+  std::shared_ptr<Recorder> recorder_;
+  TraceValues values_;
+  /// The origins of faults point into its graph.
+  std::shared_ptr<Variant> unfused_variant_;
+  std::shared_ptr<Recorder> unfused_recorder_;
+  std::shared_ptr<StepTimer> timer_;
+  std::shared_ptr<Run> first_run_;
+  /// The one under way; null at the end.
+  std::shared_ptr<Run> run_;
+  Phase phase_ = Phase::Recording;
+  int64_t held_bytes_ = 0;
+  int64_t peak_bytes_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Trace> start_trace(const std::shared_ptr<Variants>& variants, std::vector<Datum> arguments,
-                                   uint64_t seed, bool fused) {
-  return std::make_unique<RecordedRun>(variants, std::move(arguments), seed, fused);
+std::unique_ptr<Trace> record_run(const std::shared_ptr<Variants>& variants, std::vector<Datum> arguments,
+                                  uint64_t seed, TraceOptions options) {
+  return std::make_unique<RecordedRun>(RunInputs{variants, std::move(arguments), seed}, options);
 }
 
 }  // namespace onnxlens

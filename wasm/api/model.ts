@@ -86,9 +86,18 @@ export class Model extends Handle {
     return JSON.parse(await this.backend.call('modelGraph', this.id())) as Graph;
   }
 
-  /** A copy of an initializer. */
-  async weight(name: string): Promise<Tensor> {
-    return this.backend.call('weight', { model: this.id(), name: checkText('name', name) });
+  /** A copy of an initializer or of what a Constant node holds. `graph` is needed only where subgraphs share the name. */
+  async weight(name: string, options: { graph?: string } = {}): Promise<Tensor> {
+    const model = this.id();
+    checkOptions('weight', options, ['graph']);
+    const graph = options.graph === undefined ? undefined : checkText('graph', options.graph);
+    return this.backend.call('weight', { model, name: checkText('name', name), graph });
+  }
+
+  /** A node's attribute, whole: a number or a string is a scalar, and a list has one axis. */
+  async attribute(nodeId: string, name: string): Promise<Tensor> {
+    const model = this.id();
+    return this.backend.call('attribute', { model, node: checkText('nodeId', nodeId), name: checkText('name', name) });
   }
 
   /** An ONNX file of these nodes of the main graph, with the initializers that they read. */

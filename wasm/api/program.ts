@@ -107,20 +107,21 @@ export class Program extends Handle {
     );
   }
 
-  /** Runs once and records the time and statistics of every step. */
+  /** Records the statistics of every step, then runs again to time them warm. */
   async trace(feeds: Feeds = {}, options: TraceOptions = {}): Promise<Trace> {
     const program = this.id();
-    checkOptions('trace', options, ['fused', 'signal', 'onProgress']);
+    checkOptions('trace', options, ['fused', 'warm', 'signal', 'onProgress']);
     const fused = checkFlag('fused', options.fused);
     const request = {
       program,
       feeds: packFeeds(feeds, this.#inputTable),
       fused,
+      warm: checkFlag('warm', options.warm, true),
       outputCount: this.#outputNames.length,
     };
     const { id, description, outputs } = await this.backend.call('trace', request, options);
     const named = Object.fromEntries(outputs.map((output, index) => [this.#outputNames[index], output]));
-    return new Trace(this.backend, id, { ...description, outputs: named }, this.#onnxName);
+    return new Trace(this.backend, id, { ...description, fused, outputs: named }, this.#onnxName);
   }
 }
 

@@ -98,6 +98,8 @@ export interface ModelMetadata {
 
 /** One form for the ONNX graph, the imported IR and the optimised IR. */
 export interface Graph {
+  /** In the ONNX graph only: empty for the main graph, and `NODE/ATTRIBUTE` for a region, as in `choose/then_branch`. */
+  id?: string;
   /** Ids in `values`, as are a node's inputs and outputs. */
   inputs: string[];
   outputs: string[];
@@ -105,20 +107,29 @@ export interface Graph {
   nodes: GraphNode[];
   /** What this graph defines. A region also reads values of the graphs around it. */
   values: GraphValue[];
+  /** In the ONNX main graph only: the model's local functions, if it has any. */
+  functions?: (Graph & { name: string; domain: string })[];
 }
 
 export interface GraphNode {
   /** Unique in the whole model. In the ONNX graph it is the node's name, or a stable id if that is missing or taken. */
   id: string;
   op: string;
-  /** In the ONNX graph only. */
+  /** In the ONNX graph only, as are the next four. */
   domain?: string;
+  /** The file's name for it, if an earlier node has that as its id. */
+  name?: string;
+  doc?: string;
+  /** The node's `metadata_props`, where exporters record module names and source lines. */
+  metadata?: Record<string, string>;
+  /** The id of the local function that it calls. */
+  function?: string;
   /** The ids of the ONNX nodes behind this one. */
   sources: string[];
   /** Null where an optional one is left out. */
   inputs: (string | null)[];
   outputs: (string | null)[];
-  /** As text to show; long ones are cut short. */
+  /** As text to show. Very long ones are cut short, and `model.attribute` gives them whole. */
   attributes: Record<string, string>;
   /** In the IR only: the same in their own types. A number that is not finite is text. */
   attributeValues?: Record<string, boolean | number | number[] | string>;
@@ -133,12 +144,25 @@ export interface GraphValue extends TypeInfo {
   id: string;
   /** The ONNX name to give to `trace.value`, or null for a value that only the IR has. */
   name: string | null;
+  /** In the IR only: the id of the ONNX subgraph that defines the name. Absent for the main graph. */
+  graph?: string;
   /** A weight or a folded constant. */
   constant: boolean;
 }
 
+/** One value of one run. Subgraphs may reuse a name, and a Loop's body computes each of its names many times. */
+export interface ValueId {
+  name: string;
+  /** The id of the graph that defines it. Without one: the main graph's value, or else the only one of the run. */
+  graph?: string;
+  /** How many times that graph had run before. The default is 0. */
+  iteration?: number;
+}
+
 export interface ValueStatistics {
   name: string;
+  /** The id of the subgraph that defines it. Absent for the main graph. */
+  graph?: string;
   type: string;
   /** For a sequence or a map, its length. */
   dims: number[];
@@ -152,7 +176,30 @@ export interface ValueStatistics {
   zeros: number;
 }
 
-export interface TraceStep {
+export interface TraceCost {
+  /** Of products, convolutions, recurrent layers and attention, as their definitions count them. */
+  multiplyAdds: number;
+  /** Of the stored constants that are read. */
+  weightBytes: number;
+  outputBytes: number;
+}
+
+export interface TraceTotals extends TraceCost {
+  /** The most memory that the run held at once, besides weights and feeds. */
+  peakBytes: number;
+}
+
+export interface TraceTiming {
+  /** How many warm runs the times come from. With none, they are those of the first run. */
+  runs: number;
+  /** A step's time means nothing below this. Null where the host's clock stands still while code runs. */
+  resolutionMs: number | null;
+}
+
+/** Only a file that an earlier release saved lacks the costs. */
+export interface TraceStep extends Partial<TraceCost> {
+  /** Its place in `steps`, from 0. */
+  index: number;
   /** The ONNX operator's type; in a fused trace, the IR operator's. */
   op: string;
   /** The ids of the ONNX nodes behind this step. */
@@ -161,7 +208,9 @@ export interface TraceStep {
   /** In a fused trace, what the kernel chose for these shapes, such as `Winograd tiles`. Absent where it has no choice. */
   algorithm?: string;
   outputs: ValueStatistics[];
-  /** Inside a Loop or Scan: how many times this node had run before. `trace.value` takes it. */
+  /** The id of the subgraph that it is in. Absent for the main graph. */
+  graph?: string;
+  /** In a subgraph: how many times that had run before. `trace.value` takes it. */
   iteration?: number;
 }
 
@@ -225,6 +274,8 @@ export interface RunOptions {
 export interface TraceOptions extends Omit<RunOptions, 'outputs' | 'keep'> {
   /** Time what `run` executes, in place of one step for each ONNX node. */
   fused?: boolean;
+  /** False runs only once, so the times are cold and as coarse as the host's clock. */
+  warm?: boolean;
 }
 
 export interface StageOptions {

@@ -41,6 +41,9 @@ struct RunHandle {
 };
 
 std::string text_of(const val& text) { return text.as<std::string>(); }
+std::optional<std::string> optional_text_of(const val& text) {
+  return text.isUndefined() ? std::nullopt : std::optional(text_of(text));
+}
 int64_t integer_of(const val& number) { return static_cast<int64_t>(number.as<double>()); }
 
 template <class Item>
@@ -91,7 +94,12 @@ void attach(Model& model, std::string_view location, val source) {
 
 val describe_model(const Model& model) { return reply(model.describe()); }
 val model_graph(const Model& model) { return reply(model.graph()); }
-void push_weight(const Model& model, std::string_view name) { push_value(model.weight(std::string(name))); }
+void push_weight(const Model& model, std::string_view name, const val& graph) {
+  push_value(model.weight(std::string(name), optional_text_of(graph)));
+}
+void push_attribute(const Model& model, std::string_view node, const val& name) {
+  push_value(model.attribute(std::string(node), text_of(name)));
+}
 
 val extract(const Model& model, const val& nodes, const val& inputs, const val& outputs) {
   return reply(model.extract(list_of(nodes, text_of), list_of(inputs, boundary_of), list_of(outputs, boundary_of)));
@@ -122,14 +130,14 @@ void start_run(RunHandle& slot, const ProgramHandle& handle, const val& outputs)
   slot = {handle.program->start(value_stack(), names)};
 }
 
-void start_trace(RunHandle& slot, const ProgramHandle& handle, bool fused) {
-  std::unique_ptr<Trace> trace = handle.program->trace(value_stack(), fused);
+void start_trace(RunHandle& slot, const ProgramHandle& handle, bool fused, bool warm) {
+  std::unique_ptr<Trace> trace = handle.program->start_trace(value_stack(), {fused, warm});
   slot.trace = trace.get();
   slot.run = std::move(trace);
 }
 
-void start_value(RunHandle& slot, const RunHandle& traced, std::string_view name, size_t iteration) {
-  slot = {traced.trace->value(std::string(name), iteration)};
+void start_value(RunHandle& slot, const RunHandle& traced, std::string_view name, size_t iteration, const val& graph) {
+  slot = {traced.trace->value(std::string(name), iteration, optional_text_of(graph))};
 }
 
 bool advance(const RunHandle& handle, double ms) { return handle.run->advance(ms); }
@@ -167,6 +175,7 @@ EMSCRIPTEN_BINDINGS(session) {
       .function("describe", guarded<describe_model>)
       .function("graph", guarded<model_graph>)
       .function("pushWeight", guarded<push_weight>)
+      .function("pushAttribute", guarded<push_attribute>)
       .function("extract", guarded<extract>)
       .function("convert", guarded<convert>, owned);
   class_<ProgramHandle>("Program")

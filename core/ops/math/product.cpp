@@ -1,5 +1,6 @@
 #include "ops/math/product.h"
 
+#include "base/usage.h"
 #include "base/work.h"
 #include "ir/constant.h"
 #include "ir/convert.h"
@@ -12,6 +13,7 @@ void spend_on_sums(size_t sums, int64_t columns, int64_t depth, bool is_vectoris
   const double step =
       std::max(is_vectorised ? 1 : kScalarStep, 16 / static_cast<double>(std::max<int64_t>(columns, 1)));
   spend_work(static_cast<double>(sums) * static_cast<double>(depth) * step);
+  usage().multiply_adds += static_cast<double>(sums) * static_cast<double>(depth);
 }
 
 void Product::set_result(Inference& c, ElementType element, Dims product) const {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/checked.h"
+#include "base/usage.h"
 #include "base/work.h"
 #include "ir/convert.h"
 #include "kernels/movement/strided.h"
@@ -132,6 +133,7 @@ void Attention::eval(Evaluation& c) const {
   const double scores = static_cast<double>(element_count(result, 0, kColumns)) * static_cast<double>(attention.keys);
   const auto products = static_cast<double>(key[kColumns] + result[kColumns]);
   spend_work(scores * (kScalarStep + products * (is_double ? kScalarStep : 1)));
+  usage().multiply_adds += scores * products;
   int64_t masked_keys = value[kRows];
   for (const size_t mask : {kKeep, kBias}) {
     if (!c.has(mask)) continue;

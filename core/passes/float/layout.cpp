@@ -42,8 +42,7 @@ class LayoutSweep final : public CounterpartSweep {
 
  private:
   void pass_on_name(Value& counterpart, const Value& value) const override {
-    counterpart.name = value.name;
-    counterpart.spelling = value.spelling;
+    counterpart.take_identity(value);
     if (!counterpart.name.empty()) counterpart.layout = channels_last_order(rank_of(&counterpart));
   }
 

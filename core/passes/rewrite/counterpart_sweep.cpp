@@ -32,8 +32,7 @@ CounterpartSweep::Counterpart& CounterpartSweep::counterpart_of(const Value* val
 
 bool CounterpartSweep::stand_in(Value* old_value, Value* replacement) {
   if (replacement->name.empty()) {
-    replacement->name = old_value->name;
-    replacement->spelling = old_value->spelling;
+    replacement->take_identity(*old_value);
   }
   if (old_value->type.has_rank && replacement->users.empty() && replacement->producer)
     replacement->type = old_value->type;

@@ -106,8 +106,7 @@ void Rewriter::remove_if_dead(Node* node) {
 
 bool Rewriter::replace(Value* value, Value* replacement) {
   if (replacement->name.empty()) {
-    replacement->name = value->name;
-    replacement->spelling = value->spelling;
+    replacement->take_identity(*value);
     replacement->layout = value->layout;
   }
   // Later nodes were inferred with the old value's symbols.

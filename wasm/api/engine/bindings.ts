@@ -38,7 +38,8 @@ export interface NativeModel extends Native {
   attach(location: string, source: NativeSource): void;
   describe(): Uint8Array;
   graph(): Uint8Array;
-  pushWeight(name: string): void;
+  pushWeight(name: string, graph: string | undefined): void;
+  pushAttribute(node: string, name: string): void;
   extract(nodes: string[], inputs: Boundary[], outputs: Boundary[]): Uint8Array;
   convert(options: ConvertRequest): NativeProgram;
 }
@@ -56,8 +57,8 @@ export interface NativeProgram extends Native {
 export interface NativeRun extends Native {
   /** These two take their feeds from the value stack. */
   startRun(program: NativeProgram, outputs: string[] | undefined): void;
-  startTrace(program: NativeProgram, fused: boolean): void;
-  startValue(trace: NativeRun, name: string, iteration: number): void;
+  startTrace(program: NativeProgram, fused: boolean, warm: boolean): void;
+  startValue(trace: NativeRun, name: string, iteration: number, graph: string | undefined): void;
   reset(): void;
   advance(ms: number): boolean;
   done(): number;

@@ -3,6 +3,7 @@ import { host } from '#host';
 import { abortable, throwIfAborted } from '../abort.ts';
 import { typeNumber } from '../elements.ts';
 import { type ByteLimits, defaultByteLimits } from '../limits.ts';
+import type { TraceRecord } from '../trace-record.ts';
 import type {
   ElementType,
   EngineInfo,
@@ -10,9 +11,9 @@ import type {
   RunOptions,
   SupportedOperator,
   Tensor,
-  TraceStep,
   UnsupportedOperator,
   Value,
+  ValueId,
   ValueInfo,
 } from '../types.ts';
 import { Allowance, readText } from './allowance.ts';
@@ -44,12 +45,6 @@ export interface ProgramDescription {
   outputs: ValueInfo[];
   warnings: string[];
   renames: Record<string, string>;
-}
-
-export interface TraceDescription {
-  steps: TraceStep[];
-  firstNaN: number | null;
-  truncated: boolean;
 }
 
 interface Execution {
@@ -119,9 +114,16 @@ export class Service {
     return readText(this.#model(model).graph());
   }
 
-  weight({ model, name }: { model: number; name: string }): Tensor {
+  weight({ model, name, graph }: { model: number } & ValueId): Tensor {
     return this.#withStack(() => {
-      this.#model(model).pushWeight(name);
+      this.#model(model).pushWeight(name, graph);
+      return popTensor(this.#bindings, this.#allowance());
+    });
+  }
+
+  attribute({ model, node, name }: { model: number; node: string; name: string }): Tensor {
+    return this.#withStack(() => {
+      this.#model(model).pushAttribute(node, name);
       return popTensor(this.#bindings, this.#allowance());
     });
   }
@@ -157,22 +159,23 @@ export class Service {
     return this.#execute(request.program, request.feeds, control, start, (run) => this.#takeOutputs(run, request.keep));
   }
 
-  trace({ program, feeds, fused, outputCount }: Execution & { fused: boolean; outputCount: number }, control: Control) {
+  trace(request: Execution & { fused: boolean; warm: boolean; outputCount: number }, control: Control) {
+    const { program, feeds, fused, warm, outputCount } = request;
     const start = (run: NativeRun) => {
-      run.startTrace(this.#program(program), fused);
+      run.startTrace(this.#program(program), fused, warm);
     };
     return this.#execute(program, feeds, control, start, (trace) =>
       this.#objects.adopt(trace, (id) => ({
         id,
-        description: parse(trace.describe()) as TraceDescription,
+        description: parse(trace.describe()) as TraceRecord,
         outputs: this.#outputs(trace, new Array<boolean>(outputCount).fill(false)) as Value[],
       })),
     );
   }
 
-  traceValue({ trace, name, iteration }: { trace: number; name: string; iteration: number }, control: Control) {
+  traceValue({ trace, name, graph, iteration = 0 }: { trace: number } & ValueId, control: Control) {
     const start = (run: NativeRun) => {
-      run.startValue(this.#objects.get(trace) as NativeRun, name, iteration);
+      run.startValue(this.#objects.get(trace) as NativeRun, name, iteration, graph);
     };
     return this.#execute(trace, [], control, start, (run) => this.#takeOutputs(run, [false])[0] as Value);
   }

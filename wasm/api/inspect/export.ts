@@ -10,7 +10,13 @@ function csvCell(cell: string | number | null | undefined): string {
 }
 
 /** Columns after the fixed ones. Each is written if any step has it, on a step's first row. */
-const optionalColumns = [['algorithm', 'algorithm']] as const;
+const optionalColumns = [
+  ['algorithm', 'algorithm'],
+  ['graph', 'graph'],
+  ['multiply_adds', 'multiplyAdds'],
+  ['weight_bytes', 'weightBytes'],
+  ['output_bytes', 'outputBytes'],
+] as const;
 
 /** A row for each output of each step. Only a step's first row has its time, so that the column adds up. */
 export function traceToCsv(steps: readonly TraceStep[]): string {
@@ -34,9 +40,10 @@ export function traceToCsv(steps: readonly TraceStep[]): string {
     'zeros',
     ...extras.map(([title]) => title),
   ];
-  const rows = steps.flatMap(({ op, sources, iteration, ms, outputs }, index) =>
+  const rows = steps.flatMap(({ op, sources, iteration, ms, outputs }, place) =>
     (outputs.length ? outputs : [undefined]).map((output, position) => [
-      index,
+      // A list may have been sorted or filtered, and a step keeps its number.
+      (steps[place].index as number | undefined) ?? place,
       op,
       sources.join(' '),
       iteration,
@@ -50,7 +57,7 @@ export function traceToCsv(steps: readonly TraceStep[]): string {
       output?.nan,
       output?.inf,
       output?.zeros,
-      ...extras.map(([, field]) => (position === 0 ? steps[index][field] : null)),
+      ...extras.map(([, field]) => (position === 0 ? steps[place][field] : null)),
     ]),
   );
   return [header, ...rows].map((row) => `${row.map(csvCell).join(',')}\r\n`).join('');
@@ -59,8 +66,11 @@ export function traceToCsv(steps: readonly TraceStep[]): string {
 /** The Trace Event Format that Perfetto and chrome://tracing open, with the steps laid end to end. */
 export function traceToChromeJson(steps: readonly TraceStep[]): string {
   let clock = 0;
-  const traceEvents = steps.map(({ op, sources, iteration, algorithm, ms, outputs }) => {
+  const traceEvents = steps.map(({ index, op, sources, graph, iteration, algorithm, multiplyAdds, ms, outputs }) => {
     const args = {
+      step: index,
+      graph,
+      multiplyAdds,
       nodes: sources,
       algorithm,
       iteration,

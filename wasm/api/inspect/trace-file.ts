@@ -3,30 +3,37 @@ import { checkEntries, checkText, tagOf } from '../checks.ts';
 import { invalidInput, messageOf, OnnxLensError, quote, withinMemory } from '../errors.ts';
 import type { Model, Program, Trace } from '../index.ts';
 import { checkBytes } from '../loading/sources.ts';
-import type { Graph, TraceStep, Value } from '../types.ts';
+import { stepAtFault } from '../trace-record.ts';
+import type { TraceStep, TraceTiming, TraceTotals, Value, ValueId } from '../types.ts';
 import { checkValue } from '../values.ts';
 import { bytesOfBlob } from './blobs.ts';
 import type { TraceValues } from './compare.ts';
-import { elementCount } from './values.ts';
-import { graphsIn, iterationCounts, nodesIn } from './graphs.ts';
+import { valueKey } from './identity.ts';
+import { addIdentities } from './old-traces.ts';
 import { pace } from './pace.ts';
+import { SavedValues } from './saved-values.ts';
 import { readStored, ValueWriter } from './stored-values.ts';
 import { checkHeader, type Header, type TraceDescription } from './trace-header.ts';
+import { valuesToKeep } from './values-to-keep.ts';
 
 export const TRACE_EXTENSION = '.onnxtrace';
 export const DEFAULT_TENSOR_BUDGET = 256e6;
 const MAGIC = 'ONNXTRCE';
 const VERSION = 1;
 const PREFIX_BYTES = 16;
-/** A long Loop makes more small values than the budget of bytes would ever stop. */
-const KEPT_ITERATIONS = 1000;
 
 export interface SavedTrace extends TraceDescription, TraceValues {
   steps: TraceStep[];
   firstNaN: TraceStep | null;
+  firstOverflow: TraceStep | null;
+  /** These two are missing from a file that the first release saved. */
+  totals?: TraceTotals;
+  timing?: TraceTiming;
+  /** A sentence for each kind of thing that the run had and the file does not. */
+  lacks: string[];
   inputs: Record<string, Value>;
   outputs: Record<string, Value>;
-  has(name: string, options?: { iteration?: number }): boolean;
+  has(name: string, options?: Omit<ValueId, 'name'>): boolean;
 }
 
 export interface TracedRun {
@@ -35,6 +42,7 @@ export interface TracedRun {
   program: Program;
   inputs: Record<string, Value>;
   trace: Trace;
+  /** The trace itself says so. */
   fused?: boolean;
 }
 
@@ -45,47 +53,18 @@ export interface SaveOptions {
   onProgress?: (progress: { done: number; total: number }) => void;
 }
 
-function keyOf(name: string, iteration = 0): string {
-  return `${String(iteration)}:${name}`;
-}
-
-function estimateBytes(type: string, dims: readonly unknown[] | null): number {
-  const bits = Number(/\d+/.exec(type)?.[0] ?? 8);
-  return (elementCount((dims ?? []).map(Number)) * bits) / 8 || 0;
-}
-
-/** Most useful first: what the first NaN was made from, then values as they were computed, then weights. */
-function valuesToKeep(graph: Graph, { steps, firstNaN }: Trace) {
-  const computed = steps.flatMap(({ outputs, iteration }) =>
-    outputs.map(({ name, type, dims }) => ({ name, iteration, bytes: estimateBytes(type, dims) })),
-  );
-  const counts = iterationCounts(graph, steps);
-  const carried = graphsIn(graph)
-    .flatMap(({ inputs }) => inputs)
-    .flatMap((name) =>
-      Array.from({ length: counts.get(name) ?? 0 }, (_, iteration) => ({ name, iteration, bytes: 0 })),
-    );
-  const weights = graphsIn(graph)
-    .flatMap(({ values }) => values.filter(({ constant }) => constant))
-    .map(({ id, type, dims }) => ({ name: id, iteration: undefined, bytes: estimateBytes(type, dims) }));
-  const suspects = new Set(
-    nodesIn(graph).flatMap((node) => (firstNaN?.sources.includes(node.id) ? [...node.inputs, ...node.outputs] : [])),
-  );
-  const all = [...computed, ...carried, ...weights].filter(({ name }) => name);
-  const isSuspect = ({ name, iteration }: (typeof all)[number]) =>
-    suspects.has(name) && (iteration === undefined || iteration === firstNaN?.iteration);
-  return [...all.filter(isSuspect), ...all.filter((value) => !isSuspect(value))];
-}
-
 /** The engine drops a weight that nothing reads, and a branch that cannot be taken. */
 function unlessUnused(error: unknown): undefined {
   if (error instanceof OnnxLensError && error.code === 'invalid-input') return undefined;
   throw error;
 }
 
+const unlessAmong = (steps: readonly TraceStep[], step: TraceStep | null) =>
+  step && steps[step.index] !== step ? step : undefined;
+
 /** The file, and how many values were left out of it. */
 export async function saveTrace(
-  { modelName, model, program, inputs, trace, fused = false }: TracedRun,
+  { modelName, model, program, inputs, trace }: TracedRun,
   { tensorBudget = DEFAULT_TENSOR_BUDGET, signal, onProgress }: SaveOptions = {},
 ): Promise<{ blob: Blob; omitted: number }> {
   const onnx = await model.graph();
@@ -95,18 +74,19 @@ export async function saveTrace(
     ([name, value]) => [name, checkValue(`input ${quote(name)}`, value)] as const,
   );
   for (const [name, value] of new Map([...fed, ...Object.entries(trace.outputs)])) {
-    values.set(keyOf(name), { name, value: writer.write(value) });
+    values.set(valueKey({ name }), { name, value: writer.write(value) });
   }
   const limit = writer.size + tensorBudget;
   const candidates = valuesToKeep(onnx, trace);
   let omitted = 0;
-  for (const [done, { name, iteration, bytes }] of candidates.entries()) {
-    if (values.has(keyOf(name, iteration))) continue;
-    const isLate = (iteration ?? 0) >= KEPT_ITERATIONS && iteration !== trace.firstNaN?.iteration;
+  for (const [done, { bytes, isLate, ...id }] of candidates.entries()) {
+    if (values.has(valueKey(id))) continue;
     if (isLate || writer.size + bytes > limit) omitted++;
     else {
-      const value = await trace.value<Value>(name, { iteration }).catch(unlessUnused);
-      if (value !== undefined) values.set(keyOf(name, iteration), { name, iteration, value: writer.write(value) });
+      const { name, graph = '', iteration } = id;
+      const value = await trace.value<Value>(name, { graph, iteration }).catch(unlessUnused);
+      if (value !== undefined)
+        values.set(valueKey(id), { name, graph: graph || undefined, iteration, value: writer.write(value) });
     }
     onProgress?.({ done, total: candidates.length });
     await pace(signal);
@@ -117,13 +97,19 @@ export async function saveTrace(
     metadata: model.metadata,
     graphs: { onnx, imported: await program.graph({ stage: 'imported' }), optimized: await program.graph() },
     ir: { imported: await program.ir({ stage: 'imported' }), optimized: await program.ir() },
-    fused,
+    fused: trace.fused,
     truncated: trace.truncated,
     steps: [...trace.steps],
-    firstNaN: trace.firstNaN && trace.steps.indexOf(trace.firstNaN),
+    firstNaN: trace.firstNaN?.index ?? null,
+    firstOverflow: trace.firstOverflow?.index ?? null,
+    firstNaNOrigin: unlessAmong(trace.steps, trace.firstNaN),
+    firstOverflowOrigin: unlessAmong(trace.steps, trace.firstOverflow),
+    totals: trace.totals,
+    timing: trace.timing,
     inputs: fed.map(([name]) => name),
     outputs: Object.keys(trace.outputs),
-    values: [...values.values()],
+    // A reader that knows only names keeps the last of each, which should be the main graph's.
+    values: [...values.values()].sort((a, b) => Number(!a.graph) - Number(!b.graph)),
     dataBytes: writer.size,
   };
   const json = new Blob([withinMemory("the trace's description", () => JSON.stringify(header))]);
@@ -168,26 +154,21 @@ export async function openTrace(source: Blob | Uint8Array): Promise<SavedTrace> 
   const { header, data } = await readHeader(
     isBlob ? (source as Blob) : new Blob([checkBytes('the trace', source, 'a Blob or bytes').slice()]),
   );
-  const stored = new Map(header.values.map(({ name, iteration, value }) => [keyOf(name, iteration), value]));
+  const unplaced = header.graphs.onnx.id === undefined ? addIdentities(header) : [];
+  const stored = new SavedValues(header);
 
-  async function value(name: string, { iteration }: { iteration?: number } = {}): Promise<Value> {
-    const entry = stored.get(keyOf(name, iteration));
-    if (entry === undefined) {
-      throw invalidInput(
-        `"${name}" was not kept in this trace file. To compute it, open the model and give it this file as input`,
-      );
-    }
-    return (await readStored(entry, data)) as Value;
+  async function value(name: string, options: Omit<ValueId, 'name'> = {}): Promise<Value> {
+    return (await readStored(stored.get({ ...options, name }), data)) as Value;
   }
   async function record(names: string[]): Promise<Record<string, Value>> {
-    const missing = names.find((name) => !stored.has(keyOf(name)));
+    const missing = names.find((name) => !stored.has({ name, graph: '' }));
     if (missing !== undefined) throw damaged(`it lacks the value of "${missing}"`);
     return Object.fromEntries(
       await Promise.all([...new Set(names)].map(async (name) => [name, await value(name)] as const)),
     );
   }
 
-  const { modelName, metadata, graphs, ir, fused, truncated, steps, firstNaN } = header;
+  const { modelName, metadata, graphs, ir, fused, truncated, steps, totals, timing } = header;
   return {
     modelName,
     metadata,
@@ -196,10 +177,14 @@ export async function openTrace(source: Blob | Uint8Array): Promise<SavedTrace> 
     fused,
     truncated,
     steps,
+    totals,
+    timing,
     value,
-    firstNaN: firstNaN === null ? null : steps[firstNaN],
+    firstNaN: stepAtFault(steps, header.firstNaN, header.firstNaNOrigin),
+    firstOverflow: stepAtFault(steps, header.firstOverflow ?? null, header.firstOverflowOrigin),
+    lacks: [...stored.lacks(), ...unplaced],
     inputs: await record(header.inputs),
     outputs: await record(header.outputs),
-    has: (name, { iteration } = {}) => stored.has(keyOf(name, iteration)),
+    has: (name, options) => stored.has({ ...options, name }),
   };
 }

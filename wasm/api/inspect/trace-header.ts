@@ -2,7 +2,18 @@
 import { checkChoice, checkEntries, checkInteger, checkList, checkText, refuse, tagOf } from '../checks.ts';
 import { arrayType, checkElementType, dataLength } from '../elements.ts';
 import { invalidInput } from '../errors.ts';
-import type { Graph, GraphNode, GraphValue, ModelMetadata, TraceStep, ValueStatistics } from '../types.ts';
+import type { TraceRecord } from '../trace-record.ts';
+import type {
+  Graph,
+  GraphNode,
+  GraphValue,
+  ModelMetadata,
+  TraceStep,
+  TraceTiming,
+  TraceTotals,
+  ValueId,
+  ValueStatistics,
+} from '../types.ts';
 import type { StoredValue } from './stored-values.ts';
 
 export type Stage = 'imported' | 'optimized';
@@ -18,12 +29,13 @@ export interface TraceDescription {
   steps: TraceStep[];
 }
 
-export interface Header extends TraceDescription {
+/** The fields that are optional came after the first release. */
+export interface Header extends TraceDescription, Partial<Omit<TraceRecord, keyof TraceDescription | 'firstNaN'>> {
   /** An index into `steps`. */
   firstNaN: number | null;
   inputs: string[];
   outputs: string[];
-  values: { name: string; iteration?: number; value: StoredValue }[];
+  values: (ValueId & { value: StoredValue })[];
   dataBytes: number;
 }
 
@@ -95,12 +107,14 @@ export function checkHeader(json: unknown): Header {
     return typeof value === 'boolean' || typeof value === 'string' ? value : number(what, value);
   };
   const graphFields = {
+    id: optional(checkText),
     inputs: names,
     outputs: names,
     values: list(
       fields<GraphValue>({
         id: checkText,
         name: orNull(checkText),
+        graph: optional(checkText),
         constant: flag,
         type: checkText,
         dims: orNull(axes(dim)),
@@ -111,6 +125,10 @@ export function checkHeader(json: unknown): Header {
         id: checkText,
         op: checkText,
         domain: optional(checkText),
+        name: optional(checkText),
+        doc: optional(checkText),
+        metadata: optional(record(checkText)),
+        function: optional(checkText),
         line: optional(checkInteger),
         sources: names,
         inputs: list(orNull(checkText)),
@@ -121,10 +139,12 @@ export function checkHeader(json: unknown): Header {
       }),
     ),
   };
-  const graph = fields<Graph>(graphFields);
+  const localFunction = fields({ name: checkText, domain: checkText, ...graphFields });
+  const graph = fields<Graph>({ ...graphFields, functions: optional(list(localFunction)) });
   const region: Check<GraphNode['regions'][number]> = fields({ name: checkText, ...graphFields });
   const statistics = fields<ValueStatistics>({
     name: checkText,
+    graph: optional(checkText),
     type: checkText,
     dims: axes(size),
     min: orNull(number),
@@ -133,6 +153,20 @@ export function checkHeader(json: unknown): Header {
     nan: checkInteger,
     inf: checkInteger,
     zeros: checkInteger,
+  });
+  const step = fields<TraceStep>({
+    // It follows from the step's place, and is set below.
+    index: () => 0,
+    op: checkText,
+    sources: names,
+    ms: size,
+    multiplyAdds: optional(size),
+    weightBytes: optional(size),
+    outputBytes: optional(size),
+    algorithm: optional(checkText),
+    graph: optional(checkText),
+    iteration: optional(checkInteger),
+    outputs: list(statistics),
   });
 
   const ranges: { offset: number; length: number }[] = [];
@@ -189,26 +223,34 @@ export function checkHeader(json: unknown): Header {
     ir: fields({ imported: checkText, optimized: checkText }),
     fused: flag,
     truncated: flag,
-    steps: list(
-      fields<TraceStep>({
-        op: checkText,
-        sources: names,
-        ms: size,
-        algorithm: optional(checkText),
-        iteration: optional(checkInteger),
-        outputs: list(statistics),
-      }),
-    ),
+    steps: list(step),
     firstNaN: orNull(checkInteger),
+    firstOverflow: optional(orNull(checkInteger)),
+    firstNaNOrigin: optional(step),
+    firstOverflowOrigin: optional(step),
+    totals: optional(
+      fields<TraceTotals>({ multiplyAdds: size, weightBytes: size, outputBytes: size, peakBytes: size }),
+    ),
+    timing: optional(fields<TraceTiming>({ runs: checkInteger, resolutionMs: orNull(size) })),
     inputs: names,
     outputs: names,
     values: list(
-      fields<Header['values'][number]>({ name: checkText, iteration: optional(checkInteger), value: stored }),
+      fields<Header['values'][number]>({
+        name: checkText,
+        graph: optional(checkText),
+        iteration: optional(checkInteger),
+        value: stored,
+      }),
     ),
     dataBytes: checkInteger,
   })('description', json);
 
-  if ((header.firstNaN ?? -1) >= header.steps.length) refuse('firstNaN', 'the index of a step', header.firstNaN);
+  header.steps.forEach((each, index) => (each.index = index));
+  for (const fault of ['firstNaN', 'firstOverflow'] as const) {
+    const [index, origin] = [header[fault] ?? -1, header[`${fault}Origin`]];
+    if (index >= header.steps.length) refuse(fault, 'the index of a step', index);
+    if (origin) origin.index = index;
+  }
   // Tensors that shared their bytes could unfold to any size.
   let end = 0;
   for (const { offset, length } of ranges.sort((a, b) => a.offset - b.offset || a.length - b.length)) {

@@ -1,9 +1,34 @@
 import { type Command } from 'commander';
+import { OnnxLensError, type Model } from 'onnxlens';
 import { formatBytes, formatCount, formatType, nodesIn } from 'onnxlens/inspect';
 import { print, printJson, table } from '../terminal.ts';
-import { addCommand, loadModel, type ModelOptions } from './model-options.ts';
+import { costRows, measureCost, type RunCost } from './cost.ts';
+import { addCommand, addRunOptions, convertModel, loadModel, type ModelOptions, readFeeds } from './model-options.ts';
 
-async function info(path: string, { json }: ModelOptions): Promise<void> {
+interface Measured {
+  cost: RunCost | null;
+  costError?: string;
+}
+
+/** A Loop may never end on made-up inputs. */
+const LONGEST_RUN_SECONDS = 30;
+
+/** A model that cannot run is still described, so a failure is only reported, unless the user chose the inputs. */
+async function costOrReason(model: Model, options: ModelOptions): Promise<Measured> {
+  if (model.unsupported.length > 0) return { cost: null, costError: 'the model has unsupported operators' };
+  try {
+    const [inputs, program] = [await readFeeds(model.inputs, options), await convertModel(model, options)];
+    return { cost: await measureCost(program, inputs, AbortSignal.timeout(LONGEST_RUN_SECONDS * 1000)) };
+  } catch (error) {
+    if (!(error instanceof OnnxLensError)) throw error;
+    if (error.code === 'aborted')
+      return { cost: null, costError: `it took more than ${String(LONGEST_RUN_SECONDS)} seconds` };
+    if (options.input ?? options.dim) throw error;
+    return { cost: null, costError: error.message };
+  }
+}
+
+async function info(path: string, options: ModelOptions & { run: boolean }): Promise<void> {
   const model = await loadModel(path);
   const { metadata, inputs, outputs, unsupported } = model;
   const counts = new Map<string, number>();
@@ -12,8 +37,16 @@ async function info(path: string, { json }: ModelOptions): Promise<void> {
     counts.set(name, (counts.get(name) ?? 0) + 1);
   }
   const operators = [...counts].sort((a, b) => b[1] - a[1]);
-  if (json) {
-    printJson({ ...metadata, inputs, outputs, operators: Object.fromEntries(operators), unsupported });
+  const measure = async (): Promise<Measured> => (options.run ? costOrReason(model, options) : { cost: null });
+  if (options.json) {
+    printJson({
+      ...metadata,
+      inputs,
+      outputs,
+      operators: Object.fromEntries(operators),
+      unsupported,
+      ...(await measure()),
+    });
     return;
   }
   const section = (title: string, alignment: string, rows: string[][]) =>
@@ -58,11 +91,16 @@ async function info(path: string, { json }: ModelOptions): Promise<void> {
       unsupported.map(({ op, nodes, reason }) => [op, formatCount(nodes.length, 'node'), reason]),
     ),
   );
+  // This takes a while, so the rest is printed first.
+  const { cost, costError } = await measure();
+  if (cost) print(section('One run', 'lr', costRows(cost)));
+  if (costError) print('', `A run could not be measured: ${costError}`);
 }
 
 export function addInfoCommand(parent: Command): void {
-  addCommand(parent, 'info', "list a model's inputs, outputs and operators, and any that are unsupported", 'model.onnx')
+  const description = "list a model's inputs, outputs and operators, any that are unsupported, and the cost of a run";
+  addRunOptions(addCommand(parent, 'info', description, 'model.onnx', 'model.onnx --dim sequence=128'))
     .argument('<model>', 'an .onnx file or URL')
-    .option('--json', 'print the result as JSON')
+    .option('--no-run', 'only read the file, and leave out the cost of a run')
     .action(info);
 }

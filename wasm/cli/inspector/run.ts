@@ -18,6 +18,7 @@ import {
 } from 'onnxlens/inspect';
 import { collect, wholeNumber } from '../arguments.ts';
 import { note, print, printJson, table, withProgress } from '../terminal.ts';
+import { costRows, measureCost } from './cost.ts';
 import { save } from './files.ts';
 import { addCommand, addRunOptions, prepare, type ModelOptions } from './model-options.ts';
 
@@ -113,14 +114,10 @@ async function bench(path: string, options: ModelOptions & { runs: number; warmu
     maxMs: quantile(1),
   };
   const labels = ['Load and convert', 'First run', 'Fastest', 'Median', '90th percentile', 'Slowest'];
-  if (options.json) printJson({ runs, ...result });
-  else
-    print(
-      table(
-        'lr',
-        Object.values(result).map((ms, row) => [labels[row], formatTime(ms)]),
-      ),
-    );
+  const cost = await withProgress('Counting', () => measureCost(program, inputs));
+  const rows = Object.values(result).map((ms, row) => [labels[row], formatTime(ms)]);
+  if (options.json) printJson({ runs, ...result, cost });
+  else print(table('lr', [...rows, ...costRows(cost)]));
 }
 
 export function addRunCommands(parent: Command): void {

@@ -1,19 +1,24 @@
 import { basename, join } from 'node:path';
 import { Option, type Command } from 'commander';
-import { OnnxLensError, type TraceStep } from 'onnxlens';
+import { OnnxLensError, type Trace, type TraceOptions, type TraceStep } from 'onnxlens';
 import {
   cutNodes,
   DEFAULT_TENSOR_BUDGET,
   extensionOf,
+  formatBytes,
   formatCount,
   formatDims,
+  formatLarge,
   formatNumber,
   formatShare,
+  formatStepTime,
   formatTime,
   openTrace,
+  overflowNote,
   saveTrace,
   stepStatistics,
   timeByOperator,
+  timingNote,
   totalTime,
   TRACE_EXTENSION,
   traceToChromeJson,
@@ -42,16 +47,16 @@ interface TraceCommandOptions extends ModelOptions {
 /** A saved trace as it is, or a model traced now. */
 export async function obtainTrace(
   path: string,
-  options: ModelOptions & { fused?: boolean },
+  options: ModelOptions & Pick<TraceOptions, 'fused' | 'warm'>,
 ): Promise<TracedRun | { trace: SavedTrace; inputs: SavedTrace['inputs'] }> {
   if (await isSavedTrace(path)) {
     const trace = await openTrace((await fileAt(path)).blob);
     return { trace, inputs: trace.inputs };
   }
   const { model, program, inputs } = await prepare(path, options);
-  const { fused } = options;
-  const trace = await withProgress('Tracing', (onProgress) => program.trace(inputs, { fused, onProgress }));
-  return { modelName: basename(modelPath(path)), model, program, inputs, trace, fused };
+  const { fused, warm } = options;
+  const trace = await withProgress('Tracing', (onProgress) => program.trace(inputs, { fused, warm, onProgress }));
+  return { modelName: basename(modelPath(path)), model, program, inputs, trace };
 }
 
 export function stepName({ sources, iteration }: Pick<TraceStep, 'sources' | 'iteration'>): string {
@@ -59,31 +64,47 @@ export function stepName({ sources, iteration }: Pick<TraceStep, 'sources' | 'it
   return `${sources.at(0) ?? ''}${more}${iteration === undefined ? '' : ` #${String(iteration)}`}`;
 }
 
-function printSteps(
-  shown: TraceStep[],
-  { steps, firstNaN, truncated }: Pick<SavedTrace, 'steps' | 'firstNaN' | 'truncated'>,
-): void {
+/** A blank for none, so that the few steps which have any stand out. */
+const unlessZero = (count: number | undefined, format: (count: number) => string) => (count ? format(count) : '');
+
+function printSteps(shown: TraceStep[], { steps, timing }: Trace | SavedTrace): void {
   const total = totalTime(steps);
   const rows = shown.map((step) => {
     const { min, max, mean, nan, inf, zeros } = stepStatistics(step);
-    const shapes = step.outputs
-      .slice(0, 3)
-      .map(({ dims }) => formatDims(dims))
-      .join(', ');
-    const figures = [min, max, mean, nan, inf, zeros].map((figure) => formatNumber(figure, 3));
-    const operator = step.algorithm ? `${step.op} (${step.algorithm})` : step.op;
-    return [operator, formatTime(step.ms), formatShare(step.ms, total), shapes, ...figures, stepName(step)];
+    const shapes = step.outputs.slice(0, 3).map(({ dims }) => formatDims(dims));
+    return [
+      String(step.index),
+      step.algorithm ? `${step.op} (${step.algorithm})` : step.op,
+      formatStepTime(step.ms, timing),
+      formatShare(step.ms, total),
+      unlessZero(step.multiplyAdds, formatLarge),
+      unlessZero(step.weightBytes, formatBytes),
+      unlessZero(step.outputBytes, formatBytes),
+      shapes.join(', '),
+      ...[min, max, mean, nan, inf, zeros].map((figure) => formatNumber(figure, 3)),
+      stepName(step),
+    ];
   });
-  const header = ['Operator', 'Time', 'Share', 'Shape', 'Min', 'Max', 'Mean', 'NaN', 'Inf', 'Zeros', 'Node'];
-  print(table('lrrlrrrrrrl', [header, ...rows]));
+  const costs = ['Step', 'Operator', 'Time', 'Share', 'Mul-adds', 'Weights', 'Output'];
+  print(table('rlrrrrrlrrrrrrl', [[...costs, 'Shape', 'Min', 'Max', 'Mean', 'NaN', 'Inf', 'Zeros', 'Node'], ...rows]));
+}
+
+function printSummary(trace: Trace | SavedTrace): void {
+  const { steps, truncated, totals, firstNaN, firstOverflow } = trace;
+  const total = totalTime(steps);
   const shares = timeByOperator(steps)
     .slice(0, 4)
     .map(({ op, ms }) => `${op} ${formatShare(ms, total)}`);
-  print(
-    '',
-    `${formatTime(total)} in ${truncated ? 'the first ' : ''}${formatCount(steps.length, 'step')}: ${shares.join(', ')}`,
-  );
-  if (firstNaN) print(`First NaN: ${firstNaN.op} ${stepName(firstNaN)}`);
+  const count = `${truncated ? 'the first ' : ''}${formatCount(steps.length, 'step')}`;
+  print('', `${formatTime(total)} in ${count}: ${shares.join(', ')}`);
+  if (totals) {
+    const { multiplyAdds, weightBytes, outputBytes } = totals;
+    const bytes = `${formatBytes(weightBytes)} of weights, ${formatBytes(outputBytes)} of outputs`;
+    print(`${formatLarge(multiplyAdds)} multiply-adds, ${bytes}`);
+  }
+  const named = (step: TraceStep) => `${step.op} ${stepName(step)} (step ${String(step.index)})`;
+  if (firstOverflow) print(`First float16 overflow: ${named(firstOverflow)}`, `  ${overflowNote(firstOverflow)}`);
+  if (firstNaN) print(`First NaN: ${named(firstNaN)}`);
 }
 
 async function writeFromModel(
@@ -107,7 +128,7 @@ async function writeFromModel(
 
 async function trace(path: string, options: TraceCommandOptions): Promise<void> {
   const run = await obtainTrace(path, options);
-  const { steps, firstNaN, truncated } = run.trace;
+  const { steps, fused, firstNaN, firstOverflow, truncated, totals, timing } = run.trace;
   if ('model' in run) await writeFromModel(run, options);
   else if (options.save ?? options.cut ?? options.input ?? options.fused) {
     throw new OnnxLensError('invalid-input', '--input, --fused, --save and --cut need a model, not a saved trace');
@@ -117,8 +138,15 @@ async function trace(path: string, options: TraceCommandOptions): Promise<void> 
 
   const byTime = (options.sort ?? (options.top ? 'time' : 'order')) === 'time';
   const shown = (byTime ? steps.toSorted((a, b) => b.ms - a.ms) : steps).slice(0, options.top);
-  if (options.json) printJson({ totalMs: totalTime(steps), truncated, firstNaN, steps: shown });
-  else printSteps(shown, run.trace);
+  const lacks = 'lacks' in run.trace ? run.trace.lacks : [];
+  if (options.json) {
+    const summary = { totalMs: totalTime(steps), fused, truncated, totals, timing, lacks };
+    printJson({ ...summary, firstNaN, firstOverflow, steps: shown });
+  } else {
+    printSteps(shown, run.trace);
+    printSummary(run.trace);
+    for (const sentence of [timingNote(timing), ...lacks]) if (sentence) note(sentence);
+  }
   if (firstNaN && options.failOnNan) process.exitCode = 1;
 }
 
