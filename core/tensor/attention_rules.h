@@ -17,6 +17,8 @@ struct AttentionRules {
   float fill = -std::numeric_limits<float>::infinity();
   /// A query sees no key after its own place.
   bool causal = false;
+  /// Exempts the last query from that, as onnxruntime does. It matters where there are more keys than queries.
+  bool last_sees_all = false;
   /// When positive, a causal query sees only this many keys, its own included.
   int64_t window = 0;
   Zeroed zeroed = Zeroed::None;

@@ -67,7 +67,7 @@ struct KeyRange {
 
 KeyRange visible_keys(const Attention& a, const Query& query) {
   const int64_t length = a.lengths ? a.lengths[query.batch] : static_cast<int64_t>(a.keys);
-  if (!a.rules.causal) return {0, static_cast<size_t>(length)};
+  if (!a.rules.causal || (a.rules.last_sees_all && query.row + 1 == a.queries)) return {0, static_cast<size_t>(length)};
   const int64_t after_own = (a.offsets ? a.offsets[query.batch] : 0) + query.row + 1;
   const int64_t end = std::min(after_own, length);
   const int64_t begin = a.rules.window > 0 ? std::clamp<int64_t>(after_own - a.rules.window, 0, end) : 0;

@@ -107,7 +107,7 @@ class Stepper {
       : layer_(layer),
         cell_(layer.cell),
         hidden_(layer.hidden),
-        width_(gate_width(hidden_)),
+        width_(layer.quantized_weights ? hidden_ : gate_width(hidden_)),
         stride_(cell_.gate_count() * width_),
         bias_(scratch.take<T>(checked_mul(2, stride_))),
         projected_(scratch.take<T>(checked_mul(checked_mul(layer.steps, layer.batch), stride_))),
@@ -119,9 +119,8 @@ class Stepper {
     for (size_t gate = 0; layer_.bias && gate < 2 * gates; ++gate) {
       std::memcpy(bias_ + gate * width_, layer_.bias + gate * hidden_, hidden_ * sizeof(T));
     }
-    multiply_gates({layer_.steps * layer_.batch, layer_.depth, layer_.input, layer_.depth, layer_.input_weights, 0,
-                    gates, bias_, projected_},
-                   hidden_, stride_);
+    multiply(0, {layer_.steps * layer_.batch, layer_.depth, layer_.input, layer_.depth, layer_.input_weights, 0, gates,
+                 bias_, projected_});
     for (size_t i = 0; i < layer_.steps; ++i) advance(layer_.reverse ? layer_.steps - 1 - i : i);
   }
 
@@ -134,10 +133,18 @@ class Stepper {
     return projected_ + (layer_.batch_first ? entry * layer_.steps + step : step * layer_.batch + entry) * stride_;
   }
 
+  /// `source` is 0 for the input and 1 for the state.
+  void multiply(size_t source, const GateProduct<T>& p) const {
+    if constexpr (std::is_same_v<T, float>) {
+      if (layer_.quantized_weights)
+        return int8::multiply_dynamically(p.a, p.rows, layer_.quantized_weights[source], p.addend, p.sums);
+    }
+    multiply_gates(p, hidden_, stride_);
+  }
+
   void multiply_states(const T* states, size_t stride, size_t first_gate, size_t end_gate) {
-    multiply_gates(
-        {layer_.batch, hidden_, states, stride, layer_.state_weights, first_gate, end_gate, bias_ + stride_, sums_},
-        hidden_, stride_);
+    multiply(
+        1, {layer_.batch, hidden_, states, stride, layer_.state_weights, first_gate, end_gate, bias_ + stride_, sums_});
   }
 
   /// Adds the state's part to a gate, and applies function `f`.

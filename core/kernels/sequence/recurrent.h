@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/int8/dynamic.h"
 #include "tensor/recurrent_cell.h"
 
 namespace onnxlens::kernels::sequence {
@@ -25,6 +26,8 @@ struct Recurrence {
   const T* input = nullptr;
   const T* input_weights = nullptr;
   const T* state_weights = nullptr;
+  /// For an LSTM of floats that is not batch-first, these two may take the place of those: the input's and the state's.
+  const int8::ScaledWeights* quantized_weights = nullptr;
   /// These three are optional. A length is at most `steps`.
   const T* bias = nullptr;
   const T* peepholes = nullptr;

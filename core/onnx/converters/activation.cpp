@@ -1,8 +1,9 @@
 // Functions of one tensor, element by element.
+#include "onnx/converters/activation.h"
+
 #include <limits>
 
 #include "ir/convert.h"
-#include "onnx/converters/expression.h"
 #include "ops/math/elementwise.h"
 
 namespace onnxlens::onnx {
@@ -60,26 +61,21 @@ void clip_11(OnnxNode& node) {
 /// The exponential units are a sum of two sides, since a comparison would tell the optimiser that they can jump.
 Expr negative_side(Expr x) { return x.apply(Clip, -INFINITY, 0); }
 
-Expr exponential_linear(Expr x, float alpha) { return x.apply(Relu) + negative_side(x).apply(Expm1) * alpha; }
-
-Expr elu(OnnxNode& node, Expr x) { return exponential_linear(x, node.get_float("alpha", 1)); }
+Expr elu(OnnxNode& node, Expr x) { return onnx::elu(x, node.get_float("alpha", 1)); }
 
 Expr selu(OnnxNode& node, Expr x) {
   const bool is_old = node.opset() < 6;
-  const Expr unscaled = exponential_linear(x, node.get_float("alpha", is_old ? 1.6732F : 1.67326319F));
-  return unscaled * node.get_float("gamma", is_old ? 1.0507F : 1.05070102F);
+  const Expr unscaled = onnx::elu(x, node.get_float("alpha", is_old ? 1.6732F : kSeluAlpha));
+  return unscaled * node.get_float("gamma", is_old ? 1.0507F : kSeluGamma);
 }
 
-Expr celu(OnnxNode& node, Expr x) {
-  const float alpha = node.get_float("alpha", 1);
-  return x.apply(Relu) + (negative_side(x) / alpha).apply(Expm1) * alpha;
-}
+Expr celu(OnnxNode& node, Expr x) { return onnx::celu(x, node.get_float("alpha", 1)); }
 
 Expr mish(OnnxNode& /*node*/, Expr x) { return x * x.apply(Softplus).apply(Tanh); }
 
-Expr softsign(OnnxNode& /*node*/, Expr x) { return x / (x.apply(Abs) + 1); }
+Expr softsign(OnnxNode& /*node*/, Expr x) { return onnx::softsign(x); }
 
-Expr thresholded_relu(OnnxNode& node, Expr x) { return (x > node.get_float("alpha", 1)).select(x, x.number(0)); }
+Expr thresholded_relu(OnnxNode& node, Expr x) { return onnx::thresholded_relu(x, node.get_float("alpha", 1)); }
 
 Expr shrink(OnnxNode& node, Expr x) {
   const float bias = node.get_float("bias", 0);
@@ -173,6 +169,11 @@ constexpr Converter kConverters[] = {
 };
 
 }  // namespace
+
+Expr elu(Expr x, float alpha) { return x.apply(Relu) + negative_side(x).apply(Expm1) * alpha; }
+Expr celu(Expr x, float alpha) { return x.apply(Relu) + (negative_side(x) / alpha).apply(Expm1) * alpha; }
+Expr softsign(Expr x) { return x / (x.apply(Abs) + 1); }
+Expr thresholded_relu(Expr x, float alpha) { return (x > alpha).select(x, x.number(0)); }
 
 Converters activation_converters() { return kConverters; }
 

@@ -1,11 +1,8 @@
-// Attention and its companions, as the standard has them.
+// Attention, as the standard has them.
 #include "onnx/converters/heads.h"
 #include "ops/control/control_flow.h"
 #include "ops/math/matmul.h"
-#include "ops/nn/conv.h"
 #include "ops/nn/softmax.h"
-#include "ops/shape/movement.h"
-#include "ops/shape/transpose.h"
 
 namespace onnxlens::onnx {
 namespace {
@@ -50,49 +47,6 @@ void attention(OnnxNode& node) {
   });
 }
 
-RotaryOptions read_rotary_options(OnnxNode& node) {
-  const int64_t width = node.get_int("rotary_embedding_dim", 0);
-  if (width < 0) reject("rotary_embedding_dim is {}, but must not be negative", width);
-  return {width, node.get_flag("interleaved")};
-}
-
-void rotary_embedding(OnnxNode& node) {
-  const RotaryOptions options = read_rotary_options(node);
-  const int64_t heads = node.get_int("num_heads", 0);
-  lower(node, "RotaryEmbedding", 4, 1, [=](Lowering& l) {
-    const Expr x = l.input(0, 3, 4);
-    const Expr positions = checked_positions(l.optional(3, 2, 2));
-    const size_t rank = positions ? 2 : 3;
-    const Expr rotated =
-        rotate_heads(split_heads(x, heads), l.input(1, rank, rank), l.input(2, rank, rank), positions, options);
-    l.set_output(0, x->type.dims.size() == 3 ? merge_heads(rotated) : rotated);
-  });
-}
-
-/// onnxruntime's: the positions come second, and a single one is where the sequence starts.
-void contrib_rotary_embedding(OnnxNode& node) {
-  node.ignore("scale");
-  if (node.get_flag("is_packed_batching")) fail(ErrorCode::Unsupported, "is_packed_batching is not supported");
-  const RotaryOptions options = read_rotary_options(node);
-  const int64_t heads = node.get_int("num_heads", 0);
-  const auto last_size = [&](size_t index) {
-    const Dims& dims = node.input(index)->type.dims;
-    return dims.empty() ? kUnknownDim : dims.back();
-  };
-  const auto body = [=](Lowering& l) {
-    const Expr x = l.input(0, 3, 4);
-    const Expr cos = l.input(2, 2, 2);
-    Expr positions = checked_positions(l.input(1, 0, 2));
-    const int64_t implied_heads = x->type.dims.back() / 2 / std::max<int64_t>(cos->type.dims[1], 1);
-    const Expr split = split_heads(x, heads > 0 || options.width > 0 ? heads : implied_heads);
-    if (positions->type.dims.size() < 2)
-      positions = positions.reshape({1, 1}) + positions_along(split, 2).cast_like(positions);
-    const Expr rotated = rotate_heads(split, cos, l.input(3, 2, 2), positions, options);
-    l.set_output(0, x->type.dims.size() == 3 ? merge_heads(rotated) : rotated);
-  };
-  lower(node, "RotaryEmbedding", 4, 1, body, heads > 0 || (is_known(last_size(0)) && is_known(last_size(2))));
-}
-
 Expr modified(OnnxNode& node, const char* modifier, Expr x) {
   if (!node.has(modifier)) return x;
   std::vector<Region> regions;
@@ -123,53 +77,9 @@ void flex_attention(OnnxNode& node) {
   node.set_output(result.reshape(concat(node, 0, {scores.shape(0, 3), value.shape(3)})).cast_like(node.input(0)));
 }
 
-void linear_attention(OnnxNode& node) {
-  node.ignore("chunk_size");
-  const size_t rule = node.get_choice("update_rule", {"linear", "gated", "delta", "gated_delta"}, "gated_delta");
-  const Expr query = operand(node, 0);
-  Value* const state = node.optional_input(3);
-  if ((rule % 2 == 1) != (node.optional_input(4) != nullptr))
-    reject("decay is an input of the gated rules, and only those");
-  if ((rule >= 2) != (node.optional_input(5) != nullptr)) reject("beta is an input of the delta rules, and only those");
-  // The state may be wider than the rest.
-  Values operands;
-  for (size_t i = 0; i < 6; ++i) {
-    Value* const input = i < 3 ? node.input(i) : node.optional_input(i);
-    operands.push_back(input ? Expr(node, input).cast(ElementType::Float32) : input);
-  }
-  const OpPtr op =
-      linear_attention_op(node.get_int("q_num_heads"), node.get_int("kv_num_heads"), node.get_float("scale", 0));
-  const Values& results = node.builder().emit_node(op, operands, 2)->outputs;
-  node.set_output(0, Expr(node, results[0]).cast_like(query));
-  node.set_output(1, Expr(node, results[1]).cast_like(state ? state : query));
-}
-
-void causal_conv_with_state(OnnxNode& node) {
-  const bool has_swish = node.get_choice("activation", {"none", "silu", "swish"}, "none") != 0;
-  const auto body = [=](Lowering& l) {
-    const Expr x = l.input(0, 3, 3);
-    const Expr weights = l.input(1, 3, 3);
-    const Expr past = l.optional(3, 3, 3);
-    const int64_t carried = weights->type.dims[2] - 1;
-    if (past && conflict(past->type.dims[2], carried)) {
-      reject("past_state has length {}, but the kernel needs {}", past->type.dims[2], carried);
-    }
-    const Expr padded =
-        past ? after_past(past, x) : x.then(pad_op(PadMode::Constant), {l.builder.ints({0, 0, carried, 0, 0, 0})});
-    const Expr y = padded.then(channels_first(conv_op({.groups = weights->type.dims[0]})), {weights, l.optional(2)});
-    l.set_output(0, has_swish ? y.apply(UnaryFunction::Swish, 1) : y);
-    l.set_output(1, padded.slice(2, -carried, carried == 0 ? 0 : INT64_MAX));
-  };
-  lower(node, "CausalConvWithState", 4, 2, body, node.input(1)->type.is_complete());
-}
-
 constexpr Converter kConverters[] = {
     {"Attention", {23, 24}, attention},
-    {"CausalConvWithState", {27}, causal_conv_with_state},
-    {"LinearAttention", {27}, linear_attention},
-    {"RotaryEmbedding", {23}, rotary_embedding},
     {"FlexAttention", {1}, flex_attention, 0, Domain::Preview},
-    {"RotaryEmbedding", {1}, contrib_rotary_embedding, 0, Domain::Microsoft},
 };
 
 }  // namespace

@@ -1,8 +1,9 @@
 // onnxruntime's operators on weights that have a scale for each block.
 #include "base/checked.h"
-#include "onnx/converters/expression.h"
+#include "onnx/converters/lowering.h"
 #include "ops/math/matmul.h"
 #include "ops/quantized/block_matmul.h"
+#include "ops/quantized/codebook_matmul.h"
 #include "ops/quantized/codes.h"
 #include "ops/shape/movement.h"
 
@@ -10,8 +11,6 @@ namespace onnxlens::onnx {
 namespace {
 
 using enum ElementType;
-
-constexpr int64_t kInt8Accuracy = 4;
 
 /// The codes in bytes that hold `bits` each.
 Expr unpacked(Expr bytes, int64_t bits) { return bits == 8 ? bytes : bytes.then(unpack_op(bits == 4 ? Uint4 : Uint2)); }
@@ -40,7 +39,7 @@ void matmul_nbits(OnnxNode& node) {
                              node.get_int("N"),
                              node.get_int("bits", 4),
                              node.get_int("block_size"),
-                             node.get_int("accuracy_level", 0) == kInt8Accuracy,
+                             node.get_int("accuracy_level", 0) == BlockWeights::kInt8Accuracy,
                              node.optional_input(3) != nullptr};
   weights.check();
   if (node.get_flag("weight_prepacked"))
@@ -52,6 +51,16 @@ void matmul_nbits(OnnxNode& node) {
   }
   node.set_output(a.then(matmul_op({.transpose_b = true}),
                          {dequantized_weights(node, weights, zero_points, block_of_depth).cast_like(a), bias}));
+}
+
+void matmul_bnb4(OnnxNode& node) {
+  node.ignore("training_mode");
+  if (!node.get_flag("transB", true)) refuse_feature("transB=0, which is for training,");
+  const int64_t codebook = node.get_int("quant_type");
+  if (codebook != 0 && codebook != 1) reject("quant_type is {}, not 0 (FP4) or 1 (NF4)", codebook);
+  node.become(codebook_matmul_op(static_cast<Codebook>(codebook), node.get_int("K"), node.get_int("N"),
+                                 node.get_int("block_size")),
+              {node.input(0), operand(node, 1).reshape({-1}), operand(node, 2).reshape({-1})});
 }
 
 void gather_block_quantized(OnnxNode& node) {
@@ -84,6 +93,7 @@ void gather_block_quantized(OnnxNode& node) {
 
 constexpr Converter kConverters[] = {
     {"GatherBlockQuantized", {1}, gather_block_quantized, 0, Domain::Microsoft},
+    {"MatMulBnb4", {1}, matmul_bnb4, 0, Domain::Microsoft},
     {"MatMulNBits", {1}, matmul_nbits, 0, Domain::Microsoft},
 };
 

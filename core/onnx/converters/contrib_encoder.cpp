@@ -1,6 +1,7 @@
 // What onnxruntime's optimiser fuses in a transformer, apart from attention. The passes fuse it again, their own way.
 #include "onnx/converters/heads.h"
 #include "ops/nn/norm.h"
+#include "ops/quantized/quantize.h"
 #include "ops/shape/gather.h"
 
 namespace onnxlens::onnx {
@@ -42,15 +43,22 @@ void skip_layer_norm(OnnxNode& node) {
 }
 
 void embed_layer_norm(OnnxNode& node) {
+  // The quantised form has the scales of its tables, and then their zero points, after the mask.
+  constexpr size_t kToScale = 6, kToZeroPoint = 11;
+  const bool is_quantized = node.variant<bool>();
+  const auto real = [&](size_t table, Value* rows = nullptr) {
+    const Expr stored = rows ? operand(node, table).gather(rows) : operand(node, table);
+    if (!is_quantized) return stored;
+    return stored.then(dequantize_op(), {node.input(table + kToScale), node.input(table + kToZeroPoint)});
+  };
   node.ignore("mask_index_type");
   const Expr words = operand(node, 0).then(non_negative_op("a word's id"));
-  Value* const positions = checked_positions({node, node.optional_input(8)});
-  Expr sum =
-      operand(node, 2).gather(words) + operand(node, 3).gather(positions ? positions : positions_along(words, 1));
+  Value* const positions = checked_positions({node, is_quantized ? nullptr : node.optional_input(8)});
+  Expr sum = real(2, words) + real(3, positions ? positions : positions_along(words, 1));
   if (node.optional_input(1) || node.optional_input(4))
-    sum = sum + operand(node, 4).gather(operand(node, 1).then(non_negative_op("a segment's id")));
+    sum = sum + real(4, operand(node, 1).then(non_negative_op("a segment's id")));
   const OpPtr norm = layer_norm_op(-1, node.get_float("epsilon", kContribEpsilon));
-  node.set_output(0, sum.then(norm, {node.input(5), node.input(6)}));
+  node.set_output(0, sum.then(norm, {real(5), real(6)}));
   const Expr mask = node.optional_input(7) ? operand(node, 7) : words * 0;
   node.set_output(
       1, mask.apply(BinaryFunction::Equal, 1.0).cast(ElementType::Int32).reduce(ReduceFunction::Sum, {1}, false));
@@ -65,6 +73,7 @@ constexpr Converter kConverters[] = {
     {"EmbedLayerNormalization", {1}, embed_layer_norm, 0, Domain::Microsoft},
     {"FastGelu", {1}, biased_gelu, static_cast<int16_t>(UnaryFunction::GeluTanh), Domain::Microsoft},
     {"Gelu", {1}, biased_gelu, kExactGelu, Domain::Microsoft},
+    {"QEmbedLayerNormalization", {1}, embed_layer_norm, 1, Domain::Microsoft},
     {"QuickGelu", {1}, quick_gelu, 0, Domain::Microsoft},
     {"SkipLayerNormalization", {1}, skip_layer_norm, 1, Domain::Microsoft},
     {"SkipSimplifiedLayerNormalization", {1}, skip_layer_norm, 0, Domain::Microsoft},

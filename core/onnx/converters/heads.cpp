@@ -27,6 +27,10 @@ Expr merge_heads(Expr x) { return with_last_axes(swap_heads_and_length(x), {0, 0
 
 Expr after_past(Value* past, Expr x) { return past ? Expr(x.builder(), past).then(concat_op(2), {x}) : x; }
 
+Expr leading(Expr x, int64_t axis, Value* count) {
+  return x.then(slice_op(), {x.builder().ints({0}), count, x.builder().ints({axis})});
+}
+
 Expr positions_along(Expr x, int64_t axis) {
   const Expr count = x.shape(axis, axis + 1).reshape(Dims());
   return count.number(0).then(range_op(), {count, count.number(1)});

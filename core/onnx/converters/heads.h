@@ -14,6 +14,9 @@ Expr merge_heads(Expr x);
 /// The past, if there is one, followed by `x`.
 Expr after_past(Value* past, Expr x);
 
+/// The first entries of an axis. `count` is a list of one.
+Expr leading(Expr x, int64_t axis, Value* count);
+
 /// 0, 1, ..., as many as `x` has entries on `axis`.
 Expr positions_along(Expr x, int64_t axis);
 

@@ -25,6 +25,8 @@ void Lowering::set_output(size_t index, Value* value) {
   if (index < outputs.size()) outputs[index] = value;
 }
 
+void refuse_feature(const char* what) { fail(ErrorCode::Unsupported, "{} is not supported", what); }
+
 void lower(OnnxNode& node, const char* name, size_t most_inputs, size_t most_outputs,
            const std::function<void(Lowering&)>& body, bool is_ready) {
   Values inputs;

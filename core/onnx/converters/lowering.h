@@ -26,6 +26,9 @@ class Lowering {
   const Values& inputs_;
 };
 
+/// Fails with `unsupported`, for a part of an operator.
+[[noreturn]] void refuse_feature(const char* what);
+
 /// For an operator whose lowering depends on ranks: runs `body` now if they are known and it `is_ready`, or else in
 /// each run, when all sizes are known too. So `body` must have read the attributes already, and must set all outputs.
 void lower(OnnxNode& node, const char* name, size_t most_inputs, size_t most_outputs,

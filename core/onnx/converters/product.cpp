@@ -1,5 +1,5 @@
 // Matrix products and convolutions.
-#include "onnx/converters/expression.h"
+#include "onnx/converters/activation.h"
 #include "onnx/converters/window_attributes.h"
 #include "ops/math/matmul.h"
 #include "ops/shape/transpose.h"
@@ -37,11 +37,23 @@ Expr general_product(OnnxNode& node) {
 
 void gemm(OnnxNode& node) { node.set_output(general_product(node)); }
 
+/// A parameter that is left out has the default of the operator that the activation names.
 void fused_gemm(OnnxNode& node) {
-  node.ignore("activation_gamma");
-  const std::string activation = node.get_string("activation", "");
-  const float alpha = node.get_float("activation_alpha", activation == "HardSigmoid" ? 0.2F : 0.01F);
-  node.set_output(fused_activation(node, general_product(node), alpha, node.get_float("activation_beta", 0.5F)));
+  const std::string name = node.get_string("activation", "");
+  const auto alpha = [&](float fallback = 1) { return node.get_float("activation_alpha", fallback); };
+  const auto beta = [&](float fallback = 1) { return node.get_float("activation_beta", fallback); };
+  const auto activate = [&](Expr x) {
+    if (name == "Elu") return elu(x, alpha());
+    if (name == "Selu") return elu(x, alpha(kSeluAlpha)) * node.get_float("activation_gamma", kSeluGamma);
+    if (name == "Celu") return celu(x, alpha());
+    if (name == "Softsign") return softsign(x);
+    if (name == "ThresholdedRelu") return thresholded_relu(x, alpha());
+    if (name == "ScaledTanh") return (x * beta()).apply(UnaryFunction::Tanh) * alpha();
+    if (name == "ParametricSoftplus") return (x * beta()).apply(UnaryFunction::Softplus) * alpha();
+    return fused_activation(node, x, alpha(name == "HardSigmoid" ? 0.2F : 0.01F), beta(0.5F));
+  };
+  for (const char* parameter : {"activation_alpha", "activation_beta", "activation_gamma"}) node.ignore(parameter);
+  node.set_output(activate(general_product(node)));
 }
 
 void fused_matmul(OnnxNode& node) {

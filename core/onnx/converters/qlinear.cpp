@@ -43,15 +43,20 @@ void qlinear_concat(OnnxNode& node) {
   set_quantized(node, concat(node, node.get_int("axis"), parts), 0);
 }
 
-void set_pooled(OnnxNode& node, const OpPtr& pool) {
-  set_quantized(node, real_operand(node, 0).then(node.get_flag("channels_last") ? pool : channels_first(pool)), 3);
+Expr pooled(OnnxNode& node, const OpPtr& pool) {
+  return real_operand(node, 0).then(node.get_flag("channels_last") ? pool : channels_first(pool));
 }
 
-void qlinear_global_average_pool(OnnxNode& node) { set_pooled(node, pool_op(Pooling::Average)); }
+void qlinear_global_average_pool(OnnxNode& node) { set_quantized(node, pooled(node, pool_op(Pooling::Average)), 3); }
 
 void qlinear_average_pool(OnnxNode& node) {
-  const Pooling pooling = node.get_flag("count_include_pad") ? Pooling::PaddedAverage : Pooling::Average;
-  set_pooled(node, pool_op(pooling, read_pool_window(node)));
+  const WindowOptions window = read_pool_window(node);
+  const bool counts_padding = node.get_flag("count_include_pad");
+  // Unlike AveragePool, it also counts the part of a last window that hangs over the padding.
+  const Expr average = counts_padding && window.ceil_mode
+                           ? pooled(node, pool_op(Pooling::Sum, window)) / product_of_dims(window.kernel)
+                           : pooled(node, pool_op(counts_padding ? Pooling::PaddedAverage : Pooling::Average, window));
+  set_quantized(node, average, 3);
 }
 
 void qlinear_softmax(OnnxNode& node) {

@@ -1,5 +1,6 @@
 // The standard's quantised operators, and those of onnxruntime that are integer products.
-#include "onnx/converters/expression.h"
+#include "onnx/converters/quantized.h"
+
 #include "onnx/converters/window_attributes.h"
 #include "ops/math/matmul.h"
 #include "ops/quantized/integer_product.h"
@@ -31,12 +32,6 @@ void dequantize_linear(OnnxNode& node) {
               {node.input(0), node.input(1), node.optional_input(2)});
 }
 
-struct Quantized {
-  Value* codes;
-  Value* scale;
-  Value* zero_point;
-};
-
 Quantized quantize_dynamically(OnnxNode& node) {
   const Values& range = node.builder().emit_node(make_op<QuantizationRange>(), {node.input(0)}, 2)->outputs;
   return {node.emit(quantize_op(), {node.input(0), range[0], range[1]}), range[0], range[1]};
@@ -50,32 +45,33 @@ void dynamic_quantize_linear(OnnxNode& node) {
 }
 
 /// The data's scale or zero point in a matrix product.
-Expr for_rows(OnnxNode& node, Value* parameter) {
+Expr for_rows(Builder& builder, Value* parameter) {
   const bool is_vector = parameter && (!parameter->type.has_rank || parameter->type.dims.size() == 1);
-  return {node, is_vector ? node.emit(as_column_op(), {parameter}) : parameter};
+  return {builder, is_vector ? builder.emit(as_column_op(), {parameter}) : parameter};
 }
 
-Expr integer_sums(OnnxNode& node, Value* a, Value* a_zero_point, Value* b, Value* b_zero_point,
+Expr integer_sums(Builder& builder, Value* a, Value* a_zero_point, Value* b, Value* b_zero_point,
                   bool transposes_b = false) {
-  return {node, node.emit(integer_matmul_op(transposes_b), {a, b, for_rows(node, a_zero_point), b_zero_point})};
+  return Expr(builder, a).then(integer_matmul_op(transposes_b), {b, for_rows(builder, a_zero_point), b_zero_point});
 }
 
 /// Rounds values that are already in steps of the result's scale.
 Value* to_codes(Expr steps, Value* zero_point) { return steps.then(quantize_op(), {steps.number(1), zero_point}); }
 
 void matmul_integer(OnnxNode& node) {
-  node.set_output(integer_sums(node, node.input(0), node.optional_input(2), node.input(1), node.optional_input(3)));
+  node.set_output(
+      integer_sums(node.builder(), node.input(0), node.optional_input(2), node.input(1), node.optional_input(3)));
 }
 
 void qlinear_matmul(OnnxNode& node) {
   const auto sums = [&] {
     const Expr a = operand(node, 0), b = operand(node, 3);
     if (!is_float(a->type.element) && !is_float(b->type.element))
-      return integer_sums(node, a, node.input(2), b, node.input(5));
-    const Expr centred = a.cast(Float32) - for_rows(node, node.input(2)).cast(Float32);
+      return integer_sums(node.builder(), a, node.input(2), b, node.input(5));
+    const Expr centred = a.cast(Float32) - for_rows(node.builder(), node.input(2)).cast(Float32);
     return centred.then(matmul_op(), {b.cast(Float32) - operand(node, 5).cast(Float32)});
   };
-  const Expr scale = for_rows(node, node.input(1)) * node.input(4) / node.input(6);
+  const Expr scale = for_rows(node.builder(), node.input(1)) * node.input(4) / node.input(6);
   node.set_output(to_codes(sums().cast(Float32) * scale.cast(Float32), node.input(7)));
 }
 
@@ -92,25 +88,19 @@ void qlinear_conv(OnnxNode& node) {
                nullptr, node.input(7)});
 }
 
-Expr float_product(OnnxNode& node, const Quantized& a, const Quantized& b, Value* bias) {
-  const Expr scale = for_rows(node, a.scale).widened() * Expr(node, b.scale).widened();
-  const Expr product = integer_sums(node, a.codes, a.zero_point, b.codes, b.zero_point).cast(Float32) * scale;
-  return (bias ? product + Expr(node, bias).widened() : product).cast_like(b.scale);
-}
-
 void dynamic_quantize_matmul(OnnxNode& node) {
-  node.set_output(float_product(node, quantize_dynamically(node),
+  node.set_output(float_product(node.builder(), quantize_dynamically(node),
                                 {node.input(1), node.input(2), node.optional_input(3)}, node.optional_input(4)));
 }
 
 void matmul_integer_to_float(OnnxNode& node) {
-  node.set_output(float_product(node, {node.input(0), node.input(2), node.optional_input(4)},
+  node.set_output(float_product(node.builder(), {node.input(0), node.input(2), node.optional_input(4)},
                                 {node.input(1), node.input(3), node.optional_input(5)}, node.optional_input(6)));
 }
 
 void quantized_gemm(OnnxNode& node) {
   const Expr a = node.get_flag("transA") ? operand(node, 0).transpose({1, 0}) : operand(node, 0);
-  Expr sums = integer_sums(node, a, node.input(2), node.input(3), node.input(5), node.get_flag("transB"));
+  Expr sums = integer_sums(node.builder(), a, node.input(2), node.input(3), node.input(5), node.get_flag("transB"));
   if (Value* offset = node.optional_input(6)) sums = sums + offset;
   const Expr scale = operand(node, 1) * node.get_float("alpha", 1) * node.input(4);
   Value *y_scale = node.optional_input(7), *y_zero_point = node.optional_input(8);
@@ -145,6 +135,12 @@ constexpr Converter kConverters[] = {
 };
 
 }  // namespace
+
+Expr float_product(Builder& builder, const Quantized& a, const Quantized& b, Value* bias) {
+  const Expr scale = Expr(builder, a.scale).widened() * Expr(builder, b.scale).widened();
+  const Expr product = integer_sums(builder, a.codes, a.zero_point, b.codes, b.zero_point).cast(Float32) * scale;
+  return (bias ? product + Expr(builder, bias).widened() : product).cast_like(b.scale);
+}
 
 Converters quantized_converters() { return kConverters; }
 

@@ -1,4 +1,4 @@
-// RNN, GRU and LSTM.
+// RNN, GRU and LSTM, and the LSTM that onnxruntime's dynamic quantiser writes.
 #include "ops/nn/recurrent.h"
 
 #include <strings.h>
@@ -58,8 +58,7 @@ void read_gate_functions(OnnxNode& node, RecurrentOptions& options) {
   }
 }
 
-void recurrent(OnnxNode& node) {
-  if (node.opset() < 7) node.ignore("output_sequence");
+RecurrentOptions read_options(OnnxNode& node) {
   RecurrentCell cell{.kind = node.variant<CellKind>(), .clip = node.get_float("clip", 0)};
   if (node.has("clip") && !(cell.clip > 0)) reject("clip is {}, but must be positive", cell.clip);
   if (cell.kind != CellKind::Rnn)
@@ -74,15 +73,31 @@ void recurrent(OnnxNode& node) {
   };
   if (node.has("hidden_size") && options.hidden < 1) reject("hidden_size is {}, but must be positive", options.hidden);
   read_gate_functions(node, options);
+  return options;
+}
+
+void become_recurrent(OnnxNode& node, const RecurrentOptions& options, size_t operand_count) {
   Values operands;
-  for (size_t i = 0; i < (cell.kind == CellKind::Lstm ? 8 : 6); ++i) operands.push_back(node.optional_input(i));
+  for (size_t i = 0; i < operand_count; ++i) operands.push_back(node.optional_input(i));
   node.become(recurrent_op(options), operands);
+}
+
+void recurrent(OnnxNode& node) {
+  if (node.opset() < 7) node.ignore("output_sequence");
+  become_recurrent(node, read_options(node), node.variant<CellKind>() == CellKind::Lstm ? 8 : 6);
+}
+
+void dynamic_quantize_lstm(OnnxNode& node) {
+  RecurrentOptions options = read_options(node);
+  options.is_quantized = true;
+  become_recurrent(node, options, 12);
 }
 
 constexpr Converter kConverters[] = {
     {"GRU", {1, 3, 7, 14, 22}, recurrent, static_cast<int16_t>(CellKind::Gru)},
     {"LSTM", {1, 7, 14, 22}, recurrent, static_cast<int16_t>(CellKind::Lstm)},
     {"RNN", {1, 7, 14, 22}, recurrent, static_cast<int16_t>(CellKind::Rnn)},
+    {"DynamicQuantizeLSTM", {1}, dynamic_quantize_lstm, static_cast<int16_t>(CellKind::Lstm), Domain::Microsoft},
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ class CacheAppend final : public Op {
 
   void infer(Inference& c) const override {
     const ElementType element = c.common_element({kPast, kEntries});
-    c.expect_float(kEntries);
+    c.expect_number(kEntries);
     c.expect_integer(kStarts);
     c.expect_integer(kLength);
     c.set(0, element);

@@ -18,15 +18,20 @@ class Recurrent final : public Op {
   static constexpr OpKind kKind = OpKind::Recurrent;
 
   explicit Recurrent(const RecurrentOptions& options)
-      : Op(kKind, kCellNames[static_cast<size_t>(options.cells[0].kind)], kWidensFloats), options_(options) {}
+      : Op(kKind, options.is_quantized ? "DynamicQuantizeLSTM" : kCellNames[static_cast<size_t>(options.cells[0].kind)],
+           kWidensFloats),
+        options_(options) {}
 
   void infer(Inference& c) const override {
+    const bool is_quantized = options_.is_quantized;
     for (const size_t operand : {kData, kInputWeights, kStateWeights}) {
-      c.expect_float(operand);
+      if (!is_quantized) c.expect_float(operand);
       c.expect_rank(operand, 3);
     }
+    if (is_quantized) c.expect_one_of(kData, {ElementType::Float32});
     const ElementType element =
-        c.common_element({kData, kInputWeights, kStateWeights, kBias, kState, kMemory, kPeepholes});
+        is_quantized ? c.common_element({kData, kBias, kState, kMemory, kPeepholes})
+                     : c.common_element({kData, kInputWeights, kStateWeights, kBias, kState, kMemory, kPeepholes});
     const auto size = [&](size_t operand, size_t axis) {
       return c.has_rank(operand) ? c.dims(operand)[axis] : kUnknownDim;
     };
@@ -34,14 +39,20 @@ class Recurrent final : public Op {
     const int64_t directions = options_.direction_count();
     const int64_t steps = size(kData, batch_first ? 1 : 0);
     const int64_t batch = size(kData, batch_first ? 0 : 1);
-    const int64_t hidden = is_known(options_.hidden) ? options_.hidden : size(kStateWeights, 2);
+    const int64_t hidden = is_known(options_.hidden) ? options_.hidden : size(kStateWeights, is_quantized ? 1 : 2);
     const int64_t rows = multiply_dims(gate_count(), hidden);
     const Dims state = batch_first ? Dims{batch, directions, hidden} : Dims{directions, batch, hidden};
     const auto expect = [&](size_t operand, std::initializer_list<int64_t> dims) {
       if (c.has(operand)) c.expect_dims(operand, dims);
     };
-    expect(kStateWeights, {directions, rows, hidden});
-    expect(kInputWeights, {directions, rows, size(kData, 2)});
+    for (const size_t weights : {kStateWeights, kInputWeights}) {
+      const int64_t depth = weights == kStateWeights ? hidden : size(kData, 2);
+      if (is_quantized) {
+        expect_quantized(c, weights, {directions, depth, rows});
+      } else {
+        expect(weights, {directions, rows, depth});
+      }
+    }
     expect(kBias, {directions, multiply_dims(2, rows)});
     expect(kLengths, {batch});
     expect(kPeepholes, {directions, multiply_dims(3, hidden)});
@@ -67,19 +78,49 @@ class Recurrent final : public Op {
     Packed packed;
     for (size_t i = 0; i < 2; ++i) {
       const Constant* weights = c.constant(kInputWeights + i);
-      if (!weights || compute_type(weights->type()) != ElementType::Float32 || weights->dims().size() != 3) continue;
+      if (!weights || weights->type() == ElementType::Float64 || weights->dims().size() != 3) continue;
       packed[i] = c.pack(kInputWeights + i, name(), [this](const Tensor& tensor) { return pack(tensor); });
     }
     return make_kernel([this, packed](Evaluation& call) { run(call, packed); });
   }
 
  private:
-  enum Input : uint8_t { kData, kInputWeights, kStateWeights, kBias, kLengths, kState, kMemory, kPeepholes };
+  enum Input : uint8_t { kData, kInputWeights, kStateWeights, kBias, kLengths, kState, kMemory, kPeepholes, kScales };
   /// The input's weights and the state's. Each is null unless it is constant.
   using Packed = std::array<Tensor, 2>;
 
   size_t gate_count() const { return options_.cells[0].gate_count(); }
   size_t state_count() const { return options_.cells[0].kind == RecurrentCell::Kind::Lstm ? 2 : 1; }
+
+  /// The zero point follows it.
+  static size_t scale_of(size_t weights) { return kScales + 2 * (weights - kInputWeights); }
+
+  static void expect_quantized(const Inference& c, size_t weights, const Dims& dims) {
+    const size_t scale = scale_of(weights);
+    c.expect_one_of(weights, {ElementType::Int8, ElementType::Uint8});
+    c.expect_dims(weights, dims);
+    c.expect_one_of(scale, {ElementType::Float32});
+    c.common_element({weights, scale + 1});
+    for (const size_t operand : {scale, scale + 1}) {
+      if (c.has_rank(operand)) c.expect_dims(operand, c.rank(operand) == 2 ? Dims{dims[0], dims[2]} : Dims{dims[0]});
+    }
+  }
+
+  template <class T>
+  static kernels::int8::PerColumn<T> per_column(const Tensor& values, size_t direction) {
+    if (values.rank() == 1) return {values.data<T>()[direction]};
+    return {{}, values.row(direction).data<T>()};
+  }
+
+  static Tensor pack_integers(const Tensor& stored) {
+    const size_t depth = checked_size(stored.dims()[1]), columns = checked_size(stored.dims()[2]);
+    Tensor packed(ElementType::Uint8, {stored.dims()[0], kernels::int8::packed_bytes(depth, columns)});
+    for (size_t i = 0; i < checked_size(stored.dims()[0]); ++i) {
+      kernels::int8::pack_weights(stored.row(i).data<uint8_t>(), stored.type() == ElementType::Int8, depth, columns,
+                                  columns, 1, packed.row(i).bytes());
+    }
+    return packed;
+  }
 
   void run(Evaluation& c, const Packed& packed) const {
     Dims state_dims = c.output().dims();
@@ -111,6 +152,7 @@ class Recurrent final : public Op {
   }
 
   Tensor pack(const Tensor& stored) const {
+    if (options_.is_quantized) return pack_integers(stored);
     const Tensor weights = converted(stored, ElementType::Float32);
     const size_t hidden = checked_size(weights.dims()[1]) / gate_count();
     const size_t depth = checked_size(weights.dims()[2]);
@@ -136,6 +178,17 @@ class Recurrent final : public Op {
       const auto share = [&](const Tensor& all) { return all.data<T>() + all.size() / directions * direction; };
       const size_t first = direction * (batch_first ? 1 : batch) * hidden;
       const size_t state_stride = (batch_first ? directions : 1) * hidden;
+      kernels::int8::ScaledWeights quantized[2];
+      Tensor zero_points[2];
+      for (size_t i = 0; options_.is_quantized && i < 2; ++i) {
+        const Tensor& stored = c.input(kInputWeights + i);
+        const size_t scale = scale_of(kInputWeights + i);
+        zero_points[i] = converted(c.input(scale + 1), ElementType::Int32);
+        quantized[i] = {{weights[i].row(direction).bytes(), checked_size(stored.dims()[1]), gate_count() * hidden,
+                         stored.type() == ElementType::Int8},
+                        per_column<int32_t>(zero_points[i], direction),
+                        per_column<float>(c.input(scale), direction)};
+      }
       kernels::sequence::recur<T>({
           .cell = options_.cells[direction],
           .reverse = direction == 1 || options_.direction == RecurrentOptions::Direction::Reverse,
@@ -145,8 +198,9 @@ class Recurrent final : public Op {
           .depth = static_cast<size_t>(data[2]),
           .hidden = hidden,
           .input = c.input(kData).data<T>(),
-          .input_weights = share(weights[0]),
-          .state_weights = share(weights[1]),
+          .input_weights = options_.is_quantized ? nullptr : share(weights[0]),
+          .state_weights = options_.is_quantized ? nullptr : share(weights[1]),
+          .quantized_weights = options_.is_quantized ? quantized : nullptr,
           .bias = c.has(kBias) ? share(c.input(kBias)) : nullptr,
           .peepholes = c.has(kPeepholes) ? share(c.input(kPeepholes)) : nullptr,
           .lengths = lengths.empty() ? nullptr : lengths.data(),

@@ -16,6 +16,9 @@ struct RecurrentOptions {
   bool batch_first = false;
   /// Checked against the weights, unless it is unknown.
   int64_t hidden = kUnknownDim;
+  /// As onnxruntime's DynamicQuantizeLSTM: both weights are 8-bit and transposed, and four more operands are the scale
+  /// and the zero point of each. The input and each step's state are quantised by their own ranges.
+  bool is_quantized = false;
 };
 
 /// RNN, GRU or LSTM, with ONNX's operands and results.

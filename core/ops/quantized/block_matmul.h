@@ -5,6 +5,9 @@
 namespace onnxlens {
 
 struct BlockWeights {
+  /// The `accuracy_level` of onnxruntime's operators that allows `rounds_data`.
+  static constexpr int64_t kInt8Accuracy = 4;
+
   int64_t blocks() const;
   /// Rejects sizes that no product can have.
   void check() const;

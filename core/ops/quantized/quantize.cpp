@@ -6,7 +6,7 @@
 #include "base/checked.h"
 #include "ir/convert.h"
 #include "kernels/elementwise/cast.h"
-#include "kernels/int8/quantize.h"
+#include "kernels/int8/dynamic.h"
 
 namespace onnxlens {
 namespace {
@@ -172,12 +172,9 @@ void QuantizationRange::infer(Inference& c) const {
 }
 
 void QuantizationRange::eval(Evaluation& c) const {
-  const auto [lowest, highest] = kernels::int8::range_with_zero(c.input(0).data<float>(), c.input(0).size());
-  // Any scale suits a tensor of zeros. ONNX's formula would divide by zero; this is onnxruntime's choice.
-  const float scale = lowest == highest ? 1 : (highest - lowest) / 255;
+  const auto [scale, zero_point] = kernels::int8::dynamic_scale(c.input(0).data<float>(), c.input(0).size());
   *c.output(0).data<float>() = scale;
-  *c.output(1).data<uint8_t>() =
-      static_cast<uint8_t>(std::nearbyint(std::min(255.0F, std::max(0.0F, -lowest / scale))));
+  *c.output(1).data<uint8_t>() = zero_point;
 }
 
 OpPtr quantize_op(Granularity granularity, QuantizeOptions options) { return make_op<Quantize>(granularity, options); }
