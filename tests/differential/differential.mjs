@@ -13,10 +13,20 @@ const { lightPython } = await importSource('tests/models/environments.ts');
 const TOLERANCES = { float16: 1e-2, float32: 2e-4, float64: 1e-6 };
 const FLOOR = 0.1;
 
-function differences(actual, expected) {
+// Where an operator quantises inside, a rounding may flip: one step of a byte, or this share of a float output.
+const FLIPPED_ROUNDING = 2e-2;
+
+function isWithinOneStep(actual, expected) {
+  if (!/^u?int8$/.test(expected.type) || actual.type !== expected.type) return false;
+  const close = (value, index) => Math.abs(actual.data[index] - value) <= 1;
+  return String(actual.dims) === String(expected.dims) && expected.data.every(close);
+}
+
+function differences(actual, expected, roundsInside) {
   return Object.entries(expected).flatMap(([name, value]) => {
+    if (roundsInside && isWithinOneStep(actual[name], value)) return [];
     const error = relativeError(actual[name], value, FLOOR);
-    return error <= (TOLERANCES[value.type] ?? 0) ? [] : [{ name, error }];
+    return error <= (roundsInside ? FLIPPED_ROUNDING : (TOLERANCES[value.type] ?? 0)) ? [] : [{ name, error }];
   });
 }
 
@@ -42,7 +52,8 @@ function judge(actual, dataSet) {
     onnxruntime: readValues(dataSet, 'output_'),
     reference: readValues(dataSet, 'reference_'),
   }).filter(([, outputs]) => Object.keys(outputs).length > 0);
-  const faults = answers.map(([, outputs]) => differences(actual, outputs));
+  const roundsInside = existsSync(join(dataSet, '../rounds_inside'));
+  const faults = answers.map(([, outputs]) => differences(actual, outputs, roundsInside));
   if (faults.some(({ length }) => length === 0)) return;
   const [{ name, error }] = faults[0];
   const from = firstDifference(actual[name], answers[0][1][name]);
@@ -79,7 +90,7 @@ export function generate(folder, { seed, cases, names = [] }) {
   });
 }
 
-/** Runs each generated case optimised and unoptimised. Gives how many there are and a message for each that fails. */
+/** Runs each generated case optimised and unoptimised. Gives their names, their count and a message for each that fails. */
 export async function runCases(folder, { threads = 1, names = [] } = {}) {
   const cases = readdirSync(folder)
     .filter((name) => existsSync(join(folder, name, 'model.onnx')))
@@ -93,5 +104,5 @@ export async function runCases(folder, { threads = 1, names = [] } = {}) {
       break;
     }
   }
-  return { count: cases.length, failures };
+  return { cases, count: cases.length, failures };
 }

@@ -10,7 +10,8 @@ import onnxruntime
 from zoo.cases import write_values
 
 # Importing these registers their recipes.
-from . import chains, classic, contrib, elementwise, movement, reductions, sequential, spatial  # noqa: F401
+from . import chains, classic, elementwise, movement, reductions, sequential, spatial  # noqa: F401
+from . import contrib, contrib_attention, contrib_layers, contrib_quantised  # noqa: F401
 from .case import CHAINS, OPERATORS, Case
 from .oracles import ask_oracles
 
@@ -35,6 +36,8 @@ def write_case(folder, recipe, name, opset):
     if folder.exists():
         onnx.save(model, folder / "model.onnx")
         (folder / "model.txt").write_text(onnx.printer.to_text(model))
+        if case.rounds_inside:
+            (folder / "rounds_inside").touch()
 
 
 def write_cases(cases):

@@ -38,6 +38,11 @@ class Case(random.Random):
         # A second run through the same program finds whatever was wrongly kept from the first.
         self.data_sets = [{}, {}]
         self.name_count = 0
+        self.rounds_inside = False
+
+    def allow_flipped_roundings(self):
+        """For an operator that quantises what it has computed in floats, where a last bit can change an integer."""
+        self.rounds_inside = True
 
     def chance(self, probability=0.5):
         return self.random() < probability

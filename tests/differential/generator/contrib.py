@@ -1,79 +1,148 @@
-"""onnxruntime's own operators, as its optimiser and quantisers write them."""
+"""onnxruntime's fused float operators, and those of its operators that are forerunners of standard ones."""
 import numpy as np
 
-from .case import chain
 from .chains import weights
+from .contrib_case import contrib, contrib_operator, optional
 
 
-def contrib(c, op, *inputs, outputs=1, **attributes):
-    inputs = list(inputs)
-    while not inputs[-1]:
-        inputs.pop()
-    c.outputs += c.node(f"com.microsoft.{op}", *inputs, outputs=outputs, **attributes)
+def rows(c):
+    return [c.randint(1, 2), c.randint(1, 4), c.choice([3, 8, 21])]
 
 
-def optional(c, name):
-    return name if c.chance() else ""
+@contrib_operator("Gelu BiasGelu FastGelu QuickGelu")
+def activations(c, op):
+    shape = rows(c)
+    bias = c.weight(shape[-1:]) if op == "BiasGelu" or op == "FastGelu" and c.chance() else ""
+    contrib(c, op, c.x(shape), bias, alpha=c.maybe(1.0) if op == "QuickGelu" else None)
 
 
-@chain(17)
-def fused_activations_and_norms(c):
-    shape = [c.randint(1, 2), c.randint(1, 4), c.choice([3, 8, 21])]
-    x, row = c.x(shape), lambda: c.weight(shape[-1:])
-    c.choice([
-        lambda: contrib(c, "Gelu", x),
-        lambda: contrib(c, "BiasGelu", x, row()),
-        lambda: contrib(c, "FastGelu", x, optional(c, row())),
-        lambda: contrib(c, "QuickGelu", x, alpha=c.maybe(1.0)),
-        lambda: contrib(c, "SkipLayerNormalization", x, c.x(c.choice([shape, shape[1:]])), row(), optional(c, row()),
-                        optional(c, row()), epsilon=c.maybe(0.1)),
-        lambda: contrib(c, "SkipSimplifiedLayerNormalization", x, c.x(shape), row(), optional(c, row()), epsilon=0.1),
-        lambda: contrib(c, "FusedMatMul", x, c.weight([5, shape[-1]]), transB=1, alpha=c.maybe(0.5)),
-    ])()
+@contrib_operator("SkipLayerNormalization SkipSimplifiedLayerNormalization")
+def skip_norms(c, op):
+    shape = rows(c)
+    addends = [optional(c, c.weight(shape[-1:])) for _ in range(1 if "Simplified" in op else 2)]
+    contrib(c, op, c.x(shape), c.x(c.choice([shape, shape[1:], [1, *shape[1:]]])), c.weight(shape[-1:]), *addends,
+            epsilon=c.choice([1e-3, 0.1]))
 
 
-@chain(17, 21)
-def block_quantised_product(c):
-    bits, block, inputs, outputs = c.choice([4, 4, 8]), c.choice([16, 32, 64]), c.choice([16, 40, 96]), c.randint(1, 19)
-    blocks = -(-inputs // block)
-    zero_points = c.constant(c.values([outputs * -(-blocks * bits // 8)], "uint8", 0, 255))
-    contrib(c, "MatMulNBits", c.x([*c.shape(1, 2, empty=False), inputs], constant=0),
-            c.constant(c.values([outputs, blocks, block * bits // 8], "uint8", 0, 255)), weights(c, outputs * blocks),
-            optional(c, zero_points), "", optional(c, weights(c, outputs)), K=inputs, N=outputs, bits=bits,
-            block_size=block)
+@contrib_operator("EmbedLayerNormalization QEmbedLayerNormalization")
+def embeddings(c, op):
+    batch, length, width = rows(c)
+    dtype, has_segments = c.choice(["uint8", "int8"]), c.chance()
 
+    def ids(most):
+        return c.x([batch, length], "int32", low=0, high=most)
 
-def padding_mask(c, batch, length):
-    lengths = [c.randint(1, length) for _ in range(batch)]
-    return optional(c, c.operand(np.int32(c.choice([lengths, np.arange(length) < np.c_[lengths]]))))
+    def for_each_table(draw):
+        shapes = [[9, width], [5, width], [2, width] if has_segments else None, [width], [width]]
+        return [draw(shape) if shape else "" for shape in shapes]
 
-
-@chain(17, 21)
-def fused_attention(c):
-    batch, length, heads, size = c.randint(1, 2), c.choice([1, 3, 10]), c.randint(1, 3), c.choice([4, 8, 11])
-    width = heads * size
-    x, common = c.x([batch, length, width], low=-1, high=1), {"num_heads": heads, "scale": c.maybe(0.5)}
-    bias = optional(c, c.x([c.choice([1, batch]), heads, length, length]))
-    if c.chance():
-        contrib(c, "Attention", x, weights(c, width, 3 * width, fan_in=width), weights(c, 3 * width),
-                padding_mask(c, batch, length), "", bias, unidirectional=c.maybe(0, 1), **common)
+    words, segments, mask = ids(8), ids(1) if has_segments else "", optional(c, ids(1))
+    if op.startswith("Q"):
+        contrib(c, op, words, segments, *for_each_table(lambda shape: c.x(shape, dtype, 1, low=-99, high=99)), mask,
+                *for_each_table(lambda _: c.operand(np.float32(c.uniform(0.01, 0.1)))),
+                *for_each_table(lambda _: c.weight([], dtype)), epsilon=0.01, outputs=2)
     else:
-        contrib(c, "MultiHeadAttention", x, c.x([batch, length, width]), c.x([batch, length, width]),
-                optional(c, weights(c, 3 * width)), padding_mask(c, batch, length), bias,
-                unidirectional=c.maybe(0, 1), **common)
+        contrib(c, op, words, segments, *for_each_table(lambda shape: weights(c, *shape)), mask,
+                optional(c, ids(4)),
+                epsilon=0.01, outputs=c.randint(2, 3))
 
 
-@chain(17, 21)
-def grouped_query_attention(c):
-    kv_heads, size, past = c.randint(1, 2), c.choice([16, 32]), c.choice([0, 3, 9])
-    heads, length = kv_heads * c.randint(1, 3), c.choice([1, 4])
-    batch = 1 if past and length > 1 else c.randint(1, 2)
-    widths = [heads * size, kv_heads * size, kv_heads * size]
-    packed = c.chance(0.3)
-    projections = [c.x([batch, length, width], low=-1, high=1) for width in ([sum(widths)] if packed else widths)]
-    rotary = [weights(c, 16, size // 2) for _ in range(2)] if c.chance() else []
-    contrib(c, "GroupQueryAttention", *projections, *["", ""] * packed,
-            *(c.x([batch, kv_heads, past, size], constant=0) for _ in range(2)),
-            c.operand(np.full(batch, past + length - 1, "int32")), c.operand(np.int32(past + length)), *rotary,
-            num_heads=heads, kv_num_heads=kv_heads, do_rotary=int(bool(rotary)), rotary_interleaved=c.maybe(0, 1),
-            local_window_size=c.maybe(-1, 3), softcap=c.maybe(0.0, 2.0), scale=c.maybe(0.3), outputs=3)
+@contrib_operator("FusedMatMul TransposeMatMul")
+def fused_matmul(c, op):
+    flags = {name: c.randint(0, 1) for name in ["transA", "transB"]}
+    moved = c.randint(0, 1) if op == "FusedMatMul" else 0
+
+    def matrices(shape, transposed):
+        first, last = shape[::-1] if transposed else shape
+        return c.constant(c.values([first, 2, last])) if moved else c.x([2, first, last])
+
+    if moved:
+        flags.update(transBatchA=1, transBatchB=1)
+    contrib(c, op, matrices([3, 9], flags["transA"]), matrices([9, 5], flags["transB"]), alpha=c.maybe(0.5), **flags)
+
+
+@contrib_operator("FusedGemm")
+def fused_gemm(c, op):
+    activation = c.choice("Relu Sigmoid Tanh Softplus Softsign LeakyRelu HardSigmoid Elu Selu Celu ThresholdedRelu "
+                          "ScaledTanh ParametricSoftplus".split())
+    contrib(c, op, c.x([3, 7]), weights(c, 7, 9, fan_in=7), optional(c, c.weight([9])), alpha=c.maybe(0.5),
+            activation=activation, activation_alpha=0.7, activation_beta=0.3, activation_gamma=1.5)
+
+
+@contrib_operator("FusedConv")
+def fused_conv(c, op):
+    activation, parameters = c.choice([("Relu", None), ("Tanh", None), ("Sigmoid", None), ("LeakyRelu", [0.2]),
+                                       ("Clip", [-1.0, 2.0]), ("HardSigmoid", [0.3, 0.4])])
+    contrib(c, op, c.x([2, 3, 5, 6]), weights(c, 4, 3, 3, 3, fan_in=27), optional(c, c.weight([4])),
+            optional(c, c.x([2, 4, 5, 6])), pads=[1] * 4, activation=activation, activation_params=parameters)
+
+
+@contrib_operator("CDist")
+def distances(c, op):
+    dtype, features = c.choice(["float32", "float64"]), c.choice([1, 4, 19])
+    contrib(c, op, c.x([c.randint(1, 5), features], dtype), c.weight([c.choice([1, 3, 18]), features], dtype),
+            metric=c.choice(["sqeuclidean", "euclidean"]))
+
+
+@contrib_operator("Inverse")
+def inverse(c, op):
+    size, dtype = c.randint(1, 6), c.choice(["float32", "float64"])
+    shape = [*c.shape(0, 2, empty=False), size, size]
+    # Each row has one large element, in a place that takes pivoting to find.
+    dominant = 8 * c.numbers.permutation(np.eye(size, dtype=dtype))
+    contrib(c, op, c.operand(lambda: c.values(shape, dtype, -1, 1) + dominant))
+
+
+@contrib_operator("MurmurHash3")
+def murmur_hash(c, op):
+    dtype = c.choice(["object", "object", "int32", "uint32", "int64", "float32", "float64"])
+    contrib(c, op, c.x(c.shape(1, 2, empty=False), dtype), seed=c.maybe(0, 42, -1), positive=c.choice([0, 1]))
+
+
+@contrib_operator("DynamicTimeWarping")
+def time_warping(c, op):
+    contrib(c, op, c.x([*[1] * c.randint(0, 1), c.randint(1, 6), c.randint(1, 9)], low=0, high=c.choice([0.25, 4])))
+
+
+@contrib_operator("UnfoldTensor")
+def unfold(c, op):
+    shape = c.shape(1, 3, empty=False)
+    axis = c.axis(len(shape))
+    contrib(c, op, c.x(shape, c.choice(["float32", "int64"])), dim=axis, size=c.randint(1, shape[axis]),
+            step=c.maybe(1, 2, 3))
+
+
+@contrib_operator("NhwcMaxPool")
+def channels_last_max_pool(c, op):
+    contrib(c, op, c.x([2, 7, 6, c.choice([3, 17])], c.choice(["uint8", "int8"]), low=-99, high=99),
+            kernel_shape=[c.randint(2, 3), 2], strides=c.maybe([2, 1]), pads=c.maybe([1, 0, 1, 1]),
+            ceil_mode=c.maybe(0, 1))
+
+
+@contrib_operator("GridSample")
+def grid_sample(c, op):
+    grid = c.operand(lambda: c.numbers.uniform(-1.2, 1.2, [2, 3, 4, 2]).astype("float32"))
+    contrib(c, op, c.x([2, 3, 5, 4]), grid, mode=c.maybe("bilinear", "nearest", "bicubic"),
+            padding_mode=c.maybe("zeros", "border", "reflection"), align_corners=c.maybe(0, 1))
+
+
+@contrib_operator("ExpandDims GatherND Pad Range Trilu Unique")
+def forerunners(c, op):
+    x = c.x([3, 4, 5])
+    {
+        "ExpandDims": lambda: contrib(c, op, x, c.operand(np.int32(c.randint(-4, 3)))),
+        "GatherND": lambda: contrib(c, op, x, c.x([4, c.randint(1, 3)], c.choice(["int32", "int64"]), low=0, high=2)),
+        "Pad": lambda: contrib(c, op, x, c.operand(c.values(c.choice([[6], [1, 6]]), "int64", 0, 2)),
+                               optional(c, c.x([1])), mode=c.maybe("constant", "reflect", "edge")),
+        "Range": lambda: contrib(c, op, c.x([], "int32", high=0), c.x([], "int32", low=0),
+                                 optional(c, c.operand(np.int32(2)))),
+        "Trilu": lambda: contrib(c, op, x, optional(c, c.x([], "int64")), upper=c.maybe(0, 1)),
+        "Unique": lambda: contrib(c, op, c.x([12], low=0, high=1), outputs=3),
+    }[op]()
+
+
+@contrib_operator("Tokenizer")
+def tokenizer(c, op):
+    how = c.choice([{"separators": [" "]}, {"separators": [""]}, {"tokenexp": "[a-c]+"}])
+    contrib(c, op, c.operand(np.array(c.choices(["a", "b c", "ab  c€"], k=3), object)), mark=c.randint(0, 1),
+            mincharnum=1, pad_value="#", **how)
