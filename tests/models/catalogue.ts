@@ -11,6 +11,11 @@ export interface Entry {
   quantised?: true;
 }
 
+function tinyDecoder(architecture: string, precision: 'fp32' | 'int4'): Entry {
+  const entry: Entry = { recipe: ['tiny.decoder', architecture, precision], builder: true };
+  return precision === 'int4' ? { ...entry, quantised: true } : entry;
+}
+
 export const catalogue: Record<string, Entry> = {
   resnet18: { recipe: ['resnet18.build'], light: true },
   minilm: { recipe: ['published.minilm'], light: true },
@@ -52,6 +57,16 @@ export const catalogue: Record<string, Entry> = {
     builder: true,
     quantised: true,
   },
+
+  'tiny-lfm2': tinyDecoder('Lfm2ForCausalLM', 'fp32'),
+  'tiny-lfm2-moe': tinyDecoder('Lfm2MoeForCausalLM', 'fp32'),
+  'tiny-lfm2-moe-int4': tinyDecoder('Lfm2MoeForCausalLM', 'int4'),
+  'tiny-gpt-oss': tinyDecoder('GptOssForCausalLM', 'fp32'),
+  'tiny-gemma3': tinyDecoder('Gemma3ForCausalLM', 'fp32'),
+  'tiny-qwen3-vl': tinyDecoder('Qwen3VLForConditionalGeneration', 'fp32'),
+  'tiny-qwen3.5': tinyDecoder('Qwen3_5ForConditionalGeneration', 'fp32'),
+  'tiny-qwen3.5-moe': tinyDecoder('Qwen3_5MoeForConditionalGeneration', 'fp32'),
+  'tiny-qwen3.5-moe-int4': tinyDecoder('Qwen3_5MoeForConditionalGeneration', 'int4'),
 
   'sklearn-forest': { recipe: ['classic.forest'] },
   'sklearn-svm': { recipe: ['classic.support_vectors'] },

@@ -35,8 +35,8 @@ class Decoder:
         self.length = 0
         config = json.loads((folder / "genai_config.json").read_text())["model"]["decoder"]
         sizes = {"batch_size": batch, "past_sequence_length": 0, "kv_cache_dim": config["head_size"]}
-        # A window's cache has a fixed size. Slack lets entries be dropped several at a time.
-        window = config.get("sliding_window", {}).get("window_size", 0) + 2
+        # The cache of a sliding window has a fixed size. With none to spare, a long prompt defines all its rows.
+        window = config.get("sliding_window", {}).get("window_size")
         self.state = {
             info.name: np.zeros([size if isinstance(size, int) else sizes.get(size, window) for size in info.shape],
                                 info.type[len("tensor("):-1].replace("float", "float32"))
