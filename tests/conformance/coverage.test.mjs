@@ -18,6 +18,10 @@ test('a version that is missing or does not exist is noticed', () => {
   assert.throws(() => operatorPage(altered), /version 6 has no converter\n.*lists version 7/);
 });
 
+test("one of onnxruntime's operators with neither a converter nor a reason is noticed", () => {
+  assert.throws(() => operatorPage(operators.filter(({ op }) => op !== 'QMoE')), /QMoE has neither/);
+});
+
 test('no version has two converters', () => {
   assert.deepEqual(
     operators.filter(({ versions }) => new Set(versions).size < versions.length),

@@ -1,4 +1,4 @@
-"""Compares the converters with ONNX's schemas and prints the tables of docs/operators.md.
+"""Compares the converters with ONNX's schemas and onnxruntime's kernels, and prints the tables of docs/operators.md.
 
 Reads the JSON of `supportedOperators()` on standard input. Exits with the differences if there are any.
 """
@@ -8,6 +8,8 @@ import sys
 from collections import defaultdict
 
 import onnx.defs
+import onnxruntime
+from onnxruntime.capi._pybind_state import get_all_operator_schema, get_all_opkernel_def
 
 Key = tuple[str, str]
 Versions = dict[Key, set[int]]
@@ -23,6 +25,25 @@ UNOFFICIAL: Versions = {
                "ScaledTanh", "SimplifiedLayerNormalization", "ThresholdedRelu"]
 }
 CONTRIB = "com.microsoft"
+NO_WRITER = "onnxruntime's quantisers and optimisers, its model builder and the usual exporters do not write it"
+# onnxruntime's operators that have a CPU kernel and no converter.
+CONTRIB_LEFT: dict[str, str] = {
+    op: reason for ops, reason in {
+        "BeamSearch GreedySearch Sampling WhisperBeamSearch":
+            "A whole generation loop in one operator. Export the decoder alone and call it for each token",
+        "BifurcationDetector NGramRepeatBlock":
+            "A step of a generation loop, which only custom exports put in a graph",
+        "SparseAttention":
+            "Its kernel needs the past and the present in one buffer, so onnxruntime-web cannot run it either",
+        "SparseToDenseMatMul": "It takes a sparse tensor, which onnxruntime-web cannot be fed either",
+        "MatMulFpQ4": "Its weights are packed for AVX-512. MatMulNBits has replaced it",
+        "CropAndResize": "Only tf2onnx writes it, and only when asked for this domain. Convert without that",
+        "SampleOp": "An example for authors of kernels",
+        "AttnLSTM ConvTransposeWithDynamicPads MaxpoolWithMask WordConvEmbedding": NO_WRITER,
+        "BranchwiseRMSNorm EngramGate HyperConnectionPostMix HyperConnectionPreMix": NO_WRITER,
+        "NGramHashMapping ScaledSiLU VarlenNGramHashMapping": NO_WRITER,
+    }.items() for op in ops.split()
+}
 
 
 def standard_versions() -> Versions:
@@ -44,6 +65,31 @@ def differences(standard: Versions, converted: Versions) -> list[str]:
     return found
 
 
+def contrib_with_cpu_kernels() -> set[str]:
+    return {kernel.op_name for kernel in get_all_opkernel_def()
+            if kernel.domain == CONTRIB and kernel.provider == "CPUExecutionProvider"}
+
+
+def contrib_differences(converted: Versions) -> list[str]:
+    kernels, listed = contrib_with_cpu_kernels(), {op for domain, op in converted if domain == CONTRIB}
+    return [
+        *(f"{CONTRIB} {op} has neither a converter nor a reason" for op in sorted(kernels - listed - {*CONTRIB_LEFT})),
+        *(f"{CONTRIB} {op} needs no reason" for op in sorted({*CONTRIB_LEFT} - (kernels - listed))),
+        *(f"{CONTRIB} {op} has a converter, but no kernel to be checked against" for op in sorted(listed - kernels)),
+    ]
+
+
+def contrib_left() -> str:
+    kernels = contrib_with_cpu_kernels()
+    others = sorted({schema.name for schema in get_all_operator_schema() if schema.domain == CONTRIB} - kernels)
+    return "\n\n".join([
+        section(f"{CONTRIB}, not supported", "Reason", list(CONTRIB_LEFT.items())),
+        f"The other {len(kernels) - len(CONTRIB_LEFT)} of the {len(kernels)} that onnxruntime "
+        f"{onnxruntime.__version__} has CPU kernels for are supported. These have no CPU kernel, so onnxruntime-web's "
+        f"wasm provider does not run them either; export the model for the CPU: {', '.join(others)}.",
+    ])
+
+
 def section(title: str, header: str, rows: list[tuple[str, str]]) -> str:
     lines = [f"### {title}", "", f"| Operator | {header} |", "| --- | --- |"]
     return "\n".join(lines + [f"| {op} | {text} |" for op, text in sorted(rows)])
@@ -63,6 +109,7 @@ def tables(standard: Versions, converted: Versions) -> str:
     for domain in sorted({domain for domain, _ in standard}):
         parts.append(section(domain or "ai.onnx", "Versions", rows(standard, domain)))
     parts.append(section(CONTRIB, "Versions", rows(converted, CONTRIB)))
+    parts.append(contrib_left())
     parts.append(section("Outside the standard, in the default domain", "Versions", rows(UNOFFICIAL, "")))
     return "\n\n".join(parts)
 
@@ -70,7 +117,7 @@ def tables(standard: Versions, converted: Versions) -> str:
 def main() -> None:
     converted = {(entry["domain"], entry["op"]): set(entry["versions"]) for entry in json.load(sys.stdin)}
     standard = standard_versions()
-    if found := differences(standard, converted):
+    if found := differences(standard, converted) + contrib_differences(converted):
         sys.exit("\n".join(found))
     print(tables(standard, converted))
 

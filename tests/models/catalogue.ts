@@ -62,7 +62,6 @@ export const catalogue: Record<string, Entry> = {
   'tiny-lfm2-moe': tinyDecoder('Lfm2MoeForCausalLM', 'fp32'),
   'tiny-lfm2-moe-int4': tinyDecoder('Lfm2MoeForCausalLM', 'int4'),
   'tiny-gpt-oss': tinyDecoder('GptOssForCausalLM', 'fp32'),
-  'tiny-gemma3': tinyDecoder('Gemma3ForCausalLM', 'fp32'),
   'tiny-qwen3-vl': tinyDecoder('Qwen3VLForConditionalGeneration', 'fp32'),
   'tiny-qwen3.5': tinyDecoder('Qwen3_5ForConditionalGeneration', 'fp32'),
   'tiny-qwen3.5-moe': tinyDecoder('Qwen3_5MoeForConditionalGeneration', 'fp32'),

@@ -1,18 +1,8 @@
+import { contribTable } from '../support/contrib-table.mjs';
 import { f32, i32, i64 } from '../support/onnx.mjs';
 import { operatorTable } from '../support/operator-table.mjs';
 import { answeredByPeer } from '../support/peer-table.mjs';
 import { positive, signed } from '../support/samples.mjs';
-
-async function contribTable(op, rows) {
-  const name = `com.microsoft:${op}`;
-  operatorTable(
-    name,
-    await answeredByPeer(
-      name,
-      rows.map((row) => ({ opset: 1, ...row })),
-    ),
-  );
-}
 
 const _ = undefined;
 const padding = i32([
@@ -76,6 +66,23 @@ await contribTable('MultiHeadAttention', [
     inputs: [...apart(), _, padding, signed(1, 2, 3, 3), signed(2, 2, 0, 2), signed(2, 2, 0, 2)],
     results: 4,
   },
+  {
+    name: 'causal, where the last query sees every key',
+    attributes: { ...two, unidirectional: 1 },
+    inputs: [signed(2, 2, 4), signed(2, 5, 4), positive(2, 5, 4)],
+  },
+  {
+    name: 'a buffer of fixed size',
+    attributes: { ...two, unidirectional: 1 },
+    inputs: [...apart(), _, _, _, signed(2, 2, 7, 2), positive(2, 2, 7, 2), i32([2])],
+    results: 3,
+  },
+  {
+    name: 'a buffer that is full',
+    attributes: two,
+    inputs: [...apart(), _, _, _, signed(2, 2, 4, 2), positive(2, 2, 4, 2), i32([2])],
+    error: /room left in the cache is -1/,
+  },
   // The peer has these on GPUs alone. With keys of zero, the result is the mean of the values.
   {
     name: 'packed keys and values',
@@ -134,6 +141,29 @@ await contribTable('GroupQueryAttention', [
     { do_rotary: 1 },
     { tokens: 3, lengths: [3], rest: [...tables, i64([[4, 5, 6]])] },
   ),
+  grouped(
+    'a first prompt counts on from its first position',
+    { do_rotary: 1 },
+    { tokens: 2, lengths: [2, 2], rest: [...tables, i64([4, 1, 0, 7], [2, 2])] },
+  ),
+  grouped(
+    'a sliding cache that the prompt overfills',
+    { local_window_size: 3, sliding_window_cache: 1 },
+    { tokens: 5, past: 3, lengths: [5] },
+  ),
+  grouped(
+    'a sliding cache of ragged sequences, rotated',
+    { local_window_size: 3, sliding_window_cache: 1, do_rotary: 1 },
+    { tokens: 1, past: 4, lengths: [8, 4], rest: tables },
+  ),
+  {
+    ...grouped(
+      'a cache shorter than its window',
+      { local_window_size: 3, sliding_window_cache: 1 },
+      { tokens: 1, past: 0, lengths: [1] },
+    ),
+    error: /capacity less local_window_size is -3/,
+  },
   grouped('sinks', {}, { tokens: 1, past: 2, lengths: [3], rest: [_, _, _, _, signed(4)] }),
   grouped(
     'a smooth softmax, with its weights',
@@ -174,6 +204,11 @@ await contribTable('RotaryEmbedding', [
     name: 'part of each head',
     attributes: { num_heads: 2, rotary_embedding_dim: 2 },
     inputs: [signed(1, 2, 8), i64([[1, 0]]), signed(4, 1), signed(4, 1)],
+  },
+  {
+    name: 'tables as wide as for the whole head',
+    attributes: { num_heads: 2, rotary_embedding_dim: 2 },
+    inputs: [signed(1, 2, 8), i64([[3, 1]]), signed(4, 2), signed(4, 2)],
   },
 ]);
 

@@ -163,8 +163,10 @@ void multi_head_attention(OnnxNode& node) {
       const Expr used = past_length.cast(ElementType::Int64).reshape({1}).then(non_negative_op("past_sequence_length"));
       const Expr capacity = stored.shape(2, 3);
       const Expr spare = (capacity - used - added.shape(2, 3)).then(non_negative_op("the room left in the cache"));
-      past = leading(stored, 2, used);
-      const Expr unused = stored.then(slice_op(), {capacity - spare, capacity, l.builder.ints({2})});
+      // The past is cut at a place that comes from `spare`, so that its check stays when the present is not wanted.
+      const Expr end = capacity - spare;
+      past = leading(stored, 2, end - added.shape(2, 3));
+      const Expr unused = stored.then(slice_op(), {end, capacity, l.builder.ints({2})});
       l.set_output(i, past.then(concat_op(2), {added, unused}));
       heads[i] = after_past(beam_sources ? from_beams(past, beam_sources, heads[0]) : past, added);
     }

@@ -2,6 +2,7 @@
 #include "onnx/converters/quantized.h"
 
 #include "onnx/converters/window_attributes.h"
+#include "ops/control/deferred.h"
 #include "ops/math/matmul.h"
 #include "ops/quantized/integer_product.h"
 #include "ops/shape/transpose.h"
@@ -93,9 +94,31 @@ void dynamic_quantize_matmul(OnnxNode& node) {
                                 {node.input(1), node.input(2), node.optional_input(3)}, node.optional_input(4)));
 }
 
+/// onnxruntime's kernel takes one single scale and one for each column. It applies any other last, and so to the bias
+/// too.
+Expr bias_with_late_scales(Expr bias, Expr single, Expr by_column) {
+  const auto is_single = [](Expr scale) { return product_of_dims(scale->type.dims) == 1; };
+  const auto is_row = [](Expr scale) {
+    const Dims& dims = scale->type.dims;
+    return dims.size() < 2 || dims[dims.size() - 2] == 1;
+  };
+  if (!is_single(single) && is_row(single)) std::swap(single, by_column);
+  if (!is_single(single)) bias = bias * single;
+  return is_row(by_column) ? bias : bias * by_column;
+}
+
 void matmul_integer_to_float(OnnxNode& node) {
-  node.set_output(float_product(node.builder(), {node.input(0), node.input(2), node.optional_input(4)},
-                                {node.input(1), node.input(3), node.optional_input(5)}, node.optional_input(6)));
+  const auto product = [](Builder& builder, const Values& inputs) {
+    const Expr bias(builder, inputs[6]);
+    return float_product(builder, {inputs[0], inputs[2], inputs[4]}, {inputs[1], inputs[3], inputs[5]},
+                         bias ? bias_with_late_scales(bias, {builder, inputs[2]}, {builder, inputs[3]}) : bias);
+  };
+  Values inputs;
+  for (size_t i = 0; i < 7; ++i) inputs.push_back(i < 4 ? node.input(i) : node.optional_input(i));
+  if (!inputs[6] || (inputs[2]->type.is_complete() && inputs[3]->type.is_complete()))
+    return node.set_output(product(node.builder(), inputs));
+  const auto later = [product](Builder& builder, const Values& operands) { return Values{product(builder, operands)}; };
+  node.become(deferred_op("MatMulIntegerToFloat", inputs, later), inputs);
 }
 
 void quantized_gemm(OnnxNode& node) {

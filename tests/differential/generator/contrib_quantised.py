@@ -91,8 +91,7 @@ def scaled_product(c, op):
     if op == "DynamicQuantizeMatMul":
         c.allow_flipped_roundings()
         return contrib(c, op, c.x(shape), b, b_scale, optional(c, b_zero_point), bias)
-    # onnxruntime applies a scale that is not a single number after the bias.
-    a_scale = c.choice([[], [1]] if bias else [[], [columns], [rows, 1]])
+    a_scale = c.choice([[], [1], [columns], [rows, 1]])
     contrib(c, op, integers(c, shape, "uint8"), b, scale(c, a_scale), b_scale, optional(c, integers(c, [], "uint8")),
             optional(c, b_zero_point), bias)
 

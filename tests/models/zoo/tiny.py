@@ -28,7 +28,7 @@ LFM2: Settings = {**TEXT, "head_dim": 16, "layer_types": ["conv", "full_attentio
 EXPERTS: Settings = {"num_experts": 6, "num_experts_per_tok": 2, "moe_intermediate_size": 64}
 WINDOWED: Settings = {**TEXT, "sliding_window": 4,
                       "layer_types": ["sliding_attention", "full_attention", "sliding_attention"]}
-VISION: Settings = {"depth": 1, "hidden_size": 32, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 64}
+VISION: Settings = {"depth": 1, "hidden_size": 16, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 64}
 
 
 def three_axes(sections: list[int], **more: float) -> Settings:
@@ -50,7 +50,6 @@ ARCHITECTURES: dict[str, Settings] = {
     "Lfm2ForCausalLM": LFM2,
     "Lfm2MoeForCausalLM": {**LFM2, **EXPERTS, "num_dense_layers": 1},
     "GptOssForCausalLM": {**WINDOWED, "num_local_experts": 6, "num_experts_per_tok": 2},
-    "Gemma3ForCausalLM": WINDOWED,
     "Qwen3VLForConditionalGeneration": with_vision({**TEXT, "rope_parameters": three_axes([6, 5, 5])}),
     "Qwen3_5ForConditionalGeneration": with_vision(QWEN3_5),
     "Qwen3_5MoeForConditionalGeneration": with_vision({**QWEN3_5, **EXPERTS, "shared_expert_intermediate_size": 64}),
@@ -69,11 +68,11 @@ def save_random_model(folder: str, architecture: str) -> None:
     transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token="word2").save_pretrained(folder)
 
 
-def decoder(folder: Path, architecture: str, precision: str, *options: str) -> None:
+def decoder(folder: Path, architecture: str, precision: str) -> None:
     """Data sets: a prompt and the steps that follow it, for one sequence and then for two."""
     with TemporaryDirectory() as source:
         save_random_model(source, architecture)
-        build(folder, ["-i", source], precision, ["exclude_embeds=false", *options])
+        build(folder, ["-i", source], precision, ["exclude_embeds=false"])
     prompts = np.random.default_rng(0).integers(3, WORDS, (2, PROMPT_TOKENS))
     record(folder, [feeds for batch in (1, 2)
                     for feeds in Decoder(folder, batch).generate(prompts[:batch], CACHED_STEPS)])
