@@ -19,11 +19,25 @@ void declare(const BoundaryValue& value, pb::ValueInfoProto& info) {
   }
 }
 
+/// Lists the graphs that hold wanted nodes or enclose such a graph, innermost first. Returns whether this one is
+/// listed.
+bool find_graphs(const pb::GraphProto& graph, const NameIndex& wanted, std::vector<const pb::GraphProto*>& graphs) {
+  bool is_listed = false;
+  for (const pb::NodeProto& node : graph.node()) {
+    const bool is_wanted = wanted.contains(node.name());
+    is_listed = is_listed || is_wanted;
+    for (const pb::AttributeProto& attribute : node.attribute()) {
+      if (!is_wanted && attribute.has_g() && find_graphs(attribute.g(), wanted, graphs)) is_listed = true;
+    }
+  }
+  if (is_listed) graphs.push_back(&graph);
+  return is_listed;
+}
+
 }  // namespace
 
 std::string extract_model(const ModelFile& file, const std::vector<std::string>& nodes,
                           const std::vector<BoundaryValue>& inputs, const std::vector<BoundaryValue>& outputs) {
-  const pb::GraphProto& whole = file.proto.graph();
   pb::ModelProto model;
   // Before IR version 4, initializers would have to be listed as inputs too.
   model.set_ir_version(std::max<int64_t>(file.proto.ir_version(), 4));
@@ -39,15 +53,19 @@ std::string extract_model(const ModelFile& file, const std::vector<std::string>&
   NameIndex defined;
   defined.add("");
   for (const std::string& id : nodes) wanted.add(id);
-  for (const pb::NodeProto& node : whole.node()) {
-    if (!wanted.contains(node.name())) continue;
-    found.add(node.name());
-    *graph.add_node() = node;
-    for (const std::string& name : names_read(node)) read.add(name);
-    for (const std::string& name : node.output()) defined.add(name);
+  std::vector<const pb::GraphProto*> sources;
+  if (!find_graphs(file.proto.graph(), wanted, sources)) sources.push_back(&file.proto.graph());
+  for (size_t depth = sources.size(); depth > 0; --depth) {
+    for (const pb::NodeProto& node : sources[depth - 1]->node()) {
+      if (!wanted.contains(node.name())) continue;
+      found.add(node.name());
+      *graph.add_node() = node;
+      for (const std::string& name : names_read(node)) read.add(name);
+      for (const std::string& name : node.output()) defined.add(name);
+    }
   }
   for (const std::string& id : nodes) {
-    if (!found.contains(id)) fail(ErrorCode::InvalidInput, "the main graph has no node {q}", id);
+    if (!found.contains(id)) fail(ErrorCode::InvalidInput, "the model has no node {q}", id);
   }
   for (const BoundaryValue& input : inputs) {
     if (defined.add(input.name)) declare(input, *graph.add_input());
@@ -56,12 +74,14 @@ std::string extract_model(const ModelFile& file, const std::vector<std::string>&
     declare(output, *graph.add_output());
     read.add(output.name);
   }
-  for (const pb::TensorProto& tensor : whole.initializer()) {
-    if (read.contains(tensor.name()) && defined.add(tensor.name())) *graph.add_initializer() = tensor;
-  }
-  for (const pb::SparseTensorProto& sparse : whole.sparse_initializer()) {
-    if (read.contains(sparse.values().name()) && defined.add(sparse.values().name()))
-      *graph.add_sparse_initializer() = sparse;
+  for (const pb::GraphProto* source : sources) {
+    for (const pb::TensorProto& tensor : source->initializer()) {
+      if (read.contains(tensor.name()) && defined.add(tensor.name())) *graph.add_initializer() = tensor;
+    }
+    for (const pb::SparseTensorProto& sparse : source->sparse_initializer()) {
+      if (read.contains(sparse.values().name()) && defined.add(sparse.values().name()))
+        *graph.add_sparse_initializer() = sparse;
+    }
   }
   for (const std::string& name : read.names()) {
     if (!defined.contains(name))

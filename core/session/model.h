@@ -33,7 +33,7 @@ class Model {
   Tensor weight(const std::string& name, const std::optional<std::string>& graph = std::nullopt) const;
   /// A number, a string, a list of either or a tensor, whole.
   Tensor attribute(const std::string& node_id, const std::string& name) const;
-  /// A self-contained ONNX file of these nodes of the main graph, with the initializers that they read.
+  /// A self-contained ONNX file of these nodes, of one graph and those around it, with the initializers that they read.
   std::string extract(const std::vector<std::string>& nodes, const std::vector<BoundaryValue>& inputs,
                       const std::vector<BoundaryValue>& outputs) const;
 
