@@ -27,6 +27,8 @@ class Module {
   std::vector<std::string> warnings;
   /// The ONNX names that the IR text spells otherwise, with their spellings.
   std::vector<std::pair<std::string, std::string>> renames;
+  /// The ids of the nodes that PyTorch's dynamo exporter gave `name_scopes`, with that text.
+  std::vector<std::pair<std::string, std::string>> name_scopes;
 
  private:
   NameIndex names_;

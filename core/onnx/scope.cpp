@@ -138,6 +138,10 @@ const Source* Scope::add_source(const pb::NodeProto& node) {
   std::string label = format("{} {q} (opset {})", node.op_type(), node.name(), opsets_->version_of(node.domain()));
   if (call_) label = format("{}, in {}", label, call_->source->label);
   const std::string& id = call_ ? call_->source->id : node.name();
+  for (const pb::StringStringEntryProto& entry : node.metadata_props()) {
+    if (!call_ && entry.key() == "pkg.torch.onnx.name_scopes")
+      import_->module->name_scopes.emplace_back(id, entry.value());
+  }
   return sources.emplace_back(std::make_unique<Source>(id, node.op_type(), std::move(label), sources.size(), subgraph_))
       .get();
 }

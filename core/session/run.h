@@ -11,6 +11,9 @@
 
 namespace onnxlens {
 
+class Walk;
+struct WalkStop;
+
 struct Progress {
   size_t done = 0;
   size_t total = 0;
@@ -54,6 +57,9 @@ class Trace : public Run {
   virtual std::unique_ptr<Run> value(const std::string& name, size_t iteration,
                                      const std::optional<std::string>& graph) = 0;
   std::unique_ptr<Run> value(const std::string& name, size_t iteration) { return value(name, iteration, std::nullopt); }
+  /// See session/walk.h.
+  virtual std::unique_ptr<Walk> walk(const std::vector<WalkStop>& stops, bool may_replace) = 0;
+  virtual std::string structure() const = 0;
 };
 
 }  // namespace onnxlens

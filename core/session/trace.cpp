@@ -8,6 +8,7 @@
 #include "runtime/step_timer.h"
 #include "session/execution.h"
 #include "session/trace_values.h"
+#include "session/walk.h"
 
 namespace onnxlens {
 namespace {
@@ -62,6 +63,12 @@ class RecordedRun final : public Trace {
                              const std::optional<std::string>& graph) override {
     return values_.get(name, iteration, graph);
   }
+
+  std::unique_ptr<Walk> walk(const std::vector<WalkStop>& stops, bool may_replace) override {
+    return start_walk(inputs_, stops, may_replace);
+  }
+
+  std::string structure() const override { return describe_structure(*variant_->module); }
 
  private:
   enum class Phase : uint8_t { Recording, FindingOrigins, Timing };

@@ -11,6 +11,7 @@ import { toleranceOf } from '../models/catalogue.ts';
 import { ensureModel } from '../models/ensure.ts';
 import { startTable } from '../models/markdown.mjs';
 import { measureGrowth } from './growth.mjs';
+import { measureComparing } from './comparing.mjs';
 import { hosts } from './hosts.mjs';
 import { measureAbort, measureScaling, measureStart } from './processes.mjs';
 import { measureKernels, printProfile } from './profile.mjs';
@@ -94,6 +95,7 @@ const rows = {
   scaling: measureScaling,
   growth: measureGrowth,
   abort: measureAbort,
+  comparing: () => measureComparing(ensureModel),
   sizes: printSizes,
 };
 

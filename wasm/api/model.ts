@@ -78,7 +78,7 @@ export class Model extends Handle {
       model: this.id(),
       options: convertRequest(options),
     });
-    return new Program(this.backend, id, description);
+    return new Program(this.backend, id, description, this.outputs);
   }
 
   /** The ONNX graph as the file has it. */
@@ -100,7 +100,7 @@ export class Model extends Handle {
     return this.backend.call('attribute', { model, node: checkText('nodeId', nodeId), name: checkText('name', name) });
   }
 
-  /** An ONNX file of these nodes of the main graph, with the initializers that they read. */
+  /** An ONNX file of these nodes, of one graph and those around it, with the initializers that they read. */
   async extract(
     nodeIds: readonly string[],
     inputs: readonly ValueInfo[],

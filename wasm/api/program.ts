@@ -41,14 +41,17 @@ export class Program extends Handle {
   readonly warnings: string[];
   /** ONNX names that the IR text had to respell. */
   readonly renames: Record<string, string>;
+  /** @internal The outputs as the file types them, which says what a backend test's files hold. */
+  readonly declaredOutputs: ValueInfo[];
   readonly #inputTable: InputTable;
   readonly #outputNames: string[];
   /** Takes a name as ONNX or the IR text spells it. */
   readonly #onnxName: (what: string, name: unknown) => string;
 
   /** @internal */
-  constructor(backend: Backend, id: number, description: ProgramDescription) {
+  constructor(backend: Backend, id: number, description: ProgramDescription, declaredOutputs: ValueInfo[]) {
     super('program', backend, id);
+    this.declaredOutputs = declaredOutputs;
     this.inputs = description.inputs;
     this.outputs = description.outputs;
     this.warnings = description.warnings;

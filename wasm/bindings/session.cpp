@@ -2,6 +2,7 @@
 #include "boundary.h"
 #include "session/model.h"
 #include "session/operators.h"
+#include "session/walk.h"
 #include "value_stack.h"
 
 namespace onnxlens::bindings {
@@ -38,6 +39,8 @@ struct RunHandle {
   std::unique_ptr<Run> run;
   /// The same object, if it is a trace.
   Trace* trace = nullptr;
+  /// Or if it is a walk.
+  Walk* walk = nullptr;
 };
 
 std::string text_of(const val& text) { return text.as<std::string>(); }
@@ -140,6 +143,19 @@ void start_value(RunHandle& slot, const RunHandle& traced, std::string_view name
   slot = {traced.trace->value(std::string(name), iteration, optional_text_of(graph))};
 }
 
+WalkStop stop_of(const val& stop) { return {text_of(stop["node"]), text_of(stop["name"])}; }
+
+void start_walk(RunHandle& slot, const RunHandle& traced, const val& stops, bool may_replace) {
+  std::unique_ptr<Walk> walk = traced.trace->walk(list_of(stops, stop_of), may_replace);
+  slot.walk = walk.get();
+  slot.run = std::move(walk);
+}
+
+int walk_stop(const RunHandle& handle) { return static_cast<int>(handle.walk->stop().value_or(-1)); }
+bool replace_in_walk(const RunHandle& handle) { return handle.walk->replace(pop_value().datum.tensor()); }
+bool walks_agree(const RunHandle& a, const RunHandle& b) { return a.walk->agrees_with(*b.walk); }
+val trace_structure(const RunHandle& handle) { return reply(handle.trace->structure()); }
+
 bool advance(const RunHandle& handle, double ms) { return handle.run->advance(ms); }
 size_t steps_done(const RunHandle& handle) { return handle.run->progress().done; }
 size_t steps_total(const RunHandle& handle) { return handle.run->progress().total; }
@@ -190,6 +206,11 @@ EMSCRIPTEN_BINDINGS(session) {
       .function("startRun", guarded<start_run>)
       .function("startTrace", guarded<start_trace>)
       .function("startValue", guarded<start_value>)
+      .function("startWalk", guarded<start_walk>)
+      .function("stop", walk_stop)
+      .function("replace", guarded<replace_in_walk>)
+      .function("agreesWith", guarded<walks_agree>)
+      .function("structure", guarded<trace_structure>)
       .function("reset", reset)
       .function("advance", guarded<advance>)
       .function("done", steps_done)

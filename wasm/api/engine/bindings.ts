@@ -53,12 +53,23 @@ export interface NativeProgram extends Native {
   passes(): Uint8Array;
 }
 
+export interface WalkStop {
+  node: string;
+  name: string;
+}
+
 /** A slot for one run at a time. */
 export interface NativeRun extends Native {
   /** These two take their feeds from the value stack. */
   startRun(program: NativeProgram, outputs: string[] | undefined): void;
   startTrace(program: NativeProgram, fused: boolean, warm: boolean): void;
   startValue(trace: NativeRun, name: string, iteration: number, graph: string | undefined): void;
+  startWalk(trace: NativeRun, stops: WalkStop[], mayReplace: boolean): void;
+  /** Of a walk: the stop that it is at, or -1 at its end. */
+  stop(): number;
+  /** Of a walk. It takes the tensor from the value stack. */
+  replace(): boolean;
+  agreesWith(other: NativeRun): boolean;
   reset(): void;
   advance(ms: number): boolean;
   done(): number;
@@ -66,6 +77,7 @@ export interface NativeRun extends Native {
   pushOutputs(): void;
   /** Of a trace only. */
   describe(): Uint8Array;
+  structure(): Uint8Array;
 }
 
 /** What wasm calls. None of these may throw. */

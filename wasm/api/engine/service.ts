@@ -17,7 +17,15 @@ import type {
   ValueInfo,
 } from '../types.ts';
 import { Allowance, readText } from './allowance.ts';
-import type { Bindings, Boundary, ConvertRequest, NativeModel, NativeProgram, NativeRun } from './bindings.ts';
+import type {
+  Bindings,
+  Boundary,
+  ConvertRequest,
+  NativeModel,
+  NativeProgram,
+  NativeRun,
+  WalkStop,
+} from './bindings.ts';
 import { type Contents, withSource } from './byte-source.ts';
 import type { Engine } from './instantiate.ts';
 import { copyOut, describeTop, type KeptDescription, type Parcel, pop, popTensor, push, stage } from './marshal.ts';
@@ -180,6 +188,40 @@ export class Service {
     return this.#execute(trace, [], control, start, (run) => this.#takeOutputs(run, [false])[0] as Value);
   }
 
+  traceStructure(trace: number): string {
+    return readText(this.#run(trace).structure());
+  }
+
+  startWalk({ trace, stops, mayReplace }: { trace: number; stops: WalkStop[]; mayReplace: boolean }) {
+    const walk = this.#bindings.createRun();
+    return this.#objects.adopt(walk, (id) => {
+      walk.startWalk(this.#run(trace), stops, mayReplace);
+      return { id };
+    });
+  }
+
+  /** The next stop, or -1 at the end. */
+  walkOn(id: number, control: Control) {
+    const walk = this.#run(id);
+    return this.#objects.inTurn(id, async () => {
+      if (this.#slices.isUsedUp) await this.#slices.pause();
+      while (!this.#advance(walk, control)) await this.#slices.pause();
+      return walk.stop();
+    });
+  }
+
+  walkValue(walk: number): Value {
+    return this.#outputs(this.#run(walk), [false])[0] as Value;
+  }
+
+  walksAgree([walk, other]: [number, number]): boolean {
+    return this.#run(walk).agreesWith(this.#run(other));
+  }
+
+  replaceInWalk({ walk, tensor }: { walk: number; tensor: Tensor }): boolean {
+    return this.#withStack(() => this.#run(walk).replace(), tensor);
+  }
+
   readKept(kept: number): Value {
     return this.#withStack(() => pop(this.#bindings, this.#allowance()), { kept });
   }
@@ -216,6 +258,10 @@ export class Service {
 
   #program(id: number) {
     return this.#objects.get(id) as NativeProgram;
+  }
+
+  #run(id: number) {
+    return this.#objects.get(id) as NativeRun;
   }
 
   #push(parcel: Parcel): void {
@@ -260,13 +306,7 @@ export class Service {
         if (this.#threads.starting > 0) await host.yieldTurn();
         // Runs that each end within a slice would otherwise follow one another with no turn for a timer.
         while ((turn ?? signal) && this.#slices.isUsedUp) await this.#slices.pause();
-        for (;;) {
-          throwIfAborted(signal);
-          const finished = this.#slices.spend(() => run.advance(sliceMs));
-          onProgress?.({ done: run.done(), total: run.total() });
-          if (finished) break;
-          await this.#slices.pause();
-        }
+        while (!this.#advance(run, { signal, onProgress })) await this.#slices.pause();
       } catch (error) {
         run.delete();
         throw error;
@@ -275,6 +315,14 @@ export class Service {
       }
       return collect(run);
     });
+  }
+
+  /** Runs for one slice of time, and returns whether that was enough. */
+  #advance(run: NativeRun, { signal, onProgress }: Control): boolean {
+    throwIfAborted(signal);
+    const finished = this.#slices.spend(() => run.advance(sliceMs));
+    onProgress?.({ done: run.done(), total: run.total() });
+    return finished;
   }
 
   #takeOutputs(run: NativeRun, keep: boolean[]) {

@@ -2,18 +2,19 @@
 import { invalidInput } from '../errors.ts';
 import type { Program } from '../program.ts';
 import type { Value, ValueInfo } from '../types.ts';
-import { effortFor } from './compare.ts';
 import { compareValues } from './comparing/difference.ts';
-import { type Effort, findDifferences, partOf } from './comparing/findings.ts';
+import { type Effort, effortFor, partOf } from './comparing/effort.ts';
+import { findDifferences } from './comparing/findings.ts';
 import { joinFindings, judge } from './comparing/judgement.ts';
 import type { CompareOptions, Comparison, Findings, TraceValues } from './comparing/types.ts';
 import { sameInputs } from './fit.ts';
 import { formatCount } from './format.ts';
-import { baseName, withFile } from './named-file.ts';
+import { baseName, type NamedFile, withFile } from './named-file.ts';
 import type { Reference } from './references.ts';
+import type { SavedTrace } from './trace-file.ts';
 import { readInputs, readReferences } from './value-files.ts';
 import { isTensor } from './values.ts';
-import { type DataSet, judgeOutputs, judgeTestCase, readDataSet, type TestCase } from './verdict.ts';
+import { type DataSet, isDataSetName, judgeOutputs, judgeTestCase, readDataSet, type TestCase } from './verdict.ts';
 
 /** What a cast to bfloat16, the coarsest type of an input, may change. */
 const CAST_ERROR = 2 ** -8;
@@ -46,7 +47,7 @@ async function withTrace<Result>(
   { signal }: Effort,
   use: (trace: TraceValues) => Promise<Result>,
 ) {
-  const trace = await program.trace(inputs, { signal });
+  const trace = await program.trace(inputs, { warm: false, signal });
   try {
     return await use(trace);
   } finally {
@@ -59,7 +60,7 @@ function infosOf(values: Values): ValueInfo[] {
 }
 
 function outputsOf({ program, trace }: ComparedRun): ValueInfo[] {
-  return program?.outputs ?? infosOf(trace.outputs);
+  return program?.declaredOutputs ?? infosOf(trace.outputs);
 }
 
 function namesIn({ trace, inputs }: ComparedRun): Set<string> {
@@ -97,7 +98,10 @@ function modelJobs(
   if (more.length && !program) throw invalidInput('A saved trace cannot be run on other inputs');
   const against = async (trace: TraceValues, inputs: Values, effort: Effort) => {
     const other = await withFile(reference.name, 'reference', async () =>
-      reference.program.trace(await sameInputs(reference.program.inputs, inputs), { signal: effort.signal }),
+      reference.program.trace(await sameInputs(reference.program.inputs, inputs), {
+        warm: false,
+        signal: effort.signal,
+      }),
     );
     return findDifferences(trace, other, effort).finally(() => {
       other.dispose();
@@ -142,7 +146,9 @@ async function compareWithCase(run: ComparedRun, { rules, dataSets }: TestCase, 
     notes.push(`Only ${shown.name} of ${formatCount(dataSets.length, 'data set')} was compared.`);
 
   let verdict = null;
-  if (options.tolerance === undefined) {
+  // Loose files may hold inner values too, under their own names, and are then no test.
+  const isTest = isDataSetName(shown.name) || shown.outputs.length === outputs.length;
+  if (isTest && options.tolerance === undefined) {
     verdict =
       own && program
         ? await judgeTestCase(program, { rules, dataSets }, { signal: options.signal })
@@ -169,26 +175,40 @@ async function compareWithCase(run: ComparedRun, { rules, dataSets }: TestCase, 
   return judge(findings, effort.tolerance, verdict);
 }
 
+async function compareWithTrace(run: ComparedRun, name: string, saved: SavedTrace, effort: Effort): Promise<Findings> {
+  const findings = await findDifferences(run.trace, saved, effort);
+  if (await areSameInputs(run.inputs, saved.inputs)) return findings;
+  const note = `The inputs differ from those that ${name} was made with, so no node is blamed.`;
+  return { ...findings, nodes: [], notes: [note] };
+}
+
+async function compareWithFiles(run: ComparedRun, files: NamedFile[], effort: Effort): Promise<Findings> {
+  const expected = files.filter(({ path }) => !/^input_\d+\.pb$/.test(baseName(path)));
+  return findDifferences(run.trace, await readReferences(outputsOf(run), namesIn(run), expected), effort);
+}
+
+async function compareByKind(run: ComparedRun, reference: Reference, options: CompareRunOptions): Promise<Comparison> {
+  const effort = effortFor(options);
+  switch (reference.kind) {
+    case 'case':
+      return compareWithCase(run, reference.testCase, options);
+    case 'model':
+      return judge(await runJobs(modelJobs(run, reference, options.moreInputs), effort), effort.tolerance);
+    case 'trace':
+      return judge(await compareWithTrace(run, reference.name, reference.trace, effort), effort.tolerance);
+    case 'values':
+      return judge(await compareWithFiles(run, reference.files, effort), effort.tolerance);
+  }
+}
+
 /** A backend-test folder is judged as `onnxlens test` judges it, on all its data sets, unless a tolerance is given. */
 export async function compareRun(
   run: ComparedRun,
   reference: Reference,
   options: CompareRunOptions = {},
 ): Promise<Comparison> {
-  const effort = effortFor(options);
-  if (reference.kind === 'model')
-    return judge(await runJobs(modelJobs(run, reference, options.moreInputs), effort), effort.tolerance);
-  if (options.moreInputs?.length)
+  if (options.moreInputs?.length && reference.kind !== 'model')
     throw invalidInput(`Several sets of inputs need a model as the reference, and ${reference.name} is not one`);
-  if (reference.kind === 'case') return compareWithCase(run, reference.testCase, options);
-
-  if (reference.kind === 'trace') {
-    const findings = await findDifferences(run.trace, reference.trace, effort);
-    if (!(await areSameInputs(run.inputs, reference.trace.inputs)))
-      findings.notes.push(`The inputs differ from those that ${reference.name} was made with.`);
-    return judge(findings, effort.tolerance);
-  }
-  const files = reference.files.filter(({ path }) => !/^input_\d+\.pb$/.test(baseName(path)));
-  const values = await readReferences(outputsOf(run), namesIn(run), files);
-  return judge(await findDifferences(run.trace, values, effort), effort.tolerance);
+  const comparison = await compareByKind(run, reference, options);
+  return { ...comparison, unused: [...comparison.unused, ...(reference.unusedFiles ?? [])] };
 }

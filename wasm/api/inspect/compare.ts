@@ -1,20 +1,11 @@
 import { refuse } from '../checks.ts';
 import type { Value } from '../types.ts';
-import { type Effort, findDifferences } from './comparing/findings.ts';
-import { checkTolerance, DEFAULT_TOLERANCE, judge } from './comparing/judgement.ts';
+import { effortFor } from './comparing/effort.ts';
+import { findDifferences } from './comparing/findings.ts';
+import { judge } from './comparing/judgement.ts';
 import type { CompareOptions, Comparison, TraceValues } from './comparing/types.ts';
 
 export type { TraceValues };
-
-const PROGRESS_STEPS = 1000;
-
-export function effortFor({ tolerance = DEFAULT_TOLERANCE, signal, onProgress }: CompareOptions): Effort {
-  return {
-    tolerance: checkTolerance(tolerance),
-    signal,
-    report: (fraction) => onProgress?.({ done: Math.round(fraction * PROGRESS_STEPS), total: PROGRESS_STEPS }),
-  };
-}
 
 /** Compares a trace with another, or with a record of tensors, and finds the node that does the outputs most harm. */
 export async function compare(

@@ -13,6 +13,7 @@ export type {
   TraceValues,
   ValueComparison,
 } from './comparing/types.ts';
+export { ROUNDING_ERROR } from './comparing/types.ts';
 export { cutNodes } from './cut.ts';
 export { coordinatesOf, elementCount, isElementType, isFloat, isTensor, tensorsIn, toNumbers } from './values.ts';
 export { traceToChromeJson, traceToCsv } from './export.ts';

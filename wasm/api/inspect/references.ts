@@ -1,7 +1,7 @@
 // What a model is compared with: another model, a saved trace, a backend-test folder or files of values.
 import { invalidInput } from '../errors.ts';
 import type { Program } from '../program.ts';
-import type { LoadOptions, Value, ValueInfo } from '../types.ts';
+import type { ConvertOptions, LoadOptions, Value, ValueInfo } from '../types.ts';
 import { filesOfKind } from './file-kinds.ts';
 import { fitToInput, sameInputs } from './fit.ts';
 import { formatNames } from './format.ts';
@@ -17,38 +17,52 @@ export type ReferenceContent =
   | { kind: 'case'; testCase: TestCase }
   | { kind: 'values'; files: NamedFile[] };
 
-export type Reference = ReferenceContent & { name: string };
+export type Reference = ReferenceContent & {
+  name: string;
+  /** Files of values that came with a model or a case, and are no part of it. */
+  unusedFiles?: string[];
+};
 
 /** `dispose` frees a model's program. A backend-test folder stands for its expected outputs, not for its model. */
 export async function openReference(
   given: readonly NamedFile[],
-  options: Pick<LoadOptions, 'signal' | 'onProgress'> = {},
+  options: Pick<LoadOptions, 'signal' | 'onProgress'> & { convert?: ConvertOptions } = {},
 ): Promise<Reference & { dispose(): void }> {
   if (given.length === 0) throw invalidInput('No file was given as the reference');
   const name = given.length > 1 ? `${String(given.length)} files` : baseName(given[0].path);
   const files = await withFile(given.length > 1 ? name : given[0].path, 'reference', () => unpackFiles(given));
   const dispose = () => undefined;
 
+  const valueFiles = await filesOfKind(files, 'npy', 'npz', 'proto', 'trace');
+  const besides = (used: NamedFile[]) => valueFiles.filter((file) => !used.includes(file)).map(({ path }) => path);
+
   const testCase = await findTestCase(files);
-  if (testCase)
+  if (testCase) {
+    const { dataSets } = testCase;
+    const unusedFiles = besides(dataSets.flatMap(({ inputs, outputs }) => [...inputs, ...outputs]));
     return {
       kind: 'case',
-      name: `the outputs of ${formatNames(testCase.dataSets.map((set) => set.name))}`,
+      name: `the outputs of ${formatNames(dataSets.map((set) => set.name))}`,
       testCase,
+      unusedFiles,
       dispose,
     };
+  }
   const modelFile = await findModel(files);
   if (modelFile) {
+    const { signal, onProgress, convert } = options;
     const program = await withFile(modelFile.path, 'reference', async () => {
-      const model = await loadFromFiles(modelFile, files, options);
-      return model.convert().finally(() => {
+      const model = await loadFromFiles(modelFile, files, { signal, onProgress });
+      return model.convert(convert).finally(() => {
         model.dispose();
       });
     });
+    const unusedFiles = besides([]);
     return {
       kind: 'model',
       name: baseName(modelFile.path),
       program,
+      unusedFiles,
       dispose: () => {
         program.dispose();
       },

@@ -106,12 +106,6 @@ export async function readDataSet(
   return Object.fromEntries(values);
 }
 
-interface JudgeOptions {
-  signal?: AbortSignal;
-  /** The model's own inputs and outputs, whose types say which message each file holds. The program's by default. */
-  declared?: Pick<Program, 'inputs' | 'outputs'>;
-}
-
 async function judgeDataSet(
   dataSet: DataSet,
   outputs: readonly ValueInfo[],
@@ -147,12 +141,12 @@ function verdictOn(dataSets: Verdict['dataSets'], rules: TestRules): Verdict {
 export async function judgeTestCase(
   program: Program,
   { rules, dataSets }: TestCase,
-  { signal, declared = program }: JudgeOptions = {},
+  { signal }: { signal?: AbortSignal } = {},
 ): Promise<Verdict> {
   const judged: Verdict['dataSets'] = [];
   for (const dataSet of dataSets) {
-    const run = async () => program.run<Value>(await readDataSet(dataSet, 'input', declared.inputs), { signal });
-    judged.push(await judgeDataSet(dataSet, declared.outputs, rules, run));
+    const run = async () => program.run<Value>(await readDataSet(dataSet, 'input', program.inputs), { signal });
+    judged.push(await judgeDataSet(dataSet, program.declaredOutputs, rules, run));
     throwIfAborted(signal);
   }
   return verdictOn(judged, rules);

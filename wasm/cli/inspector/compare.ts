@@ -45,7 +45,7 @@ async function referenceAt(paths: string[], options: ModelOptions): Promise<Refe
     return { kind: 'model', name, program };
   }
   const files = await Promise.all(paths.map((path) => withFile(path, 'reference', () => filesAt(path))));
-  return openReference(files.flat());
+  return openReference(files.flat(), { convert: { opset: options.opset, threads: options.threads } });
 }
 
 /** The data sets in a backend-test folder, or the files of a folder; none unless each gives every input. */
@@ -94,7 +94,7 @@ async function runAt(path: string, reference: Reference, options: ModelOptions):
   const model = await withFile(path, 'model', () => loadModel(path));
   const [{ name, inputs }, ...more] = await inputSetsFor(path, model.inputs, reference, options);
   const program = await withFile(path, 'model', () => convertModel(model, options));
-  const trace = await withProgress('Tracing', (onProgress) => program.trace(inputs, { onProgress }));
+  const trace = await withProgress('Tracing', (onProgress) => program.trace(inputs, { warm: false, onProgress }));
   return [{ program, trace, inputs, name }, more];
 }
 

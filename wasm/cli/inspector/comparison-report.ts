@@ -5,6 +5,7 @@ import {
   formatCount,
   formatNames,
   formatNumber,
+  ROUNDING_ERROR,
   type Comparison,
   type ValueComparison,
 } from 'onnxlens/inspect';
@@ -46,13 +47,17 @@ function printValues({ values }: Comparison, all: boolean): void {
 }
 
 function printNodes({ nodes }: Comparison, all: boolean): void {
-  const rows = nodes
+  const listed = all ? nodes : nodes.filter(({ ownError, harm }) => Math.max(ownError, harm ?? 0) > ROUNDING_ERROR);
+  const rows = listed
     .slice(0, all ? undefined : SHOWN_NODES)
-    .map(({ op, harm, ownError, estimated, name, suspects, mismatch }) => [
+    .map(({ op, harm, ownError, estimated, name, reference, suspects, mismatch }) => [
       op,
       (estimated && harm !== null ? '~' : '') + formatNumber(harm, 3),
       formatNumber(ownError, 3),
-      name + (suspects > 1 ? ` and ${String(suspects - 1)} before it` : '') + (mismatch ? ` (${mismatch})` : ''),
+      name +
+        (suspects > 1 ? ` and ${String(suspects - 1)} more` : '') +
+        (reference ? ` = ${reference}` : '') +
+        (mismatch ? ` (${mismatch})` : ''),
     ]);
   printTable('lrrl', ['Operator', 'Harm', 'Own error', 'Node'], rows, nodes.length - rows.length, 'node');
 }

@@ -33,7 +33,7 @@ export async function runCase(folder: string, options: ConvertOptions): Promise<
     owned.push(model);
     const program = await model.convert(options);
     owned.push(program);
-    return (await judgeTestCase(program, testCase, { declared: model })).reason;
+    return (await judgeTestCase(program, testCase)).reason;
   } catch (error) {
     return error instanceof WebAssembly.RuntimeError ? String(error.stack) : messageOf(error);
   } finally {

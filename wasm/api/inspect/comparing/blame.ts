@@ -6,6 +6,7 @@ import type { Wire } from './wiring.ts';
 
 const CONVERSIONS = new Set(['QuantizeLinear', 'DequantizeLinear', 'DynamicQuantizeLinear', 'Cast', 'Identity']);
 const INTEGER_PRODUCTS = new Set(['MatMulInteger', 'ConvInteger']);
+const PRODUCTS = new Set([...INTEGER_PRODUCTS, 'MatMul']);
 
 /** The computed values at which the reference can take over, each with its first match. */
 export function checkpointsOf(matches: readonly Match[]): Map<Wire, Match> {
@@ -30,20 +31,22 @@ export function blameFor(match: Match, checkpoints: ReadonlyMap<Wire, Match>): C
     op === 'Mul' && reads.some((read) => stretch.has(read) && ['Cast', 'DynamicQuantizeLinear'].includes(read.op));
   const hasProduct = computing.some(({ op }) => INTEGER_PRODUCTS.has(op));
   const suspects = hasProduct ? computing.filter((wire) => !isScaling(wire)) : computing;
-  const product = suspects.length <= 2 ? suspects.find(({ op }) => INTEGER_PRODUCTS.has(op)) : undefined;
-  const { node: name = '', op } = product ?? suspects.at(0) ?? match.ours.wire;
+  // A product and the addition of its bias are one layer.
+  const isLayer = suspects.length === 2 && suspects[0].op === 'Add' && PRODUCTS.has(suspects[1].op);
+  const { node: name = '', op } = suspects.at(isLayer ? 1 : 0) ?? match.ours.wire;
   const { graph } = match.wire;
   return {
     name,
     op,
     sources: [...new Set([name, ...[...stretch].flatMap(({ node }) => node ?? [])])],
     value: match.wire.name,
+    ...(match.reference.name === match.wire.name ? {} : { reference: match.reference.name }),
     ...(graph ? { graph } : {}),
     suspects: Math.max(1, new Set(suspects.map(({ node }) => node)).size),
   };
 }
 
-export function describeCulprit({ op, name, suspects }: Culprit): string {
-  const others = `, or what comes before it: the reference lacks the values of ${formatCount(suspects - 1, 'node')} there`;
-  return `${op} ${name}${suspects > 1 ? others : ''}`;
+export function describeCulprit({ op, name, reference, suspects }: Culprit): string {
+  const others = `; the reference lacks the values that would rule out ${formatCount(suspects - 1, 'other node')}`;
+  return `${op} ${name}${reference ? ` (${reference})` : ''}${suspects > 1 ? others : ''}`;
 }

@@ -2,7 +2,7 @@
 import type { Tensor, Value } from '../../types.ts';
 import { formatDims } from '../format.ts';
 import { pace } from '../pace.ts';
-import { elementCount, isTensor, sameDims, tensorsIn, toNumbers } from '../values.ts';
+import { elementCount, sameDims, tensorsIn, toNumbers } from '../values.ts';
 import type { Difference } from './types.ts';
 
 export interface Measurement {
@@ -10,6 +10,8 @@ export interface Measurement {
   /** The length of the difference over that of the reference, as vectors. One outlier moves it little. */
   rmsError: number;
 }
+
+export const NO_DIFFERENCE: Measurement = { difference: { maxError: 0, relativeError: 0, cosine: 1 }, rmsError: 0 };
 
 const CHUNK = 1 << 16;
 
@@ -77,18 +79,6 @@ class Sums {
   }
 }
 
-/** Most values before a fault are equal bit for bit, which is several times quicker to see than to measure. */
-function areSameFloats(a: Value, b: Value): boolean {
-  if (!isTensor(a) || !isTensor(b) || a.type !== 'float32' || b.type !== 'float32' || !haveLikeShapes(a, b))
-    return false;
-  const [ours, theirs] = [a.data, b.data].map((data) => {
-    const { buffer, byteOffset, length } = data as Float32Array;
-    return new Int32Array(buffer, byteOffset, length);
-  });
-  for (let i = 0; i < ours.length; i++) if (ours[i] !== theirs[i]) return false;
-  return true;
-}
-
 /** Axes of length 1 do not count. */
 export function haveLikeShapes(a: Pick<Tensor, 'dims'>, b: Pick<Tensor, 'dims'>): boolean {
   return sameDims(
@@ -113,7 +103,6 @@ function keysIn(value: unknown): string[] {
 }
 
 export async function measure(value: Value, reference: Value, signal?: AbortSignal): Promise<Measurement> {
-  if (areSameFloats(value, reference)) return new Sums().result();
   const [tensors, references] = [tensorsIn(value), tensorsIn(reference)];
   const [keys, referenceKeys] = [keysIn(value), keysIn(reference)];
   // A map may be compared with a plain tensor of its numbers.

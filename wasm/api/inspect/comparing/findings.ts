@@ -1,23 +1,19 @@
 // Compares one run with its reference: first the error that each value has gathered, then each node's own.
 import { invalidInput } from '../../errors.ts';
+import type { Trace } from '../../trace.ts';
 import type { Value } from '../../types.ts';
 import { formatNames } from '../format.ts';
 import { pace } from '../pace.ts';
 import { blameFor, checkpointsOf } from './blame.ts';
-import { measure, type Measurement } from './difference.ts';
+import { measure, type Measurement, NO_DIFFERENCE } from './difference.ts';
+import { type Effort, partOf } from './effort.ts';
+import { measureHarm } from './harm.ts';
 import { type Match, matchValues } from './matching.ts';
+import { measureOwnErrors, type OwnError } from './own-errors.ts';
 import { Reader } from './reader.ts';
 import { type Occurrence, recordSide, type Side, traceSide } from './side.ts';
 import { type Findings, type NodeError, ROUNDING_ERROR, type TraceValues } from './types.ts';
 import type { Wire } from './wiring.ts';
-
-export interface Effort {
-  /** A difference that is not mere rounding, or is past this, is worth tracking down. */
-  tolerance: number;
-  signal?: AbortSignal;
-  /** From 0 to 1. */
-  report: (fraction: number) => void;
-}
 
 interface Pair extends Occurrence {
   match: Match;
@@ -25,17 +21,7 @@ interface Pair extends Occurrence {
 
 type MeasuredPair = Pair & Measurement;
 
-/** The effort for the part of a task from one fraction to another. */
-export function partOf(effort: Effort, from: number, to: number): Effort {
-  return {
-    ...effort,
-    report: (fraction) => {
-      effort.report(from + fraction * (to - from));
-    },
-  };
-}
-
-export function isTrace(reference: TraceValues | Record<string, Value>): reference is TraceValues {
+function isTrace(reference: TraceValues | Record<string, Value>): reference is TraceValues {
   return typeof reference.value === 'function';
 }
 
@@ -51,16 +37,54 @@ function pairsOf(model: Side, reference: Side, matches: readonly Match[]): Pair[
 }
 
 async function measurePairs(model: Side, reference: Side, pairs: Pair[], { signal, report }: Effort) {
-  const [ours, theirs] = [new Reader(model), new Reader(reference)];
+  const readerOf = (side: Side, which: 'ours' | 'theirs') =>
+    new Reader(
+      side,
+      pairs.map(({ match, iteration }) => ({ probe: match[which], iteration })),
+      signal,
+    );
+  const [ours, theirs] = [readerOf(model, 'ours'), readerOf(reference, 'theirs')];
   const measured: MeasuredPair[] = [];
-  for (const pair of pairs) {
-    const { match, iteration } = pair;
-    const expected = await theirs.read(match.theirs, iteration);
-    measured.push({ ...pair, ...(await measure(await ours.read(match.ours, iteration), expected, signal)) });
-    report(measured.length / pairs.length);
-    await pace(signal);
+  try {
+    for (const pair of pairs) {
+      const { match, iteration } = pair;
+      const walk = await ours.walkAt(match.ours, iteration);
+      if (walk && (await theirs.isSameAs(match.theirs, iteration, walk))) {
+        measured.push({ ...pair, ...NO_DIFFERENCE });
+      } else {
+        const expected = await theirs.read(match.theirs, iteration);
+        measured.push({ ...pair, ...(await measure(await ours.read(match.ours, iteration), expected, signal)) });
+      }
+      report(measured.length / pairs.length);
+      await pace(signal);
+    }
+  } finally {
+    ours.dispose();
+    theirs.dispose();
   }
   return measured;
+}
+
+async function measureNodeErrors(
+  [trace, model, reference]: [Trace, Side, Side],
+  measured: MeasuredPair[],
+  checkpoints: Map<Wire, Match>,
+  effort: Effort,
+): Promise<NodeError[]> {
+  const errors = await measureOwnErrors(trace, reference, checkpoints, partOf(effort, 0, 0.2));
+  const subject = reference.live
+    ? { trace: reference.live, outputs: reference.outputs, probeOf: ({ match }: OwnError) => match.theirs }
+    : { trace, outputs: model.outputs, probeOf: ({ match }: OwnError) => match.ours };
+  const harms = await measureHarm(subject, errors, partOf(effort, 0.2, 1));
+  // What cannot be tried, such as a wrong shape, is charged with all the error in the outputs.
+  const outputErrors = measured.filter(({ wire }) => wire.isOutput).map(({ rmsError }) => rmsError);
+  const wholeHarm = outputErrors.length ? outputErrors.reduce((a, b) => Math.max(a, b)) : Infinity;
+  return errors.map((own) => ({
+    ...blameFor(own.match, checkpoints),
+    ownError: own.error,
+    ...(harms.get(own) ?? { harm: own.isUnlike && own.error > ROUNDING_ERROR ? wholeHarm : null, estimated: true }),
+    ...(own.mismatch ? { mismatch: own.mismatch } : {}),
+  }));
 }
 
 /** A saved trace cannot be run on other values, so a node is charged with how much the error grows at it. */
@@ -113,11 +137,14 @@ export async function findDifferences(
   const matches = [...new Set(pairs.map(({ match }) => match))];
   const measured = await measurePairs(model, reference, pairs, partOf(effort, 0, 0.3));
 
-  const notes: string[] = [];
   let nodes: NodeError[] = [];
   const floor = Math.min(effort.tolerance, ROUNDING_ERROR);
   if (measured.some(({ difference }) => difference.relativeError > floor)) {
-    nodes = estimateNodeErrors(measured, checkpointsOf(matches));
+    const checkpoints = checkpointsOf(matches);
+    nodes = model.live
+      ? await measureNodeErrors([model.live, model, reference], measured, checkpoints, partOf(effort, 0.3, 1))
+      : estimateNodeErrors(measured, checkpoints);
+    if (!model.live) effort.notes.push("A saved trace cannot be run again, so each node's own error is an estimate.");
   }
   effort.report(1);
   return {
@@ -132,6 +159,6 @@ export async function findDifferences(
       matches.flatMap((match) => [match.reference, match.theirs.wire]),
     ),
     outputs: model.outputs.map(({ name }) => name),
-    notes,
+    notes: effort.notes,
   };
 }

@@ -76,8 +76,8 @@ function culpritAmong(nodes: NodeError[], past: ValueComparison[], outputs: stri
   // Nor is rounding, for a fault that never reaches the outputs.
   const isSeen = past.some(({ name, graph }) => !graph && outputs.includes(name));
   if (!isSeen && (top.harm ?? top.ownError) <= ROUNDING_ERROR) return null;
-  const { name, op, sources, value, graph, suspects } = top;
-  return { name, op, sources, value, ...(graph ? { graph } : {}), suspects };
+  const { name, op, sources, value, reference, graph, suspects } = top;
+  return { name, op, sources, value, ...(reference ? { reference } : {}), ...(graph ? { graph } : {}), suspects };
 }
 
 export function judge(findings: Findings, tolerance: number, verdict: Verdict | null = null): Comparison {

@@ -1,6 +1,6 @@
 // Pairs the values of a model with those of a reference, like with like.
 import { matchModules } from './modules.ts';
-import { dequantisedFormOf, type Probe, QUANTISED_SUFFIX, quantisedProbe } from './probes.ts';
+import { dequantisedFormOf, originalProbe, type Probe, QUANTISED_SUFFIX, quantisedProbe } from './probes.ts';
 import type { Side } from './side.ts';
 import type { Wire } from './wiring.ts';
 
@@ -40,7 +40,9 @@ async function matchQuantised(model: Side, reference: Side, wire: Wire): Promise
   const name = isOurs ? wire.name.slice(0, -QUANTISED_SUFFIX.length) : wire.name + QUANTISED_SUFFIX;
   const other = namesake(wire, model, reference, name);
   const probe = other && (await (isOurs ? quantisedProbe(model, wire) : quantisedProbe(reference, other)));
-  return probe && { wire, reference: other, ours: isOurs ? probe : { wire }, theirs: isOurs ? { wire: other } : probe };
+  if (!probe) return undefined;
+  const [ours, theirs] = isOurs ? [probe, originalProbe(other, probe)] : [originalProbe(wire, probe), probe];
+  return { wire, reference: other, ours, theirs };
 }
 
 /** A value has several matches where nested modules return it. One by its own name comes first. */

@@ -8,19 +8,40 @@ function pathsTo(module: string): string[] {
   return module.split('.').map((_, index, parts) => parts.slice(0, index + 1).join('.'));
 }
 
+function scopesIn(name: string): string[] {
+  return name.split('/').slice(1, -1);
+}
+
+/**
+ * The modules that hooks tell of, by the path that node names give them. That leaves out a ModuleDict, or any other
+ * parent that is never called.
+ */
+function knownModules(hooks: readonly Wire[], wires: readonly Wire[]): Map<string, string> {
+  const modules = new Set(hooks.flatMap(({ name }) => pathsTo(name)));
+  const called = new Set(wires.flatMap(({ node = '' }) => scopesIn(node).map((scope) => scope.split('.')[0])));
+  const known = new Map<string, string>();
+  for (const module of modules) {
+    const [, above = '', parent, own] = /^(.*\.)?([^.\d][^.]*)\.([^.\d][^.]*(?:\.\d+)*)$/.exec(module) ?? [];
+    // Two such parents may each have a child of one name, which then stands for neither.
+    if (parent && !called.has(parent)) known.set(above + own, known.has(above + own) ? above + own : module);
+  }
+  for (const module of modules) known.set(module, module);
+  return known;
+}
+
 /**
  * The TorchScript exporter names a node `/blocks/blocks.0/act_1/Gelu`: each module that was called gives its own name,
  * with that of its list if it is an item, and a later call of a module gets a number.
  */
-function modulesInName(name: string, known: ReadonlySet<string>): string[] {
+function modulesInName(name: string, known: ReadonlyMap<string, string>): string[] {
   const modules: string[] = [];
   let previous = '';
-  for (const part of name.split('/').slice(1, -1)) {
+  for (const scope of scopesIn(name)) {
     const parent = modules.at(-1);
-    const own = part.startsWith(`${previous}.`) ? part.slice(previous.length + 1) : part;
+    const own = scope.startsWith(`${previous}.`) ? scope.slice(previous.length + 1) : scope;
     const path = parent === undefined ? own : `${parent}.${own}`;
-    modules.push(known.has(path) ? path : path.replace(/_\d+$/, ''));
-    previous = part;
+    modules.push(known.get(path) ?? known.get(path.replace(/_\d+$/, '')) ?? path);
+    previous = scope;
   }
   return modules;
 }
@@ -38,7 +59,7 @@ function hasBatchNormFolded(wire: Wire): boolean {
 
 /** `hooks` are in the order in which the modules returned. A module that ran twice stands for its last call. */
 export function matchModules(side: Side, hooks: readonly Wire[]): Map<Wire, Wire> {
-  const known = new Set(hooks.flatMap(({ name }) => pathsTo(name)));
+  const known = knownModules(hooks, side.wiring.wires);
   const modulesOf = new Map<Wire, string[]>();
   for (const wire of side.wiring.wires) {
     if (wire.node === undefined || wire.isConstant) continue;

@@ -8,11 +8,14 @@ export interface Probe {
   wire: Wire;
   /** Set if the wire holds quantised values. */
   quantisation?: { scale: number; zeroPoint: number; lowest: number; highest: number };
+  /** Set if the other side's value has been through a Relu or a Relu6, which this one has yet to meet. */
+  ceiling?: number;
 }
 
 /** As onnxruntime's quantisers name things. */
 export const QUANTISED_SUFFIX = '_quantized';
 const DEQUANTISED_SUFFIX = '_DequantizeLinear_Output';
+const RELU6_CEILING = 6;
 const RANGES: Partial<Record<string, [number, number]>> = {
   int8: [-128, 127],
   uint8: [0, 255],
@@ -51,8 +54,33 @@ export async function quantisedProbe(side: Side, wire: Wire): Promise<Probe | un
   return range && { wire, quantisation: { scale, zeroPoint, lowest: range[0], highest: range[1] } };
 }
 
-export function toRealNumbers({ quantisation }: Probe, value: Value): Value {
-  if (!quantisation || !isTensor(value)) return value;
+/**
+ * The original of a quantised value. Here the quantiser drops an activation and keeps the name of the value before it,
+ * so a range that begins at zero is all that tells of it.
+ */
+export function originalProbe(wire: Wire, { quantisation }: Probe): Probe {
+  if (!quantisation || quantisation.zeroPoint !== quantisation.lowest) return { wire };
+  const { scale, zeroPoint, highest } = quantisation;
+  return {
+    wire,
+    ceiling: Math.abs((highest - zeroPoint) * scale - RELU6_CEILING) < scale / 2 ? RELU6_CEILING : Infinity,
+  };
+}
+
+/** Whether the wire holds the real numbers as they are. */
+export function isPlain({ quantisation, ceiling }: Probe): boolean {
+  return !quantisation && ceiling === undefined;
+}
+
+export function toRealNumbers({ quantisation, ceiling }: Probe, value: Value): Value {
+  if (!isTensor(value)) return value;
+  if (ceiling !== undefined)
+    return fromNumbers(
+      'float32',
+      value.dims,
+      toNumbers(value).map((real) => Math.max(0, Math.min(ceiling, real))),
+    );
+  if (!quantisation) return value;
   const { scale, zeroPoint } = quantisation;
   return fromNumbers(
     'float32',

@@ -1,11 +1,13 @@
 // A live trace, a saved one and a record of tensors, in the one form that comparing needs.
 import { quote } from '../../errors.ts';
-import type { Trace } from '../../trace.ts';
-import type { Graph, TraceStep, Value } from '../../types.ts';
+import { Trace } from '../../trace.ts';
+import type { Graph, Value } from '../../types.ts';
 import { checkValue } from '../../values.ts';
+import { nodesIn } from '../graphs.ts';
 import type { SavedTrace } from '../trace-file.ts';
 import { isTensor } from '../values.ts';
 import type { TraceValues } from './types.ts';
+import { structureOf } from './walk.ts';
 import { type Wire, Wiring } from './wiring.ts';
 
 /** A value as one step made it. Inputs and stored constants have no step. */
@@ -45,6 +47,10 @@ export class Side {
     return this.#iterations.get(wire)?.has(iteration) ?? false;
   }
 
+  iterationsOf(wire: Wire): number[] {
+    return [...(this.#iterations.get(wire) ?? [])];
+  }
+
   /** The offered wires of that name, in any graph. */
   named(name: string): Wire[] {
     return this.wiring.named(name).filter((wire) => this.#iterations.has(wire));
@@ -65,29 +71,35 @@ export function recordSide(record: Record<string, Value>): Side {
 
 type AnyTrace = TraceValues & Partial<Pick<SavedTrace, 'graphs' | 'outputs'>>;
 
-function structureOf(trace: AnyTrace): Promise<{ graph?: Graph; scopes: [string, string][] }> {
-  return Promise.resolve({ graph: trace.graphs?.imported, scopes: [] });
+function savedStructure({ graphs }: AnyTrace): { graph?: Graph; scopes: [string, string][] } {
+  const nodes = graphs ? nodesIn(graphs.onnx) : [];
+  const scopes = nodes.map(({ id, metadata }): [string, string] => [
+    id,
+    metadata?.['pkg.torch.onnx.name_scopes'] ?? '',
+  ]);
+  return { graph: graphs?.imported, scopes: scopes.filter(([, text]) => text) };
 }
 
 /** Of the inputs and stored constants, only the outputs and those that `isAsked` picks are offered. */
 export async function traceSide(trace: AnyTrace, isAsked: (name: string) => boolean = () => false): Promise<Side> {
   const outputs = new Map(Object.entries(trace.outputs ?? {}));
-  const placeOf = ({ graph }: Wire, iteration?: number) => ({ ...(graph ? { graph } : {}), iteration });
+  const placeOf = ({ graph }: Wire, iteration?: number) => ({ graph, iteration });
   const side = new Side(false, async (wire, iteration) =>
     wire.isOutput ? (outputs.get(wire.name) as Value) : trace.value(wire.name, placeOf(wire, iteration)),
   );
   const isKept = (wire: Wire, iteration?: number) => trace.has?.(wire.name, placeOf(wire, iteration)) ?? true;
-  const { graph, scopes } = await structureOf(trace);
-  if (graph) side.wiring.addGraph(graph);
-  side.scopes = new Map(scopes);
+  if (trace instanceof Trace) side.live = trace;
+  const structure = side.live ? await structureOf(side.live) : savedStructure(trace);
+  if (structure.graph) side.wiring.addGraph(structure.graph);
+  side.scopes = new Map(structure.scopes);
 
   for (const wire of side.wiring.wires) {
     if (!wire.node && !wire.graph && isAsked(wire.name) && isKept(wire)) side.offer({ wire, step: null, sources: [] });
   }
-  for (const [index, step] of (trace.steps as (TraceStep & { graph?: string })[]).entries()) {
+  for (const [index, step] of trace.steps.entries()) {
     const { op, sources, iteration } = step;
-    for (const { name, dims } of step.outputs.filter((output) => output.name)) {
-      const wire = Object.assign(side.wiring.wire(name, step.graph), { dims });
+    for (const { name, graph, dims } of step.outputs.filter((output) => output.name)) {
+      const wire = Object.assign(side.wiring.wire(name, graph), { dims });
       wire.node ??= sources.at(0);
       // A fused step has the name of an operator that the model lacks.
       if (sources.length === 1 || wire.op === 'Input') wire.op = op;

@@ -55,6 +55,8 @@ export interface Culprit {
   sources: string[];
   /** The value at which the error was measured. */
   value: string;
+  /** The reference's name for that value, if it is another, such as a PyTorch module's. */
+  reference?: string;
   graph?: string;
   /** How many of `sources` compute: those that only quantise, convert or make constants are not counted. */
   suspects: number;

@@ -42,8 +42,7 @@ export class Wiring {
     const values = new Map(graphsIn(imported).flatMap((graph) => graph.values.map((value) => [value.id, value])));
     /** For each IR value, its own wire, or else the wires that it is computed from. */
     const origins = new Map<string | null, Wire[]>();
-    const wireOf = (value: (GraphValue & { graph?: string }) | undefined) =>
-      value?.name ? this.wire(value.name, value.graph) : undefined;
+    const wireOf = (value: GraphValue | undefined) => (value?.name ? this.wire(value.name, value.graph) : undefined);
     const originsOf = (id: string | null): Wire[] => {
       const known = origins.get(id);
       if (known || id === null) return known ?? [];
