@@ -25,15 +25,19 @@ function tally(status: number | null, report: string, passed: RegExp, failed: Re
 }
 
 function runDoctests(): Tally[] {
-  const nodes = {
-    kernel_tests_plain: process.execPath,
-    kernel_tests_relaxed: currentNode(),
-    core_tests: process.execPath,
-  };
-  const folder = join(compile(Object.keys(nodes)), 'tests/core');
-  return Object.entries(nodes).map(([target, node]) => {
-    announce(`Running ${target}`);
-    const { status, stdout } = spawnSync(node, [join(folder, `${target}.cjs`)], {
+  const runs = [
+    { target: 'kernel_tests_plain', node: process.execPath },
+    { target: 'kernel_tests_relaxed', node: currentNode() },
+    { target: 'kernel_tests_relaxed', node: currentNode(), wide: true },
+    { target: 'core_tests', node: process.execPath },
+  ];
+  const folder = join(compile([...new Set(runs.map(({ target }) => target))]), 'tests/core');
+  return runs.map(({ target, node, wide }) => {
+    announce(`Running ${target}${wide ? ' with wide SIMD' : ''}`);
+    const script = join(folder, `${target}.cjs`);
+    // Only the optimising compiler fuses vectors, and a short test might never reach it.
+    const args = wide ? ['--no-liftoff', '--experimental-wasm-revectorize', script, '--wide'] : [script];
+    const { status, stdout } = spawnSync(node, args, {
       stdio: ['ignore', 'pipe', 2],
       encoding: 'utf8',
       maxBuffer: Infinity,

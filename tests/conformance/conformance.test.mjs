@@ -1,4 +1,5 @@
-// ONNX's own cases on each of the four builds. A new failure fails the test, and so does a listed case that passes.
+// ONNX's own cases on each of the four builds, and with wide SIMD.
+// A new failure fails the test, and so does a listed case that passes.
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -16,11 +17,14 @@ for (const { name, folder, count } of suites) {
   for (const [simd, node] of [
     ['plain', process.execPath],
     ['relaxed', currentNode()],
+    ...(process.arch === 'x64' ? [['wide', currentNode()]] : []),
   ]) {
-    for (const threads of [1, 2]) {
+    for (const threads of simd === 'wide' ? [1] : [1, 2]) {
       test(`${name} with ${simd} SIMD on ${threads} thread(s)`, async (context) => {
         const options = ['--json', '--simd', simd, '--threads', String(threads), '--expected-failures', list];
-        const { status, stdout, stderr } = await execute(node, [cli, 'test', folder, ...options]);
+        // Only the optimising compiler fuses vectors, and a small case would never reach it.
+        const flags = simd === 'wide' ? ['--no-liftoff'] : [];
+        const { status, stdout, stderr } = await execute(node, [...flags, cli, 'test', folder, ...options]);
         assert.equal(stderr, '');
         const report = JSON.parse(stdout);
         context.diagnostic(`${report.passed} of ${report.cases.length} cases pass`);

@@ -1,4 +1,4 @@
-// Runs the kernel tests once for each `--threads=N`, or else on 1, 2, 3 and 8 threads.
+// Runs the kernel tests once for each `--threads=N`, or else on 1, 2, 3 and 8 threads. `--wide` picks the wide tiles.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
@@ -9,13 +9,18 @@
 
 #include "base/parallel.h"
 
+#include "kernels/simd/build_features.h"
+
 int main(int count, char** arguments) {
   constexpr std::string_view kThreads = "--threads=";
   std::vector<size_t> thread_counts;
+  bool is_wide = false;
   for (int i = 1; i < count; ++i) {
+    is_wide |= std::string_view(arguments[i]) == "--wide";
     if (std::string_view(arguments[i]).starts_with(kThreads))
       thread_counts.push_back(std::strtoul(arguments[i] + kThreads.size(), nullptr, 10));
   }
+  onnxlens::kernels::set_wide_tiles(is_wide);
   if (thread_counts.empty()) thread_counts = {1, 2, 3, 8};
   for (const size_t threads : thread_counts) {
     const onnxlens::ThreadScope scope(threads);

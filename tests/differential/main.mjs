@@ -10,7 +10,7 @@ command
   .argument('[names...]', 'operators or chains; all by default')
   .option('--cases <count>', 'models for each version of an operator', Number, 10)
   .option('--seed <number>', 'another seed gives other models', Number, 1)
-  .addOption(new Option('--simd <kind>', 'force the plain build').choices(['plain']))
+  .addOption(new Option('--simd <kind>', 'the kind of SIMD').choices(['plain', 'relaxed', 'wide']))
   .option('--threads <count>', 'more than one picks a threaded build', Number, 1)
   .option('--again', 'run the cases of the last time, without generating any')
   .parse();

@@ -16,6 +16,7 @@ await runScript(() => {
   const folder = compileSanitized([kernelTests, 'core_tests', 'graph_fuzzer']);
   const env = sanitizerEnvironment();
   run(join(folder, 'tests/core', kernelTests), onThreads(1, 3), { env });
+  run(join(folder, 'tests/core', kernelTests), ['--wide', ...onThreads(2)], { env });
   run(join(folder, 'tests/core/core_tests'), [], { env });
 
   const threaded = compileSanitized([kernelTests], { threads: true });

@@ -25,7 +25,7 @@ function importInstalledPackage() {
 command
   .name('npm run test:models --')
   .argument('[names...]', `models; all by default: ${Object.keys(catalogue).join(', ')}`)
-  .addOption(new Option('--simd <kind>', 'force the plain build').choices(['plain']))
+  .addOption(new Option('--simd <kind>', 'the kind of SIMD').choices(['plain', 'relaxed', 'wide']))
   .option('--threads <count>', 'more than one picks a threaded build', Number, 1)
   .option('--no-optimize', 'run the graph as imported')
   .option('--checkout', 'use dist/ as it is, without packing and installing it')

@@ -18,7 +18,7 @@ export function configure(configuration: Configuration): void {
   if (wasmModule !== undefined && tagOf(wasmModule) !== 'WebAssembly.Module')
     refuse('wasmModule', 'a compiled WebAssembly.Module', wasmModule);
   const next: Settings = {
-    simd: checkChoice('simd', (simd as unknown) ?? 'auto', ['auto', 'plain', 'relaxed']),
+    simd: checkChoice('simd', (simd as unknown) ?? 'auto', ['auto', 'plain', 'relaxed', 'wide']),
     maxThreads: maxThreads === undefined ? undefined : checkInteger('maxThreads', maxThreads, 1),
     wasmUrl: wasmUrl === undefined ? undefined : wasmUrl instanceof URL ? wasmUrl.href : checkText('wasmUrl', wasmUrl),
     wasmModule,

@@ -294,8 +294,11 @@ export interface PassReport {
 }
 
 export interface Configuration {
-  /** `plain` gives the same results on every machine. `auto`, the default, takes relaxed SIMD where there is any. */
-  simd?: 'auto' | 'plain' | 'relaxed';
+  /**
+   * `plain` gives the same results on every machine. `auto`, the default, takes relaxed SIMD where there is any. `wide`
+   * also sets an experimental V8 flag for the whole process, under which pairs of vectors become 256-bit ones.
+   */
+  simd?: 'auto' | 'plain' | 'relaxed' | 'wide';
   /** The most threads that a program may use. With 1, no shared memory is used either. */
   maxThreads?: number;
   /** One `.wasm` file or, ending in a slash, a folder with the package's `.wasm` files and its worker. */
@@ -317,7 +320,8 @@ export interface SupportedOperator {
 }
 
 export interface EngineInfo {
-  simd: 'plain' | 'relaxed';
+  /** `wide` is relaxed SIMD with wide tiles. Under `auto` it can follow `relaxed`, once both have been timed. */
+  simd: 'plain' | 'relaxed' | 'wide';
   /** Whether this build can use threads. */
   threaded: boolean;
   /** What a program uses unless `convert` is told otherwise. */

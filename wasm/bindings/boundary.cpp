@@ -76,6 +76,8 @@ EMSCRIPTEN_BINDINGS(boundary) {
   function("heapBytes", heap_bytes);
   function("allocatedBytes", tensor_bytes);
   function("usesRelaxedSimd", kernels::uses_relaxed_simd);
+  function("usesWideTiles", kernels::uses_wide_tiles);
+  function("setWideTiles", kernels::set_wide_tiles);
 }
 
 }  // namespace onnxlens::bindings

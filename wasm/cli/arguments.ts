@@ -1,5 +1,5 @@
 // Parsers of option values.
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
   return (text: string): number => {
@@ -12,4 +12,9 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
 
 export function collect(text: string, before: string[] = []): string[] {
   return [...before, text];
+}
+
+export function simdOption(): Option {
+  const description = 'the kind of SIMD; wide is the fastest on x86-64, and needs Node 26';
+  return new Option('--simd <kind>', description).choices(['auto', 'plain', 'relaxed', 'wide']);
 }

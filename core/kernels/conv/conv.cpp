@@ -91,6 +91,10 @@ void pack_filter(const Filter& filter, const float* weights, float* packed) {
 }
 
 void convolve(const Convolution& convolution) {
+  if (suits_depthwise_lines(convolution)) {
+    note_algorithm("depthwise lines");
+    return convolve_depthwise_lines(convolution);
+  }
   if (convolution.filter.has_small_groups()) {
     note_algorithm("depthwise");
     return convolve_depthwise(convolution);

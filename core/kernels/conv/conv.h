@@ -51,6 +51,8 @@ void convolve_transposed(const Convolution& convolution);
 
 // The algorithms that `convolve` picks from, beside its own.
 void convolve_depthwise(const Convolution& convolution);
+bool suits_depthwise_lines(const Convolution& convolution);
+void convolve_depthwise_lines(const Convolution& convolution);
 bool suits_winograd(const Convolution& convolution);
 void convolve_winograd(const Convolution& convolution);
 bool suits_winograd_lines(const Convolution& convolution);

@@ -8,14 +8,16 @@
 #include "kernels/conv/winograd.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/gemm/split_activation.h"
+#include "kernels/gemm/tile.h"
 
 namespace onnxlens::kernels::conv {
 namespace {
 
 using namespace winograd;
+using Eight = Floats<2>;
 
 /// Tiles that share a pass over the weights.
-constexpr size_t kChunkTiles = 32;
+constexpr size_t kChunkTiles = 36;
 /// Transformed weights, and a chunk's transformed inputs, take no more floats than this.
 constexpr double kMostFloats = 1 << 22;
 
@@ -79,8 +81,8 @@ const float* line_under(const LinePlan& plan, size_t line, size_t tap) {
 [[gnu::noinline]] void transform_triple(const float* first, const float* second, const float* third, size_t count,
                                         float* out, size_t stride) {
 #pragma clang loop unroll(disable)
-  for (size_t i = 0; i < count; i += 4) {
-    evaluate_filter(wasm_v128_load(first + i), wasm_v128_load(second + i), wasm_v128_load(third + i), out + i, stride);
+  for (size_t i = 0; i < count; i += Eight::kLanes) {
+    evaluate_filter(Eight::load(first + i), Eight::load(second + i), Eight::load(third + i), out + i, stride);
   }
 }
 
@@ -117,7 +119,7 @@ void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, flo
 [[gnu::noinline]] void store_tile(const LinePlan& plan, LineTile tile, float* sums) {
   const Convolution& convolution = plan.convolution;
   const gemm::SplitActivation activation(convolution.epilogue.activation);
-  transform_output_lines(sums, plan.sum_stride(), plan.width, sums, plan.sum_stride());
+  transform_output_lines<Floats<1>>(sums, plan.sum_stride(), plan.width, sums, plan.sum_stride());
   for (int32_t i = 0; i < kOutputSide && tile.x < plan.axis.output; ++i, tile.x += plan.axis.dilation) {
     const size_t start = (tile.line * plan.axis.output + tile.x) * plan.outputs;
     activation.store(sums + i * plan.sum_stride(), convolution.epilogue.from(0, start), convolution.output + start,
@@ -156,7 +158,8 @@ void convolve_winograd_lines(const Convolution& convolution) {
                [&](size_t panel, size_t) { transform_panel(plan, panel, zeros, weights); });
 
   const size_t tiles = plan.lines * plan.line_tiles;
-  const size_t chunk = round_up<size_t>(ceil_div(tiles, round_up(ceil_div(tiles, kChunkTiles), thread_count())), 4);
+  const size_t chunk =
+      round_up<size_t>(ceil_div(tiles, round_up(ceil_div(tiles, kChunkTiles), thread_count())), gemm::kTallRows);
   parallel_for(ceil_div(tiles, chunk), [&](size_t task, size_t thread) {
     float* const inputs = workspaces + thread * workspace_floats;
     float* const sums = inputs + kSide * plan.input_stride();

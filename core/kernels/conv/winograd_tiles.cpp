@@ -9,6 +9,7 @@
 #include "kernels/conv/winograd.h"
 #include "kernels/gemm/split_activation.h"
 #include "kernels/gemm/tile.h"
+#include "kernels/simd/width.h"
 
 namespace onnxlens::kernels::conv {
 namespace {
@@ -29,6 +30,12 @@ constexpr size_t kSumStride = kChunkTiles * kColumns + kSkew;
 constexpr size_t kWeightFloats = kColumns / gemm::kPanelWidth * kPoints * kWeightStride;
 constexpr size_t kWorkspaceFloats = kWeightFloats + kPoints * kSumStride;
 
+/// What the tiles of the matrix product cover exactly.
+size_t padded_tile_count(size_t tiles) {
+  return std::max(round_up<size_t>(tiles, gemm::kTallRows == gemm::kShortRows ? gemm::kShortRows : 2),
+                  gemm::kShortRows);
+}
+
 struct Corner {
   size_t image;
   int32_t y;
@@ -37,7 +44,7 @@ struct Corner {
 
 /// Some tiles, with their transformed inputs as [piece][point][tile][channel of the piece].
 struct Chunk {
-  size_t padded_tiles() const { return round_up(tiles, gemm::NarrowTile::kRows); }
+  size_t padded_tiles() const { return padded_tile_count(tiles); }
   size_t point_stride() const { return padded_tiles() * std::min(kPiece, round_up<size_t>(channels, 4)) + kSkew; }
   size_t piece_width(size_t channel) const { return std::min(kPiece, round_up<size_t>(channels, 4) - channel); }
   float* piece(size_t channel) const { return inputs + channel / kPiece * kPoints * point_stride(); }
@@ -62,8 +69,8 @@ struct Chunk {
 
 [[gnu::noinline]] void transform_input(const Chunk& chunk, size_t tile) {
   static constexpr float kZeros[kPiece] = {};
-  alignas(16) float half[kSide][kSide][kPiece];
-  alignas(16) float ragged[kSide][kPiece];
+  alignas(32) float half[kSide][kSide][kPiece];
+  alignas(32) float ragged[kSide][kPiece];
   // Tiles that only fill the last strip repeat a real one.
   const Corner corner = chunk.corner(std::min(tile, chunk.tiles - 1));
   for (size_t channel = 0; channel < chunk.channels; channel += kPiece) {
@@ -96,48 +103,65 @@ struct Chunk {
 }
 
 /// From part of a panel, whose taps are `tap_stride` apart, to [point][channel][8].
+template <class F>
 [[gnu::noinline]] void transform_weights(const float* panel, size_t tap_stride, size_t channels, float* out) {
   constexpr size_t kRow = kSide * kWeightStride;
 #pragma clang loop unroll(disable)
-  for (const float* end = panel + channels * gemm::kPanelWidth; panel != end; panel += 4, out += 4) {
-    v128_t g[3][3];
-    for (size_t i = 0; i < 9; ++i) g[i / 3][i % 3] = wasm_v128_load(panel + i * tap_stride);
+  for (const float* end = panel + channels * gemm::kPanelWidth; panel != end; panel += F::kLanes, out += F::kLanes) {
+    F g[3][3];
+    for (size_t i = 0; i < 9; ++i) g[i / 3][i % 3] = F::load(panel + i * tap_stride);
     const auto evaluate_row = [&](size_t row, auto combine) {
       evaluate_filter(combine(0), combine(1), combine(2), out + row * kRow, kWeightStride);
     };
     evaluate_row(0, [&](size_t j) { return g[0][j]; });
     evaluate_row(5, [&](size_t j) { return g[2][j]; });
-    evaluate_row(1, [&](size_t j) { return plus(plus(g[0][j], kNearSquared, g[2][j]), kNear, g[1][j]); });
-    evaluate_row(2, [&](size_t j) { return minus(plus(g[0][j], kNearSquared, g[2][j]), kNear, g[1][j]); });
-    evaluate_row(3, [&](size_t j) { return plus(plus(g[0][j], kFarSquared, g[2][j]), kFar, g[1][j]); });
-    evaluate_row(4, [&](size_t j) { return minus(plus(g[0][j], kFarSquared, g[2][j]), kFar, g[1][j]); });
+    evaluate_row(1, [&](size_t j) { return g[0][j].plus(kNearSquared, g[2][j]).plus(kNear, g[1][j]); });
+    evaluate_row(2, [&](size_t j) { return g[0][j].plus(kNearSquared, g[2][j]).minus(kNear, g[1][j]); });
+    evaluate_row(3, [&](size_t j) { return g[0][j].plus(kFarSquared, g[2][j]).plus(kFar, g[1][j]); });
+    evaluate_row(4, [&](size_t j) { return g[0][j].plus(kFarSquared, g[2][j]).minus(kFar, g[1][j]); });
   }
 }
 
-/// One point's sums for a panel: [tiles, depth] times [depth, 8], into rows `kColumns` apart.
+template <class Tile>
+[[gnu::always_inline]] inline void multiply_tile(const float* inputs, size_t width, size_t depth, const float* weights,
+                                                 float* out, bool first_piece) {
+  Tile tile;
+  if (!first_piece) tile.load(out, kColumns);
+  const float* a[Tile::kRows];
+  const float* b[Tile::kPanels];
+  for (size_t row = 0; row < Tile::kRows; ++row) a[row] = inputs + row * width;
+  for (size_t panel = 0; panel < Tile::kPanels; ++panel) b[panel] = weights + panel * kPoints * kWeightStride;
+  tile.accumulate(a, b, depth);
+  tile.store(out, kColumns);
+}
+
+/// One point's sums for some panels: [tiles, depth] times [depth, 8] each, into rows `kColumns` apart.
+template <size_t kPanels>
 [[gnu::noinline]] void multiply_point(const float* inputs, size_t width, size_t depth, size_t tiles,
                                       const float* weights, float* out, bool first_piece) {
-  using Tile = gemm::NarrowTile;
-  for (; tiles > 0; tiles -= Tile::kRows, inputs += Tile::kRows * width, out += Tile::kRows * kColumns) {
-    Tile tile;
-    if (!first_piece) tile.load(out, kColumns);
-    const float* a[Tile::kRows];
-    for (size_t row = 0; row < Tile::kRows; ++row) a[row] = inputs + row * width;
-    const float* b[] = {weights};
-    tile.accumulate(a, b, depth);
-    tile.store(out, kColumns);
+  while (tiles > 0) {
+    const size_t rows = gemm::next_tile_rows(tiles);
+    if (gemm::kTallRows > gemm::kShortRows && rows == gemm::kTallRows) {
+      multiply_tile<gemm::Tile<gemm::kTallRows, kPanels>>(inputs, width, depth, weights, out, first_piece);
+    } else {
+      multiply_tile<gemm::Tile<gemm::kShortRows, kPanels>>(inputs, width, depth, weights, out, first_piece);
+    }
+    tiles -= rows;
+    inputs += rows * width;
+    out += rows * kColumns;
   }
 }
 
+template <class F>
 [[gnu::noinline]] void transform_output(const float* sums, float* pixels) {
-  alignas(16) float half[kOutputSide][kSide][kColumns];
+  alignas(32) float half[kOutputSide][kSide][kColumns];
 #pragma clang loop unroll(disable)
   for (size_t j = 0; j < kSide; ++j) {
-    transform_output_lines(sums + j * kSumStride, kSide * kSumStride, kColumns, half[0][j], kSide * kColumns);
+    transform_output_lines<F>(sums + j * kSumStride, kSide * kSumStride, kColumns, half[0][j], kSide * kColumns);
   }
 #pragma clang loop unroll(disable)
   for (size_t i = 0; i < kOutputSide; ++i) {
-    transform_output_lines(half[i][0], kColumns, kColumns, pixels + i * kOutputSide * kColumns, kColumns);
+    transform_output_lines<F>(half[i][0], kColumns, kColumns, pixels + i * kOutputSide * kColumns, kColumns);
   }
 }
 
@@ -150,13 +174,11 @@ struct Chunk {
   const int32_t height = std::min(kOutputSide, chunk.rows.output - corner.y);
   const int32_t width = std::min(kOutputSide, chunk.columns.output - corner.x);
   for (int32_t y = 0; y < height; ++y) {
-    size_t start =
+    const size_t start =
         ((corner.image * chunk.rows.output + corner.y + y) * chunk.columns.output + corner.x) * outputs + column;
-    for (int32_t x = 0; x < width; ++x, start += outputs) {
-      const gemm::Epilogue epilogue = convolution.epilogue.from(column, start);
-      activation.store(pixels + (y * kOutputSide + x) * kColumns, epilogue, convolution.output + start, count);
-      activation.finish(convolution.output + start, count);
-    }
+    const gemm::Epilogue epilogue = convolution.epilogue.from(column, start);
+    activation.store_rows(pixels + y * kOutputSide * kColumns, kColumns, epilogue, convolution.output + start, outputs,
+                          width, count);
   }
 }
 
@@ -172,20 +194,26 @@ struct Chunk {
     const size_t width = chunk.piece_width(channel);
     for (size_t panel = 0; panel < panels; ++panel) {
       const float* weights = chunk.convolution.packed_weights + (column / gemm::kPanelWidth + panel) * 9 * tap_stride;
-      transform_weights(weights + channel * gemm::kPanelWidth, tap_stride, depth,
-                        workspace + panel * kPoints * kWeightStride);
+      (is_wide() ? transform_weights<Floats<2>>
+                 : transform_weights<Floats<1>>)(weights + channel * gemm::kPanelWidth, tap_stride, depth,
+                                                 workspace + panel * kPoints * kWeightStride);
     }
     const float* inputs = chunk.piece(channel);
     for (size_t point = 0; point < kPoints; ++point, inputs += point_stride) {
+      if (is_wide() && panels == 2) {
+        multiply_point<2>(inputs, width, depth, tiles, workspace + point * kWeightStride, sums + point * kSumStride,
+                          channel == 0);
+        continue;
+      }
       for (size_t panel = 0; panel < panels; ++panel) {
-        multiply_point(inputs, width, depth, tiles, workspace + (panel * kPoints + point) * kWeightStride,
-                       sums + point * kSumStride + panel * gemm::kPanelWidth, channel == 0);
+        multiply_point<1>(inputs, width, depth, tiles, workspace + (panel * kPoints + point) * kWeightStride,
+                          sums + point * kSumStride + panel * gemm::kPanelWidth, channel == 0);
       }
     }
   }
   for (size_t tile = 0; tile < chunk.tiles; ++tile) {
-    alignas(16) float pixels[kColumns * kOutputSide * kOutputSide];
-    transform_output(sums + tile * kColumns, pixels);
+    alignas(32) float pixels[kColumns * kOutputSide * kOutputSide];
+    (is_wide() ? transform_output<Floats<2>> : transform_output<Floats<1>>)(sums + tile * kColumns, pixels);
     store_tile(chunk, tile, column, pixels);
   }
 }
@@ -205,7 +233,7 @@ bool suits_winograd(const Convolution& convolution) {
   }
   // In multiply-adds a pair of channels. Transforming the weights costs about three tiles, and transforming a tile's
   // inputs or outputs about twenty channels.
-  const auto tiles = static_cast<float>(round_up(tile_count(convolution), gemm::NarrowTile::kRows) + 3);
+  const auto tiles = static_cast<float>(padded_tile_count(tile_count(convolution)) + 3);
   const float transforms =
       20.F / static_cast<float>(filter.group_inputs) + 20.F / static_cast<float>(filter.group_outputs);
   const auto direct = 9 * static_cast<float>(convolution.batch * convolution.window.output_pixels());
@@ -220,7 +248,7 @@ void convolve_winograd(const Convolution& convolution) {
   size_t chunks = ceil_div(tiles, kChunkTiles);
   const bool by_chunk = chunks >= threads;
   if (by_chunk) chunks = round_up(chunks, threads);
-  const size_t chunk_tiles = round_up(ceil_div(tiles, chunks), gemm::NarrowTile::kRows);
+  const size_t chunk_tiles = padded_tile_count(ceil_div(tiles, chunks));
   chunks = ceil_div(tiles, chunk_tiles);
 
   const auto axes = convolution.window.axes;

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernels/simd/vector_math.h"
+#include "kernels/simd/floats.h"
 
 namespace onnxlens::kernels::elementwise {
 namespace {
@@ -65,16 +65,16 @@ template <class Function>
   for (; vectors > 0; --vectors, in += 4, out += 4) wasm_v128_store(out, function(wasm_v128_load(in)));
 }
 
-/// For a long chain of dependent steps, two of which overlap. A lone last vector is done twice.
+/// For a long chain of dependent steps: two of them overlap, or are fused.
 template <class Function>
 [[gnu::noinline]] void map_pairs(const float* in, float* out, size_t vectors, Function function) {
+  using Eight = Floats<2>;
 #pragma clang loop unroll(disable)
-  for (size_t done = 0; done < vectors; done += 2, in += 8, out += 8) {
-    const size_t next = done + 1 < vectors ? 4 : 0;
-    const v128_t first = function(wasm_v128_load(in)), second = function(wasm_v128_load(in + next));
-    wasm_v128_store(out, first);
-    wasm_v128_store(out + next, second);
+  for (; vectors >= 2; vectors -= 2, in += Eight::kLanes, out += Eight::kLanes) {
+    const Eight x = Eight::load(in);
+    Eight::each([&](size_t v) { return function(x.parts[v]); }).store(out);
   }
+  if (vectors > 0) map(in, out, 1, function);
 }
 
 v128_t hard_sigmoid(v128_t x, float alpha, float beta) {
@@ -107,7 +107,9 @@ v128_t vector_expm1(v128_t x) {
     case Tanh: return apply([](v128_t x) { return vector_tanh(x); });
     case HardSigmoid: return apply([=](v128_t x) { return hard_sigmoid(x, alpha, beta); });
     case HardSwish: return apply([](v128_t x) { return wasm_f32x4_mul(x, hard_sigmoid(x, 1.F / 6, 0.5F)); });
-    case Swish: return apply([=](v128_t x) { return times_sigmoid(x, wasm_f32x4_mul(x, splat(alpha))); });
+    case Swish:
+      map_pairs(in, out, vectors, [=](v128_t x) { return times_sigmoid(x, wasm_f32x4_mul(x, splat(alpha))); });
+      return true;
     case Gelu: map_pairs(in, out, vectors, [](v128_t x) { return vector_gelu(x); }); return true;
     case GeluTanh: return apply([](v128_t x) { return vector_gelu_tanh(x); });
     case Softplus: return apply([](v128_t x) { return vector_softplus(x); });

@@ -9,8 +9,10 @@
 #include "kernels/gemm/split_activation.h"
 #include "kernels/gemm/thin.h"
 #include "kernels/gemm/tile.h"
+#include "kernels/gemm/width_trial.h"
 #include "kernels/movement/transpose.h"
 #include "kernels/simd/vector_math.h"
+#include "kernels/simd/width.h"
 
 namespace onnxlens::kernels::gemm {
 namespace {
@@ -20,14 +22,13 @@ constexpr size_t kRowPanels = 4;
 constexpr size_t kMostStreamedRows = 2;
 // The part of B that all rows pass over, sized for the second-level cache.
 constexpr size_t kBlockFloats = 32 * 1024;
-constexpr size_t kTileRows = NarrowTile::kRows;
 
 constexpr uint32_t kOnlyTap = 0;
 
 /// A few rows times some of the columns.
 struct Strip {
-  const float* a[kTileRows];
-  float* c[kTileRows];
+  const float* a[kTallRows];
+  float* c[kTallRows];
   const float* b;
   const float* bias;
   size_t columns;
@@ -54,31 +55,35 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
 template <class Tile>
 [[gnu::always_inline]] inline void finish_tile(Tile& tile, const Strip& strip, size_t column) {
   const v128_t scale = wasm_v128_load32_splat(&strip.scale);
-  for (size_t v = 0; v < Tile::kVectors; ++v) {
-    const v128_t bias = strip.bias != nullptr ? wasm_v128_load(strip.bias + column + 4 * v) : splat(0);
-    for (auto& row : tile.sums) row[v] = multiply_add(row[v], scale, bias);
+  if (strip.bias != nullptr || strip.scale != 1) {
+    static constexpr float kZeros[Tile::kColumns] = {};
+    const float* const bias = opaque(strip.bias != nullptr ? strip.bias + column : kZeros);
+    for (size_t v = 0; v < Tile::kVectors; ++v) {
+      const v128_t addend = load_in_order(bias + 4 * v);
+      for (auto& row : tile.sums) row[v] = multiply_add(row[v], scale, addend);
+    }
   }
   if (strip.has_residual) {
     for (size_t row = 0; row < Tile::kRows; ++row) {
-      const float* residual = strip.residual_of(strip.c[row] + column);
+      const float* residual = opaque(strip.residual_of(strip.c[row] + column));
       for (size_t v = 0; v < Tile::kVectors; ++v)
-        tile.sums[row][v] = wasm_f32x4_add(tile.sums[row][v], wasm_v128_load(residual + 4 * v));
+        tile.sums[row][v] = wasm_f32x4_add(tile.sums[row][v], load_in_order(residual + 4 * v));
     }
   }
   const v128_t low = wasm_v128_load32_splat(&strip.activation.low);
   const v128_t high = wasm_v128_load32_splat(&strip.activation.high);
   for (size_t row = 0; row < Tile::kRows; ++row) {
-    float* const out = strip.c[row] + column;
-    for (size_t v = 0; v < Tile::kVectors; ++v) wasm_v128_store(out + 4 * v, clamp(tile.sums[row][v], low, high));
+    float* const out = opaque(strip.c[row] + column);
+    for (size_t v = Tile::kVectors; v-- > 0;) store_in_order(out + 4 * v, clamp(tile.sums[row][v], low, high));
   }
 }
 
 /// Stores whole tiles, and leaves the sums of a last, partial one in `edge`. Missing rows repeat the last one.
 template <class Tile>
-[[gnu::noinline]] void multiply_rows(const Strip& strip, float* edge) {
+[[gnu::noinline]] void multiply_tiles(const Strip& strip, size_t begin, size_t end, float* edge) {
   const size_t panel_floats = strip.tap_count * strip.tap_depth * kPanelWidth;
-  const float* weights = strip.b;
-  for (size_t column = 0; column < strip.columns; column += Tile::kColumns) {
+  const float* weights = strip.b + begin / kPanelWidth * panel_floats;
+  for (size_t column = begin; column < end; column += Tile::kColumns) {
     Tile tile;
     size_t tap = 0;
     do {
@@ -90,9 +95,25 @@ template <class Tile>
       weights += strip.tap_depth * kPanelWidth;
     } while (++tap < strip.tap_count);
     weights += (Tile::kPanels - 1) * panel_floats;
-    if (column + Tile::kColumns > strip.columns) return tile.store(edge, Tile::kColumns);
+    if (column + Tile::kColumns > end) return tile.store(edge, Tile::kColumns);
     finish_tile(tile, strip, column);
   }
+}
+
+/// Columns [begin, end) of up to a tall tile of rows.
+template <size_t kPanels>
+void multiply_rows(const Strip& strip, size_t rows, size_t begin, size_t end) {
+  constexpr size_t kColumns = kPanels * kPanelWidth;
+  float edge[kTallRows * kColumns];
+  if (rows > kShortRows) {
+    multiply_tiles<Tile<kTallRows, kPanels>>(strip, begin, end, edge);
+  } else {
+    multiply_tiles<Tile<kShortRows, kPanels>>(strip, begin, end, edge);
+  }
+  const size_t rest = (end - begin) % kColumns;
+#pragma clang loop unroll(disable)
+  for (size_t row = 0; row < rows && rest != 0; ++row)
+    finish_sums(strip, edge + row * kColumns, strip.c[row], end - rest, rest);
 }
 
 /// One row's sums for panels `spacing` columns apart, from `column` on. Missing panels repeat the last one.
@@ -114,18 +135,17 @@ template <class Tile>
       }
     }
   }
-  for (size_t i = 0; i < 2 * kRowPanels; ++i) wasm_v128_store(out + 4 * i, sums[i / 2][i % 2]);
+  for (size_t i = 2 * kRowPanels; i-- > 0;) store_in_order(out + 4 * i, sums[i / 2][i % 2]);
 }
 
 [[gnu::noinline]] void run_strip(const Strip& strip, size_t rows) {
-  float sums[std::max(kTileRows, kRowPanels) * kPanelWidth];
   if (rows > kMostStreamedRows && strip.tap_depth > 0) {
-    multiply_rows<NarrowTile>(strip, sums);
-    const size_t rest = strip.columns % kPanelWidth;
-    for (size_t row = 0; row < rows && rest != 0; ++row) {
-      finish_sums(strip, sums + row * kPanelWidth, strip.c[row], strip.columns - rest, rest);
-    }
+    const size_t paired =
+        is_wide() ? std::min(ceil_div(strip.columns, kPanelWidth) / 2 * 2 * kPanelWidth, strip.columns) : 0;
+    if (paired > 0) multiply_rows<2>(strip, rows, 0, paired);
+    if (paired < strip.columns) multiply_rows<1>(strip, rows, paired, strip.columns);
   } else {
+    float sums[kRowPanels * kPanelWidth];
     const size_t spacing = round_up(ceil_div(strip.columns, kRowPanels), kPanelWidth);
     for (size_t first = 0; first < spacing; first += kPanelWidth) {
       for (size_t row = 0; row < rows; ++row) {
@@ -157,18 +177,21 @@ template <class Tile>
       .scale = epilogue.scale,
       .activation = SplitActivation(epilogue.activation),
   };
-  for (size_t first = block.first_row; first < end_row; first += kTileRows) {
-    for (size_t i = 0; i < kTileRows; ++i) {
-      const size_t row = std::min(first + i, end_row - 1);
+  for (size_t first = block.first_row; first < end_row;) {
+    const size_t rows = next_tile_rows(end_row - first);
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < kTallRows; ++i) {
+      const size_t row = first + std::min(i, rows - 1);
       strip.a[i] = product.row_of_a(row);
       strip.c[i] = product.c + row * product.c_stride + column;
     }
-    run_strip(strip, std::min(kTileRows, end_row - first));
+    run_strip(strip, rows);
+    first += rows;
   }
 }
 
 void multiply_on(size_t threads, const Gemm& product) {
-  Blocking blocking{.row_step = kTileRows, .column_step = kRowPanels * kPanelWidth};
+  Blocking blocking{.row_step = kTallRows, .column_step = kRowPanels * kPanelWidth};
   if (product.rows > kMostStreamedRows) blocking.most_columns = kBlockFloats / (product.depth + 1) + 1;
   Partition(product.rows, product.columns, product.depth, blocking, threads)
       .for_each_block([&](const Block& block, size_t) { run_block(product, block); });
@@ -227,6 +250,7 @@ void multiply(const Gemm& product) {
     return multiply_few_columns(product);
   }
   note_algorithm("panels");
+  consider_wide_tiles(uint64_t{product.rows} * product.columns * product.depth);
   multiply_on(thread_count(), product);
 }
 

@@ -8,6 +8,7 @@
 #include "base/scratch.h"
 #include "kernels/gemm/partition.h"
 #include "kernels/gemm/split_activation.h"
+#include "kernels/gemm/width_trial.h"
 #include "kernels/simd/vector_math.h"
 
 namespace onnxlens::kernels::gemm {
@@ -120,6 +121,7 @@ void pack_half_matrix(HalfFormat format, const float* b, size_t depth_stride, si
 
 void multiply_by_halves(const Gemm& product, HalfFormat format, const uint16_t* packed) {
   note_algorithm("half weights");
+  consider_wide_tiles(uint64_t{product.rows} * product.columns * product.depth);
   const bool is_direct = product.rows <= kMostDirectRows;
   const size_t block_floats = packed_size(product.depth, std::min(kBlockWidth, product.columns));
   Scratch scratch;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/gemm/gemm.h"
-#include "kernels/simd/simd.h"
+#include "kernels/simd/floats.h"
 
 namespace onnxlens::kernels::gemm {
 
@@ -35,20 +37,29 @@ struct Tile {
 
   [[gnu::always_inline]] void load(const float* from, size_t stride) {
     for (size_t row = 0; row < kRows; ++row) {
-      for (size_t v = 0; v < kVectors; ++v) sums[row][v] = wasm_v128_load(from + row * stride + 4 * v);
+      const float* const in = opaque(from + row * stride);
+      for (size_t v = 0; v < kVectors; ++v) sums[row][v] = load_in_order(in + 4 * v);
     }
   }
 
   [[gnu::always_inline]] void store(float* to, size_t stride) const {
     for (size_t row = 0; row < kRows; ++row) {
-      for (size_t v = 0; v < kVectors; ++v) wasm_v128_store(to + row * stride + 4 * v, sums[row][v]);
+      float* const out = opaque(to + row * stride);
+      for (size_t v = kVectors; v-- > 0;) store_in_order(out + 4 * v, sums[row][v]);
     }
   }
 
   v128_t sums[kRows][kVectors] = {};
 };
 
-/// With the operands that an engine keeps beside them, more sums spill from x86's sixteen registers.
-using NarrowTile = Tile<4, 1>;
+/// Twelve sums and three operands fill the registers that V8 uses on x86. The older engines that run the plain build
+/// keep more operands live, and would spill.
+inline constexpr size_t kTallRows = kIsRelaxed ? 6 : 4;
+inline constexpr size_t kShortRows = 4;
+
+/// How many of the rows that are left the next tile takes. Tall and short tiles together cover any even number.
+constexpr size_t next_tile_rows(size_t left) {
+  return left == kTallRows + 2 || left <= kShortRows ? std::min(left, kShortRows) : std::min(left, kTallRows);
+}
 
 }  // namespace onnxlens::kernels::gemm

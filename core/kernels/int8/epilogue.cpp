@@ -74,8 +74,9 @@ void StripEpilogue::finish(int32_t* sums, size_t first_row, size_t count) const 
       continue;
     }
     float* floats = static_cast<float*>(epilogue_.output) + element;
-    const auto load_sums = [&](size_t at, size_t) {
-      return scaled(from + at, wasm_v128_load(offset_ + at), wasm_v128_load(scale_ + at));
+    const auto load_sums = [&](size_t at, size_t offset, size_t) {
+      const auto load = [&](auto* values) { return wasm_v128_load(opaque(values + at) + offset); };
+      return scaled(opaque(from + at) + offset, load(offset_), load(scale_));
     };
     activation.store_from(load_sums, epilogue_.floats.from(0, element), floats, columns_);
     activation.finish(floats, columns_);

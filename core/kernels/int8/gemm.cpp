@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/gemm/partition.h"
+#include "kernels/gemm/width_trial.h"
 #include "kernels/int8/epilogue.h"
 #include "kernels/int8/seven_bit.h"
 #include "kernels/int8/widened.h"
@@ -170,6 +171,7 @@ class Product {
 
 void multiply(size_t rows, RowSource source, const CodeOrigin& origin, const IntegerWeights& weights,
               const PerColumn<int32_t>& weight_zero_point, const IntegerEpilogue& epilogue) {
+  gemm::consider_wide_tiles(uint64_t{rows} * weights.columns * weights.depth);
   if (rows > 0 && weights.columns > 0) Product(rows, source, origin, weights, weight_zero_point, epilogue).run();
 }
 

@@ -1,5 +1,8 @@
 #include "kernels/int8/seven_bit.h"
 
+#include "kernels/simd/floats.h"
+#include "kernels/simd/width.h"
+
 #ifdef ONNXLENS_RELAXED_SIMD
 
 #include <algorithm>
@@ -15,17 +18,6 @@ constexpr size_t kCodesPerOutlier = 16;
 constexpr size_t kSpareOutliers = 2 * kTileRows * kVectorBytes;
 constexpr size_t kStripPanels = kStripColumns / kPanelColumns;
 
-/// Whether the engine has one instruction for the 32-bit dot product. Those that lack it go through 16 bits, which
-/// shows as saturation outside the defined range. Only speed depends on the answer.
-bool has_dot_instruction() {
-  static const bool has = [] {
-    const volatile int8_t large = 127, outside = -1;
-    const v128_t sums = add_byte_dots(wasm_i8x16_splat(large), wasm_i8x16_splat(outside), wasm_i32x4_splat(0));
-    return wasm_i32x4_extract_lane(sums, 0) != 2 * INT16_MAX;
-  }();
-  return has;
-}
-
 /// The longest span, in steps, whose sums are certain to fit 16 bits, or 0.
 size_t safe_span(const Energies& rows, const Panel& panel) {
   const uint32_t fits = wasm_i16x8_bitmask(wasm_u16x8_le(wasm_v128_load(&rows), wasm_v128_load(&panel.row_limits)));
@@ -33,71 +25,110 @@ size_t safe_span(const Energies& rows, const Panel& panel) {
   return levels == 0 ? 0 : kShortestSpan << (levels - 1);
 }
 
-[[gnu::noinline]] void multiply_in_words(const uint8_t* tile, const Panel& panel, size_t steps, int32_t centre,
+size_t centre_sums_per_panel(size_t padded) { return 2 * (padded / (kShortestSpan * kStepDepth) + 1); }
+
+/// A tile of rows and `kPanels` panels, at some step.
+template <size_t kPanels>
+struct Cursor {
+  static constexpr size_t kVectors = 2 * kPanels;
+  using Sums = v128_t[kTileRows][kVectors];
+
+  Cursor(const uint8_t* tile, const Strip& strip, size_t panel) {
+    // V8 spends an instruction on each distinct offset of a broadcast, so each row has a pointer and they share
+    // offsets.
+    for (size_t r = 0; r < kTileRows; ++r) rows[r] = tile + r * kStepDepth;
+    for (size_t p = 0; p < kPanels; ++p) weights[p] = strip[panel + p].steps();
+  }
+
+  /// Advances by a whole number of shortest spans, at least one. `add` takes weights, a row's step and their sum.
+  template <class Add>
+  [[gnu::always_inline]] void accumulate(size_t steps, Sums& sums, Add add) {
+    const uint8_t* const end = rows[0] + steps * kVectorBytes;
+#pragma clang loop unroll(disable)
+    do {
+      for (auto& row : rows) pin(row);
+      for (auto& panel : weights) pin(panel);
+#pragma clang loop unroll(full)
+      for (size_t step = 0; step < kShortestSpan; ++step) {
+        v128_t columns[kVectors];
+        for (size_t v = 0; v < kVectors; ++v)
+          columns[v] = load_in_order(weights[v / 2] + step * kStepBytes + v % 2 * kVectorBytes);
+        for (size_t r = 0; r < kTileRows; ++r) {
+          const v128_t codes = wasm_v128_load32_splat(rows[r] + step * kVectorBytes);
+          for (size_t v = 0; v < kVectors; ++v) {
+            sums[r][v] = add(columns[v], codes, sums[r][v]);
+            pin(sums[r][v]);
+          }
+        }
+      }
+      for (auto& row : rows) row += kShortestSpan * kVectorBytes;
+      for (auto& panel : weights) panel += kShortestSpan * kStepBytes;
+    } while (rows[0] != end);
+  }
+
+  const uint8_t* rows[kTileRows];
+  const int8_t* weights[kPanels];
+};
+
+template <size_t kVectors>
+[[gnu::always_inline]] inline void store_row(const v128_t (&sums)[kVectors], int32_t* results) {
+  for (size_t v = kVectors; v-- > 0;) store_in_order(results + 4 * v, sums[v]);
+}
+
+template <size_t kPanels>
+[[gnu::noinline]] void multiply_in_words(const uint8_t* tile, const Strip& strip, size_t panel, int32_t centre,
                                          int32_t* results) {
-  v128_t sums[kTileRows][2];
-  for (size_t v = 0; v < 2; ++v) {
-    const v128_t start = wasm_i32x4_mul(wasm_v128_load(panel.column_sums + 4 * v), wasm_i32x4_splat(-centre));
+  Cursor<kPanels> cursor(tile, strip, panel);
+  v128_t sums[kTileRows][2 * kPanels];
+  for (size_t v = 0; v < 2 * kPanels; ++v) {
+    const v128_t start =
+        wasm_i32x4_mul(load_in_order(opaque(strip[panel + v / 2].column_sums) + v % 2 * 4), wasm_i32x4_splat(-centre));
     for (auto& row : sums) row[v] = start;
   }
-  const int8_t* weights = panel.steps();
-#pragma clang loop unroll(disable)
-  for (const uint8_t* end = tile + steps * kVectorBytes; tile != end; tile += kVectorBytes, weights += kStepBytes) {
-    pin(tile);
-    pin(weights);
-    const v128_t columns[2] = {wasm_v128_load(weights), wasm_v128_load(weights + kVectorBytes)};
-    for (size_t r = 0; r < kTileRows; ++r) {
-      const v128_t step = wasm_v128_load32_splat(tile + r * kStepDepth);
-      for (size_t v = 0; v < 2; ++v) sums[r][v] = add_byte_dots(columns[v], step, sums[r][v]);
-    }
-  }
-  for (size_t r = 0; r < kTileRows; ++r) {
-    for (size_t v = 0; v < 2; ++v) wasm_v128_store(results + r * kStripColumns + 4 * v, sums[r][v]);
-  }
+  cursor.accumulate(round_up(strip.steps, kShortestSpan), sums,
+                    [](v128_t a, v128_t b, v128_t sum) { return add_byte_dots(a, b, sum); });
+  pin(results);
+  for (size_t r = 0; r < kTileRows; ++r) store_row(sums[r], results + r * kStripColumns);
 }
 
 /// The 16-bit sums may wrap on the way. Each span starts from minus the centre's share, so it ends on a true sum.
-[[gnu::noinline]] void multiply_in_halves(const uint8_t* tile, const int8_t* weights, size_t steps, size_t span,
+template <size_t kPanels>
+[[gnu::noinline]] void multiply_in_halves(const uint8_t* tile, const Strip& strip, size_t panel, size_t span,
                                           const v128_t* centre_sums, int32_t* results) {
-  v128_t ones = wasm_i16x8_splat(1);
-  pin(ones);
+  constexpr size_t kVectors = 2 * kPanels;
+  const v128_t ones = held(wasm_i16x8_splat(1));
+  Cursor<kPanels> cursor(tile, strip, panel);
+  size_t steps = round_up(strip.steps, kShortestSpan);
+  const size_t centre_stride = centre_sums_per_panel(steps * kStepDepth);
+  centre_sums += panel * centre_stride;
   bool is_first = true;
   do {
     const size_t length = std::min(span, steps);
     steps -= length;
-    const v128_t* next_sums = centre_sums + 2 * ((length + kShortestSpan - 1) / kShortestSpan);
-    v128_t sums[kTileRows][2];
-    for (size_t v = 0; v < 2; ++v) {
-      const v128_t start = wasm_i16x8_sub(centre_sums[v], next_sums[v]);
+    const v128_t* next_sums = centre_sums + 2 * (length / kShortestSpan);
+    v128_t sums[kTileRows][kVectors];
+    for (size_t v = 0; v < kVectors; ++v) {
+      const v128_t start = wasm_i16x8_sub(opaque(centre_sums + v / 2 * centre_stride)[v % 2],
+                                          opaque(next_sums + v / 2 * centre_stride)[v % 2]);
       for (auto& row : sums) row[v] = start;
     }
     centre_sums = next_sums;
-    const uint8_t* end = tile + length * kVectorBytes;
-#pragma clang loop unroll(disable)
-    do {
-      pin(tile);
-      pin(weights);
-      const v128_t columns[2] = {wasm_v128_load(weights), wasm_v128_load(weights + kVectorBytes)};
-      for (size_t r = 0; r < kTileRows; ++r) {
-        const v128_t step = wasm_v128_load32_splat(tile + r * kStepDepth);
-        for (size_t v = 0; v < 2; ++v) sums[r][v] = wasm_i16x8_add(sums[r][v], dot_byte_pairs(columns[v], step));
-      }
-      tile += kVectorBytes;
-      weights += kStepBytes;
-    } while (tile != end);
+    cursor.accumulate(length, sums,
+                      [](v128_t a, v128_t b, v128_t sum) { return wasm_i16x8_add(sum, dot_byte_pairs(a, b)); });
     pin(results);
-    const auto flush = [&](bool adds) {
-      for (size_t i = 0; i < 2 * kTileRows; ++i) {
-        int32_t* result = results + i / 2 * kStripColumns + i % 2 * 4;
-        const v128_t words = wasm_i32x4_dot_i16x8(sums[i / 2][i % 2], ones);
-        wasm_v128_store(result, adds ? wasm_i32x4_add(wasm_v128_load(result), words) : words);
+    for (auto& row : sums) {
+      for (v128_t& sum : row) sum = wasm_i32x4_dot_i16x8(sum, ones);
+    }
+    if (!std::exchange(is_first, false)) {
+      for (size_t r = 0; r < kTileRows; ++r) {
+        for (size_t v = 0; v < kVectors; ++v)
+          sums[r][v] = wasm_i32x4_add(sums[r][v], load_in_order(results + r * kStripColumns + 4 * v));
       }
-    };
-    std::exchange(is_first, false) ? flush(false) : flush(true);
+    }
+    for (size_t r = 0; r < kTileRows; ++r) store_row(sums[r], results + r * kStripColumns);
   } while (steps > 0);
 }
 
-size_t centre_sums_per_panel(size_t padded) { return 2 * (padded / (kShortestSpan * kStepDepth) + 1); }
 size_t outlier_room(size_t codes) { return codes / kCodesPerOutlier + 2 * kSpareOutliers; }
 
 }  // namespace
@@ -188,7 +219,7 @@ bool SevenBitRows::pack(const PaddedRows& source, size_t first_row, size_t count
 }
 
 void SevenBitRows::begin_strip(const Strip& strip) {
-  if (has_dot_instruction()) return;
+  if (has_byte_dot_instruction()) return;
   const v128_t centre = wasm_u8x16_splat(centre_);
   v128_t* running = centre_sums_;
   for (size_t panel = 0; panel < strip.panels; ++panel) {
@@ -209,17 +240,18 @@ void SevenBitRows::begin_strip(const Strip& strip) {
 void SevenBitRows::multiply(size_t index, const Strip& strip, TileSums& sums) const {
   const Tile& tile = tiles_[index];
   const uint8_t* codes = codes_ + index * kTileRows * padded_;
-  const bool prefers_words = has_dot_instruction();
-  for (size_t p = 0; p < strip.panels; ++p) {
-    const Panel& panel = strip[p];
+  const bool prefers_words = has_byte_dot_instruction();
+  for (size_t p = 0; p < strip.panels;) {
+    const bool is_pair = is_wide() && p + 1 < strip.panels;
     int32_t* results = sums.rows[0] + p * kPanelColumns;
-    const size_t span = prefers_words ? 0 : safe_span(tile.energies, panel);
+    size_t span = prefers_words ? 0 : safe_span(tile.energies, strip[p]);
+    if (is_pair) span = std::min(span, safe_span(tile.energies, strip[p + 1]));
     if (span == 0) {
-      multiply_in_words(codes, panel, strip.steps, centre_, results);
+      (is_pair ? multiply_in_words<2> : multiply_in_words<1>)(codes, strip, p, centre_, results);
     } else {
-      multiply_in_halves(codes, panel.steps(), strip.steps, span, centre_sums_ + p * centre_sums_per_panel(padded_),
-                         results);
+      (is_pair ? multiply_in_halves<2> : multiply_in_halves<1>)(codes, strip, p, span, centre_sums_, results);
     }
+    p += is_pair ? 2 : 1;
   }
   const size_t stride = strip.stride, panels = strip.panels;
   for (const Outlier* outlier = tile.outliers; outlier != tile.outliers_end; ++outlier) {
@@ -230,11 +262,12 @@ void SevenBitRows::multiply(size_t index, const Strip& strip, TileSums& sums) co
     for (size_t p = 0; p < panels; ++p, weights += stride, results += kPanelColumns) {
       pin(weights);
       pin(results);
+      v128_t corrected[2];
       for (size_t v = 0; v < 2; ++v) {
-        const v128_t products = dot_byte_pairs(wasm_v128_load(weights + v * kVectorBytes), amount);
-        wasm_v128_store(results + 4 * v,
-                        wasm_i32x4_add(wasm_v128_load(results + 4 * v), wasm_i32x4_dot_i16x8(products, sign)));
+        const v128_t products = dot_byte_pairs(load_in_order(weights + v * kVectorBytes), amount);
+        corrected[v] = wasm_i32x4_add(load_in_order(results + 4 * v), wasm_i32x4_dot_i16x8(products, sign));
       }
+      store_row(corrected, results);
     }
   }
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/parallel.h"
-#include "kernels/simd/vector_math.h"
+#include "kernels/simd/floats.h"
 
 namespace onnxlens::kernels::reduce {
 namespace {
@@ -30,26 +30,37 @@ void each_row(const float* in, float* out, size_t rows, size_t length, decltype(
 }  // namespace
 
 [[gnu::noinline]] float row_max(const float* in, size_t length) {
-  v128_t even = splat(-INFINITY);
-  v128_t odd = even;
-  for (; length >= 8; length -= 8, in += 8) {
-    even = wasm_f32x4_pmax(even, wasm_v128_load(in));
-    odd = wasm_f32x4_pmax(odd, wasm_v128_load(in + 4));
+  using Sixteen = Floats<4>;
+  Sixteen most = Sixteen::all(splat(-INFINITY));
+#pragma clang loop unroll(disable)
+  for (; length >= Sixteen::kLanes; length -= Sixteen::kLanes, in += Sixteen::kLanes) {
+    const Sixteen x = Sixteen::load(in);
+    most = Sixteen::each([&](size_t v) { return wasm_f32x4_pmax(most.parts[v], x.parts[v]); });
   }
-  if (length > 4) odd = wasm_f32x4_pmax(odd, load_partial(in + 4, length - 4, -INFINITY));
-  return lane_max(wasm_f32x4_pmax(wasm_f32x4_pmax(even, load_partial(in, length, -INFINITY)), odd));
+  most = most.stored();
+  v128_t all =
+      wasm_f32x4_pmax(wasm_f32x4_pmax(most.parts[0], most.parts[1]), wasm_f32x4_pmax(most.parts[2], most.parts[3]));
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < length; i += 4) all = wasm_f32x4_pmax(all, load_partial(in + i, length - i, -INFINITY));
+  return lane_max(all);
 }
 
 [[gnu::noinline]] float exp_row(const float* in, float* out, size_t length, float max) {
-  v128_t sum = splat(0);
-  for (; length >= 4; length -= 4, in += 4, out += 4) {
-    const v128_t e = exp_nonpositive(wasm_f32x4_sub(wasm_v128_load(in), splat(max)));
-    wasm_v128_store(out, e);
-    sum = wasm_f32x4_add(sum, e);
+  using Eight = Floats<2>;
+  Eight sums = Eight::all(splat(0));
+#pragma clang loop unroll(disable)
+  for (; length >= Eight::kLanes; length -= Eight::kLanes, in += Eight::kLanes, out += Eight::kLanes) {
+    const Eight x = Eight::load(in) - Eight::all(splat(max));
+    const Eight e = Eight::each([&](size_t v) { return exp_nonpositive(x.parts[v]); });
+    e.store(out);
+    sums = sums + e;
   }
-  if (length > 0) {
-    const v128_t e = exp_nonpositive(wasm_f32x4_sub(load_partial(in, length, -INFINITY), splat(max)));
-    store_partial(out, e, length);
+  sums = sums.stored();
+  v128_t sum = wasm_f32x4_add(sums.parts[0], sums.parts[1]);
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < length; i += 4) {
+    const v128_t e = exp_nonpositive(wasm_f32x4_sub(load_partial(in + i, length - i, -INFINITY), splat(max)));
+    store_partial(out + i, e, length - i);
     sum = wasm_f32x4_add(sum, e);
   }
   return lane_sum(sum);

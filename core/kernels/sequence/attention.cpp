@@ -11,7 +11,7 @@
 #include "kernels/gemm/gemm.h"
 #include "kernels/gemm/row_products.h"
 #include "kernels/reduce/softmax.h"
-#include "kernels/simd/vector_math.h"
+#include "kernels/simd/floats.h"
 
 namespace onnxlens::kernels::sequence {
 
@@ -41,7 +41,7 @@ namespace {
 using Stage = AttentionRules::Stage;
 using Zeroed = AttentionRules::Zeroed;
 
-constexpr size_t kBlockQueries = 16;
+constexpr size_t kBlockQueries = 24;
 // Fewer queries do not pay for packing the keys and values.
 constexpr size_t kFewestPackedQueries = 4;
 // Multiply-adds that are worth waking another thread for.
@@ -91,9 +91,10 @@ void apply_masks(const Attention& a, const Query& query, T* __restrict scores, K
   const T* bias = query.in<T>(a.bias);
   size_t i = range.begin;
   if constexpr (std::is_same_v<T, float>) {
-    for (; a.bias.column != 0 && i + 4 <= range.end; i += 4) {
-      wasm_v128_store(scores + i, wasm_f32x4_add(wasm_v128_load(scores + i), wasm_v128_load(bias + i)));
-    }
+    using Eight = Floats<2>;
+#pragma clang loop unroll(disable)
+    for (; a.bias.column != 0 && i + Eight::kLanes <= range.end; i += Eight::kLanes)
+      (Eight::load(scores + i) + Eight::load(bias + i)).store(scores + i);
   }
 #pragma clang loop unroll(disable) vectorize(disable)
   for (; i < range.end; ++i) scores[i] += bias[i * a.bias.column];

@@ -1,9 +1,25 @@
 #include "kernels/simd/build_features.h"
 
-#include "kernels/simd/simd.h"
+#include "kernels/simd/width.h"
 
 namespace onnxlens::kernels::inline simd {
+namespace {
+
+bool is_settled = !kIsRelaxed;
+
+}  // namespace
+
+bool wide_tiles = false;
 
 bool uses_relaxed_simd() { return kIsRelaxed; }
+
+bool uses_wide_tiles() { return is_wide(); }
+
+void set_wide_tiles(bool is_on) {
+  wide_tiles = is_on;
+  is_settled = true;
+}
+
+bool is_width_settled() { return is_settled; }
 
 }  // namespace onnxlens::kernels::inline simd

@@ -5,4 +5,9 @@ namespace onnxlens::kernels::inline simd {
 /// Whether the linked kernels use relaxed SIMD.
 bool uses_relaxed_simd();
 
+bool uses_wide_tiles();
+/// Settles the choice, which is otherwise made by timing both widths. Plain kernels are never wide.
+void set_wide_tiles(bool is_on);
+bool is_width_settled();
+
 }  // namespace onnxlens::kernels::inline simd

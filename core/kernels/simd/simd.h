@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #ifdef __wasm_simd128__
 #include <wasm_simd128.h>
 #else
@@ -56,6 +58,17 @@ inline v128_t add_byte_dots(v128_t signed_bytes, v128_t small, v128_t sums) {
 #else
   return wasm_i32x4_add(sums, wasm_i32x4_extadd_pairwise_i16x8(dot_byte_pairs(signed_bytes, small)));
 #endif
+}
+
+/// Whether the engine has one instruction for that. Those that lack it go through 16 bits, which
+/// shows as saturation outside the defined range. Only speed depends on the answer.
+inline bool has_byte_dot_instruction() {
+  static const bool has = [] {
+    const volatile int8_t large = 127, outside = -1;
+    const v128_t sums = add_byte_dots(wasm_i8x16_splat(large), wasm_i8x16_splat(outside), wasm_i32x4_splat(0));
+    return wasm_i32x4_extract_lane(sums, 0) != 2 * INT16_MAX;
+  }();
+  return has;
 }
 #endif
 

@@ -120,6 +120,24 @@ TEST_CASE("convolution and its transpose equal plain ones for every kind of wind
   }
 }
 
+TEST_CASE("depthwise convolution along lines equals a plain one") {
+  uint32_t round = 0;
+  for (const auto& [kernel, stride] : {std::pair{3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}}) {
+    // A whole tile, overlapping tiles, a short last segment, and lines that lie in the padding alone.
+    const std::vector<WindowAxis> windows[] = {
+        {axis(6 * stride + kernel, kernel, stride)},
+        {axis(5, 3, 2, 1, 2, 2), axis(17, kernel, stride, 2, 1)},
+        {axis(2, 2, 1, 3, 0), axis(58 * stride, kernel, stride, kernel / 2, kernel / 2)}};
+    for (const auto& axes : windows) {
+      for (const size_t channels : {8, 21}) {
+        INFO("round ", round);
+        REQUIRE(suits_depthwise_lines({{channels, 1, 1}, {axes}}));
+        CHECK(error_of(convolve, {channels, 1, 1}, {axes}, round++) < 2e-5);
+      }
+    }
+  }
+}
+
 TEST_CASE("Winograd convolution stays close to a plain one") {
   const std::vector<WindowAxis> windows[] = {
       {axis(3, 3), axis(3, 3)}, {axis(7, 3, 1, 1, 1), axis(9, 3, 1, 2, 0)}, {axis(21, 3, 1, 1, 1), axis(26, 3)}};

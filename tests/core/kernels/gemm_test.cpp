@@ -15,8 +15,8 @@ using namespace movement;
 TEST_CASE("gemm equals a plain product at odd sizes, strides and epilogues") {
   const Activation activations[] = {{}, {UnaryFunction::Relu}, {UnaryFunction::Clip, -1, 1}, {UnaryFunction::Gelu}};
   uint32_t round = 0;
-  for (const size_t rows : {1, 2, 3, 4, 9, 15, 35}) {
-    for (const size_t columns : {1, 7, 8, 21, 70}) {
+  for (const size_t rows : {1, 2, 3, 4, 8, 9, 15, 35}) {
+    for (const size_t columns : {1, 7, 8, 21, 27, 70}) {
       for (const size_t depth : {0, 1, 3, 4, 18, 1101}) {
         ++round;
         const size_t strides[][2] = {{columns + 1, 1}, {1, depth + 3}, {2 * columns, 2}};

@@ -96,6 +96,8 @@ export interface Bindings {
   heapBytes(): number;
   allocatedBytes(): number;
   usesRelaxedSimd(): boolean;
+  usesWideTiles(): boolean;
+  setWideTiles(on: boolean): void;
   operators(): Uint8Array;
   openModel(source: NativeSource): NativeModel;
   createRun(): NativeRun;

@@ -6,7 +6,7 @@ import { compileAt, wasmAddress, workerAddress } from '../loading/engine-files.t
 import { hasRelaxedSimd, hasSimd } from './simd-support.ts';
 
 export interface Settings {
-  simd: 'auto' | 'plain' | 'relaxed';
+  simd: 'auto' | 'plain' | 'relaxed' | 'wide';
   maxThreads?: number;
   wasmUrl?: string;
   wasmModule?: WebAssembly.Module;
@@ -21,6 +21,7 @@ export interface CompiledEngine {
   /** Whether the module was linked for a shared memory. */
   threaded: boolean;
   maxThreads: number | undefined;
+  simd: Settings['simd'];
 }
 
 // Bundlers copy a file only if its URL is spelt out in this form.
@@ -41,7 +42,7 @@ function usableBuilds({ simd, maxThreads }: Settings): string[] {
   }
   const relaxed = hasRelaxedSimd();
   if (simd === 'relaxed' && !relaxed) throw new OnnxLensError('unsupported', 'this host has no relaxed SIMD');
-  const simds = simd !== 'auto' ? [simd] : relaxed ? ['relaxed', 'plain'] : ['plain'];
+  const simds = simd === 'wide' ? ['relaxed'] : simd !== 'auto' ? [simd] : relaxed ? ['relaxed', 'plain'] : ['plain'];
   const pools = !host.canShareMemory()
     ? ['single']
     : (maxThreads ?? host.cores()) > 1
@@ -82,6 +83,9 @@ async function compileBestBuild(settings: Settings): Promise<WebAssembly.Module>
 }
 
 export async function compileEngine(settings: Settings): Promise<CompiledEngine> {
+  const { simd, maxThreads } = settings;
+  const obstacle = simd === 'wide' ? host.enableWideVectors() : undefined;
+  if (obstacle) throw new OnnxLensError('unsupported', `wide SIMD is not available: ${obstacle}`);
   const module = settings.wasmModule ?? (await compileBestBuild(settings));
   // `wasmUrl` and `wasmModule` may be any of the builds.
   const threaded = WebAssembly.Module.exports(module).some(({ name }) => name === 'onnxlens_serve');
@@ -92,5 +96,5 @@ export async function compileEngine(settings: Settings): Promise<CompiledEngine>
       `the engine did not load: a build with threads needs cross-origin isolation; ${advice}`,
     );
   }
-  return { module, threaded, maxThreads: settings.maxThreads, workerScript: workerAddress(settings.wasmUrl) };
+  return { module, threaded, maxThreads, simd, workerScript: workerAddress(settings.wasmUrl) };
 }

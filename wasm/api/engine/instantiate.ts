@@ -86,5 +86,8 @@ export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
       threads.start(thread, stackTop);
     },
   });
+  if (compiled.simd === 'wide' && !bindings.usesRelaxedSimd())
+    throw new OnnxLensError('unsupported', 'wide SIMD is not available: the wasm file that was given is a plain build');
+  if (compiled.simd !== 'auto') bindings.setWideTiles(compiled.simd === 'wide');
   return { bindings, threads };
 }

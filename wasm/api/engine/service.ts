@@ -77,7 +77,7 @@ export class Service {
 
   info(): Omit<EngineInfo, 'worker'> {
     return {
-      simd: this.#bindings.usesRelaxedSimd() ? 'relaxed' : 'plain',
+      simd: this.#bindings.usesWideTiles() ? 'wide' : this.#bindings.usesRelaxedSimd() ? 'relaxed' : 'plain',
       threaded: this.#threads.possible,
       threads: this.#threads.count(),
       heapBytes: this.#bindings.heapBytes(),

@@ -29,6 +29,8 @@ export const host: Host = {
   openFile: noFiles,
   cores: () => ('navigator' in globalThis && navigator.hardwareConcurrency) || 1,
   canShareMemory: () => 'Worker' in globalThis && globalThis.crossOriginIsolated,
+  enableWideVectors: () =>
+    'only Node lets a program set the flag. Where the browser has it set, the default finds that out',
 
   // A timer would wait 4 ms, and a second in a hidden tab.
   yieldTurn: () =>

@@ -35,6 +35,8 @@ export interface Host {
   openFile(location: FileLocation): HostFile;
   cores(): number;
   canShareMemory(): boolean;
+  /** Makes the engine fuse pairs of vectors in all code that it compiles from now on, or returns why it cannot. */
+  enableWideVectors(): string | undefined;
   /** Lets timers and messages have a turn. */
   yieldTurn(): Promise<void>;
   /** The worker script: its name, and its address in the package. */

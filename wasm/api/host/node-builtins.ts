@@ -8,5 +8,6 @@ export const builtin = /* @__PURE__ */ createRequire(process.execPath) as {
   (name: 'timers'): typeof import('node:timers');
   (name: 'url'): typeof import('node:url');
   (name: 'util'): typeof import('node:util');
+  (name: 'v8'): typeof import('node:v8');
   (name: 'worker_threads'): typeof import('node:worker_threads');
 };

@@ -60,6 +60,18 @@ function openFile(location: FileLocation): HostFile {
   };
 }
 
+function enableWideVectors(): string | undefined {
+  // Deno and Bun report a version of Node too, but do not let a program set V8's flags.
+  if ('deno' in process.versions || 'bun' in process.versions) return 'only Node lets a program set the flag';
+  if (parseInt(process.versions.node) < 26) return `it needs Node 26 or later, and this is ${process.versions.node}`;
+  if (process.arch !== 'x64') return `it needs an x86-64 CPU. On ${process.arch} the default picks the faster tiles`;
+  const { existsSync, readFileSync } = builtin('fs');
+  if (existsSync('/proc/cpuinfo') && !/\bavx2\b/.test(readFileSync('/proc/cpuinfo', 'utf8')))
+    return 'this CPU has no AVX2';
+  builtin('v8').setFlagsFromString('--experimental-wasm-revectorize');
+  return undefined;
+}
+
 export const host: Host = {
   pathOf(address) {
     if (/^file:/i.test(address)) return builtin('url').fileURLToPath(address);
@@ -70,6 +82,7 @@ export const host: Host = {
   openFile: (location) => explainFailure(location, () => openFile(location)),
   cores: () => builtin('os').availableParallelism(),
   canShareMemory: () => true,
+  enableWideVectors,
   yieldTurn: () => new Promise((resolve) => setImmediate(resolve)),
 
   workerName: 'onnxlens-worker.node.cjs',

@@ -2,7 +2,16 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
-import { load, OnnxLensError, type Model, type Program, type Value, type ValueInfo } from 'onnxlens';
+import {
+  configure,
+  type Configuration,
+  load,
+  OnnxLensError,
+  type Model,
+  type Program,
+  type Value,
+  type ValueInfo,
+} from 'onnxlens';
 import {
   baseName,
   completeInputs,
@@ -14,7 +23,7 @@ import {
   readInput,
   readInputs,
 } from 'onnxlens/inspect';
-import { collect, wholeNumber } from '../arguments.ts';
+import { collect, simdOption, wholeNumber } from '../arguments.ts';
 import { note, withProgress } from '../terminal.ts';
 import { filesAt } from './files.ts';
 
@@ -51,7 +60,12 @@ export function addRunOptions(command: Command): Command {
   const sources = 'numbers, or a .npy, .npz, .pb, text or trace file, or a backend-test folder';
   return addConvertOptions(
     command.option('-i, --input <[name=]source>', `${sources}; may be repeated; other inputs are generated`, collect),
-  ).option('--threads <count>', 'how many threads to use', wholeNumber(1));
+  )
+    .option('--threads <count>', 'how many threads to use', wholeNumber(1))
+    .addOption(simdOption())
+    .hook('preAction', (self) => {
+      configure({ simd: self.opts<Configuration>().simd });
+    });
 }
 
 function isFolder(path: string): boolean {

@@ -1,8 +1,8 @@
 import { basename, resolve } from 'node:path';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { invalidInput, messageOf } from '../../api/errors.ts';
 import { type Configuration, configure, engineInfo } from '../../api/index.ts';
-import { wholeNumber } from '../arguments.ts';
+import { simdOption, wholeNumber } from '../arguments.ts';
 import { print, printJson } from '../terminal.ts';
 import { findCases, readText, runCase } from './cases.ts';
 
@@ -92,7 +92,7 @@ export function addTestCommand(program: Command): void {
     .argument('<folders...>', 'cases, or folders with cases at any depth')
     .option('-f, --filter <pattern>', 'only cases whose name matches this regular expression', parsePattern)
     .option('--expected-failures <file>', 'cases that must fail, one name a line; # starts a comment')
-    .addOption(new Option('--simd <kind>', 'the build to use').choices(['auto', 'plain', 'relaxed']))
+    .addOption(simdOption())
     .option('--threads <count>', 'threads for each run', wholeNumber(1))
     .option('--no-optimize', 'run the IR as imported')
     .option('--json', 'print the results as JSON')

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "kernels/simd/simd.h"
+
+// Hot kernels come in two widths. The wide ones keep twice as many sums in registers, which pays where an engine fuses
+// pairs of vectors or the CPU has 32 registers, and spills elsewhere. Both give the same bits.
+namespace onnxlens::kernels::inline simd {
+
+/// For `is_wide`; others set it through build_features.h.
+extern bool wide_tiles;
+
+/// Only the relaxed builds have wide kernels.
+inline bool is_wide() { return kIsRelaxed && wide_tiles; }
+
+}  // namespace onnxlens::kernels::inline simd
