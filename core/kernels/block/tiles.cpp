@@ -68,8 +68,9 @@ v128_t accumulate(v128_t sum, v128_t values, v128_t weights) {
 template <Dot kDot, size_t kVectors>
 [[gnu::noinline]] void multiply_tile(const RowLayout& layout, const std::byte* const* first_rows,
                                      const std::byte* weights, float* totals) {
-  // Runs of bytes have four or eight steps.
-  constexpr size_t kUnroll = 8;
+  // Runs of bytes have four or eight steps. Those of the plain build are a loop, since older engines gather the loads
+  // of unrolled steps and spill.
+  constexpr size_t kUnroll = kDot == Dot::SixteenBit ? 1 : 8;
   const size_t steps = steps_of(layout);
   const v128_t ones = held(wasm_i16x8_splat(1));
   const std::byte* rows[kTileRows];
