@@ -3,6 +3,7 @@ import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type BuildOptions, type Metafile } from 'esbuild';
 import { distRoot, projectRoot } from './paths.ts';
+import { bundleReaders, readerEntries, readersApart } from './readers.ts';
 
 const api = join(projectRoot, 'wasm/api');
 export const entries: Record<string, string> = {
@@ -35,6 +36,7 @@ function optionsFor(host: 'browser' | 'node', glue: string, minify: boolean): Bu
     inject: host === 'node' ? [join(api, 'host/node-globals.ts')] : [],
     logLevel: 'warning',
     plugins: [
+      readersApart(host),
       {
         name: 'engine',
         setup(bundler) {
@@ -60,7 +62,7 @@ function commonJsEntries(): BuildOptions {
   for (const [name] of all)
     writeFileSync(join(distRoot, `${name}.node.cjs`), `module.exports = require('./all.node.cjs')['${name}'];\n`);
   // Jest's jsdom asks for a browser's `require` and gets Node's build. For bundlers, package.json's `browser` swaps it.
-  for (const name of Object.keys(entries))
+  for (const name of Object.keys({ ...entries, ...readerEntries }))
     writeFileSync(join(distRoot, `${name}.cjs`), `module.exports = require('./${name}.node.cjs');\n`);
   const contents = all.map(([name, path]) => `export * as '${name}' from ${JSON.stringify(path)};`).join('\n');
   return {
@@ -85,6 +87,7 @@ export async function bundle(glue: string, { minify }: { minify: boolean }): Pro
     }),
     build({ ...node, ...commonJsEntries() }),
     build({ ...node, ...commonJs, entryPoints: { 'onnxlens-worker.node': worker } }),
+    ...bundleReaders({ browser, node, commonJs }),
   ]);
   chmodSync(join(distRoot, 'cli.node.js'), 0o755);
   return results.flatMap(({ metafile }) => metafile ?? []);

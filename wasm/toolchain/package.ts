@@ -4,6 +4,7 @@ import { allBuilds, buildEngines } from './engines.ts';
 import { writeNotices } from './notices.ts';
 import { buildPage } from './page.ts';
 import { distRoot } from './paths.ts';
+import { readerEntries } from './readers.ts';
 import { announce } from './shell.ts';
 
 export interface PackageOptions {
@@ -29,7 +30,7 @@ export async function buildPackage({
   if (quick) return;
   // Loading TypeScript takes a second, which a quick build is spared.
   (await import('./declarations.ts')).writeDeclarations([
-    ...Object.values({ ...entries, ...nodeEntries }),
+    ...Object.values({ ...entries, ...nodeEntries, ...readerEntries }),
     nodeOnlyEntries.esbuild,
   ]);
   writeNotices(bundles);

@@ -3,6 +3,7 @@ import { cpSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build, type Metafile } from 'esbuild';
 import { distRoot, projectRoot } from './paths.ts';
+import { readerEntries } from './readers.ts';
 
 export const pageRoot = join(distRoot, 'web');
 
@@ -12,7 +13,12 @@ export async function buildPage(): Promise<Metafile> {
     absWorkingDir: projectRoot,
     entryPoints: { main: 'web/main.tsx', style: 'web/styles/style.css' },
     outdir: pageRoot,
-    alias: { onnxlens: './dist/index.js', 'onnxlens/inspect': './dist/inspect.js' },
+    alias: {
+      onnxlens: './dist/index.js',
+      ...Object.fromEntries(
+        ['inspect', ...Object.keys(readerEntries)].map((name) => [`onnxlens/${name}`, `./dist/${name}.js`]),
+      ),
+    },
     bundle: true,
     splitting: true,
     minify: true,

@@ -18,6 +18,10 @@ const optionalColumns = [
   ['output_bytes', 'outputBytes'],
 ] as const;
 
+export function toCsv(rows: readonly (readonly (string | number | null | undefined)[])[]): string {
+  return rows.map((row) => `${row.map(csvCell).join(',')}\r\n`).join('');
+}
+
 /** A row for each output of each step. Only a step's first row has its time, so that the column adds up. */
 export function traceToCsv(steps: readonly TraceStep[]): string {
   const total = totalTime(steps);
@@ -60,7 +64,7 @@ export function traceToCsv(steps: readonly TraceStep[]): string {
       ...extras.map(([, field]) => (position === 0 ? steps[place][field] : null)),
     ]),
   );
-  return [header, ...rows].map((row) => `${row.map(csvCell).join(',')}\r\n`).join('');
+  return toCsv([header, ...rows]);
 }
 
 /** The Trace Event Format that Perfetto and chrome://tracing open, with the steps laid end to end. */

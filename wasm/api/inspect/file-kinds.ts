@@ -3,7 +3,8 @@ import { bytesOfBlob } from './blobs.ts';
 import type { NamedFile } from './named-file.ts';
 
 /** `proto` is a value in ONNX's protobuf form, and `foreign` a model of another framework. */
-export type FileKind = 'model' | 'trace' | 'zip' | 'npz' | 'npy' | 'proto' | 'json' | 'text' | 'foreign' | 'unknown';
+export type FileKind =
+  'model' | 'trace' | 'zip' | 'npz' | 'npy' | 'proto' | 'json' | 'text' | 'picture' | 'sound' | 'foreign' | 'unknown';
 
 export interface FileIdentity {
   kind: FileKind;
@@ -23,6 +24,16 @@ const SIGNATURES: [pattern: RegExp, kind: FileKind, what: string][] = [
   [/^.{3}\0ORTM/s, 'model', "a model in onnxruntime's format"],
   [/^.{3}\0TFL3/s, 'foreign', 'a TensorFlow Lite model'],
   [/^PK.{28}[^/]*\/data\.pkl/s, 'foreign', 'a PyTorch checkpoint'],
+  [
+    /^(\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|RIFF.{4}WEBP|II\*\0|MM\0\*|.{4}ftyp(avif|hei|mif1))/s,
+    'picture',
+    'a picture',
+  ],
+  [
+    /^((RIF[FX]|RF64).{4}WAVE|OggS\0|fLaC|ID3.\0|\xff[\xe2\xe3\xf1-\xf3\xfa\xfb]|.E\xdf\xa3|.{4}ftyp)/s,
+    'sound',
+    'a sound',
+  ],
 ];
 
 async function charactersOf({ path, blob }: NamedFile, start: number, end?: number): Promise<string> {

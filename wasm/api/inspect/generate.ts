@@ -4,6 +4,7 @@ import { cast } from '../codec.ts';
 import type { Dim, ElementType, Tensor, Value, ValueInfo } from '../types.ts';
 import { dataLength, elementCount, fromNumbers, isElementType, isEncoded, isFloat, isTensor } from './values.ts';
 import { formatDims } from './format.ts';
+import { isSampleRate, isState } from './roles.ts';
 
 /** In all the inputs together: a tiny model can declare any number of them. */
 const MAX_ELEMENTS = 2 ** 27;
@@ -28,7 +29,7 @@ function guessSize(input: ValueInfo, dims: Dim[], axis: number): number {
   if (/seq|len|token|time/i.test(symbol)) return SEQUENCE_LENGTH;
   if (axis === 0 && dims.length > 1) return 1;
   // A recurrent state is layers by batch by size, and a row of floats of any length is a signal.
-  if (/^(state|[hc]0?)$/i.test(input.name)) return 1;
+  if (isState(input.name)) return 1;
   if (dims.length === 2 && isFloat(input.type) && axis === 1) return SIGNAL_LENGTH;
   if (dims.length !== 4 || /past|mask/i.test(input.name)) return SEQUENCE_LENGTH;
   return axis === 1 && typeof dims[3] !== 'number' ? 3 : 224;
@@ -76,7 +77,7 @@ function elementRule(name: string, type: ElementType, dims: number[]): (index: n
   if (/mask/i.test(name) || type === 'bool') return () => 1;
   if (isFloat(type)) return random;
   if (/position/i.test(name)) return (index) => index % (dims.at(-1) ?? 1);
-  if (/^sr$|sampl\w*_rate/i.test(name)) return () => 16000;
+  if (isSampleRate(name)) return () => 16000;
   if (/ids|token/i.test(name)) return () => 1 + Math.floor(random() * 99);
   if (type.endsWith('int8') && !isSingle) return () => Math.floor(random() * 256);
   // Valid as a count, a divisor, and an index into all but the shortest axes.

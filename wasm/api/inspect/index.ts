@@ -16,7 +16,7 @@ export type {
 export { ROUNDING_ERROR } from './comparing/types.ts';
 export { cutNodes } from './cut.ts';
 export { coordinatesOf, elementCount, isElementType, isFloat, isTensor, tensorsIn, toNumbers } from './values.ts';
-export { traceToChromeJson, traceToCsv } from './export.ts';
+export { toCsv, traceToChromeJson, traceToCsv } from './export.ts';
 export * from './file-kinds.ts';
 export { fitToInput, parseInput, sameInputs } from './fit.ts';
 export * from './format.ts';
@@ -29,6 +29,7 @@ export * from './named-file.ts';
 export { readNpy, readNpz, writeNpy } from './npy.ts';
 export { pace } from './pace.ts';
 export * from './references.ts';
+export * from './roles.ts';
 export * from './statistics.ts';
 export * from './trace-file.ts';
 export type { Stage, TraceDescription } from './trace-header.ts';

@@ -15,10 +15,12 @@ import {
   type CompareRunOptions,
   type Reference,
 } from 'onnxlens/inspect';
+import type { OpenedModel } from 'onnxlens/read';
 import { printJson, withProgress } from '../terminal.ts';
 import { printComparison } from './comparison-report.ts';
 import { fileAt, filesAt, isFolder, isSavedTrace, kindAt, testCaseAt } from './files.ts';
-import { addCommand, addRunOptions, convertModel, loadModel, readFeeds, type ModelOptions } from './model-options.ts';
+import { readFeeds } from './feeds.ts';
+import { addCommand, addRunOptions, convertModel, loadModel, openModelAt, type ModelOptions } from './model-options.ts';
 
 type InputSets = NonNullable<CompareRunOptions['moreInputs']>;
 
@@ -71,29 +73,31 @@ async function wholeSetsAt(path: string, inputs: readonly ValueInfo[]): Promise<
 /** Against a model, each `--input` that gives every input is a data set of its own. */
 async function inputSetsFor(
   path: string,
-  inputs: readonly ValueInfo[],
+  opened: OpenedModel,
   reference: Reference,
   options: ModelOptions,
 ): Promise<InputSets> {
-  const known = options.input ? null : await inputsOfReference(reference, inputs);
+  const { inputs } = opened.model;
+  const known = (options.input ?? options.text) ? null : await inputsOfReference(reference, inputs);
   if (known) return [{ name: reference.name, inputs: known }];
-  const input = options.input ?? ((await testCaseAt(path)) ? [path] : []);
+  const input = options.input ?? (!options.text && (await testCaseAt(path)) ? [path] : []);
   if (reference.kind === 'model') {
     const sets = await Promise.all(input.map((argument) => wholeSetsAt(argument, inputs)));
     if (sets.flat().length > 1 && sets.every(({ length }) => length > 0)) return sets.flat();
   }
-  return [{ name: 'the inputs', inputs: await readFeeds(inputs, { ...options, input }) }];
+  return [{ name: 'the inputs', inputs: (await readFeeds(opened, { ...options, input })).feeds }];
 }
 
 async function runAt(path: string, reference: Reference, options: ModelOptions): Promise<[ComparedRun, InputSets]> {
   if (await isSavedTrace(path)) {
-    if (options.input) throw new OnnxLensError('invalid-input', '--input needs a model, not a saved trace');
+    if (options.input ?? options.text)
+      throw new OnnxLensError('invalid-input', '--input needs a model, not a saved trace');
     const trace = await withFile(path, 'model', async () => openTrace((await fileAt(path)).blob));
     return [{ trace, inputs: trace.inputs }, []];
   }
-  const model = await withFile(path, 'model', () => loadModel(path));
-  const [{ name, inputs }, ...more] = await inputSetsFor(path, model.inputs, reference, options);
-  const program = await withFile(path, 'model', () => convertModel(model, options));
+  const opened = await withFile(path, 'model', () => openModelAt(path, options));
+  const [{ name, inputs }, ...more] = await inputSetsFor(path, opened, reference, options);
+  const program = await withFile(path, 'model', () => convertModel(opened.model, options));
   const trace = await withProgress('Tracing', (onProgress) => program.trace(inputs, { warm: false, onProgress }));
   return [{ program, trace, inputs, name }, more];
 }

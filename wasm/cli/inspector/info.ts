@@ -1,9 +1,18 @@
 import { type Command } from 'commander';
-import { OnnxLensError, type Model } from 'onnxlens';
+import { OnnxLensError } from 'onnxlens';
 import { formatBytes, formatCount, formatType, nodesIn } from 'onnxlens/inspect';
+import type { OpenedModel } from 'onnxlens/read';
 import { print, printJson, table } from '../terminal.ts';
 import { costRows, measureCost, type RunCost } from './cost.ts';
-import { addCommand, addRunOptions, convertModel, loadModel, type ModelOptions, readFeeds } from './model-options.ts';
+import { readFeeds } from './feeds.ts';
+import {
+  addCommand,
+  addRunOptions,
+  convertModel,
+  MODEL_ARGUMENT,
+  openModelAt,
+  type ModelOptions,
+} from './model-options.ts';
 
 interface Measured {
   cost: RunCost | null;
@@ -14,22 +23,24 @@ interface Measured {
 const LONGEST_RUN_SECONDS = 30;
 
 /** A model that cannot run is still described, so a failure is only reported, unless the user chose the inputs. */
-async function costOrReason(model: Model, options: ModelOptions): Promise<Measured> {
+async function costOrReason(opened: OpenedModel, options: ModelOptions): Promise<Measured> {
+  const { model } = opened;
   if (model.unsupported.length > 0) return { cost: null, costError: 'the model has unsupported operators' };
   try {
-    const [inputs, program] = [await readFeeds(model.inputs, options), await convertModel(model, options)];
+    const [inputs, program] = [(await readFeeds(opened, options)).feeds, await convertModel(model, options)];
     return { cost: await measureCost(program, inputs, AbortSignal.timeout(LONGEST_RUN_SECONDS * 1000)) };
   } catch (error) {
     if (!(error instanceof OnnxLensError)) throw error;
     if (error.code === 'aborted')
       return { cost: null, costError: `it took more than ${String(LONGEST_RUN_SECONDS)} seconds` };
-    if (options.input ?? options.dim) throw error;
+    if (options.input ?? options.text ?? options.dim) throw error;
     return { cost: null, costError: error.message };
   }
 }
 
 async function info(path: string, options: ModelOptions & { run: boolean }): Promise<void> {
-  const model = await loadModel(path);
+  const opened = await openModelAt(path, options);
+  const { model } = opened;
   const { metadata, inputs, outputs, unsupported } = model;
   const counts = new Map<string, number>();
   for (const { op, domain } of nodesIn(await model.graph())) {
@@ -37,7 +48,7 @@ async function info(path: string, options: ModelOptions & { run: boolean }): Pro
     counts.set(name, (counts.get(name) ?? 0) + 1);
   }
   const operators = [...counts].sort((a, b) => b[1] - a[1]);
-  const measure = async (): Promise<Measured> => (options.run ? costOrReason(model, options) : { cost: null });
+  const measure = async (): Promise<Measured> => (options.run ? costOrReason(opened, options) : { cost: null });
   if (options.json) {
     printJson({
       ...metadata,
@@ -100,7 +111,7 @@ async function info(path: string, options: ModelOptions & { run: boolean }): Pro
 export function addInfoCommand(parent: Command): void {
   const description = "list a model's inputs, outputs and operators, any that are unsupported, and the cost of a run";
   addRunOptions(addCommand(parent, 'info', description, 'model.onnx', 'model.onnx --dim sequence=128'))
-    .argument('<model>', 'an .onnx file or URL')
+    .argument('<model>', MODEL_ARGUMENT)
     .option('--no-run', 'only read the file, and leave out the cost of a run')
     .action(info);
 }

@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import type { PassReport } from 'onnxlens';
 import type { Stage } from 'onnxlens/inspect';
 import { note, print, printJson, table } from '../terminal.ts';
-import { addCommand, addConvertOptions, loadModel, type ModelOptions } from './model-options.ts';
+import { addCommand, addConvertOptions, loadModel, MODEL_ARGUMENT, type ModelOptions } from './model-options.ts';
 
 interface IrOptions extends ModelOptions {
   stage: Stage;
@@ -18,8 +18,8 @@ function printPasses(passes: PassReport[]): void {
   print(table('lrl', [['Pass', 'Nodes after', 'Rules applied'], ...rows]));
 }
 
-async function ir(path: string, { stage, after, passes, dim, opset, json }: IrOptions): Promise<void> {
-  const program = await (await loadModel(path)).convert({ dims: dim, opset });
+async function ir(path: string, { stage, after, passes, dim, opset, json, variant }: IrOptions): Promise<void> {
+  const program = await (await loadModel(path, { variant })).convert({ dims: dim, opset });
   for (const warning of program.warnings) note(`Warning: ${warning}`);
   if (passes) (json ? printJson : printPasses)(await program.passes());
   else if (json) printJson(await program.graph({ stage, after }));
@@ -29,7 +29,7 @@ async function ir(path: string, { stage, after, passes, dim, opset, json }: IrOp
 export function addIrCommand(parent: Command): void {
   const summary = 'print the IR of a model, with types and shapes';
   addConvertOptions(addCommand(parent, 'ir', summary, 'model.onnx --dim batch=1 --stage imported'))
-    .argument('<model>', 'an .onnx file or URL')
+    .argument('<model>', MODEL_ARGUMENT)
     .addOption(
       new Option('--stage <stage>', 'before or after optimisation')
         .choices(['imported', 'optimized'])

@@ -1,35 +1,18 @@
 // The options that say how a model is converted and what it is fed.
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { InvalidArgumentError, type Command } from 'commander';
-import {
-  configure,
-  type Configuration,
-  load,
-  OnnxLensError,
-  type Model,
-  type Program,
-  type Value,
-  type ValueInfo,
-} from 'onnxlens';
-import {
-  baseName,
-  completeInputs,
-  defaultDims,
-  formatNames,
-  formatType,
-  isTensor,
-  parseInput,
-  readInput,
-  readInputs,
-} from 'onnxlens/inspect';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { configure, type Configuration, type Model, type Program } from 'onnxlens';
+import { describeVariant, findModels, type OpenedModel } from 'onnxlens/read';
 import { collect, simdOption, wholeNumber } from '../arguments.ts';
 import { note, withProgress } from '../terminal.ts';
-import { filesAt } from './files.ts';
+import { readFeeds, type FeedOptions } from './feeds.ts';
+import { isFolder } from './files.ts';
 
-export interface ModelOptions {
-  input?: string[];
-  dim?: Record<string, number>;
+export const MODEL_ARGUMENT = 'an .onnx file, a folder, a zip, a URL, or a name on the Hugging Face hub';
+
+export interface ModelOptions extends FeedOptions {
+  variant?: string;
   opset?: number;
   threads?: number;
   json?: boolean;
@@ -51,16 +34,24 @@ export function addCommand(parent: Command, name: string, description: string, .
 
 export function addConvertOptions(command: Command): Command {
   return command
+    .option('--variant <name>', 'which of several models to open, such as quantized')
     .option('-d, --dim <name=size>', 'the size of a symbolic dimension; may be repeated', collectDim)
     .option('--opset <version>', "use this opset in place of the model's", wholeNumber(1))
     .option('--json', 'print the result as JSON');
 }
 
 export function addRunOptions(command: Command): Command {
-  const sources = 'numbers, or a .npy, .npz, .pb, text or trace file, or a backend-test folder';
-  return addConvertOptions(
-    command.option('-i, --input <[name=]source>', `${sources}; may be repeated; other inputs are generated`, collect),
-  )
+  const sources =
+    'numbers, a picture, a sound, a table, JSON, a .npy, .npz, .pb or trace file, or a backend-test folder';
+  command
+    .option('-i, --input <[name=]source>', `${sources}; may be repeated; other inputs are generated`, collect)
+    .option('--text <text>', "a text for the model's tokenizer; several are a batch", collect)
+    .option('--pair <text>', 'a second text for each --text, such as the context of a question', collect)
+    .option('--columns <names>', 'the columns of a table to feed, with commas between', (names) =>
+      names.split(',').map((name) => name.trim()),
+    )
+    .addOption(new Option('--decimal <mark>', "a table's decimal mark, where it is in doubt").choices(['.', ',']));
+  return addConvertOptions(command)
     .option('--threads <count>', 'how many threads to use', wholeNumber(1))
     .addOption(simdOption())
     .hook('preAction', (self) => {
@@ -68,18 +59,23 @@ export function addRunOptions(command: Command): Command {
     });
 }
 
-function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-}
-
 /** A folder stands for the model.onnx in it. */
 export function modelPath(path: string): string {
   return isFolder(path) ? join(path, 'model.onnx') : path;
 }
 
-export function loadModel(path: string): Promise<Model> {
+/** Says on standard error which of several models it took. */
+export async function openModelAt(path: string, { variant }: ModelOptions = {}): Promise<OpenedModel> {
+  const found = await findModels(path);
+  const { usual, variants } = found;
+  const isTestCase = existsSync(join(path, 'model.onnx'));
+  if (variant === undefined && usual && variants.length > 1 && !isTestCase) {
+    const others = variants.filter((each) => each !== usual).slice(0, 12);
+    note(`Using ${describeVariant(usual)}; --variant chooses another: ${others.map(describeVariant).join(', ')}`);
+  }
   return withProgress('Loading', (report) =>
-    load(modelPath(path), {
+    found.open({
+      variant,
       onProgress: ({ loaded, total }) => {
         report({ done: loaded, total: total ?? Infinity });
       },
@@ -87,51 +83,8 @@ export function loadModel(path: string): Promise<Model> {
   );
 }
 
-async function readSource(inputs: readonly ValueInfo[], argument: string): Promise<Record<string, Value>> {
-  const named = inputs
-    .filter(({ name }) => argument.startsWith(`${name}=`))
-    .sort((a, b) => b.name.length - a.name.length)
-    .at(0);
-  const source = named ? argument.slice(named.name.length + 1) : argument;
-  const input = named ?? (inputs.length === 1 ? inputs[0] : undefined);
-  const isPath =
-    existsSync(source) || (input?.type !== 'string' && /\.(np[yz]|pb|txt|csv|json|onnxtrace)$|\//i.test(source));
-  if (!named && !existsSync(source) && (/^[^([]*=/.test(source) || !(input || isPath))) {
-    const names = formatNames(inputs.map(({ name }) => name));
-    throw new OnnxLensError(
-      'invalid-input',
-      `--input ${argument.slice(0, 60)} does not name an input; the inputs are ${names}`,
-    );
-  }
-  if (input && !isPath) return { [input.name]: await parseInput(input, source) };
-  const files = (await filesAt(source)).filter(
-    ({ path }) => !isFolder(source) || !/^output_\d+\.pb$/.test(baseName(path)),
-  );
-  if (files.length === 0 && inputs.length > 0)
-    throw new OnnxLensError('invalid-input', `${source} has no .pb, .npy or .npz files`);
-  return named && !isFolder(source) ? { [named.name]: await readInput(named, files[0]) } : readInputs(inputs, files);
-}
-
-/** Says on standard error which inputs were made up. */
-export async function readFeeds(
-  inputs: readonly ValueInfo[],
-  { input = [], dim = {} }: ModelOptions,
-): Promise<Record<string, Value>> {
-  const known = Object.keys(defaultDims(inputs));
-  const stray = Object.keys(dim).filter((name) => !known.includes(name));
-  if (stray.length)
-    throw new OnnxLensError(
-      'invalid-input',
-      `no input has the dimension ${formatNames(stray)}; there are ${formatNames(known)}`,
-    );
-  let given: Record<string, Value> = {};
-  for (const argument of input) given = { ...given, ...(await readSource(inputs, argument)) };
-  const feeds = await completeInputs(inputs, given, dim);
-  for (const [name, value] of Object.entries(feeds)) {
-    if (!Object.hasOwn(given, name))
-      note(`Generated the input "${name}"${isTensor(value) ? `: ${formatType(value)}` : ''}`);
-  }
-  return feeds;
+export async function loadModel(path: string, options?: ModelOptions): Promise<Model> {
+  return (await openModelAt(path, options)).model;
 }
 
 export function convertModel(model: Model, { opset, threads }: ModelOptions): Promise<Program> {
@@ -140,8 +93,8 @@ export function convertModel(model: Model, { opset, threads }: ModelOptions): Pr
 
 /** A backend-test folder given as the model also gives the inputs, unless others are named. */
 export async function prepare(path: string, options: ModelOptions) {
-  const model = await loadModel(path);
-  const input = options.input ?? (existsSync(join(path, 'test_data_set_0')) ? [path] : []);
-  const inputs = await readFeeds(model.inputs, { ...options, input });
-  return { model, inputs, program: await convertModel(model, options) };
+  const opened = await openModelAt(path, options);
+  const isTestCase = !options.text && existsSync(join(path, 'test_data_set_0'));
+  const sample = await readFeeds(opened, { ...options, input: options.input ?? (isTestCase ? [path] : []) });
+  return { ...opened, sample, inputs: sample.feeds, program: await convertModel(opened.model, options) };
 }

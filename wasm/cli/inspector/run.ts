@@ -1,9 +1,10 @@
 import { join } from 'node:path';
-import type { Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { encodeValue, OnnxLensError, type Tensor, type Value } from 'onnxlens';
 import {
   coordinatesOf,
   elementCount,
+  formatCount,
   formatElement,
   formatNumber,
   formatTime,
@@ -16,11 +17,22 @@ import {
   topK,
   writeNpy,
 } from 'onnxlens/inspect';
+import {
+  ANSWER_KINDS,
+  predictionsToCsv,
+  readAnswers,
+  readLabels,
+  runSample,
+  type Answer,
+  type AnswerOptions,
+  type Sample,
+} from 'onnxlens/read';
 import { collect, wholeNumber } from '../arguments.ts';
-import { note, print, printJson, table, withProgress } from '../terminal.ts';
+import { note, print, printable, printJson, table, withProgress } from '../terminal.ts';
+import { answerToJson, describeAnswer, describeTokens, filesOfAnswer } from './answers.ts';
 import { costRows, measureCost } from './cost.ts';
-import { save } from './files.ts';
-import { addCommand, addRunOptions, prepare, type ModelOptions } from './model-options.ts';
+import { fileAt, save } from './files.ts';
+import { addCommand, addRunOptions, MODEL_ARGUMENT, prepare, type ModelOptions } from './model-options.ts';
 
 const PRINTED_ELEMENTS = 32;
 /** Many more would fill JavaScript's heap, which ends the process. */
@@ -48,7 +60,7 @@ async function describe(tensor: Tensor): Promise<string[]> {
   return [`  ${first.join(' ')} ...`, `  ${figures.join(', ')}`, `  largest: ${top.join(', ')}`];
 }
 
-async function saveOutputs(folder: string, outputs: Record<string, Value>): Promise<void> {
+async function saveOutputs(folder: string, outputs: Record<string, Value>, answers: Answer[]): Promise<void> {
   const taken = new Set<string>();
   for (const [name, value] of Object.entries(outputs)) {
     let stem = safeFileName(name);
@@ -57,34 +69,83 @@ async function saveOutputs(folder: string, outputs: Record<string, Value>): Prom
     const path = join(folder, stem + (isTensor(value) ? '.npy' : '.pb'));
     await save(path, isTensor(value) ? writeNpy(value) : await encodeValue(value, name));
     note(`Wrote ${path}`);
+    const answer = answers.find(({ output }) => output === name);
+    const [extension, files] = answer ? await filesOfAnswer(answer) : ['', []];
+    for (const [index, contents] of files.entries()) {
+      const answerPath = join(folder, `${stem}${files.length > 1 ? `.${String(index + 1)}` : ''}${extension}`);
+      await save(answerPath, contents);
+      note(`Wrote ${answerPath}`);
+    }
   }
 }
 
-async function run(path: string, options: ModelOptions & { output?: string[]; save?: string }): Promise<void> {
-  const { program, inputs } = await prepare(path, options);
+interface RunOptions extends ModelOptions, Omit<AnswerOptions, 'labels'> {
+  output?: string[];
+  save?: string;
+  labels?: string;
+  csv?: boolean;
+}
+
+async function printRaw(name: string, value: Value): Promise<void> {
+  if (isTensor(value)) print(`${name}: ${formatType(value)}`, await describe(value));
+  else if (tensorsIn(value).every(({ dims }) => elementCount(dims) <= PRINTED_ELEMENTS))
+    print(
+      `${name}: ${JSON.stringify(toJson(value), (_, item: unknown) => (typeof item === 'bigint' ? String(item) : item))}`,
+    );
+  else print(`${name}: ${tensorsIn(value).map(formatType).join(', ')}`);
+}
+
+async function printAnswers(answers: Answer[], outputs: Record<string, Value>, sample: Sample): Promise<void> {
+  print(describeTokens(sample));
+  const cache = answers.filter(({ output }) => sample.text && output.startsWith('present'));
+  for (const answer of answers.filter((each) => !cache.includes(each))) {
+    if (answer.kind === 'raw') await printRaw(answer.output, outputs[answer.output]);
+    else print(`${[answer.output, ...answer.partners].join(', ')}: ${answer.how}`, describeAnswer(answer, sample));
+  }
+  if (cache.length > 0) print(`and ${formatCount(cache.length, 'output')} of the cache`);
+}
+
+function printAsJson(outputs: Record<string, Value>, sample: Sample, answers?: Answer[]): void {
+  const tensors = Object.values(outputs).flatMap(tensorsIn);
+  if (tensors.reduce((count, { dims }) => count + elementCount(dims), 0) > MAX_JSON_ELEMENTS)
+    throw new OnnxLensError('limit', 'the outputs are too large to print as JSON; use --save');
+  printJson({
+    outputs: Object.fromEntries(Object.entries(outputs).map(([name, value]) => [name, toJson(value)])),
+    answers: answers?.map(answerToJson),
+    tokens: sample.text?.tokens.map((row) => row.map(({ id, token }) => ({ id, token }))),
+  });
+}
+
+/** Whoever gives tensors gets tensors, unless they ask for an answer. */
+function wantsAnswers({ text, pictures, sound, table }: Sample, options: RunOptions): boolean {
+  const asked = options.text ?? options.labels ?? options.as ?? options.top ?? options.rate ?? options.csv;
+  return options.as !== 'raw' && (text ?? pictures ?? sound ?? table?.header ?? asked) !== undefined;
+}
+
+async function run(path: string, options: RunOptions): Promise<void> {
+  const labels = options.labels === undefined ? undefined : await readLabels(await fileAt(options.labels));
+  const { program, files, sample } = await prepare(path, options);
   const outputs = await withProgress('Running', (onProgress) =>
-    program.run<Value>(inputs, { outputs: options.output, onProgress }),
+    runSample(program, sample, { outputs: options.output, onProgress }),
   );
-  if (options.save !== undefined) await saveOutputs(options.save, outputs);
-  if (options.json) {
-    if (
-      Object.values(outputs)
-        .flatMap(tensorsIn)
-        .reduce((count, { dims }) => count + elementCount(dims), 0) > MAX_JSON_ELEMENTS
-    ) {
-      throw new OnnxLensError('limit', 'the outputs are too large to print as JSON; use --save');
-    }
-    printJson({ outputs: Object.fromEntries(Object.entries(outputs).map(([name, value]) => [name, toJson(value)])) });
-    return;
-  }
-  for (const [name, value] of Object.entries(outputs)) {
-    if (isTensor(value)) print(`${name}: ${formatType(value)}`, await describe(value));
-    else if (tensorsIn(value).every(({ dims }) => elementCount(dims) <= PRINTED_ELEMENTS))
-      print(
-        `${name}: ${JSON.stringify(toJson(value), (_, item: unknown) => (typeof item === 'bigint' ? String(item) : item))}`,
-      );
-    else print(`${name}: ${tensorsIn(value).map(formatType).join(', ')}`);
-  }
+  const { top, threshold, rate } = options;
+  const as = options.csv ? 'predictions' : options.as;
+  const answers = wantsAnswers(sample, options)
+    ? await readAnswers({ files }, outputs, sample, { as, labels, top, threshold, rate })
+    : undefined;
+  if (options.save !== undefined) await saveOutputs(options.save, outputs, answers ?? []);
+
+  const predictions = answers?.find((answer) => answer.kind === 'predictions');
+  if (options.json) printAsJson(outputs, sample, answers);
+  else if (options.csv && predictions?.kind === 'predictions')
+    process.stdout.write(printable(predictionsToCsv(predictions).replaceAll('\r\n', '\n')));
+  else if (answers) await printAnswers(answers, outputs, sample);
+  else for (const [name, value] of Object.entries(outputs)) await printRaw(name, value);
+}
+
+function fraction(text: string): number {
+  if (text.trim() && Number(text) >= 0 && Number(text) <= 1) return Number(text);
+  throw new InvalidArgumentError('It must be a number from 0 to 1.');
 }
 
 async function timed<Result>(work: () => Promise<Result>): Promise<[ms: number, Result]> {
@@ -126,18 +187,30 @@ export function addRunCommands(parent: Command): void {
       parent,
       'run',
       'run a model and print its outputs',
+      'Xenova/all-MiniLM-L6-v2 --text "A sentence."',
+      'model.onnx -i photo.jpg --labels labels.txt',
+      'model.onnx -i table.csv --csv > predictions.csv',
       'model.onnx -i image=cat.npy --save outputs',
       'model.onnx -i "x=1, 2, 3" --json',
     ),
   )
-    .argument('<model>', 'an .onnx file or URL, or a backend-test folder')
+    .argument('<model>', MODEL_ARGUMENT)
     .option('-o, --output <name>', "any value of the graph, in place of the model's outputs; may be repeated", collect)
-    .option('--save <folder>', 'write each output there as .npy')
+    .option(
+      '--save <folder>',
+      'write each output there as .npy, and a sound, picture or table also as .wav, .png or .csv',
+    )
+    .option('--labels <file>', 'the names of the classes: one a line, or JSON')
+    .addOption(new Option('--as <kind>', 'how to read the outputs').choices([...ANSWER_KINDS, 'raw']))
+    .option('--top <count>', 'how many classes or tokens to list (default: 5)', wholeNumber(1, 1000))
+    .option('--threshold <probability>', 'the least probability of a box, or of speech', fraction)
+    .option('--rate <hertz>', 'the sample rate of a sound that the model makes', wholeNumber(1000, 384_000))
+    .option('--csv', "print a table's rows with their predictions, as CSV")
     .action(run);
   addRunOptions(
     addCommand(parent, 'bench', 'time repeated runs of a model', 'model.onnx --dim sequence=128 --threads 1'),
   )
-    .argument('<model>', 'an .onnx file or URL, or a backend-test folder')
+    .argument('<model>', MODEL_ARGUMENT)
     .option('--runs <count>', 'how many runs to time', wholeNumber(1), 20)
     .option('--warmup <count>', 'runs to leave out after the first', wholeNumber(0), 3)
     .action(bench);

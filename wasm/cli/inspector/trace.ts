@@ -29,7 +29,7 @@ import {
 import { collect, wholeNumber } from '../arguments.ts';
 import { note, print, printJson, table, withProgress } from '../terminal.ts';
 import { fileAt, isSavedTrace, save } from './files.ts';
-import { addCommand, addRunOptions, modelPath, prepare, type ModelOptions } from './model-options.ts';
+import { addCommand, addRunOptions, prepare, type ModelOptions } from './model-options.ts';
 
 interface TraceCommandOptions extends ModelOptions {
   fused?: boolean;
@@ -53,10 +53,10 @@ export async function obtainTrace(
     const trace = await openTrace((await fileAt(path)).blob);
     return { trace, inputs: trace.inputs };
   }
-  const { model, program, inputs } = await prepare(path, options);
+  const { model, files, program, inputs } = await prepare(path, options);
   const { fused, warm } = options;
   const trace = await withProgress('Tracing', (onProgress) => program.trace(inputs, { fused, warm, onProgress }));
-  return { modelName: basename(modelPath(path)), model, program, inputs, trace };
+  return { modelName: basename(files.path), model, program, inputs, trace };
 }
 
 export function stepName({ sources, iteration }: Pick<TraceStep, 'sources' | 'iteration'>): string {
