@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/dialect.h"
 #include "base/name_index.h"
 #include "ir/graph.h"
 
@@ -24,7 +25,10 @@ class Module {
   Graph graph;
   SymbolTable symbols;
   std::vector<std::unique_ptr<Source>> sources;
-  std::vector<std::string> warnings;
+  Dialect dialect = Dialect::Onnx;
+  /// A run may add to these two, through a `DialectSite`.
+  mutable std::vector<std::string> warnings;
+  mutable std::vector<const char*> causes_warned_of;
   /// The ONNX names that the IR text spells otherwise, with their spellings.
   std::vector<std::pair<std::string, std::string>> renames;
   /// The ids of the nodes that PyTorch's dynamo exporter gave `name_scopes`, with that text.

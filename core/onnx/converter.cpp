@@ -37,6 +37,12 @@ const Converter* find_converter(std::string_view domain, std::string_view op, in
   return best;
 }
 
+int64_t newest_version_of(std::string_view domain) {
+  constexpr std::array<int64_t, kDomainNames.size()> kNewest = {kNewestOpset, 5, 0, 0, 1};
+  const size_t index = std::ranges::find(kDomainNames, domain) - kDomainNames.begin();
+  return index < kNewest.size() ? kNewest[index] : 0;
+}
+
 std::string describe_converters() {
   JsonWriter json;
   json.open('[');

@@ -44,4 +44,7 @@ using Converters = std::span<const Converter>;
 /// The converter with the highest version not above `opset`, or null.
 const Converter* find_converter(std::string_view domain, std::string_view op, int64_t opset);
 
+/// Of a domain whose operators onnxruntime runs without an import. Zero for any other.
+int64_t newest_version_of(std::string_view domain);
+
 }  // namespace onnxlens::onnx

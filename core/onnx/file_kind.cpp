@@ -20,7 +20,7 @@ struct Magic {
 constexpr const char* kPickle = "a Python pickle, such as a PyTorch checkpoint; export the model to ONNX first";
 
 constexpr std::array kMagics = std::to_array<Magic>({
-    {4, "ORTM", "in onnxruntime's own .ort format; use the .onnx file that it was made from"},
+    {4, "ORTM", "a damaged .ort file"},
     {4, "TFL3", "a TensorFlow Lite model; convert it to ONNX first"},
     {0, "GGUF", "a GGUF model; use an ONNX export instead"},
     {0, "\x89HDF", "an HDF5 file, such as a Keras model; convert it to ONNX first"},

@@ -143,16 +143,47 @@ void check_input(const Value& input, Module& module) {
   }
 }
 
+void warn_of_file(const ModelFile& file, const Opsets& opsets, const DialectSite& site) {
+  for (const Repair& repair : file.repairs) site.tolerate(repair.cause, repair.name);
+  Opsets by_last = opsets;
+  by_last.takes_last = true;
+  for (const pb::OperatorSetIdProto& import : file.proto.opset_import()) {
+    const std::string domain = import.domain() == kDefaultDomainAlias ? "" : import.domain();
+    if (by_last.version_of(domain) == opsets.version_of(domain)) continue;
+    site.differs("the domain {q} is imported twice: ONNX takes the highest version, {}, and onnxruntime the last, {}",
+                 domain.empty() ? std::string(kDefaultDomainAlias) : domain, opsets.version_of(domain),
+                 by_last.version_of(domain));
+  }
+}
+
+/// The pass that widens float16 gives onnxruntime's answer.
+void warn_of_float16(const Module& module) {
+  for_each_value(module.graph, [&](const Value& value) {
+    const Node* node = value.producer;
+    if (!node || value.type.element != ElementType::Float16 || value.constant) return;
+    const auto computes = [](const Node* each) {
+      return each && !each->op->has(Op::kView) && !each->op->has(Op::kMovesFirst) && !each->op->has(Op::kMovesAll) &&
+             each->input(0) && each->input(0)->type.element == ElementType::Float16;
+    };
+    if (!computes(node) || std::ranges::count(value.users, nullptr) == std::ssize(value.users)) return;
+    DialectSite(module, node->sources.front())
+        .differs("its float16 result may be rounded or overflow, while onnxruntime passes it on as float32");
+  });
+}
+
 }  // namespace
 
 std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions& options) {
   if (options.opset && *options.opset < 1)
     fail(ErrorCode::InvalidInput, "opset must be at least 1, not {}", *options.opset);
-  const Opsets opsets{.imports = &file.proto.opset_import(), .forced = options.opset.value_or(0)};
+  auto module = std::make_unique<Module>();
+  module->dialect = options.dialect;
+  Opsets opsets{.imports = &file.proto.opset_import(), .forced = options.opset.value_or(0)};
+  warn_of_file(file, opsets, DialectSite(*module));
+  opsets.takes_last = options.dialect == Dialect::Onnxruntime;
   refuse_unsupported(find_unsupported(file, opsets));
   check_expansion(file);
 
-  auto module = std::make_unique<Module>();
   if (opsets.version_of("") > kNewestOpset) {
     module->warnings.push_back(
         format("opset {} is newer than {}, the newest supported: operators are read as of that one",
@@ -163,7 +194,7 @@ std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions&
                                       file.proto.ir_version(), static_cast<int>(pb::IR_VERSION)));
   }
   const pb::GraphProto& graph = file.proto.graph();
-  Import import{.file = &file, .module = module.get()};
+  Import import{.file = &file, .module = module.get(), .opsets = &opsets};
   Builder builder(module->graph, module->symbols);
   Scope scope(import, builder, opsets);
   const Values required = declare_inputs(graph, scope, options.keep_params_as_inputs);
@@ -171,6 +202,7 @@ std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions&
   for (const Value* input : required) check_input(*input, *module);
   module->graph.name = graph.name();
   module->graph.set_outputs(scope.import_body(graph));
+  warn_of_float16(*module);
   module->index_names();
   return module;
 }

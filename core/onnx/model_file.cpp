@@ -7,13 +7,13 @@
 #include "onnx/file_kind.h"
 #include "onnx/node_order.h"
 #include "onnx/onnx.h"
+#include "onnx/ort_format.h"
+#include "onnx/repairs.h"
 #include "onnx/skeleton.h"
 #include "onnx/tensor_proto.h"
 
 namespace onnxlens::onnx {
 namespace {
-
-constexpr std::string_view kDefaultDomainAlias = "ai.onnx";
 
 std::string function_key(const std::string& domain, const std::string& name, const std::string& overload) {
   return format("{q}{q}{q}", domain == kDefaultDomainAlias ? std::string() : domain, name, overload);
@@ -101,7 +101,7 @@ int64_t Opsets::version_of(const std::string& domain) const {
   int64_t version = 0;
   for (const pb::OperatorSetIdProto& import : *imports) {
     const bool matches = import.domain() == domain || (domain.empty() && import.domain() == kDefaultDomainAlias);
-    if (matches) version = std::max(version, import.version());
+    if (matches) version = takes_last ? import.version() : std::max(version, import.version());
   }
   return version == 0 && outer ? outer->version_of(domain) : version;
 }
@@ -129,7 +129,7 @@ std::shared_ptr<ModelFile> read_model(std::shared_ptr<const ByteSource> source) 
          source->size(), limits().model_bytes);
   }
   auto file = std::make_shared<ModelFile>();
-  const Skeleton skeleton = read_skeleton(*source);
+  const Skeleton skeleton = is_ort_format(*source) ? Skeleton{read_ort_skeleton(*source)} : read_skeleton(*source);
   if (skeleton.problem != Skeleton::Problem::None || !parse(skeleton.bytes, file->proto) || !file->proto.has_graph()) {
     reject("not a readable ONNX model: {}", explain_unreadable(*source, skeleton.problem == Skeleton::Problem::CutOff));
   }
@@ -139,6 +139,7 @@ std::shared_ptr<ModelFile> read_model(std::shared_ptr<const ByteSource> source) 
     file->proto.add_opset_import()->set_version(1);
   }
   file->source = std::move(source);
+  repair_model(*file);
   name_nodes(file->proto.graph().node(), file.get());
   sort_nodes(*file->proto.mutable_graph());
   index_functions(*file);

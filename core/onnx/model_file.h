@@ -19,8 +19,17 @@ inline constexpr auto format = [](const char* pattern, const auto&... args) {
   return onnxlens::format(pattern, args...);
 };
 
+inline constexpr std::string_view kDefaultDomainAlias = "ai.onnx";
+
 template <class T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+/// Something invalid in a file that was put right as it was read.
+struct Repair {
+  /// A pattern for `format`, which takes the name.
+  const char* cause;
+  std::string name;
+};
 
 class ModelFile {
  public:
@@ -31,6 +40,7 @@ class ModelFile {
   google::protobuf::Arena arena;
   pb::ModelProto& proto = *google::protobuf::Arena::CreateMessage<pb::ModelProto>(&arena);
   std::shared_ptr<const ByteSource> source;
+  std::vector<Repair> repairs;
   /// The ids of nodes whose name another had taken, and for each, that name.
   NameIndex renamed_nodes;
   std::vector<std::string> taken_names;
@@ -50,6 +60,8 @@ struct Opsets {
   const Opsets* outer = nullptr;
   /// Takes the place of the default domain's, unless zero.
   int64_t forced = 0;
+  /// Of a domain that is imported twice, ONNX takes the highest version and onnxruntime the last.
+  bool takes_last = false;
 };
 
 /// Each of these visits subgraphs too.

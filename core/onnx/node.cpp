@@ -38,6 +38,8 @@ OnnxNode::OnnxNode(const pb::NodeProto& proto, Scope& scope, int64_t opset, int 
 
 OnnxNode::~OnnxNode() = default;
 
+DialectSite OnnxNode::site() const { return scope_->site(); }
+
 Value* OnnxNode::optional_input(size_t index) {
   if (index >= inputs_.size()) return nullptr;
   input_is_read_[index] = 1;
@@ -93,9 +95,23 @@ int64_t OnnxNode::get_int(const char* name, int64_t fallback) { return has(name)
 
 bool OnnxNode::get_flag(const char* name, bool fallback) {
   const int64_t value = get_int(name, fallback ? 1 : 0);
-  // Runtimes disagree on what any other number means.
-  if (value != 0 && value != 1) reject("attribute {q} is {}, but must be 0 or 1", name, value);
-  return value == 1;
+  return value == 0 || value == 1 ? value == 1 : read_odd_flag(name, value);
+}
+
+/// Runtimes disagree on what any other number means. Some of onnxruntime's kernels test for 1, and some for 0.
+bool OnnxNode::read_odd_flag(const char* name, int64_t value) const {
+  constexpr std::string_view kFalseUnlessOne =
+      " keepdims noop_with_empty_axes ceil_mode training_mode periodic is_causal interleaved largest sorted upper "
+      "exclude_outside ";
+  constexpr std::string_view kTrueUnlessZero =
+      " transA transB count_include_pad select_last_index inverse onesided detect_negative detect_positive antialias "
+      "align_corners ";
+  constexpr const char* kCause = "attribute {q} is {}, but must be 0 or 1";
+  const std::string word = format(" {} ", name);
+  const bool is_true = kTrueUnlessZero.find(word) != std::string::npos;
+  if (!is_true && kFalseUnlessOne.find(word) == std::string::npos) reject(kCause, name, value);
+  site().tolerate_in_dialect(kCause, name, value);
+  return is_true;
 }
 
 float OnnxNode::get_float(const char* name) { return read(name, Proto::FLOAT).f(); }
@@ -203,7 +219,11 @@ const Values& OnnxNode::finish() const {
   for (const Attribute& attribute : std::span(attributes_.get(), attribute_count_)) {
     if (attribute.is_read) continue;
     if (find(attribute.name->c_str()) != &attribute) reject("attribute {q} is given twice", *attribute.name);
-    fail(ErrorCode::Unsupported, "attribute {q} is not known for this operator at this opset", *attribute.name);
+    constexpr const char* kCause = "attribute {q} is not known for this operator at this opset";
+    // The schemas of these two let any attribute through.
+    if (proto_->op_type() != "LayerNormalization" && proto_->op_type() != "SimplifiedLayerNormalization")
+      fail(ErrorCode::Unsupported, kCause, *attribute.name);
+    site().tolerate(kCause, *attribute.name);
   }
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (inputs_[i] && !input_is_read_[i])

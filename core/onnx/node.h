@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/builder.h"
+#include "ir/dialect.h"
 #include "onnx/converter.h"
 
 namespace onnx {
@@ -46,6 +47,9 @@ class OnnxNode {
   T variant() const {
     return static_cast<T>(variant_);
   }
+
+  /// For the places where ONNX and onnxruntime part.
+  DialectSite site() const;
 
   size_t input_count() const { return inputs_.size(); }
   /// Rejects an input that is left out.
@@ -109,6 +113,7 @@ class OnnxNode {
 
  private:
   struct Attribute;
+  bool read_odd_flag(const char* name, int64_t value) const;
   Attribute* find(const char* name) const;
   const ::onnx::AttributeProto& read(const char* name, int type);
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/dialect.h"
 #include "tensor/element_type.h"
 
 namespace onnxlens {
@@ -36,6 +37,7 @@ struct ImportOptions {
   std::vector<Dtype> dtypes;
   std::optional<int64_t> opset;
   bool keep_params_as_inputs = false;
+  Dialect dialect = Dialect::Onnx;
 };
 
 /// An input or output of a model that is cut out of another.

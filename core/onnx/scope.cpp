@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "onnx/bounds.h"
+#include "onnx/node_order.h"
 #include "onnx/tensor_proto.h"
 #include "ops/shape/view.h"
 
@@ -21,6 +22,13 @@ const pb::AttributeProto* resolve_in(const FunctionCall* call, const pb::Attribu
   const pb::AttributeProto* given = find_named(call->node->attribute(), attribute.ref_attr_name());
   if (given) given = resolve_in(call->outer, *given);
   return given ? given : find_named(call->function->attribute_proto(), attribute.ref_attr_name());
+}
+
+void add_names_read(const pb::GraphProto& graph, NameIndex& names) {
+  for (const pb::ValueInfoProto& output : graph.output()) names.add(output.name());
+  for (const pb::NodeProto& node : graph.node()) {
+    for (const std::string& name : names_read(node)) names.add(name);
+  }
 }
 
 }  // namespace
@@ -82,7 +90,20 @@ const pb::AttributeProto* Scope::resolve(const pb::AttributeProto& attribute) co
 
 void Scope::for_each_initializer(const pb::GraphProto& graph,
                                  FunctionRef<void(const std::string&, ConstantPtr)> visit) const {
-  for (const pb::TensorProto& tensor : graph.initializer()) visit(tensor.name(), read_tensor(tensor, &file()));
+  NameIndex names_in_use;
+  for (const pb::TensorProto& tensor : graph.initializer()) {
+    ConstantPtr constant;
+    try {
+      constant = read_tensor(tensor, &file());
+    } catch (const Error& error) {
+      // onnxruntime drops the initializers that nothing reads before it looks at their data.
+      if (names_in_use.size() == 0) add_names_read(graph, names_in_use);
+      if (error.code != ErrorCode::InvalidModel || names_in_use.contains(tensor.name())) throw;
+      site().tolerate("{}, though nothing reads it", error.message);
+      constant = Constant::of(Tensor::of_ints({}));
+    }
+    visit(tensor.name(), std::move(constant));
+  }
   for (const pb::SparseTensorProto& sparse : graph.sparse_initializer()) {
     visit(sparse.values().name(), read_sparse_tensor(sparse, &file()));
   }
@@ -159,7 +180,7 @@ void Scope::import_node(const pb::NodeProto& node) {
   node_ = &node;
   try {
     const size_t first_new = builder_->graph().values().size();
-    const pb::FunctionProto* function = file().function_for(node);
+    const pb::FunctionProto* function = function_to_call(node);
     const Values outputs = function ? call(*function, node) : convert(node);
     for (size_t i = 0; i < outputs.size(); ++i) {
       const std::string& name = node.output(static_cast<int>(i));
@@ -174,8 +195,26 @@ void Scope::import_node(const pb::NodeProto& node) {
   builder_->set_source(outer_source);
 }
 
+const pb::FunctionProto* Scope::function_to_call(const pb::NodeProto& node) const {
+  const pb::FunctionProto* function = file().function_for(node);
+  const bool is_overruled = function && node.overload().empty() &&
+                            find_converter(node.domain(), node.op_type(), opsets_->version_of(node.domain())) &&
+                            site().differs("onnxruntime runs its own operator, not the model's function of this name");
+  return is_overruled ? nullptr : function;
+}
+
+int64_t Scope::opset_for(const pb::NodeProto& node) const {
+  const int64_t own = opsets_->version_of(node.domain());
+  const int64_t of_model = call_ ? import_->opsets->version_of(node.domain()) : own;
+  if (own == of_model) return own;
+  const Converter* other = find_converter(node.domain(), node.op_type(), of_model);
+  const bool is_overruled = other && other != find_converter(node.domain(), node.op_type(), own) &&
+                            site().differs("onnxruntime reads a function at the model's opset, {}", of_model);
+  return is_overruled ? of_model : own;
+}
+
 Values Scope::convert(const pb::NodeProto& node) {
-  const int64_t opset = opsets_->version_of(node.domain());
+  const int64_t opset = opset_for(node);
   const Converter* converter = find_converter(node.domain(), node.op_type(), opset);
   if (!converter) fail(ErrorCode::Unsupported, "the operator is not supported");
   OnnxNode context(node, *this, opset, converter->variant);

@@ -11,6 +11,8 @@ namespace onnxlens::onnx {
 struct Import {
   const ModelFile* file;
   Module* module;
+  /// The model's own.
+  const Opsets* opsets;
   int64_t nodes = 0;
   int64_t function_nodes = 0;
 };
@@ -35,6 +37,8 @@ class Scope {
   Builder& builder() const { return *builder_; }
   const ModelFile& file() const { return *import_->file; }
   SymbolTable& symbols() const { return import_->module->symbols; }
+  /// Of the node that is being imported.
+  DialectSite site() const { return DialectSite(*import_->module, builder_->source()); }
 
   /// Gives `value` the name, which must be new in this scope.
   void define(const std::string& name, Value* value);
@@ -59,6 +63,8 @@ class Scope {
   Values import_subgraph(const pb::GraphProto& graph);
   void import_node(const pb::NodeProto& node);
   const Source* add_source(const pb::NodeProto& node);
+  const pb::FunctionProto* function_to_call(const pb::NodeProto& node) const;
+  int64_t opset_for(const pb::NodeProto& node) const;
   Values convert(const pb::NodeProto& node);
   Values call(const pb::FunctionProto& function, const pb::NodeProto& node);
 

@@ -17,8 +17,6 @@ namespace {
 namespace io = google::protobuf::io;
 using google::protobuf::internal::WireFormatLite;
 
-constexpr int kSmallBytes = 4096;
-
 enum class Message : uint8_t { Model, Graph, Node, Attribute, Tensor };
 
 struct Nesting {
@@ -70,27 +68,6 @@ class RangeStream final : public io::CopyingInputStream {
   Range rest_;
 };
 
-void append_varint(std::string& out, uint32_t value) {
-  std::array<uint8_t, 5> bytes{};
-  const uint8_t* end = io::CodedOutputStream::WriteVarint32ToArray(value, bytes.data());
-  out.append(reinterpret_cast<const char*>(bytes.data()), end - bytes.data());
-}
-
-std::string range_reference(const LargeField& field) {
-  google::protobuf::Arena arena;
-  pb::TensorProto& reference = *google::protobuf::Arena::CreateMessage<pb::TensorProto>(&arena);
-  const auto add = [&](const char* key, int value) {
-    pb::StringStringEntryProto* entry = reference.add_external_data();
-    // Not `set_key`: if its allocation failed, the arena would destroy a string that was never made.
-    *entry->mutable_key() = key;
-    *entry->mutable_value() = std::to_string(value);
-  };
-  add(kEmbeddedKey, WireFormatLite::GetTagFieldNumber(field.tag));
-  add("offset", field.payload.begin);
-  add("length", field.payload.end - field.payload.begin);
-  return reference.SerializeAsString();
-}
-
 class Walker {
  public:
   explicit Walker(const ByteSource& source) : source_(&source) {}
@@ -113,7 +90,9 @@ class Walker {
       const bool is_weight = message == Message::Tensor && is_data_field(number) && data_fields == 1;
       if (way == kWaysToWeights.end() && !is_weight) continue;
       copy({std::exchange(range.begin, field.payload.end), field.begin}, out);
-      const std::string replacement = is_weight ? range_reference(field) : strip(way->inner, field.payload, depth + 1);
+      const std::string replacement =
+          is_weight ? embedded_range(number, field.payload.begin, field.payload.end - field.payload.begin)
+                    : strip(way->inner, field.payload, depth + 1);
       if (!is_weight) {
         append_varint(out, field.tag);
         append_varint(out, replacement.size());
@@ -134,7 +113,7 @@ class Walker {
 
   std::vector<LargeField> scan(Range range, int& data_fields) {
     RangeStream stream(*source_, range);
-    io::CopyingInputStreamAdaptor buffered(&stream, kSmallBytes);
+    io::CopyingInputStreamAdaptor buffered(&stream, kLargestInlineField);
     io::CodedInputStream input(&buffered);
     const auto position = [&] { return range.begin + input.CurrentPosition(); };
     std::vector<LargeField> fields;
@@ -149,7 +128,7 @@ class Walker {
         problem = is_read || position() == range.end ? Skeleton::Problem::CutOff : Skeleton::Problem::Malformed;
         return {};
       }
-      if (length > kSmallBytes) fields.push_back({tag, begin, {position(), position() + length}});
+      if (length > kLargestInlineField) fields.push_back({tag, begin, {position(), position() + length}});
       input.Skip(length);
     }
     return fields;
@@ -166,6 +145,27 @@ class Walker {
 };
 
 }  // namespace
+
+void append_varint(std::string& out, uint64_t value) {
+  std::array<uint8_t, 10> bytes{};
+  const uint8_t* end = io::CodedOutputStream::WriteVarint64ToArray(value, bytes.data());
+  out.append(reinterpret_cast<const char*>(bytes.data()), end - bytes.data());
+}
+
+std::string embedded_range(int field_number, int64_t offset, int64_t length) {
+  google::protobuf::Arena arena;
+  pb::TensorProto& reference = *google::protobuf::Arena::CreateMessage<pb::TensorProto>(&arena);
+  const auto add = [&](const char* key, int64_t value) {
+    pb::StringStringEntryProto* entry = reference.add_external_data();
+    // Not `set_key`: if its allocation failed, the arena would destroy a string that was never made.
+    *entry->mutable_key() = key;
+    *entry->mutable_value() = std::to_string(value);
+  };
+  add(kEmbeddedKey, field_number);
+  add("offset", offset);
+  add("length", length);
+  return reference.SerializeAsString();
+}
 
 Skeleton read_skeleton(const ByteSource& source) {
   Walker walker(source);

@@ -8,6 +8,12 @@ namespace onnxlens::onnx {
 namespace {
 
 std::string reason_for(const pb::NodeProto& node, int64_t version) {
+  if (node.domain() == "com.microsoft.nchwc" || node.domain() == "com.ms.internal.nhwc") {
+    return "onnxruntime saved the model for one kind of CPU, with NCHWc or NHWC operators; use the original file, or "
+           "save it again with the optimisation level ORT_ENABLE_EXTENDED (for convert_onnx_models_to_ort, leave out "
+           "--target_platform amd64)";
+  }
+  if (node.op_type() == "EPContext") return "it holds code compiled for one device; use the original file";
   if (version <= 0) return "the model does not import its domain";
   if (find_converter(node.domain(), node.op_type(), kNewestOpset)) return "it does not exist in an opset this old";
   if (node.op_type() == "ImageDecoder")

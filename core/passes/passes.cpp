@@ -85,7 +85,9 @@ std::vector<PassReport> optimize(Graph& graph, SymbolTable& symbols, const Optim
   std::vector<PassReport> reports;
   for (const Pass& pass : kPasses) {
     PassReport& report = reports.emplace_back(pass.name);
-    if (pass.sweep) {
+    if (pass.sweep == widen_half_models && options.dialect == Dialect::Onnxruntime) {
+      widen_as_onnxruntime(graph, symbols, report.log);
+    } else if (pass.sweep) {
       pass.sweep(graph, symbols, report.log);
     } else {
       mark_sensitivity(graph);

@@ -17,7 +17,8 @@ struct PassRun {
   PassRun(Module& module, std::string_view last_pass) : graph(module.graph.clone()) {
     const WorkBudget budget;
     remove_dead_code(*graph);
-    reports = optimize(*graph, module.symbols, {.last_pass = last_pass, .verifies_each = true});
+    reports =
+        optimize(*graph, module.symbols, {.last_pass = last_pass, .verifies_each = true, .dialect = module.dialect});
   }
 
   std::unique_ptr<Graph> graph;
@@ -46,6 +47,7 @@ class CompiledProgram final : public Program {
     return json.close('}').close('}').take();
   }
 
+  const std::vector<std::string>& warnings() const override { return module().warnings; }
   std::string ir(Stage stage) const override { return print_text(graph_at(stage), module().symbols); }
   std::string graph(Stage stage) const override { return print_json(graph_at(stage), module().symbols); }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "ir/dialect.h"
 
 namespace onnxlens {
 namespace {
@@ -32,12 +33,18 @@ std::string feed_text(const Datum& datum) {
   return format("sequence<{}>", join(types.names(), " and "));
 }
 
-void check_feed(const Value& input, const Datum& datum, const SymbolTable& symbols) {
+void check_feed(const Value& input, const Datum& datum, const Module& module) {
   const Type& type =
       input.type.kind == TypeKind::Optional && datum.kind() != DatumKind::None ? input.type.inner() : input.type;
   if (!has_type(datum, type) || (type.has_rank && conflict(type.dims, datum.tensor().dims()))) {
-    fail(ErrorCode::InvalidInput, "input {q} must be {}, but the feed is {}", input.name, type_text(type, symbols),
-         feed_text(datum));
+    constexpr const char* kCause = "input {q} must be {}, but the feed is {}";
+    const DialectSite site(module);
+    // onnxruntime does not check the shape of a scalar's feed. Several elements are more likely to be a mistake.
+    const bool is_tolerated =
+        has_type(datum, type) && type.dims.empty() && (datum.tensor().size() == 1 || site.follows_onnxruntime());
+    const std::string wanted = type_text(type, module.symbols);
+    if (!is_tolerated) fail(ErrorCode::InvalidInput, kCause, input.name, wanted, feed_text(datum));
+    site.tolerate(kCause, input.name, wanted, feed_text(datum));
   }
   if (datum.kind() == DatumKind::Tensor && std::ssize(datum.tensor().dims()) > limits().rank) {
     fail(ErrorCode::Limit, "input {q} has rank {}, past the limit of {} (limits.rank)", input.name,
@@ -68,7 +75,7 @@ std::vector<Datum> arrange_feeds(const Module& module, const std::vector<NamedDa
            list_names(names_of(inputs)));
     }
     if (given[index]) fail(ErrorCode::InvalidInput, "input {q} is fed twice", value->name);
-    check_feed(*value, datum, module.symbols);
+    check_feed(*value, datum, module);
     given[index] = &datum;
   }
 

@@ -19,6 +19,8 @@ class Program {
   /// JSON: `{ inputs, outputs, warnings, renames }`. `inputs` is the order of positional feeds; it leaves out
   /// initializers, even when they can be fed.
   virtual std::string describe() const = 0;
+  /// Those of `describe`. A run adds one when it is the first to meet a place where ONNX and onnxruntime part.
+  virtual const std::vector<std::string>& warnings() const = 0;
   virtual std::string ir(Stage stage) const = 0;
   /// JSON.
   virtual std::string graph(Stage stage) const = 0;

@@ -26,7 +26,10 @@ std::unique_ptr<Graph> compile_graph(Module& module, const std::vector<const Val
   for (const Value* output : outputs) copies.push_back(graph->values()[output->index].get());
   graph->set_outputs(std::move(copies));
   if (passes != Passes::None) remove_dead_code(*graph);
-  if (passes == Passes::All) warn_of_failures(optimize(*graph, module.symbols), module.warnings);
+  if (passes == Passes::All)
+    warn_of_failures(optimize(*graph, module.symbols, {.dialect = module.dialect}), module.warnings);
+  if (PassLog log; passes == Passes::DeadCode && module.dialect == Dialect::Onnxruntime)
+    widen_as_onnxruntime(*graph, module.symbols, log);
   verify(*graph);
   return graph;
 }

@@ -1,4 +1,4 @@
-import { checkEntries, checkFlag, checkInteger, checkList, checkOptions, checkText } from './checks.ts';
+import { checkChoice, checkEntries, checkFlag, checkInteger, checkList, checkOptions, checkText } from './checks.ts';
 import { checkElementType, typeNumber } from './elements.ts';
 import type { Backend } from './engine/backend.ts';
 import type { Boundary, ConvertRequest } from './engine/bindings.ts';
@@ -25,7 +25,16 @@ function checkBoundary(what: string, value: unknown): Boundary {
 }
 
 function convertRequest(options: ConvertOptions): ConvertRequest {
-  checkOptions('convert', options, ['shapes', 'dims', 'dtypes', 'opset', 'keepParamsAsInputs', 'optimize', 'threads']);
+  checkOptions('convert', options, [
+    'shapes',
+    'dims',
+    'dtypes',
+    'opset',
+    'dialect',
+    'keepParamsAsInputs',
+    'optimize',
+    'threads',
+  ]);
   const { shapes = {}, dims = {}, dtypes = {}, opset, threads } = options;
   const each = (option: string, record: unknown, part: (what: string, value: unknown) => Partial<Boundary>) =>
     checkEntries(option, record).map(([name, value]) => ({
@@ -41,6 +50,7 @@ function convertRequest(options: ConvertOptions): ConvertRequest {
       type: typeNumber(checkElementType(what, type)),
     })),
     opset: opset === undefined ? undefined : checkInteger('opset', opset, 1),
+    followsOnnxruntime: checkChoice('dialect', options.dialect ?? 'onnx', ['onnx', 'onnxruntime']) === 'onnxruntime',
     keepParamsAsInputs: checkFlag('keepParamsAsInputs', options.keepParamsAsInputs),
     optimize: checkFlag('optimize', options.optimize, true),
     threads: threads === undefined ? undefined : checkInteger('threads', threads, 1),

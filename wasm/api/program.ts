@@ -38,6 +38,7 @@ export class Program extends Handle {
   /** In the order of positional feeds. */
   readonly inputs: ValueInfo[];
   readonly outputs: ValueInfo[];
+  /** A run adds a line when it is the first to meet a place where ONNX and onnxruntime part. */
   readonly warnings: string[];
   /** ONNX names that the IR text had to respell. */
   readonly renames: Record<string, string>;
@@ -100,8 +101,10 @@ export class Program extends Handle {
       feeds: packFeeds(feeds, this.#inputTable),
       outputs,
       keep: names.map((name) => keep.includes(name)),
+      warningCount: this.warnings.length,
     };
-    const results = await this.backend.call('run', request, options);
+    const { outputs: results, warnings } = await this.backend.call('run', request, options);
+    this.#addWarnings(warnings);
     return Object.fromEntries(
       results.map((result, index) => [
         names[index],
@@ -121,10 +124,17 @@ export class Program extends Handle {
       fused,
       warm: checkFlag('warm', options.warm, true),
       outputCount: this.#outputNames.length,
+      warningCount: this.warnings.length,
     };
-    const { id, description, outputs } = await this.backend.call('trace', request, options);
+    const { id, description, outputs, warnings } = await this.backend.call('trace', request, options);
+    this.#addWarnings(warnings);
     const named = Object.fromEntries(outputs.map((output, index) => [this.#outputNames[index], output]));
     return new Trace(this.backend, id, { ...description, fused, outputs: named }, this.#onnxName);
+  }
+
+  /** Runs that overlap may bring the same news. */
+  #addWarnings(warnings: string[]): void {
+    for (const warning of warnings) if (!this.warnings.includes(warning)) this.warnings.push(warning);
   }
 }
 

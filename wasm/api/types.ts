@@ -229,6 +229,8 @@ export interface LoadOptions {
   cache?: boolean;
 }
 
+export type Dialect = 'onnx' | 'onnxruntime';
+
 export interface ConvertOptions {
   /** Per input. */
   shapes?: Record<string, readonly Dim[]>;
@@ -238,6 +240,8 @@ export interface ConvertOptions {
   dtypes?: Record<string, ElementType> | ElementType;
   /** Overrides the model's opset for the default domain. */
   opset?: number;
+  /** Whose answer to give where the two differ. With `'onnx'`, the default, `program.warnings` names such places. */
+  dialect?: Dialect;
   /** Initializers become inputs that can be fed, with their stored values as defaults. */
   keepParamsAsInputs?: boolean;
   /** False runs the IR as imported, without fusion or changes of layout. */

@@ -78,6 +78,7 @@ ConvertOptions options_of(const val& given) {
     options.dtypes.push_back({dtype.name, dtype.type});
   if (given["opset"].isNumber()) options.opset = integer_of(given["opset"]);
   options.keep_params_as_inputs = given["keepParamsAsInputs"].isTrue();
+  options.dialect = given["followsOnnxruntime"].isTrue() ? Dialect::Onnxruntime : Dialect::Onnx;
   options.optimize = given["optimize"].isTrue();
   options.threads = given["threads"].as<size_t>();
   return options;
@@ -114,6 +115,7 @@ ProgramHandle* convert(const Model& model, const val& options) {
 
 Stage stage_of(bool optimized) { return optimized ? Stage::Optimized : Stage::Imported; }
 val describe_program(const ProgramHandle& handle) { return reply(handle.program->describe()); }
+size_t warning_count(const ProgramHandle& handle) { return handle.program->warnings().size(); }
 val program_ir(const ProgramHandle& handle, bool optimized) { return reply(handle.program->ir(stage_of(optimized))); }
 val program_graph(const ProgramHandle& handle, bool optimized) {
   return reply(handle.program->graph(stage_of(optimized)));
@@ -196,6 +198,7 @@ EMSCRIPTEN_BINDINGS(session) {
       .function("convert", guarded<convert>, owned);
   class_<ProgramHandle>("Program")
       .function("describe", guarded<describe_program>)
+      .function("warningCount", warning_count)
       .function("ir", guarded<program_ir>)
       .function("graph", guarded<program_graph>)
       .function("irAfter", guarded<ir_after>)

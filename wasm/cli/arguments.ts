@@ -10,6 +10,13 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
   };
 }
 
+export function dialectOption(): Option {
+  return new Option('--dialect <name>', 'whose answer to give where the two differ (default: onnx)').choices([
+    'onnx',
+    'onnxruntime',
+  ]);
+}
+
 export function collect(text: string, before: string[] = []): string[] {
   return [...before, text];
 }

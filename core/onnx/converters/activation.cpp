@@ -47,14 +47,18 @@ void clip_11(OnnxNode& node) {
   Expr x = operand(node, 0);
   Value* low = node.optional_input(1);
   Value* high = node.optional_input(2);
-  const std::optional<float> fixed_low = fixed_bound(low, x, -kInfinity);
-  const std::optional<float> fixed_high = fixed_bound(high, x, kInfinity);
+  // For onnxruntime, a bound that is left out is the largest finite number. Only an infinity can show that.
+  const bool is_finite = x->type.element == ElementType::Float32 && node.site().follows_onnxruntime();
+  const float widest = is_finite ? std::numeric_limits<float>::max() : kInfinity;
+  const std::optional<float> fixed_low = fixed_bound(low, x, -widest);
+  const std::optional<float> fixed_high = fixed_bound(high, x, widest);
   if (fixed_low && fixed_high) return node.set_output(x.apply(Clip, *fixed_low, *fixed_high));
   const auto scalar = [&](Value* bound) {
     return bound->type.has_rank && bound->type.dims.empty() ? Expr(node, bound) : Expr(node, bound).reshape(Dims());
   };
   if (low) x = x.apply(BinaryFunction::Max, scalar(low));
   if (high) x = x.apply(BinaryFunction::Min, scalar(high));
+  if (is_finite && !(low && high)) x = x.apply(Clip, low ? -kInfinity : -widest, high ? kInfinity : widest);
   node.set_output(x);
 }
 

@@ -105,6 +105,14 @@ struct Term {
     labels = among(labels, unwanted, false);
   }
 
+  /// Stretches the axis as `other` broadcasts it, unless its size is known.
+  void broadcast_against(const Term& other, int64_t label) {
+    if (is_known(size_of(label)) || same_dim(size_of(label), other.size_of(label))) return;
+    const int64_t axis = place_of(other.labels, label);
+    const Dims later_axes = Dims::filled(labels.size() - 1 - static_cast<size_t>(place_of(labels, label)), 1);
+    value = value.expand(other.value.shape(axis, axis + 1).then(concat_op(0), {value.builder().ints(later_axes)}));
+  }
+
   void take_diagonals() {
     for (size_t axis = labels.size(); axis-- > 0;) {
       const int64_t label = labels[axis];
@@ -136,7 +144,12 @@ Term contract(Term a, Term b, const Dims& needed) {
   Dims summed_apart;
   for (const int64_t label : among(among(a.labels, b.labels), needed, false)) {
     // It broadcasts, which a matrix product's inner axis would not.
-    if ((a.size_of(label) == 1) != (b.size_of(label) == 1)) summed_apart.push_back(label);
+    if ((a.size_of(label) == 1) != (b.size_of(label) == 1)) {
+      summed_apart.push_back(label);
+    } else {
+      a.broadcast_against(b, label);
+      b.broadcast_against(a, label);
+    }
   }
   a.sum_over(joined(among(a.labels, joined(b.labels, needed), false), summed_apart));
   b.sum_over(among(b.labels, joined(a.labels, needed), false));

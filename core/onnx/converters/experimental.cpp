@@ -9,6 +9,8 @@ void affine(OnnxNode& node) {
   node.set_output(operand(node, 0) * node.get_float("alpha", 1) + node.get_float("beta", 0));
 }
 
+void scale(OnnxNode& node) { node.set_output(operand(node, 0) * node.get_float("scale", 1)); }
+
 /// alpha * function(beta * x).
 void scaled_function(OnnxNode& node) {
   const Expr inner = operand(node, 0) * node.get_float("beta", 1);
@@ -51,6 +53,7 @@ constexpr Converter kConverters[] = {
     {"DynamicSlice", {1}, dynamic_slice},
     {"ImageScaler", {1}, image_scaler},
     {"ParametricSoftplus", {1}, scaled_function, static_cast<int16_t>(UnaryFunction::Softplus)},
+    {"Scale", {1}, scale},
     {"ScaledTanh", {1}, scaled_function, static_cast<int16_t>(UnaryFunction::Tanh)},
 };
 

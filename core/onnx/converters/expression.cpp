@@ -70,4 +70,11 @@ Expr concat(OnnxNode& node, int64_t axis, Values parts) {
   return {node, node.builder().emit_node(concat_op(axis), std::move(parts))->output()};
 }
 
+Expr shape_operand(OnnxNode& node, size_t index) {
+  const Expr shape = operand(node, index);
+  if (shape->type.dims.size() < 2) return shape;
+  node.site().tolerate("input {} lists sizes, but has rank {}", index, shape->type.dims.size());
+  return shape.reshape({-1});
+}
+
 }  // namespace onnxlens::onnx

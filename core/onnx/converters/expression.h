@@ -73,6 +73,9 @@ ONNXLENS_EXPR_OPERATOR(>, Greater)
 
 Expr concat(OnnxNode& node, int64_t axis, Values parts);
 
+/// An input that lists sizes. onnxruntime reads its elements whatever its rank.
+Expr shape_operand(OnnxNode& node, size_t index);
+
 /// Input `index` of the node.
 inline Expr operand(OnnxNode& node, size_t index) { return {node, node.input(index)}; }
 

@@ -13,7 +13,7 @@ void constant_of_shape(OnnxNode& node) {
     if (given->size() != 1) reject("value has shape {}, but must hold one element", given->dims());
     value = given->load().reshaped({});
   }
-  node.set_output(Expr(node, node.builder().constant(value)).expand(node.input(0)));
+  node.set_output(Expr(node, node.builder().constant(value)).expand(shape_operand(node, 0)));
 }
 
 void range(OnnxNode& node) {

@@ -20,8 +20,16 @@ Value* float_list(OnnxNode& node, const std::vector<float>& values) {
   return node.builder().constant(Tensor::copy_of(ElementType::Float32, {std::ssize(values)}, values.data()));
 }
 
+OpPtr resize_of(OnnxNode& node, ResizeOptions options) {
+  options.site = node.site();
+  options.truncates = is_integer(node.input(0)->type.element) && options.mode == Interpolation::Linear &&
+                      !options.antialias &&
+                      options.site.differs("ONNX rounds interpolated integers, and onnxruntime truncates them");
+  return resize_op(std::move(options));
+}
+
 void scale_asymmetrically(OnnxNode& node, Value* scales) {
-  node.become(resize_op({.mode = interpolation(node, "nearest")}), {node.input(0), nullptr, scales});
+  node.become(resize_of(node, {.mode = interpolation(node, "nearest")}), {node.input(0), nullptr, scales});
 }
 
 void upsample_1(OnnxNode& node) {
@@ -34,13 +42,20 @@ void upsample_1(OnnxNode& node) {
 
 void resize_10(OnnxNode& node) { scale_asymmetrically(node, node.input(1)); }
 
+ResizeOptions::Rounding nearest_rounding(OnnxNode& node) {
+  if (!node.get_string("nearest_mode", "round_prefer_floor").empty())
+    return node.get_enum<ResizeOptions::Rounding>("nearest_mode", ResizeOptions::kRoundingNames, "round_prefer_floor");
+  node.site().tolerate("nearest_mode is empty, so it rounds as before opset 11");
+  return ResizeOptions::Rounding::Legacy;
+}
+
 void resize_11(OnnxNode& node) {
   using Options = ResizeOptions;
   const Options options = {
       .mode = interpolation(node, "nearest"),
       .coordinates = node.get_enum<Options::Coordinates>("coordinate_transformation_mode", Options::kCoordinateNames,
                                                          "half_pixel"),
-      .rounding = node.get_enum<Options::Rounding>("nearest_mode", Options::kRoundingNames, "round_prefer_floor"),
+      .rounding = nearest_rounding(node),
       .aspect = node.get_enum<Options::Aspect>("keep_aspect_ratio_policy", Options::kAspectNames, "stretch"),
       .antialias = node.get_flag("antialias"),
       .exclude_outside = node.get_flag("exclude_outside"),
@@ -49,7 +64,7 @@ void resize_11(OnnxNode& node) {
       .axes = node.get_ints("axes", {})};
   Value* region = node.optional_input(1);
   if (options.coordinates != Options::Coordinates::TfCrop) region = nullptr;
-  node.become(resize_op(options), {node.input(0), region, node.optional_input(2), node.optional_input(3)});
+  node.become(resize_of(node, options), {node.input(0), region, node.optional_input(2), node.optional_input(3)});
 }
 
 void grid_sample(OnnxNode& node) {

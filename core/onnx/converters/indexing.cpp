@@ -3,6 +3,7 @@
 #include "ops/math/generate.h"
 #include "ops/math/search.h"
 #include "ops/shape/gather.h"
+#include "ops/shape/movement.h"
 #include "ops/shape/view.h"
 
 namespace onnxlens::onnx {
@@ -88,8 +89,17 @@ void one_hot(OnnxNode& node) {
 Expr flat_unless_axis(OnnxNode& node) { return node.has("axis") ? operand(node, 0) : operand(node, 0).reshape({-1}); }
 
 void compress(OnnxNode& node) {
-  const Expr chosen = operand(node, 1).then(non_zero_op()).squeeze({0});
-  node.set_output(flat_unless_axis(node).gather(chosen, node.get_int("axis", 0)));
+  const Expr data = flat_unless_axis(node);
+  const int64_t axis = node.get_int("axis", 0);
+  Expr condition = operand(node, 1);
+  if (condition->type.dims.size() > 1) node.site().tolerate("the condition has more than one axis");
+  // What a condition says of places past the axis's end is ignored, as onnxruntime does.
+  const Dims& dims = data->type.dims;
+  const int64_t length = data->type.has_rank ? dims[normalize_axis(axis, dims.size())] : kUnknownDim;
+  if (is_known(length) && condition->type.has_rank && product_of_dims(condition->type.dims) > length)
+    node.site().tolerate("the condition is longer than the data");
+  condition = condition.reshape({-1}).then(slice_op(), {node.builder().ints({0}), size_of(node, data, axis)});
+  node.set_output(data.gather(condition.then(non_zero_op()).squeeze({0}), axis));
 }
 
 void unique(OnnxNode& node) {
@@ -100,7 +110,12 @@ void unique(OnnxNode& node) {
   for (size_t i = 0; i < 3; ++i) node.set_output(i + 1, found->outputs[i]);
 }
 
-void non_zero(OnnxNode& node) { node.become(non_zero_op(), {node.input(0)}); }
+void non_zero(OnnxNode& node) {
+  const Expr data = operand(node, 0);
+  const bool gains_axis = data->type.has_rank && data->type.dims.empty() &&
+                          node.site().differs("of a scalar, ONNX gives no row of indices and onnxruntime one");
+  node.become(non_zero_op(), {gains_axis ? data.unsqueeze({0}) : data});
+}
 
 void top_k(OnnxNode& node) {
   // Any order will do when it is not asked for.

@@ -1,15 +1,18 @@
 // Joining, cutting, repeating and padding.
 #include "ops/shape/movement.h"
 
+#include <algorithm>
+
+#include "ir/convert.h"
 #include "onnx/converters/expression.h"
 #include "ops/shape/gather.h"
 
 namespace onnxlens::onnx {
 namespace {
 
-void concat_1(OnnxNode& node) { node.become(concat_op(node.get_int("axis", 1)), node.inputs()); }
+void concat_1(OnnxNode& node) { node.become(concat_op(node.get_int("axis", 1), node.site()), node.inputs()); }
 
-void concat_4(OnnxNode& node) { node.become(concat_op(node.get_int("axis")), node.inputs()); }
+void concat_4(OnnxNode& node) { node.become(concat_op(node.get_int("axis"), node.site()), node.inputs()); }
 
 void slice_1(OnnxNode& node) {
   Builder& builder = node.builder();
@@ -17,9 +20,31 @@ void slice_1(OnnxNode& node) {
                            node.ints_as_input("axes")});
 }
 
+/// Under a negative step, onnxruntime takes the largest integer for "up to the first element". ONNX clamps it to the
+/// last one, and so takes nothing.
+Expr slice_ends(OnnxNode& node) {
+  const Expr ends = operand(node, 2);
+  if (!node.optional_input(4)) return ends;
+  const Expr steps = operand(node, 4);
+  const auto may_hold = [](const Value* value, auto test) {
+    return !value->constant || std::ranges::any_of(ints_of(value->constant->load()), test);
+  };
+  if (!may_hold(steps, [](int64_t step) { return step < 0; }) ||
+      !may_hold(ends, [](int64_t end) { return end == INT32_MAX || end == INT64_MAX; }))
+    return ends;
+  const bool is_certain = ends->constant && steps->constant;
+  if (is_certain)
+    node.site().differs("with a negative step, onnxruntime reads the largest integer as the axis's start");
+  if (!node.site().follows_onnxruntime()) return ends;
+  const Expr wide = ends.cast(ElementType::Int64);
+  const auto equals = [&](int64_t end) { return wide.apply(BinaryFunction::Equal, node.builder().ints({end})); };
+  const Expr is_open = equals(INT32_MAX).apply(BinaryFunction::Or, equals(INT64_MAX));
+  return is_open.apply(BinaryFunction::And, steps < 0).select(node.builder().ints({-INT64_MAX}), wide);
+}
+
 void slice_10(OnnxNode& node) {
   node.become(slice_op(),
-              {node.input(0), node.input(1), node.input(2), node.optional_input(3), node.optional_input(4)});
+              {node.input(0), node.input(1), slice_ends(node), node.optional_input(3), node.optional_input(4)});
 }
 
 void split_1(OnnxNode& node) {
@@ -41,11 +66,11 @@ void split_18(OnnxNode& node) {
   if (node.optional_input(1)) reject("it has both sizes and num_outputs");
   const int64_t count = node.get_int("num_outputs");
   if (count != static_cast<int64_t>(node.output_count()))
-    reject("num_outputs is {}, but it has {} outputs", count, node.output_count());
+    node.site().tolerate_in_dialect("num_outputs is {}, but it has {} outputs", count, node.output_count());
   node.become(split_op(node.get_int("axis", 0), true), {node.input(0)});
 }
 
-void expand(OnnxNode& node) { node.become(expand_op(), {node.input(0), node.input(1)}); }
+void expand(OnnxNode& node) { node.become(expand_op(), {node.input(0), shape_operand(node, 1)}); }
 
 void tile_1(OnnxNode& node) {
   const Expr data = operand(node, 0);
@@ -58,7 +83,7 @@ void tile_1(OnnxNode& node) {
 void tile_6(OnnxNode& node) { node.become(tile_op(), {node.input(0), node.input(1)}); }
 
 OpPtr pad_of(OnnxNode& node) {
-  return pad_op(node.get_enum<PadMode>("mode", {"constant", "reflect", "edge", "wrap"}, "constant"));
+  return pad_op(node.get_enum<PadMode>("mode", {"constant", "reflect", "edge", "wrap"}, "constant"), node.site());
 }
 
 void pad_1(OnnxNode& node) {

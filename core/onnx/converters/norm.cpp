@@ -2,6 +2,7 @@
 #include "ops/nn/norm.h"
 
 #include "onnx/converters/expression.h"
+#include "ops/math/reduce.h"
 #include "ops/nn/pool.h"
 #include "ops/nn/softmax.h"
 #include "ops/shape/view.h"
@@ -125,11 +126,22 @@ void lp_norm(OnnxNode& node) {
   node.set_output(norm.apply(BinaryFunction::Equal, 0.0).select(x.number(0), x / norm).cast_like(node.input(0)));
 }
 
+Dims normalised_axes(OnnxNode& node) {
+  if (node.opset() >= 9) return node.get_ints("axes", {0, 2, 3});
+  return node.get_flag("across_channels") ? Dims{0, 1, 2, 3} : Dims{0, 2, 3};
+}
+
 void mean_variance_norm(OnnxNode& node) {
-  const Dims axes = node.get_ints("axes", {0, 2, 3});
+  Value* const axes = node.builder().ints(normalised_axes(node));
+  const OpPtr mean = reduce_op(ReduceFunction::Mean, true, false, node.site());
   const Expr x = operand(node, 0).widened();
-  const Expr centered = x - mean_over(x, axes);
-  node.set_output((centered / (mean_over(centered * centered, axes).apply(Sqrt) + 1e-9)).cast_like(node.input(0)));
+  const Expr centered = x - x.then(mean, {axes});
+  if (node.opset() < 9 && !node.get_flag("normalize_variance", true))
+    return node.set_output(centered.cast_like(node.input(0)));
+  // ONNX's epsilon, which onnxruntime leaves out, shows only on data that barely varies.
+  const double epsilon = node.site().follows_onnxruntime() ? 0 : 1e-9;
+  const Expr deviation = (centered * centered).then(mean, {axes}).apply(Sqrt) + epsilon;
+  node.set_output((centered / deviation).cast_like(node.input(0)));
 }
 
 enum Maximum : uint8_t { kSoft, kLogSoft, kHard };
@@ -161,7 +173,7 @@ constexpr Converter kConverters[] = {
     {"LogSoftmax", {1, 11}, maximum_1, kLogSoft},
     {"LogSoftmax", {13}, maximum_13, kLogSoft},
     {"LpNormalization", {1, 22}, lp_norm},
-    {"MeanVarianceNormalization", {9, 13}, mean_variance_norm},
+    {"MeanVarianceNormalization", {1, 9, 13}, mean_variance_norm},
     {"RMSNormalization", {23}, rms_norm},
     {"Softmax", {1, 11}, maximum_1, kSoft},
     {"Softmax", {13}, maximum_13, kSoft},

@@ -20,7 +20,9 @@ void max_pool(OnnxNode& node) {
 
 void average_pool(OnnxNode& node) {
   const Pooling pooling = node.get_flag("count_include_pad") ? Pooling::PaddedAverage : Pooling::Average;
-  node.set_output(operand(node, 0).then(channels_first(pool_op(pooling, pool_window(node)))));
+  WindowOptions window = pool_window(node);
+  window.pads_overhang = pooling == Pooling::PaddedAverage && node.opset() < 19;
+  node.set_output(operand(node, 0).then(channels_first(pool_op(pooling, std::move(window)))));
 }
 
 void lp_pool(OnnxNode& node) {

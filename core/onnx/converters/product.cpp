@@ -19,12 +19,22 @@ Expr fused_activation(OnnxNode& node, Expr x, float alpha, float beta) {
 
 void matmul(OnnxNode& node) { node.become(matmul_op(), {node.input(0), node.input(1)}); }
 
+/// onnxruntime's Gemm takes a vector for one row, where its shape inference does not see the rank.
+Expr as_matrix(OnnxNode& node, Expr a) {
+  if (!node.site().follows_onnxruntime()) return a;
+  if (a->type.has_rank) node.site().tolerate("input 0 is a vector");
+  const Expr last_two =
+      concat(node, 0, {node.builder().ints({1}), a.shape().slice(0, -2, INT64_MAX)}).slice(0, -2, INT64_MAX);
+  return a.reshape(last_two);
+}
+
 Expr general_product(OnnxNode& node) {
   node.ignore("broadcast");
   const MatMulOptions options{node.get_flag("transA"), node.get_flag("transB"), true};
   const float alpha = node.get_float("alpha", 1);
   const float beta = node.get_float("beta", 1);
-  const Expr a = operand(node, 0);
+  Expr a = operand(node, 0);
+  if (a->type.dims.size() == 1 || !a->type.has_rank) a = as_matrix(node, a);
   Value* const addend = node.optional_input(2);
   if (!addend || beta == 0) return a.then(matmul_op(options, alpha), {node.input(1)});
   if (beta == 1) return a.then(matmul_op(options, alpha), {node.input(1), addend});
@@ -72,7 +82,8 @@ void fused_matmul(OnnxNode& node) {
 }
 
 Expr convolution(OnnxNode& node, ConvOptions options) {
-  return operand(node, 0).then(channels_first(conv_op(std::move(options))), {node.input(1), node.optional_input(2)});
+  const Expr image = cropped_input(node, options.window);
+  return image.then(channels_first(conv_op(std::move(options))), {node.input(1), node.optional_input(2)});
 }
 
 void conv(OnnxNode& node) { node.set_output(convolution(node, read_conv_options(node))); }

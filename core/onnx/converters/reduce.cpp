@@ -15,15 +15,17 @@ using enum ReduceFunction;
 class Reduction {
  public:
   explicit Reduction(OnnxNode& node)
-      : axes_(node.has("axes") ? node.ints_as_input("axes") : node.optional_input(1)),
+      : site_(node.site()),
+        axes_(node.has("axes") ? node.ints_as_input("axes") : node.optional_input(1)),
         keep_dims_(node.get_flag("keepdims", true)),
         empty_is_noop_(node.get_flag("noop_with_empty_axes")) {}
 
   Expr of(ReduceFunction function, const Expr& data, bool always_keep_dims = false) const {
-    return data.then(reduce_op(function, keep_dims_ || always_keep_dims, empty_is_noop_), {axes_});
+    return data.then(reduce_op(function, keep_dims_ || always_keep_dims, empty_is_noop_, site_), {axes_});
   }
 
  private:
+  DialectSite site_;
   Value* axes_;
   bool keep_dims_;
   bool empty_is_noop_;

@@ -31,7 +31,7 @@ void split_to_sequence(OnnxNode& node) {
 }
 
 void concat_from_sequence(OnnxNode& node) {
-  node.become(concat_from_sequence_op(node.get_int("axis"), node.get_flag("new_axis")), {node.input(0)});
+  node.become(concat_from_sequence_op(node.get_int("axis"), node.get_flag("new_axis"), node.site()), {node.input(0)});
 }
 
 void optional(OnnxNode& node) {

@@ -37,13 +37,15 @@ void reshape_1(OnnxNode& node) {
   node.become(reshape_op(), {node.input(0), node.builder().ints(node.get_ints("shape"))});
 }
 
-void reshape_5(OnnxNode& node) { node.become(reshape_op(node.get_flag("allowzero")), {node.input(0), node.input(1)}); }
+void reshape_5(OnnxNode& node) {
+  node.become(reshape_op(node.get_flag("allowzero"), node.site()), {node.input(0), node.input(1)});
+}
 
 void flatten(OnnxNode& node) { node.become(flatten_op(node.get_int("axis", 1)), {node.input(0)}); }
 
-void squeeze_1(OnnxNode& node) { node.become(squeeze_op(), {node.input(0), node.ints_as_input("axes")}); }
+void squeeze_1(OnnxNode& node) { node.become(squeeze_op(node.site()), {node.input(0), node.ints_as_input("axes")}); }
 
-void squeeze_13(OnnxNode& node) { node.become(squeeze_op(), {node.input(0), node.optional_input(1)}); }
+void squeeze_13(OnnxNode& node) { node.become(squeeze_op(node.site()), {node.input(0), node.optional_input(1)}); }
 
 void unsqueeze_1(OnnxNode& node) {
   node.become(unsqueeze_op(), {node.input(0), node.builder().ints(node.get_ints("axes"))});
@@ -65,6 +67,9 @@ constexpr Converter kConverters[] = {
     {"Constant", {1, 9, 11, 12, 13, 19, 21, 23, 24, 25}, constant},
     {"Flatten", {1, 9, 11, 13, 21, 23, 24, 25}, flatten},
     {"Identity", {1, 13, 14, 16, 19, 21, 23, 24, 25}, identity},
+    // onnxruntime leaves these two in a model that it has saved for a GPU.
+    {"MemcpyFromHost", {1}, identity},
+    {"MemcpyToHost", {1}, identity},
     {"Reshape", {1}, reshape_1},
     {"Reshape", {5, 13, 14, 19, 21, 23, 24, 25}, reshape_5},
     {"Shape", {1, 13, 15, 19, 21, 23, 24, 25}, shape},

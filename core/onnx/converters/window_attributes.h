@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnx/node.h"
+#include "onnx/converters/expression.h"
 #include "ops/nn/conv.h"
 
 namespace onnxlens::onnx {
@@ -13,5 +13,8 @@ WindowOptions read_pool_window(OnnxNode& node);
 
 /// Those of `read_window`, and group.
 ConvOptions read_conv_options(OnnxNode& node);
+
+/// A convolution's input 0, less what onnxruntime's negative padding skips. That padding is taken out of `window`.
+Expr cropped_input(OnnxNode& node, WindowOptions& window);
 
 }  // namespace onnxlens::onnx

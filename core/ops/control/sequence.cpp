@@ -169,14 +169,16 @@ class SplitToSequence final : public Setter {
 
 class ConcatFromSequence final : public Setter {
  public:
-  ConcatFromSequence(int64_t axis, bool new_axis) : Setter("ConcatFromSequence"), axis_(axis), new_axis_(new_axis) {}
+  ConcatFromSequence(int64_t axis, bool new_axis, DialectSite site)
+      : Setter("ConcatFromSequence"), axis_(axis), new_axis_(new_axis), site_(site) {}
   void infer(Inference& c) const override { c.set(0, item_type(c.type(0)).element); }
-  void eval(Evaluation& c) const override { c.set_output(0, joined(c.datum(0).items(), axis_, new_axis_)); }
+  void eval(Evaluation& c) const override { c.set_output(0, joined(c.datum(0).items(), axis_, new_axis_, site_)); }
   void describe(Attributes& attributes) const override { attributes.add("axis", axis_).flag("new_axis", new_axis_); }
 
  private:
   int64_t axis_;
   bool new_axis_;
+  DialectSite site_;
 };
 
 class Optional final : public Setter {
@@ -222,16 +224,20 @@ Type item_type(const Type& sequence) {
   return sequence.inner().kind == TypeKind::Tensor ? Type::tensor(sequence.inner().element) : sequence.inner();
 }
 
-Tensor joined(std::span<const Datum> parts, int64_t axis, bool new_axis) {
+Tensor joined(std::span<const Datum> parts, int64_t axis, bool new_axis, const DialectSite& site) {
   if (parts.empty()) reject("the sequence is empty");
-  const Tensor& first = parts.front().tensor();
+  const auto filled = std::ranges::find_if(parts, [](const Datum& part) { return part.tensor().size() > 0; });
+  const Tensor& first = (filled == parts.end() ? parts.front() : *filled).tensor();
   const size_t at = normalize_axis(axis, first.rank() + (new_axis ? 1 : 0));
   Dims dims = first.dims();
   int64_t length = 0;
   for (const Datum& datum : parts) {
     const Tensor& part = datum.tensor();
     if (!new_axis && part.rank() == dims.size()) dims[at] = part.dims()[at];
-    if (part.type() != first.type() || part.dims() != dims) reject("cannot join {} and {}", first, part);
+    const bool adds_nothing = !new_axis && part.rank() == dims.size() && dims[at] == 0;
+    if (part.type() != first.type() || (part.dims() != dims && !adds_nothing))
+      reject("cannot join {} and {}", first, part);
+    if (part.dims() != dims) site.tolerate("the empty item {} does not fit {}", part, first);
     length += new_axis ? 1 : dims[at];
   }
   if (new_axis) dims.insert(at, 0);
@@ -256,7 +262,9 @@ OpPtr sequence_at_op() { return make_op<SequenceAt>(); }
 OpPtr sequence_erase_op() { return make_op<SequenceErase>(); }
 OpPtr sequence_length_op() { return make_op<SequenceLength>(); }
 OpPtr split_to_sequence_op(int64_t axis, bool keep_dims) { return make_op<SplitToSequence>(axis, keep_dims); }
-OpPtr concat_from_sequence_op(int64_t axis, bool new_axis) { return make_op<ConcatFromSequence>(axis, new_axis); }
+OpPtr concat_from_sequence_op(int64_t axis, bool new_axis, DialectSite site) {
+  return make_op<ConcatFromSequence>(axis, new_axis, site);
+}
 OpPtr optional_op(Type empty) { return make_op<Optional>(std::move(empty)); }
 OpPtr optional_has_element_op() { return make_op<OptionalHasElement>(); }
 OpPtr optional_get_element_op() { return make_op<OptionalGetElement>(); }

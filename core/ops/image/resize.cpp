@@ -28,12 +28,14 @@ struct Ratio {
 
 /// How one axis is resized.
 struct AxisMap {
+  double scaled_extent() const { return scale.to * static_cast<double>(input) / scale.from; }
+
   /// The position in the input that output `index` stands for.
   double source(int64_t index, Coordinates coordinates) const {
     const auto x = static_cast<double>(index);
     const auto last = static_cast<double>(input - 1);
     // With a scale, the extent may be a fraction more than the output's size.
-    const double extent = scale.to * static_cast<double>(input) / scale.from;
+    const double extent = has_whole_extent ? static_cast<double>(output) : scaled_extent();
     const double centre = (x + 0.5) * scale.from / scale.to;
     switch (coordinates) {
       case Coordinates::HalfPixel: return centre - 0.5;
@@ -47,6 +49,17 @@ struct AxisMap {
     }
   }
 
+  /// The same as onnxruntime computes it, whose rounding decides which pixel is the nearest.
+  float source_in_float32(int64_t index, Coordinates coordinates) const {
+    const auto x = static_cast<float>(index);
+    const float factor = static_cast<float>(scale.to) / static_cast<float>(scale.from);
+    if (coordinates == Coordinates::Asymmetric) return x / factor;
+    if (coordinates == Coordinates::TfHalfPixel) return (x + 0.5F) / factor;
+    const bool is_half_pixel =
+        coordinates == Coordinates::HalfPixel || (coordinates == Coordinates::PytorchHalfPixel && output > 1);
+    return is_half_pixel ? (x + 0.5F) / factor - 0.5F : static_cast<float>(source(index, coordinates));
+  }
+
   bool is_outside(double position) const { return !(position >= 0 && position <= static_cast<double>(input - 1)); }
   uint32_t clamped(double position) const {
     return position > 0 ? static_cast<uint32_t>(std::min(position, static_cast<double>(input - 1))) : 0;
@@ -58,7 +71,16 @@ struct AxisMap {
   Ratio scale;
   double start = 0;
   double end = 1;
+  bool has_whole_extent = false;
 };
+
+/// For a scale that gives a fractional size. Returns whether corners are aligned with those of the whole size.
+bool aligns_whole_size(const ResizeOptions& options) {
+  return (options.coordinates == Coordinates::AlignCorners || options.coordinates == Coordinates::TfCrop) &&
+         options.site.differs(
+             "where a scale gives a fractional size, ONNX aligns corners (align_corners) with that size, and "
+             "onnxruntime and PyTorch with the whole one");
+}
 
 void check_count(const char* what, size_t count, size_t wanted) {
   if (count != wanted) reject("{} has {} values, but must have {}", what, count, wanted);
@@ -84,10 +106,11 @@ int64_t scaled_dim(int64_t dim, double scale) {
   return is_known(dim) ? whole_size(static_cast<float>(static_cast<double>(dim) * scale)) : kUnknownDim;
 }
 
-double rounded(double position, Rounding rounding, bool shrinks) {
+/// A position within `slack` of a half counts as that half.
+double rounded(double position, Rounding rounding, bool shrinks, double slack = 0) {
   switch (rounding) {
-    case Rounding::HalfDown: return std::ceil(position - 0.5);
-    case Rounding::HalfUp: return std::floor(position + 0.5);
+    case Rounding::HalfDown: return std::ceil(position - 0.5 - slack);
+    case Rounding::HalfUp: return std::floor(position + 0.5 + slack);
     default:
       return rounding == Rounding::Ceil || (rounding == Rounding::Legacy && shrinks) ? std::ceil(position)
                                                                                      : std::floor(position);
@@ -101,7 +124,13 @@ void pick_nearest(const ResizeOptions& options, const AxisMap& map, const Tensor
     double position = map.source(i, options.coordinates);
     // A scale is only a float32, so 3 / 0.6 must not fall short of 5.
     if (map.scale.from == 1 && position < 0x1p22) position = static_cast<float>(position);
-    indices[i] = map.clamped(rounded(position, options.rounding, map.scale.value() < 1));
+    const bool shrinks = map.scale.value() < 1;
+    indices[i] = map.clamped(rounded(position, options.rounding, shrinks));
+    constexpr double kOnnxruntimeSlack = 1e-6;
+    const uint32_t other = map.clamped(
+        rounded(map.source_in_float32(i, options.coordinates), options.rounding, shrinks, kOnnxruntimeSlack));
+    if (other != indices[i] && options.site.differs("onnxruntime's float32 positions make another pixel the nearest"))
+      indices[i] = other;
   }
   const kernels::reduce::AxisView view(from.dims(), map.axis);
   kernels::movement::gather(from.bytes(), to.bytes(), view.outer, view.length,
@@ -134,11 +163,13 @@ void interpolate(const ResizeOptions& options, const AxisMap& map, const Tensor&
 }
 
 /// Cubic interpolation overshoots, so integers are clamped as well as rounded.
-void round_into_range(Tensor& reals, ElementType type) {
+void round_into_range(Tensor& reals, ElementType type, bool truncates) {
   const bool is_signed = traits(type).kind == ElementKind::Signed;
   const double limit = std::ldexp(1.0, traits(type).bits - (is_signed ? 1 : 0));
   for (double& value : std::span(reals.data<double>(), reals.size())) {
-    value = std::clamp(std::nearbyint(value), is_signed ? -limit : 0, std::floor(limit * (1 - 0x1p-53)));
+    // A whole number that came out a hair too small must not lose 1.
+    const double whole = truncates ? std::trunc(value * (1 + 0x1p-40)) : std::nearbyint(value);
+    value = std::clamp(whole, is_signed ? -limit : 0, std::floor(limit * (1 - 0x1p-53)));
   }
 }
 
@@ -179,7 +210,10 @@ std::vector<AxisMap> axis_maps(const ResizeOptions& options, const Dims& axes, c
       map.start = region.data<double>()[i];
       map.end = region.data<double>()[i + axes.size()];
     }
-    if (map.scale.value() == 1 && map.start == 0 && map.end == 1) continue;
+    const bool is_cropped = map.start != 0 || map.end != 1;
+    if (map.scale.value() == 1 && (!is_cropped || options.site.differs("onnxruntime does not crop an axis of scale 1")))
+      continue;
+    map.has_whole_extent = map.scaled_extent() != static_cast<double>(output) && aligns_whole_size(options);
     maps.insert(maps.begin() + static_cast<ptrdiff_t>(shrinking), map);
     if (output < map.input) ++shrinking;
   }
@@ -236,7 +270,11 @@ void Resize::infer(Inference& c) const {
     const Tensor scales = converted(given, ElementType::Float64);
     for (size_t i = 0; i < resized.size(); ++i) {
       const auto axis = static_cast<size_t>(resized[i]);
-      dims[axis] = scaled_dim(from[axis], scales.data<double>()[i]);
+      const double scale = scales.data<double>()[i];
+      dims[axis] = scaled_dim(from[axis], scale);
+      // This warns at import of what a run may meet.
+      if (std::fmod(scale * static_cast<double>(is_known(from[axis]) ? from[axis] : 1), 1) != 0)
+        aligns_whole_size(options);
     }
   }
   c.set(0, element, std::move(dims));
@@ -245,7 +283,10 @@ void Resize::infer(Inference& c) const {
 void Resize::eval(Evaluation& c) const {
   Tensor& result = c.output();
   const std::vector<AxisMap> maps = axis_maps(options, axes(result.rank()), c);
-  if (maps.empty()) return result.assign(c.input(0).bytes());
+  const bool is_copy =
+      maps.empty() || (result.dims() == c.input(0).dims() &&
+                       options.site.differs("onnxruntime copies an input whose shape does not change"));
+  if (is_copy) return result.assign(c.input(0).bytes());
 
   const bool is_nearest = options.mode == Interpolation::Nearest;
   const bool is_rounded = !is_nearest && !is_float(result.type());
@@ -262,7 +303,7 @@ void Resize::eval(Evaluation& c) const {
     (is_nearest ? pick_nearest : interpolate)(options, map, data, next);
     data = std::move(next);
   }
-  if (is_rounded) round_into_range(data, result.type());
+  if (is_rounded) round_into_range(data, result.type(), options.truncates);
   if (type != result.type()) convert_into(data, result);
   if (options.coordinates != Coordinates::TfCrop) return;
   for (const AxisMap& map : maps) extrapolate(map, options.extrapolation, result);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/dialect.h"
 #include "ir/op.h"
 
 namespace onnxlens {
@@ -42,6 +43,9 @@ struct ResizeOptions {
   float extrapolation = 0;
   /// Those that the region, the scales and the sizes speak of; all, when it is empty.
   Dims axes;
+  /// Interpolated integers are truncated, not rounded.
+  bool truncates = false;
+  DialectSite site;
 };
 
 /// (data, region?, scales?, sizes?). It works along any axes, so it has no layout of its own.

@@ -16,8 +16,9 @@ namespace {
 constexpr std::array kReduceNames = {"ReduceSum", "ReduceMean", "ReduceProd", "ReduceMin", "ReduceMax"};
 
 /// What reducing no elements gives.
-Tensor empty_reduction(ReduceFunction function, ElementType type) {
-  if (function == ReduceFunction::Mean && is_float(type)) return scalar_tensor(type, NAN);
+Tensor empty_reduction(ReduceFunction function, ElementType type, const DialectSite& site) {
+  if (function == ReduceFunction::Mean && is_float(type))
+    return scalar_tensor(type, site.differs("the mean of no elements is NaN, and 0 in onnxruntime") ? 0 : NAN);
   if (function < ReduceFunction::Min) return scalar_tensor(type, function == ReduceFunction::Prod ? 1 : 0);
   const bool is_min = function == ReduceFunction::Min;
   if (is_float(type)) return scalar_tensor(type, is_min ? INFINITY : -INFINITY);
@@ -111,15 +112,20 @@ const char* to_text(ReduceFunction function) {
   return kReduceNames[static_cast<size_t>(function)] + std::string_view("Reduce").size();
 }
 
-Reduce::Reduce(ReduceFunction function, bool keep_dims, bool empty_axes_is_noop)
+Reduce::Reduce(ReduceFunction function, bool keep_dims, bool empty_axes_is_noop, DialectSite site)
     : Op(kKind, kReduceNames[static_cast<size_t>(function)]),
       function(function),
       keep_dims(keep_dims),
-      empty_axes_is_noop(empty_axes_is_noop) {}
+      empty_axes_is_noop(empty_axes_is_noop),
+      site(site) {}
 
 Dims Reduce::axes(const Dims& given, size_t rank) const {
   if (given.empty() && !empty_axes_is_noop) return Dims::iota(rank);
-  return normalize_axes(given, rank);
+  if (rank == 0 && given == Dims{0}) {
+    site.tolerate("a scalar has no axis 0");
+    return {};
+  }
+  return site.distinct_axes(given, rank);
 }
 
 void Reduce::infer(Inference& c) const {
@@ -141,8 +147,8 @@ void Reduce::eval(Evaluation& c) const {
   const Dims reduced = axes(c.has(1) ? c.ints(1) : Dims(), c.input(0).rank());
   const auto count = static_cast<int64_t>(result.size());
   if (c.input(0).size() == 0) {
-    return kernels::movement::copy_strided(empty_reduction(function, result.type()).bytes(), {0}, result.bytes(), {1},
-                                           {count}, element_size(result.type()));
+    return kernels::movement::copy_strided(empty_reduction(function, result.type(), site).bytes(), {0}, result.bytes(),
+                                           {1}, {count}, element_size(result.type()));
   }
 
   // Each run of neighbouring axes takes one pass, the innermost first.
@@ -180,8 +186,8 @@ void Reduce::describe(Attributes& attributes) const {
   attributes.flag("keep_dims", keep_dims).flag("empty_axes_is_noop", empty_axes_is_noop);
 }
 
-OpPtr reduce_op(ReduceFunction function, bool keep_dims, bool empty_axes_is_noop) {
-  return make_op<Reduce>(function, keep_dims, empty_axes_is_noop);
+OpPtr reduce_op(ReduceFunction function, bool keep_dims, bool empty_axes_is_noop, DialectSite site) {
+  return make_op<Reduce>(function, keep_dims, empty_axes_is_noop, site);
 }
 OpPtr arg_reduce_op(bool is_max, int64_t axis, bool keep_dims, bool last_index) {
   return make_op<ArgReduce>(is_max, axis, keep_dims, last_index);

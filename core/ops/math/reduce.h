@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/dialect.h"
 #include "ir/op.h"
 #include "tensor/functions.h"
 
@@ -12,7 +13,7 @@ class Reduce final : public Op {
  public:
   static constexpr OpKind kKind = OpKind::Reduce;
 
-  Reduce(ReduceFunction function, bool keep_dims, bool empty_axes_is_noop);
+  Reduce(ReduceFunction function, bool keep_dims, bool empty_axes_is_noop, DialectSite site);
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;
@@ -23,9 +24,10 @@ class Reduce final : public Op {
   const ReduceFunction function;
   const bool keep_dims;
   const bool empty_axes_is_noop;
+  const DialectSite site;
 };
 
-OpPtr reduce_op(ReduceFunction function, bool keep_dims, bool empty_axes_is_noop = false);
+OpPtr reduce_op(ReduceFunction function, bool keep_dims, bool empty_axes_is_noop = false, DialectSite site = {});
 /// A NaN counts as both the largest and the smallest.
 OpPtr arg_reduce_op(bool is_max, int64_t axis, bool keep_dims, bool last_index = false);
 /// (data, axis): running sums or products.

@@ -1,6 +1,7 @@
 #include "ops/math/signal.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/parallel.h"
@@ -46,6 +47,17 @@ struct Line {
   size_t step;
 };
 
+/// The first bin of a real signal is real, and so is the middle one. A negative one lies on the branch cut of the
+/// phase, which is +pi in IEEE's atan2. ONNX has no such operator, and exporters test `imaginary > 0`, which gives -pi
+/// for an exact zero. onnxruntime's rounding errors lean to the positive side, except in its exact radix-2 transform,
+/// and exports are checked against it. So these bins get a positive imaginary part, far below any rounding error.
+void lift_off_branch_cut(Complex* spectrum, size_t length) {
+  if (std::has_single_bit(length)) return;
+  for (const size_t bin : {size_t{0}, length % 2 == 0 ? length / 2 : 0}) {
+    if (spectrum[bin][0] < 0 && std::isfinite(spectrum[bin][0])) spectrum[bin][1] = spectrum[bin][0] * -0x1p-60;
+  }
+}
+
 /// Transforms `lines` signals. `fill` writes one, and `keep` takes its spectrum.
 void transform_lines(int64_t length, bool is_real, size_t lines, FunctionRef<void(size_t line, Complex* values)> fill,
                      FunctionRef<void(size_t line, const Complex* values)> keep) {
@@ -60,6 +72,7 @@ void transform_lines(int64_t length, bool is_real, size_t lines, FunctionRef<voi
     for (size_t line = begin; line < end; ++line) {
       fill(line, values);
       fft.transform(values, values + count);
+      if (is_real) lift_off_branch_cut(values, count);
       keep(line, values);
     }
   });

@@ -76,13 +76,16 @@ class MaxUnpool final : public Op {
     for (size_t axis = 0; fits && axis < rank; ++axis)
       fits = !conflict(dims[axis], natural[axis]) || (axis > 1 && dims[axis] > natural[axis]);
     if (!fits) reject("output_shape is {}, but must hold {}", shape_text(dims), shape_text(natural));
+    if (conflict(dims, natural))
+      window_.site.differs("onnxruntime counts the indices in output_shape, as PyTorch does");
     c.set(0, element, dims);
   }
 
   void eval(Evaluation& c) const override {
     const Tensor& values = c.input(0);
     const size_t size = element_size(values.type());
-    Tensor natural = Tensor::zeros(values.type(), natural_dims(values.dims()));
+    Tensor natural = Tensor::zeros(
+        values.type(), window_.site.follows_onnxruntime() ? c.output().dims() : natural_dims(values.dims()));
     for (size_t i = 0; i < values.size(); ++i) {
       const int64_t index = c.input(1).data<int64_t>()[i];
       if (index < 0 || index >= static_cast<int64_t>(natural.size())) reject("index {} is outside {}", index, natural);

@@ -31,6 +31,21 @@ struct AxisPlan {
   int64_t output;
 };
 
+/// onnxruntime pads for a window without its dilation, and lets the padding be negative.
+AxisPlan pool_as_onnxruntime(const WindowOptions& options, int64_t input, int64_t kernel, int64_t span,
+                             int64_t stride) {
+  const int64_t total = (ceil_div(input, stride) - 1) * stride + kernel - input;
+  const int64_t before = (options.auto_pad == AutoPad::SameUpper ? total : total + 1) / 2;
+  const int64_t output = (input + total - span) / stride + 1;
+  return {before, std::max<int64_t>(total - before, 0), std::max<int64_t>(output, 0)};
+}
+
+/// onnxruntime rounds the number of steps toward zero, so one window may hang over the end. `room` is negative.
+void overhang(const WindowOptions& options, int64_t room, int64_t stride, AxisPlan& plan) {
+  plan.output = std::max<int64_t>(room / stride + 1, 0);
+  if (options.pads_overhang) plan.pad_end -= room;
+}
+
 AxisPlan plan_axis(const WindowOptions& options, size_t axis, size_t axes, int64_t input, int64_t kernel) {
   const int64_t stride = item_or(options.strides, axis, 1);
   const bool is_same = options.auto_pad == AutoPad::SameUpper || options.auto_pad == AutoPad::SameLower;
@@ -44,7 +59,8 @@ AxisPlan plan_axis(const WindowOptions& options, size_t axis, size_t axes, int64
   check_extent(std::max(span, input));
   const int64_t padding = plan.pad_begin + plan.pad_end;
   if (!is_known(input)) {
-    if (!options.transposed && stride == 1 && (is_same || padding == span - 1)) plan.output = input;
+    const bool keeps_size = is_same ? span == kernel || !options.is_pooling : padding == span - 1;
+    if (!options.transposed && stride == 1 && keeps_size) plan.output = input;
     return plan;
   }
   const auto share_out = [&](int64_t total) {
@@ -55,7 +71,12 @@ AxisPlan plan_axis(const WindowOptions& options, size_t axis, size_t axes, int64
 
   if (options.transposed) {
     const int64_t full = (input - 1) * stride + span + item_or(options.output_padding, axis, 0);
-    if (is_same && !is_known(plan.output)) plan.output = input * stride;
+    if (is_same && !is_known(plan.output)) {
+      const bool stops_short =
+          full < input * stride &&
+          options.site.differs("with SAME padding, onnxruntime's result ends with its last window");
+      plan.output = stops_short ? full : input * stride;
+    }
     check_extent(std::max(full, plan.output));
     if (is_known(plan.output)) {
       share_out(full - plan.output);
@@ -67,11 +88,20 @@ AxisPlan plan_axis(const WindowOptions& options, size_t axis, size_t axes, int64
   } else if (is_same) {
     plan.output = ceil_div(input, stride);
     share_out((plan.output - 1) * stride + span - input);
+    if (!options.is_pooling || input == 0) return plan;
+    const AxisPlan other = pool_as_onnxruntime(options, input, kernel, span, stride);
+    const char* cause = span == kernel ? kSparseWindows : "onnxruntime's SAME padding ignores the dilations";
+    if ((other.pad_begin != plan.pad_begin || other.output != plan.output) && options.site.differs(cause)) return other;
   } else {
     check_extent(input + padding);
     const int64_t room = input + padding - span + (options.ceil_mode ? stride - 1 : 0);
-    if (room < 0)
-      reject("the window spans {}, but spatial axis {} has size {} with its padding", span, axis, input + padding);
+    if (room < 0) {
+      constexpr const char* kCause = "the window spans {}, but spatial axis {} has size {} with its padding";
+      if (!options.is_pooling || options.ceil_mode || input == 0) reject(kCause, span, axis, input + padding);
+      options.site.tolerate_in_dialect(kCause, span, axis, input + padding);
+      overhang(options, room, stride, plan);
+      return plan;
+    }
     plan.output = room / stride + 1;
     if (options.ceil_mode && (plan.output - 1) * stride >= input + plan.pad_begin) --plan.output;
   }

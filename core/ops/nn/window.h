@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/dialect.h"
 #include "ir/op.h"
 
 namespace onnxlens {
@@ -10,6 +11,10 @@ struct Window;
 }
 
 enum class AutoPad : uint8_t { NotSet, SameUpper, SameLower, Valid };
+
+/// The cause of a warning, for `DialectSite::differs`.
+inline constexpr const char* kSparseWindows =
+    "with SAME padding and a stride much longer than the window, onnxruntime starts further in than ONNX";
 
 /// The attributes that convolution and pooling share, as ONNX has them. An empty list stands for the default.
 struct WindowOptions {
@@ -31,6 +36,12 @@ struct WindowOptions {
   bool transposed = false;
   Dims output_padding;
   Dims output_shape;
+
+  DialectSite site;
+  /// onnxruntime's pooling has rules of its own for padding and for a window that is larger than the input.
+  bool is_pooling = false;
+  /// The part of such a window that lies past the input counts as padding.
+  bool pads_overhang = false;
 };
 
 }  // namespace onnxlens

@@ -89,6 +89,18 @@ size_t row_bytes(const Tensor& tensor, size_t axis) {
   return element_count(tensor.dims(), axis) * element_size(tensor.type());
 }
 
+/// The operand whose other sizes the result is surest to have: the first that is known not to be empty along the axis,
+/// or else the last that may not be, since a cache that starts empty comes first.
+size_t surest_operand(const Inference& c, size_t first_with_rank, size_t along) {
+  size_t surest = first_with_rank;
+  for (size_t i = first_with_rank; i < c.input_count(); ++i) {
+    if (c.rank(i) != c.rank(first_with_rank) || c.dims(i)[along] == 0) continue;
+    if (is_known(c.dims(i)[along])) return i;
+    surest = i;
+  }
+  return surest;
+}
+
 }  // namespace
 
 void Concat::infer(Inference& c) const {
@@ -98,8 +110,9 @@ void Concat::infer(Inference& c) const {
   while (!c.has_rank(first)) {
     if (++first == c.input_count()) return;
   }
-  Dims dims = c.dims(first);
-  const size_t along = normalize_axis(axis, dims.size());
+  const size_t along = normalize_axis(axis, c.rank(first));
+  const size_t surest = surest_operand(c, first, along);
+  Dims dims = c.dims(surest);
   int64_t total = 0;
   for (size_t i = 0; i < c.input_count(); ++i) {
     if (!c.has_rank(i)) {
@@ -108,8 +121,12 @@ void Concat::infer(Inference& c) const {
     }
     dims[along] = kUnknownDim;
     if (conflict(dims, c.dims(i))) {
-      reject("{} has shape {} and {} has shape {}, but they may differ only on axis {}", c.name(first),
-             shape_text(c.dims(first)), c.name(i), shape_text(c.dims(i)), along);
+      if (c.rank(i) == dims.size() && c.dims(i)[along] == 0) {
+        site.tolerate("{} is empty, and its other sizes, {}, do not fit", c.name(i), shape_text(c.dims(i)));
+        continue;
+      }
+      reject("{} has shape {} and {} has shape {}, but they may differ only on axis {}", c.name(surest),
+             shape_text(c.dims(surest)), c.name(i), shape_text(c.dims(i)), along);
     }
     std::ranges::transform(dims, c.dims(i), dims.begin(), merge_dims);
     total = add_dims(total, c.dims(i)[along]);
@@ -124,6 +141,7 @@ void Concat::eval(Evaluation& c) const {
   std::byte* to = result.bytes();
   for (size_t i = 0; i < c.input_count(); ++i) {
     const Tensor& part = c.input(i);
+    if (part.size() == 0) continue;
     kernels::movement::copy_strided(part.bytes(), strides_of(part.dims()), to, strides_of(result.dims()), part.dims(),
                                     element_size(part.type()));
     to += row_bytes(part, along);
@@ -226,7 +244,7 @@ void Expand::eval(Evaluation& c) const {
                                   result.bytes(), strides_of(result.dims()), result.dims(), element_size(data.type()));
 }
 
-OpPtr concat_op(int64_t axis) { return make_op<Concat>(axis); }
+OpPtr concat_op(int64_t axis, DialectSite site) { return make_op<Concat>(axis, site); }
 OpPtr slice_op() { return make_op<Slice>(); }
 OpPtr split_op(int64_t axis, bool allow_uneven) { return make_op<Split>(axis, allow_uneven); }
 OpPtr expand_op() { return make_op<Expand>(); }

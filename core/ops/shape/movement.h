@@ -1,20 +1,23 @@
 #pragma once
 
+#include "ir/dialect.h"
 #include "ir/op.h"
 
 // Operators that copy blocks of elements of any type.
 namespace onnxlens {
 
+/// An operand that is empty along the axis adds nothing, whatever its other sizes.
 class Concat final : public Op {
  public:
   static constexpr OpKind kKind = OpKind::Concat;
 
-  explicit Concat(int64_t axis) : Op(kKind, "Concat", kMovesAll), axis(axis) {}
+  Concat(int64_t axis, DialectSite site) : Op(kKind, "Concat", kMovesAll), axis(axis), site(site) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override { attributes.add("axis", axis); }
 
   const int64_t axis;
+  const DialectSite site;
 };
 
 /// (data, starts, ends, axes?, steps?).
@@ -58,20 +61,21 @@ class Pad final : public Op {
  public:
   static constexpr OpKind kKind = OpKind::Pad;
 
-  explicit Pad(PadMode mode) : Op(kKind, "Pad"), mode(mode) {}
+  Pad(PadMode mode, DialectSite site) : Op(kKind, "Pad"), mode(mode), site(site) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;
 
   const PadMode mode;
+  const DialectSite site;
 };
 
-OpPtr concat_op(int64_t axis);
+OpPtr concat_op(int64_t axis, DialectSite site = {});
 OpPtr slice_op();
 OpPtr split_op(int64_t axis, bool allow_uneven = false);
 OpPtr expand_op();
 /// (data, repeats).
 OpPtr tile_op();
-OpPtr pad_op(PadMode mode);
+OpPtr pad_op(PadMode mode, DialectSite site = {});
 
 }  // namespace onnxlens

@@ -10,15 +10,15 @@ namespace {
 
 constexpr std::array kPadModeNames = {"constant", "reflect", "edge", "wrap"};
 
-/// The amounts before every axis, then those after.
-Dims pads_for_all_axes(const Dims& pads, const Dims& given_axes, size_t rank) {
-  const Dims axes = normalize_axes(given_axes, rank);
+/// The amounts before every axis, then those after. An axis that is listed twice takes its last amounts.
+Dims pads_for_all_axes(const Dims& pads, const Dims& axes, size_t rank) {
   if (pads.size() != 2 * axes.size())
     reject("there are {} pads for {} axes, but each needs two", pads.size(), axes.size());
   Dims all = Dims::filled(2 * rank, 0);
   for (size_t i = 0; i < axes.size(); ++i) {
-    all[static_cast<size_t>(axes[i])] = pads[i];
-    all[static_cast<size_t>(axes[i]) + rank] = pads[i + axes.size()];
+    const size_t axis = normalize_axis(axes[i], rank);
+    all[axis] = pads[i];
+    all[axis + rank] = pads[i + axes.size()];
   }
   return all;
 }
@@ -76,6 +76,7 @@ void Pad::infer(Inference& c) const {
   const std::optional<Dims> given = c.partial_ints(1);
   const std::optional<Dims> axes = c.has(3) ? c.ints(3) : Dims::iota(rank);
   if (!given || !axes) return c.set(0, element, Dims::filled(rank, kUnknownDim));
+  site.distinct_axes(*axes, rank);
   const Dims pads = pads_for_all_axes(*given, *axes, rank);
   for (size_t axis = 0; axis < rank; ++axis) {
     const int64_t before = pads[axis];
@@ -129,6 +130,6 @@ void Pad::eval(Evaluation& c) const {
 
 void Pad::describe(Attributes& attributes) const { attributes.add("mode", kPadModeNames[static_cast<size_t>(mode)]); }
 
-OpPtr pad_op(PadMode mode) { return make_op<Pad>(mode); }
+OpPtr pad_op(PadMode mode, DialectSite site) { return make_op<Pad>(mode, site); }
 
 }  // namespace onnxlens

@@ -35,6 +35,11 @@ int64_t remaining_size(const Dims& from, const Dims& others) {
   return numerator / denominator;
 }
 
+Dims without_zeros(Dims dims) {
+  std::ranges::replace(dims, 0, 1);
+  return dims;
+}
+
 class View : public Op {
  public:
   explicit View(const char* name) : Op(name, kView) {}
@@ -58,14 +63,14 @@ class Flatten final : public View {
 
 class Squeeze final : public View {
  public:
-  Squeeze() : View("Squeeze") {}
+  explicit Squeeze(DialectSite site) : View("Squeeze"), site_(site) {}
 
   void infer(Inference& c) const override {
     c.set(0, c.element(0));
     if (c.has(1)) c.expect_integer(1);
     const std::optional<Dims> given = c.has(1) ? c.ints(1) : Dims();
     if (!c.has_rank(0) || !given || (given->empty() && !all_known(c.dims(0)))) return;
-    const Dims axes = normalize_axes(*given, c.rank(0));
+    const Dims axes = site_.distinct_axes(*given, c.rank(0));
     Dims dims;
     for (size_t axis = 0; axis < c.rank(0); ++axis) {
       const int64_t dim = c.dims(0)[axis];
@@ -77,6 +82,9 @@ class Squeeze final : public View {
     }
     c.set(0, c.element(0), std::move(dims));
   }
+
+ private:
+  DialectSite site_;
 };
 
 class Unsqueeze final : public View {
@@ -183,7 +191,10 @@ void Reshape::infer(Inference& c) const {
       reject("the new shape holds {}, but only one size may be negative, and that must be -1", size);
     }
   }
-  if (rest) {
+  if (rest && dims.contains(0) && from.contains(0)) {
+    site.tolerate("the new shape has both an empty axis and -1, which is worked out from the other sizes");
+    dims.insert(*rest, remaining_size(without_zeros(from), without_zeros(dims)));
+  } else if (rest) {
     dims.insert(*rest, c.has_rank(0) ? remaining_size(from, dims) : kUnknownDim);
   } else if (c.has_rank(0) && conflict(product_of_dims(from), product_of_dims(dims))) {
     reject("cannot reshape {} from {} to {}", c.name(0), shape_text(from), shape_text(dims));
@@ -192,9 +203,9 @@ void Reshape::infer(Inference& c) const {
 }
 
 OpPtr identity_op() { return make_op<Identity>(); }
-OpPtr reshape_op(bool allow_zero) { return make_op<Reshape>(allow_zero); }
+OpPtr reshape_op(bool allow_zero, DialectSite site) { return make_op<Reshape>(allow_zero, site); }
 OpPtr flatten_op(int64_t axis) { return make_op<Flatten>(axis); }
-OpPtr squeeze_op() { return make_op<Squeeze>(); }
+OpPtr squeeze_op(DialectSite site) { return make_op<Squeeze>(site); }
 OpPtr unsqueeze_op() { return make_op<Unsqueeze>(); }
 OpPtr align_op(int64_t axis) { return make_op<Align>(axis); }
 OpPtr shape_op(int64_t start, int64_t end) { return make_op<Shape>(start, end); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/dialect.h"
 #include "ir/op.h"
 
 // Operators that change or read a shape and leave the elements alone.
@@ -20,20 +21,21 @@ class Reshape final : public Op {
  public:
   static constexpr OpKind kKind = OpKind::Reshape;
 
-  explicit Reshape(bool allow_zero) : Op(kKind, "Reshape", kView), allow_zero(allow_zero) {}
+  Reshape(bool allow_zero, DialectSite site) : Op(kKind, "Reshape", kView), allow_zero(allow_zero), site(site) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& /*c*/) const override {}
   void describe(Attributes& attributes) const override { attributes.flag("allow_zero", allow_zero); }
 
   const bool allow_zero;
+  const DialectSite site;
 };
 
 OpPtr identity_op();
-OpPtr reshape_op(bool allow_zero = false);
+OpPtr reshape_op(bool allow_zero = false, DialectSite site = {});
 /// To a matrix whose rows are the axes before `axis`.
 OpPtr flatten_op(int64_t axis);
 /// (data, axes?). Without axes it removes all of size 1.
-OpPtr squeeze_op();
+OpPtr squeeze_op(DialectSite site = {});
 /// (data, axes).
 OpPtr unsqueeze_op();
 /// (data, like): adds trailing axes of size 1 to `data` so that its first axis lines up with axis `axis` of `like`

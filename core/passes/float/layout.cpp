@@ -138,7 +138,7 @@ class LayoutSweep final : public CounterpartSweep {
     Values inputs = node.inputs;
     for (size_t i = 1; i < inputs.size(); ++i) inputs[i] = inputs[i] ? moved(inputs[i], rank) : nullptr;
     const auto* concat = node.as<Concat>();
-    return redo(concat ? concat_op(moved_axis(concat->axis, rank)) : node.op, inputs, rank);
+    return redo(concat ? concat_op(moved_axis(concat->axis, rank), concat->site) : node.op, inputs, rank);
   }
 
   /// Slice and Pad: operand 3 lists the axes.

@@ -6,6 +6,7 @@
 #include "ops/math/product.h"
 #include "ops/shape/transpose.h"
 #include "passes/float/rules.h"
+#include "passes/passes.h"
 #include "passes/rewrite/counterpart_sweep.h"
 #include "passes/rewrite/precision.h"
 
@@ -36,8 +37,10 @@ bool casts_to_float32(const Node& node) { return node.as<Cast>() && node.as<Cast
 
 class WideningSweep final : public CounterpartSweep {
  public:
-  WideningSweep(Graph& graph, SymbolTable& symbols)
-      : CounterpartSweep(graph, symbols), must_round_(graph.values().size()) {
+  WideningSweep(Graph& graph, SymbolTable& symbols, Dialect dialect)
+      : CounterpartSweep(graph, symbols),
+        follows_onnxruntime_(dialect == Dialect::Onnxruntime),
+        must_round_(graph.values().size()) {
     for (const Value* output : graph.outputs) must_round_[output->index] = 1;
     for (size_t i = graph.nodes.size(); i-- > 0;) {
       if (takes_unrounded(*graph.nodes[i])) continue;
@@ -49,12 +52,31 @@ class WideningSweep final : public CounterpartSweep {
 
  private:
   bool must_round(const Value* value) const {
-    return must_round_[value->index] != 0 || value->sensitivity == Sensitivity::Jumps;
+    return must_round_[value->index] != 0 || (value->sensitivity == Sensitivity::Jumps && !follows_onnxruntime_);
+  }
+
+  /// onnxruntime also widens these, whose first operand or whose result has another type.
+  bool widens_in_dialect(const Node& node) const {
+    if (!follows_onnxruntime_) return false;
+    if (node.is(OpKind::Where)) return is_half(node.input(1));
+    return node.as<Cast>() && node.inputs.size() == 1 && is_half(node.input(0)) && !is_half(node.output());
+  }
+
+  /// onnxruntime's own cast to float32 cancels a model's cast to float16, unless the model casts it straight back.
+  bool skips_narrowing(const Node& node) const {
+    if (!follows_onnxruntime_ || !node.as<Cast>() || node.input(0)->type.element != ElementType::Float32) return false;
+    const Value* const result = node.output();
+    const auto casts_back = [&](const Node* user) {
+      return user->as<Cast>() && !user->output()->name.empty() && !node.input(0)->name.empty();
+    };
+    return is_half(result) && !result->constant && !must_round(result) &&
+           !std::ranges::all_of(result->users, casts_back);
   }
 
   /// Its results' readers must have been looked at.
   bool takes_unrounded(const Node& node) const {
     if (node.is(OpKind::Shape) || node.is(OpKind::Size)) return true;
+    if (widens_in_dialect(node)) return is_well_typed(node);
     if (!is_half(node.input(0)) || !is_well_typed(node)) return false;
     // A copy is the same number as the original, so both are rounded or neither is.
     if (moves_elements(node)) return std::ranges::none_of(node.outputs, [&](Value* copy) { return must_round(copy); });
@@ -74,12 +96,14 @@ class WideningSweep final : public CounterpartSweep {
   }
 
   bool convert(const Node& node) override {
-    if (!is_half(node.input(0))) return false;
+    if (skips_narrowing(node)) return stand_in(node.output(), narrowed(node.input(0), node.output()));
+    if (!is_half(node.input(0)) && !widens_in_dialect(node)) return false;
     const bool reads_unrounded =
         std::ranges::any_of(node.inputs, [&](Value* x) { return is_made_from_counterpart(x); });
     if (casts_to_float32(node)) return reads_unrounded && stand_in(node.output(), widened(node.input(0)));
     // Moving data follows what is wide already, so that a table of embeddings keeps its size.
-    if (!computes_in_float32(node) && !(moves_elements(node) && reads_unrounded)) return false;
+    const bool follows_operands = moves_elements(node) || widens_in_dialect(node);
+    if (!computes_in_float32(node) && !(follows_operands && reads_unrounded)) return false;
     Values inputs = node.inputs;
     for (Value*& input : inputs) input = widened(input);
     Node* const added = emit_node(node.op, std::move(inputs), node.outputs.size());
@@ -102,15 +126,18 @@ class WideningSweep final : public CounterpartSweep {
     return rounded;
   }
 
+  bool follows_onnxruntime_;
   /// By the index of a value of the graph as it was: whether some reader can only take it in 16 bits.
   std::vector<uint8_t> must_round_;
 };
 
-void widen(Graph& graph, SymbolTable& symbols, PassLog& log) {
-  if (std::ranges::any_of(graph.nodes, multiplies_half_data_by_weights))
-    WideningSweep(graph, symbols).run("widen_operator", log);
+bool has_half_result(const Node* node) { return std::ranges::any_of(node->outputs, is_half); }
+
+void widen(Graph& graph, SymbolTable& symbols, Dialect dialect, PassLog& log) {
+  if (std::ranges::any_of(graph.nodes, dialect == Dialect::Onnx ? multiplies_half_data_by_weights : has_half_result))
+    WideningSweep(graph, symbols, dialect).run("widen_operator", log);
   for (const Node* node : graph.nodes) {
-    for (const auto& region : node->regions) widen(*region, symbols, log);
+    for (const auto& region : node->regions) widen(*region, symbols, dialect, log);
   }
 }
 
@@ -119,7 +146,12 @@ void widen(Graph& graph, SymbolTable& symbols, PassLog& log) {
 void widen_half_models(Graph& graph, SymbolTable& symbols, PassLog& log) {
   log.count("widen_operator", 0);
   mark_sensitivity(graph);
-  widen(graph, symbols, log);
+  widen(graph, symbols, Dialect::Onnx, log);
+}
+
+void widen_as_onnxruntime(Graph& graph, SymbolTable& symbols, PassLog& log) {
+  log.count("widen_operator", 0);
+  widen(graph, symbols, Dialect::Onnxruntime, log);
 }
 
 }  // namespace onnxlens

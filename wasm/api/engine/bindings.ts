@@ -29,6 +29,7 @@ export interface ConvertRequest {
   dtypes: Boundary[];
   opset: number | undefined;
   keepParamsAsInputs: boolean;
+  followsOnnxruntime: boolean;
   optimize: boolean;
   threads: number | undefined;
 }
@@ -46,6 +47,7 @@ export interface NativeModel extends Native {
 
 export interface NativeProgram extends Native {
   describe(): Uint8Array;
+  warningCount(): number;
   ir(optimized: boolean): Uint8Array;
   graph(optimized: boolean): Uint8Array;
   irAfter(pass: string): Uint8Array;

@@ -40,7 +40,8 @@ function copyViews(value: unknown, transfer: ArrayBuffer[]): unknown {
 
 /** The trace or kept values in a result, which must be freed if its caller has given up. */
 function objectsIn(result: unknown): number[] {
-  const parts = [result].flat() as ({ id?: number; kept?: number } | null | undefined)[];
+  const { outputs } = Object(result) as { outputs?: unknown };
+  const parts = [result, outputs].flat() as ({ id?: number; kept?: number } | null | undefined)[];
   return parts.flatMap((part) => part?.id ?? part?.kept ?? []);
 }
 

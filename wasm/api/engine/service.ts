@@ -58,6 +58,8 @@ export interface ProgramDescription {
 interface Execution {
   program: number;
   feeds: [string, Parcel][];
+  /** How many of the program's warnings the caller has. */
+  warningCount: number;
 }
 
 const parse = (view: Uint8Array): unknown => JSON.parse(readText(view));
@@ -164,11 +166,14 @@ export class Service {
     const start = (run: NativeRun) => {
       run.startRun(this.#program(request.program), request.outputs);
     };
-    return this.#execute(request.program, request.feeds, control, start, (run) => this.#takeOutputs(run, request.keep));
+    return this.#execute(request.program, request.feeds, control, start, (run) => ({
+      outputs: this.#takeOutputs(run, request.keep),
+      warnings: this.#newWarnings(request.program, request.warningCount),
+    }));
   }
 
   trace(request: Execution & { fused: boolean; warm: boolean; outputCount: number }, control: Control) {
-    const { program, feeds, fused, warm, outputCount } = request;
+    const { program, feeds, fused, warm, outputCount, warningCount } = request;
     const start = (run: NativeRun) => {
       run.startTrace(this.#program(program), fused, warm);
     };
@@ -177,6 +182,7 @@ export class Service {
         id,
         description: parse(trace.describe()) as TraceRecord,
         outputs: this.#outputs(trace, new Array<boolean>(outputCount).fill(false)) as Value[],
+        warnings: this.#newWarnings(program, warningCount),
       })),
     );
   }
@@ -246,6 +252,12 @@ export class Service {
       this.#bindings.cast(typeNumber(type));
       return popTensor(this.#bindings, this.#allowance());
     }, tensor);
+  }
+
+  #newWarnings(program: number, warningCount: number): string[] {
+    const native = this.#program(program);
+    if (native.warningCount() <= warningCount) return [];
+    return (parse(native.describe()) as ProgramDescription).warnings.slice(warningCount);
   }
 
   #allowance(): Allowance {

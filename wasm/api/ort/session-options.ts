@@ -75,7 +75,7 @@ export async function convertOptionsOf(options: Options, model: Model): Promise<
   // Without its passes the engine computes in floats between DequantizeLinear and QuantizeLinear, as that option asks.
   const optimize =
     options.graphOptimizationLevel !== 'disabled' && !extraEntry(options, 'session', 'disable_quant_qdq');
-  return { dims: Object.fromEntries(sizes), optimize, threads: threads && Math.floor(threads) };
+  return { dims: Object.fromEntries(sizes), dialect: 'onnxruntime', optimize, threads: threads && Math.floor(threads) };
 }
 
 /** Whether the session's level of logging is `info` or `verbose`. */

@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { configure, type Configuration, type Model, type Program } from 'onnxlens';
+import { configure, type Configuration, type Dialect, type Model, type Program } from 'onnxlens';
 import { describeVariant, findModels, type OpenedModel } from 'onnxlens/read';
-import { collect, simdOption, wholeNumber } from '../arguments.ts';
+import { collect, dialectOption, simdOption, wholeNumber } from '../arguments.ts';
 import { note, withProgress } from '../terminal.ts';
 import { readFeeds, type FeedOptions } from './feeds.ts';
 import { isFolder } from './files.ts';
@@ -14,6 +14,7 @@ export const MODEL_ARGUMENT = 'an .onnx file, a folder, a zip, a URL, or a name 
 export interface ModelOptions extends FeedOptions {
   variant?: string;
   opset?: number;
+  dialect?: Dialect;
   threads?: number;
   json?: boolean;
 }
@@ -37,6 +38,7 @@ export function addConvertOptions(command: Command): Command {
     .option('--variant <name>', 'which of several models to open, such as quantized')
     .option('-d, --dim <name=size>', 'the size of a symbolic dimension; may be repeated', collectDim)
     .option('--opset <version>', "use this opset in place of the model's", wholeNumber(1))
+    .addOption(dialectOption())
     .option('--json', 'print the result as JSON');
 }
 
@@ -87,8 +89,8 @@ export async function loadModel(path: string, options?: ModelOptions): Promise<M
   return (await openModelAt(path, options)).model;
 }
 
-export function convertModel(model: Model, { opset, threads }: ModelOptions): Promise<Program> {
-  return withProgress('Converting', () => model.convert({ opset, threads }));
+export function convertModel(model: Model, { opset, dialect, threads }: ModelOptions): Promise<Program> {
+  return withProgress('Converting', () => model.convert({ opset, dialect, threads }));
 }
 
 /** A backend-test folder given as the model also gives the inputs, unless others are named. */

@@ -1,8 +1,8 @@
 import { basename, resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { invalidInput, messageOf } from '../../api/errors.ts';
-import { type Configuration, configure, engineInfo } from '../../api/index.ts';
-import { simdOption, wholeNumber } from '../arguments.ts';
+import { type Configuration, configure, type Dialect, engineInfo } from '../../api/index.ts';
+import { dialectOption, simdOption, wholeNumber } from '../arguments.ts';
 import { print, printJson } from '../terminal.ts';
 import { findCases, readText, runCase } from './cases.ts';
 
@@ -12,6 +12,7 @@ interface Options {
   simd?: Configuration['simd'];
   threads?: number;
   optimize: boolean;
+  dialect?: Dialect;
   json?: boolean;
   verbose?: boolean;
 }
@@ -50,7 +51,7 @@ function judge(reason: string | undefined, listed: boolean): Pick<Result, 'statu
 }
 
 async function test(folders: string[], options: Options): Promise<void> {
-  const { filter, threads, optimize } = options;
+  const { filter, threads, optimize, dialect } = options;
   configure({ simd: options.simd, maxThreads: threads });
   const listed = readList(options.expectedFailures);
   const seen = new Set<string>();
@@ -66,7 +67,7 @@ async function test(folders: string[], options: Options): Promise<void> {
   const { simd, threaded } = await engineInfo();
   const results: Result[] = [];
   for (const { name, folder } of cases) {
-    const result = { name, folder, ...judge(await runCase(folder, { threads, optimize }), listed.has(name)) };
+    const result = { name, folder, ...judge(await runCase(folder, { threads, optimize, dialect }), listed.has(name)) };
     results.push(result);
     if (options.json || (result.status !== 'failed' && !options.verbose)) continue;
     const label = { passed: 'ok', failed: 'FAIL', 'expected-failure': 'known' }[result.status];
@@ -94,6 +95,7 @@ export function addTestCommand(program: Command): void {
     .option('--expected-failures <file>', 'cases that must fail, one name a line; # starts a comment')
     .addOption(simdOption())
     .option('--threads <count>', 'threads for each run', wholeNumber(1))
+    .addOption(dialectOption())
     .option('--no-optimize', 'run the IR as imported')
     .option('--json', 'print the results as JSON')
     .option('-v, --verbose', 'list every case, not only failures')
