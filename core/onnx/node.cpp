@@ -101,11 +101,10 @@ bool OnnxNode::get_flag(const char* name, bool fallback) {
 /// Runtimes disagree on what any other number means. Some of onnxruntime's kernels test for 1, and some for 0.
 bool OnnxNode::read_odd_flag(const char* name, int64_t value) const {
   constexpr std::string_view kFalseUnlessOne =
-      " keepdims noop_with_empty_axes ceil_mode training_mode periodic is_causal interleaved largest sorted upper "
-      "exclude_outside ";
+      " keepdims noop_with_empty_axes ceil_mode is_causal interleaved largest sorted ";
   constexpr std::string_view kTrueUnlessZero =
       " transA transB count_include_pad select_last_index inverse onesided detect_negative detect_positive antialias "
-      "align_corners ";
+      "align_corners periodic exclude_outside upper ";
   constexpr const char* kCause = "attribute {q} is {}, but must be 0 or 1";
   const std::string word = format(" {} ", name);
   const bool is_true = kTrueUnlessZero.find(word) != std::string::npos;

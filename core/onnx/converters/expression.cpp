@@ -72,8 +72,9 @@ Expr concat(OnnxNode& node, int64_t axis, Values parts) {
 
 Expr shape_operand(OnnxNode& node, size_t index) {
   const Expr shape = operand(node, index);
-  if (shape->type.dims.size() < 2) return shape;
-  node.site().tolerate("input {} lists sizes, but has rank {}", index, shape->type.dims.size());
+  if (shape->type.has_rank && shape->type.dims.size() < 2) return shape;
+  if (shape->type.has_rank)
+    node.site().tolerate("input {} lists sizes, but has rank {}", index, shape->type.dims.size());
   return shape.reshape({-1});
 }
 
