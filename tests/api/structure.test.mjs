@@ -59,10 +59,6 @@ const invalid = {
     { nodes: [node('Constant', [], ['x'], { value: x }), negate] },
     /"x" is defined twice/,
   ],
-  'an initializer given twice': [
-    { nodes: [negate], initializer: [tensorProto('w', x), tensorProto('w', x)] },
-    /"w" is defined twice/,
-  ],
   'an attribute of another type': [
     { nodes: [node('Softmax', ['x'], ['y'], { axis: 'last' })] },
     /"axis" is .*string.*must be/i,

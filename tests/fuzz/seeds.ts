@@ -25,7 +25,13 @@ export function saveSeeds(): void {
       .filter((name) => name.endsWith('.test.mjs'))
       .map((name) => join(folder, name)),
   );
-  files.push('tests/api/importer.test.mjs', 'tests/api/structure.test.mjs', 'tests/fuzz/large-seeds.mjs');
+  files.push(
+    'tests/api/importer.test.mjs',
+    'tests/api/importer-ort-format.test.mjs',
+    'tests/api/importer-tolerance.test.mjs',
+    'tests/api/structure.test.mjs',
+    'tests/fuzz/large-seeds.mjs',
+  );
   run(process.execPath, ['--test', '--test-reporter=dot', ...files], {
     env: { ...process.env, ONNXLENS_SEEDS: seedRoot },
   });
