@@ -78,7 +78,7 @@ const differing = {
   'tf_crop_and_resize at a scale of 1': [cropping([1, 2]), /does not crop/, true],
   'a scale that leaves the shape alone': [resize([1.1, 1.1], { mode: 'linear' }), /copies an input/, true],
   'a position that float32 puts below a pixel': [
-    oneNode('Resize', [wave(1, 1, 1, 14), undefined, undefined, i64([1, 1, 1, 46])], {
+    oneNode('Resize', [wave(1, 1, 1, 14), undefined, undefined, i64([1, 1, 1, 16])], {
       coordinate_transformation_mode: 'asymmetric',
       nearest_mode: 'floor',
     }),

@@ -93,7 +93,7 @@ const tolerated = {
   'an axis twice in a reduction': [oneNode('ReduceSum', [x, i64([1, -1])], { keepdims: 0 }), /axis 1 is listed twice/],
   'an axis twice in fed axes': [oneNode('ReduceMax', [x, i64([0, 0])], {}, { fed: 2 }), /axis 0 is listed twice/],
   'an axis twice in Squeeze': [oneNode('Squeeze', [count(2, 1), i64([1, 1])]), /axis 1 is listed twice/],
-  'an axis twice in Pad': [oneNode('Pad', [x, i64([1, 2, 0, 1]), undefined, i64([1, 1])]), /axis 1 is listed twice/],
+  'an axis twice in Pad': [oneNode('Pad', [x, i64([1, 2, 0, 1]), undefined, i64([1, 1])], {}, { fed: 3 }), /axis 1 is listed twice/],
   'an axis twice in MeanVarianceNormalization': [
     oneNode('MeanVarianceNormalization', [count(2, 2, 2, 2)], { axes: [0, 2, 2, 3] }),
     /axis 2 is listed twice/,
@@ -152,10 +152,6 @@ const toleratedInDialect = {
   'a MaxPool window larger than its input': [pool('MaxPool', {}, 12), /window spans 3/],
   'an LpPool window larger than its input': [pool('LpPool', {}, 18), /window spans 3/],
   'a window that leaves an empty result': [pool('MaxPool', { strides: [1, 2] }, 12), /window spans 3/],
-  'negative pads in Conv': [
-    oneNode('Conv', [count(1, 1, 4, 5), count(1, 1, 2, 2)], { pads: [-1, 1, 0, -2] }),
-    /negative pad/,
-  ],
   'a flag of 2 that counts as false': [oneNode('ReduceSum', [x], { keepdims: 2 }), /"keepdims" is 2/],
   'a flag of 2 that counts as true': [oneNode('Gemm', [x, x], { transB: 2 }), /"transB" is 2/],
 };
@@ -173,6 +169,12 @@ test("a scalar fed with several elements is accepted in onnxruntime's dialect al
   const subject = whole({ nodes: [negate], inputs: { x: float32() } });
   assertClose((await runHere(subject, { dialect: 'onnxruntime' })).outputs, await runOnPeer(subject));
   await failsWith(runHere(subject), 'invalid-input', /"x" must be float32\[]/);
+});
+
+test("Gemm takes a vector of unknown rank in onnxruntime's dialect", async () => {
+  const fields = { nodes: [node('Gemm', ['x', 'w'], ['y'])], initializers: { w: count(3, 2) } };
+  const subject = whole({ ...fields, inputs: { x: { type: 'float32' } } }, { x: count(3) });
+  assertClose((await runHere(subject, { dialect: 'onnxruntime' })).outputs, await runOnPeer(subject));
 });
 
 for (const [name, subject] of Object.entries({

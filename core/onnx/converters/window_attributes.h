@@ -14,7 +14,7 @@ WindowOptions read_pool_window(OnnxNode& node);
 /// Those of `read_window`, and group.
 ConvOptions read_conv_options(OnnxNode& node);
 
-/// A convolution's input 0, less what onnxruntime's negative padding skips. That padding is taken out of `window`.
-Expr cropped_input(OnnxNode& node, WindowOptions& window);
+/// A convolution's input 0, less what onnxruntime skips where SAME padding comes out negative.
+Expr cropped_input(OnnxNode& node, const WindowOptions& window);
 
 }  // namespace onnxlens::onnx

@@ -89,8 +89,13 @@ export async function loadModel(path: string, options?: ModelOptions): Promise<M
   return (await openModelAt(path, options)).model;
 }
 
-export function convertModel(model: Model, { opset, dialect, threads }: ModelOptions): Promise<Program> {
-  return withProgress('Converting', () => model.convert({ opset, dialect, threads }));
+/** The places where ONNX and onnxruntime part are reported at the end, since a run may add to them. */
+export async function convertModel(model: Model, { opset, dialect, threads }: ModelOptions): Promise<Program> {
+  const program = await withProgress('Converting', () => model.convert({ opset, dialect, threads }));
+  process.once('exit', () => {
+    for (const warning of program.warnings) if (warning.includes('onnxruntime')) note(`Warning: ${warning}`);
+  });
+  return program;
 }
 
 /** A backend-test folder given as the model also gives the inputs, unless others are named. */
