@@ -93,7 +93,10 @@ const tolerated = {
   'an axis twice in a reduction': [oneNode('ReduceSum', [x, i64([1, -1])], { keepdims: 0 }), /axis 1 is listed twice/],
   'an axis twice in fed axes': [oneNode('ReduceMax', [x, i64([0, 0])], {}, { fed: 2 }), /axis 0 is listed twice/],
   'an axis twice in Squeeze': [oneNode('Squeeze', [count(2, 1), i64([1, 1])]), /axis 1 is listed twice/],
-  'an axis twice in Pad': [oneNode('Pad', [x, i64([1, 2, 0, 1]), undefined, i64([1, 1])], {}, { fed: 3 }), /axis 1 is listed twice/],
+  'an axis twice in Pad': [
+    oneNode('Pad', [x, i64([1, 2, 0, 1]), undefined, i64([1, 1])], {}, { fed: 3 }),
+    /axis 1 is listed twice/,
+  ],
   'an axis twice in MeanVarianceNormalization': [
     oneNode('MeanVarianceNormalization', [count(2, 2, 2, 2)], { axes: [0, 2, 2, 3] }),
     /axis 2 is listed twice/,

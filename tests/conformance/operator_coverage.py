@@ -21,8 +21,9 @@ REFUSED: dict[Key, str] = {
 # Versions that published models use in the default domain, though the standard does not have them.
 UNOFFICIAL: Versions = {
     ("", op): {1}
-    for op in ["Affine", "Crop", "DynamicSlice", "ImageScaler", "LayerNormalization", "ParametricSoftplus",
-               "ScaledTanh", "SimplifiedLayerNormalization", "ThresholdedRelu"]
+    for op in ["Affine", "Crop", "DynamicSlice", "ImageScaler", "LayerNormalization", "MeanVarianceNormalization",
+               "MemcpyFromHost", "MemcpyToHost", "ParametricSoftplus", "Scale", "ScaledTanh",
+               "SimplifiedLayerNormalization", "ThresholdedRelu"]
 }
 CONTRIB = "com.microsoft"
 NO_WRITER = "onnxruntime's quantisers and optimisers, its model builder and the usual exporters do not write it"
