@@ -11,9 +11,14 @@ const list = join(projectRoot, 'tests/conformance/expected-failures.txt');
 const suites = [
   { name: 'the official cases', folder: join(onnxPackage(), 'backend/test/data'), count: 1905 },
   { name: 'the cases in ../shared/cases', folder: join(projectRoot, '../shared/cases') },
+  ...['models', 'optimiser', 'dialect'].map((kind) => ({
+    name: `the cases in ../shared/faults/${kind}`,
+    folder: join(projectRoot, '../shared/faults', kind),
+    dialect: kind === 'dialect' ? 'onnxruntime' : 'onnx',
+  })),
 ].filter(({ folder, count }) => count || existsSync(folder));
 
-for (const { name, folder, count } of suites) {
+for (const { name, folder, count, dialect = 'onnx' } of suites) {
   for (const [simd, node] of [
     ['plain', process.execPath],
     ['relaxed', currentNode()],
@@ -21,7 +26,17 @@ for (const { name, folder, count } of suites) {
   ]) {
     for (const threads of simd === 'wide' ? [1] : [1, 2]) {
       test(`${name} with ${simd} SIMD on ${threads} thread(s)`, async (context) => {
-        const options = ['--json', '--simd', simd, '--threads', String(threads), '--expected-failures', list];
+        const options = [
+          '--json',
+          '--simd',
+          simd,
+          '--threads',
+          String(threads),
+          '--expected-failures',
+          list,
+          '--dialect',
+          dialect,
+        ];
         // Only the optimising compiler fuses vectors, and a small case would never reach it.
         const flags = simd === 'wide' ? ['--no-liftoff'] : [];
         const { status, stdout, stderr } = await execute(node, [...flags, cli, 'test', folder, ...options]);
