@@ -47,7 +47,9 @@ async function referenceAt(paths: string[], options: ModelOptions): Promise<Refe
     return { kind: 'model', name, program };
   }
   const files = await Promise.all(paths.map((path) => withFile(path, 'reference', () => filesAt(path))));
-  return openReference(files.flat(), { convert: { opset: options.opset, threads: options.threads } });
+  return openReference(files.flat(), {
+    convert: { opset: options.opset, dialect: options.dialect, threads: options.threads },
+  });
 }
 
 /** The data sets in a backend-test folder, or the files of a folder; none unless each gives every input. */

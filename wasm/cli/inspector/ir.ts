@@ -18,7 +18,10 @@ function printPasses(passes: PassReport[]): void {
   print(table('lrl', [['Pass', 'Nodes after', 'Rules applied'], ...rows]));
 }
 
-async function ir(path: string, { stage, after, passes, dim, opset, dialect, json, variant }: IrOptions): Promise<void> {
+async function ir(
+  path: string,
+  { stage, after, passes, dim, opset, dialect, json, variant }: IrOptions,
+): Promise<void> {
   const program = await (await loadModel(path, { variant })).convert({ dims: dim, opset, dialect });
   for (const warning of program.warnings) note(`Warning: ${warning}`);
   if (passes) (json ? printJson : printPasses)(await program.passes());

@@ -9,7 +9,7 @@ import { note, withProgress } from '../terminal.ts';
 import { readFeeds, type FeedOptions } from './feeds.ts';
 import { isFolder } from './files.ts';
 
-export const MODEL_ARGUMENT = 'an .onnx file, a folder, a zip, a URL, or a name on the Hugging Face hub';
+export const MODEL_ARGUMENT = 'an .onnx or .ort file, a folder, a zip, a URL, or a name on the Hugging Face hub';
 
 export interface ModelOptions extends FeedOptions {
   variant?: string;
