@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { compare, engineInfo, load } from 'onnxlens';
-import { openTrace, saveTrace, withTolerance } from 'onnxlens/inspect';
+import { compareRun, openTrace, saveTrace, withTolerance } from 'onnxlens/inspect';
 import { bool, f32, graph, i64, model, node } from '../support/onnx.mjs';
 
 const x = f32([1, 2, 3, 4]);
@@ -125,6 +125,37 @@ test('inside two loops that share their names, each value meets its own twin', a
     values.filter(({ past }) => past).map(({ name, graph, iteration }) => [name, graph, iteration]),
     [...[0, 1, 2].map((iteration) => ['after', 'b/body', iteration]), ['b_out', undefined, undefined]],
   );
+});
+
+test('a random operator is not blamed, and does not hide the fault after it', async () => {
+  const noisy = (factor) => ({
+    initializers: { factor: f32(factor) },
+    outputs: ['scale_out'],
+    nodes: [
+      step('RandomNormal', [], 'noise', { shape: [4] }),
+      step('Add', ['x', 'noise_out'], 'add'),
+      step('Mul', ['add_out', 'factor'], 'scale'),
+    ],
+  });
+  const { nodes, notes } = await compare(await traceOf(noisy(1.01)), await traceOf(noisy(1)));
+  assert.deepEqual(
+    nodes.map(({ name }) => name),
+    ['scale'],
+  );
+  assert.match(notes.join(), /Random.*"noise_out"/);
+});
+
+test('a fused run is compared node by node, and its values point to its own steps', async () => {
+  const layer = (weight) => ({
+    initializers: { w: f32([[[weight]]]) },
+    outputs: ['relu_out'],
+    nodes: [step('Conv', ['x', 'w'], 'conv'), step('Relu', ['conv_out'], 'relu')],
+  });
+  const inputs = { x: f32([[[1, -2, 3]]]) };
+  const [run, { program }] = [await traced(layer(2), inputs, { fused: true }), await traced(layer(1), inputs)];
+  const { culprit, values } = await compareRun(run, { kind: 'model', name: 'sound.onnx', program });
+  assert.deepEqual([culprit.name, culprit.suspects, values.length], ['conv', 1, 2]);
+  for (const { step: index, sources } of values) assert.ok(run.trace.steps[index].sources.includes(sources[0]));
 });
 
 test('every reference is compared or listed as unused', async () => {

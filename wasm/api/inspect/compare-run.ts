@@ -1,6 +1,7 @@
 // Compares a run with a reference over all the data sets at hand. The page and the command line both call this.
 import { invalidInput } from '../errors.ts';
 import type { Program } from '../program.ts';
+import type { Trace } from '../trace.ts';
 import type { Value, ValueInfo } from '../types.ts';
 import { compareValues } from './comparing/difference.ts';
 import { type Effort, effortFor, partOf } from './comparing/effort.ts';
@@ -24,7 +25,7 @@ type Values = Record<string, Value>;
 export interface ComparedRun {
   /** Missing for a saved trace, which cannot run other data sets. */
   program?: Program | null;
-  trace: TraceValues & { outputs: Values };
+  trace: TraceValues & { outputs: Values; fused?: boolean };
   inputs: Values;
   /** What to call these inputs among others. */
   name?: string;
@@ -44,8 +45,8 @@ interface Job {
 async function withTrace<Result>(
   program: Program,
   inputs: Values,
-  { signal }: Effort,
-  use: (trace: TraceValues) => Promise<Result>,
+  { signal }: { signal?: AbortSignal },
+  use: (trace: Trace) => Promise<Result>,
 ) {
   const trace = await program.trace(inputs, { warm: false, signal });
   try {
@@ -201,6 +202,21 @@ async function compareByKind(run: ComparedRun, reference: Reference, options: Co
   }
 }
 
+/** A fused trace lacks most values, so the run is traced again. Each value then points to the step that it is fused into. */
+async function compareUnfused(run: ComparedRun, reference: Reference, options: CompareRunOptions): Promise<Comparison> {
+  const { program, trace, inputs } = run;
+  if (!trace.fused || !program) return compareByKind(run, reference, options);
+  const comparison = await withTrace(program, inputs, options, (unfused) =>
+    compareByKind({ ...run, trace: unfused }, reference, options),
+  );
+  const keyOf = (node: string, iteration = 0) => `${String(iteration)}:${node}`;
+  const steps = new Map(
+    trace.steps.flatMap(({ sources, iteration }, index) => sources.map((node) => [keyOf(node, iteration), index])),
+  );
+  for (const value of comparison.values) value.step = steps.get(keyOf(value.sources[0], value.iteration)) ?? null;
+  return comparison;
+}
+
 /** A backend-test folder is judged as `onnxlens test` judges it, on all its data sets, unless a tolerance is given. */
 export async function compareRun(
   run: ComparedRun,
@@ -209,6 +225,6 @@ export async function compareRun(
 ): Promise<Comparison> {
   if (options.moreInputs?.length && reference.kind !== 'model')
     throw invalidInput(`Several sets of inputs need a model as the reference, and ${reference.name} is not one`);
-  const comparison = await compareByKind(run, reference, options);
+  const comparison = await compareUnfused(run, reference, options);
   return { ...comparison, unused: [...comparison.unused, ...(reference.unusedFiles ?? [])] };
 }

@@ -93,11 +93,13 @@ function estimateNodeErrors(measured: MeasuredPair[], checkpoints: Map<Wire, Mat
   let before = 0;
   for (const { match, rmsError, difference } of measured) {
     if (checkpoints.get(match.ours.wire) !== match || !(rmsError > before)) continue;
+    const grown = rmsError - before;
+    before = rmsError;
+    if (match.wire.isRandom) continue;
     const node = nodes.get(match) ?? { ...blameFor(match, checkpoints), ownError: 0, harm: null, estimated: true };
-    node.ownError = Math.max(node.ownError, rmsError - before);
+    node.ownError = Math.max(node.ownError, grown);
     if (difference.mismatch) node.mismatch = difference.mismatch;
     nodes.set(match, node);
-    before = rmsError;
   }
   return [...nodes.values()];
 }
@@ -141,6 +143,9 @@ export async function findDifferences(
   const floor = Math.min(effort.tolerance, ROUNDING_ERROR);
   if (measured.some(({ difference }) => difference.relativeError > floor)) {
     const checkpoints = checkpointsOf(matches);
+    const random = model.wiring.wires.filter((wire) => wire.isRandom && model.has(wire)).map(({ name }) => name);
+    if (random.length)
+      effort.notes.push(`Random values differ in every run unless they have a seed: ${formatNames(random)}.`);
     nodes = model.live
       ? await measureNodeErrors([model.live, model, reference], measured, checkpoints, partOf(effort, 0.3, 1))
       : estimateNodeErrors(measured, checkpoints);

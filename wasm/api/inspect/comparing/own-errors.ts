@@ -90,7 +90,7 @@ export async function measureOwnErrors(
     const expected = await reader.read(match.theirs, iteration);
     const { rmsError, difference } = await measure(actual, expected, signal);
     if (difference.maxError === 0) return;
-    if (!tainted.has(wire)) {
+    if (!tainted.has(wire) && !wire.isRandom) {
       const patch = reference.live ? patchBetween(expected, actual) : patchBetween(actual, expected);
       errors.add(match, iteration, rmsError, difference.mismatch, patch);
     }

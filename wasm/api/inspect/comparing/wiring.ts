@@ -1,6 +1,6 @@
 // The ONNX values of a model and which are computed from which, recovered from the IR as it was imported.
 import type { Graph, GraphValue } from '../../types.ts';
-import { graphsIn } from '../graphs.ts';
+import { graphsIn, nodesIn } from '../graphs.ts';
 
 /** One ONNX value, in all its iterations. */
 export interface Wire {
@@ -15,8 +15,13 @@ export interface Wire {
   /** Whether it is the same whatever the inputs are. */
   isConstant: boolean;
   isOutput: boolean;
+  /** Whether its node draws random numbers. */
+  isRandom?: boolean;
   dims?: readonly number[];
 }
+
+/** The IR operators that every random ONNX operator is lowered to. */
+const RANDOM_OPERATORS = ['RandomNormal', 'RandomUniform', 'Multinomial'];
 
 /** The wires of one side of a comparison, in the order in which they are computed. */
 export class Wiring {
@@ -51,6 +56,11 @@ export class Wiring {
       if (wire && value?.constant && !wire.node) Object.assign(wire, { op: 'Constant', isConstant: true });
       return wire ? [wire] : [];
     };
+    const randomNodes = new Set(
+      nodesIn(imported)
+        .filter(({ op }) => RANDOM_OPERATORS.includes(op))
+        .map(({ sources }) => sources.at(0)),
+    );
     const add = (graph: Graph): Wire[] => {
       graph.inputs.forEach(originsOf);
       for (const { op, sources, inputs, outputs, regions } of graph.nodes) {
@@ -59,7 +69,9 @@ export class Wiring {
           const wire = wireOf(values.get(id));
           origins.set(id, wire ? [wire] : reads);
           if (!wire) continue;
-          Object.assign(wire, { node: sources.at(0), op, reads, isConstant: reads.every((read) => read.isConstant) });
+          const isRandom = randomNodes.has(sources.at(0));
+          const isConstant = !isRandom && reads.every((read) => read.isConstant);
+          Object.assign(wire, { node: sources.at(0), op, reads, isConstant, isRandom });
           for (const read of reads) read.readers.push(wire);
         }
       }
