@@ -79,6 +79,24 @@ test('a small error that does the harm is found among hundreds of larger ones', 
   assert.deepEqual([harmless.passed, harmless.culprit], [false, null]);
 });
 
+test('many small errors that add up do not outrank a larger one', async () => {
+  const chain = (factor) => ({
+    initializers: { usual: f32(factor), worse: f32(factor ** 3) },
+    outputs: ['n299_out'],
+    nodes: Array.from({ length: 300 }, (_, index) =>
+      step('Mul', [index ? `n${index - 1}_out` : 'x', index === 100 ? 'worse' : 'usual'], `n${index}`),
+    ),
+  });
+  assert.equal((await compare(await traceOf(chain(1.0001)), await traceOf(chain(1)))).culprit.name, 'n100');
+});
+
+test('no node is blamed for other inputs', async () => {
+  const other = await traceOf(twoPaths(1, 1), { x: f32([4, 3, 2, 1]) });
+  const { passed, culprit, notes } = await compare(await traceOf(twoPaths(1, 1)), other);
+  assert.deepEqual([passed, culprit], [false, null]);
+  assert.match(notes.join(), /different inputs.*"x"/);
+});
+
 test('a NaN, a wrong integer and a wrong shape are each traced to their node', async () => {
   const chain = (op, inputs, attributes, initializers) => ({
     initializers,

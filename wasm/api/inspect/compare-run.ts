@@ -3,7 +3,7 @@ import { invalidInput } from '../errors.ts';
 import type { Program } from '../program.ts';
 import type { Trace } from '../trace.ts';
 import type { Value, ValueInfo } from '../types.ts';
-import { compareValues } from './comparing/difference.ts';
+import { isSameInput } from './comparing/difference.ts';
 import { type Effort, effortFor, partOf } from './comparing/effort.ts';
 import { findDifferences } from './comparing/findings.ts';
 import { joinFindings, judge } from './comparing/judgement.ts';
@@ -12,13 +12,8 @@ import { sameInputs } from './fit.ts';
 import { formatCount } from './format.ts';
 import { baseName, type NamedFile, withFile } from './named-file.ts';
 import type { Reference } from './references.ts';
-import type { SavedTrace } from './trace-file.ts';
 import { readInputs, readReferences } from './value-files.ts';
-import { isTensor } from './values.ts';
 import { type DataSet, isDataSetName, judgeOutputs, judgeTestCase, readDataSet, type TestCase } from './verdict.ts';
-
-/** What a cast to bfloat16, the coarsest type of an input, may change. */
-const CAST_ERROR = 2 ** -8;
 
 type Values = Record<string, Value>;
 
@@ -69,15 +64,13 @@ function namesIn({ trace, inputs }: ComparedRun): Set<string> {
   return new Set([...Object.keys(inputs), ...made, ...Object.keys(trace.outputs)]);
 }
 
-/** By name or else by position, allowing for the rounding of a narrower float type. */
+/** By name or else by position. */
 async function areSameInputs(ours: Values, theirs: Values): Promise<boolean> {
   const [names, others] = [Object.keys(ours), Object.values(theirs)];
   if (names.length !== others.length) return false;
   for (const [index, name] of names.entries()) {
     const other = Object.hasOwn(theirs, name) ? theirs[name] : others[index];
-    const typeOf = (value: Value) => (isTensor(value) ? value.type : '');
-    const allowed = typeOf(ours[name]) === typeOf(other) ? 0 : CAST_ERROR;
-    if ((await compareValues(ours[name], other)).relativeError > allowed) return false;
+    if (!(await isSameInput(ours[name], other))) return false;
   }
   return true;
 }
@@ -176,13 +169,6 @@ async function compareWithCase(run: ComparedRun, { rules, dataSets }: TestCase, 
   return judge(findings, effort.tolerance, verdict);
 }
 
-async function compareWithTrace(run: ComparedRun, name: string, saved: SavedTrace, effort: Effort): Promise<Findings> {
-  const findings = await findDifferences(run.trace, saved, effort);
-  if (await areSameInputs(run.inputs, saved.inputs)) return findings;
-  const note = `The inputs differ from those that ${name} was made with, so no node is blamed.`;
-  return { ...findings, nodes: [], notes: [note] };
-}
-
 async function compareWithFiles(run: ComparedRun, files: NamedFile[], effort: Effort): Promise<Findings> {
   const expected = files.filter(({ path }) => !/^input_\d+\.pb$/.test(baseName(path)));
   return findDifferences(run.trace, await readReferences(outputsOf(run), namesIn(run), expected), effort);
@@ -196,7 +182,7 @@ async function compareByKind(run: ComparedRun, reference: Reference, options: Co
     case 'model':
       return judge(await runJobs(modelJobs(run, reference, options.moreInputs), effort), effort.tolerance);
     case 'trace':
-      return judge(await compareWithTrace(run, reference.name, reference.trace, effort), effort.tolerance);
+      return judge(await findDifferences(run.trace, reference.trace, effort), effort.tolerance);
     case 'values':
       return judge(await compareWithFiles(run, reference.files, effort), effort.tolerance);
   }

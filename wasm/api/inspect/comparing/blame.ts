@@ -6,7 +6,7 @@ import type { Wire } from './wiring.ts';
 
 const CONVERSIONS = new Set(['QuantizeLinear', 'DequantizeLinear', 'DynamicQuantizeLinear', 'Cast', 'Identity']);
 const INTEGER_PRODUCTS = new Set(['MatMulInteger', 'ConvInteger']);
-const PRODUCTS = new Set([...INTEGER_PRODUCTS, 'MatMul']);
+const PRODUCTS = new Set([...INTEGER_PRODUCTS, 'MatMul', 'MatMulNBits']);
 
 /** The computed values at which the reference can take over, each with its first match. */
 export function checkpointsOf(matches: readonly Match[]): Map<Wire, Match> {
@@ -42,7 +42,7 @@ export function blameFor(match: Match, checkpoints: ReadonlyMap<Wire, Match>): C
     value: match.wire.name,
     ...(match.reference.name === match.wire.name ? {} : { reference: match.reference.name }),
     ...(graph ? { graph } : {}),
-    suspects: Math.max(1, new Set(suspects.map(({ node }) => node)).size),
+    suspects: isLayer ? 1 : Math.max(1, new Set(suspects.map(({ node }) => node)).size),
   };
 }
 

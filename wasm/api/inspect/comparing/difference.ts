@@ -14,6 +14,8 @@ export interface Measurement {
 export const NO_DIFFERENCE: Measurement = { difference: { maxError: 0, relativeError: 0, cosine: 1 }, rmsError: 0 };
 
 const CHUNK = 1 << 16;
+/** What a cast to bfloat16, the coarsest type of an input, may change. */
+const CAST_ERROR = 2 ** -8;
 
 function mismatched(mismatch: string, cosine: number | null = null): Measurement {
   return { difference: { maxError: Infinity, relativeError: Infinity, cosine, mismatch }, rmsError: Infinity };
@@ -129,6 +131,12 @@ export async function measure(value: Value, reference: Value, signal?: AbortSign
     }
   }
   return sums.result();
+}
+
+/** Whether two models were fed the same, allowing for the rounding of a narrower float type. */
+export async function isSameInput(ours: Value, theirs: Value): Promise<boolean> {
+  const typeOf = (value: Value) => tensorsIn(value).at(0)?.type;
+  return (await compareValues(ours, theirs)).relativeError <= (typeOf(ours) === typeOf(theirs) ? 0 : CAST_ERROR);
 }
 
 export async function compareValues(value: Value, reference: Value, signal?: AbortSignal): Promise<Difference> {

@@ -1,18 +1,16 @@
 // Compares one run with its reference: first the error that each value has gathered, then each node's own.
 import { invalidInput } from '../../errors.ts';
-import type { Trace } from '../../trace.ts';
 import type { Value } from '../../types.ts';
 import { formatNames } from '../format.ts';
 import { pace } from '../pace.ts';
-import { blameFor, checkpointsOf } from './blame.ts';
+import { checkpointsOf } from './blame.ts';
 import { measure, type Measurement, NO_DIFFERENCE } from './difference.ts';
 import { type Effort, partOf } from './effort.ts';
-import { measureHarm } from './harm.ts';
 import { type Match, matchValues } from './matching.ts';
-import { measureOwnErrors, type OwnError } from './own-errors.ts';
+import { findNodeErrors } from './node-errors.ts';
 import { Reader } from './reader.ts';
 import { type Occurrence, recordSide, type Side, traceSide } from './side.ts';
-import { type Findings, type NodeError, ROUNDING_ERROR, type TraceValues } from './types.ts';
+import { type Findings, ROUNDING_ERROR, type TraceValues } from './types.ts';
 import type { Wire } from './wiring.ts';
 
 interface Pair extends Occurrence {
@@ -65,45 +63,6 @@ async function measurePairs(model: Side, reference: Side, pairs: Pair[], { signa
   return measured;
 }
 
-async function measureNodeErrors(
-  [trace, model, reference]: [Trace, Side, Side],
-  measured: MeasuredPair[],
-  checkpoints: Map<Wire, Match>,
-  effort: Effort,
-): Promise<NodeError[]> {
-  const errors = await measureOwnErrors(trace, reference, checkpoints, partOf(effort, 0, 0.2));
-  const subject = reference.live
-    ? { trace: reference.live, outputs: reference.outputs, probeOf: ({ match }: OwnError) => match.theirs }
-    : { trace, outputs: model.outputs, probeOf: ({ match }: OwnError) => match.ours };
-  const harms = await measureHarm(subject, errors, partOf(effort, 0.2, 1));
-  // What cannot be tried, such as a wrong shape, is charged with all the error in the outputs.
-  const outputErrors = measured.filter(({ wire }) => wire.isOutput).map(({ rmsError }) => rmsError);
-  const wholeHarm = outputErrors.length ? outputErrors.reduce((a, b) => Math.max(a, b)) : Infinity;
-  return errors.map((own) => ({
-    ...blameFor(own.match, checkpoints),
-    ownError: own.error,
-    ...(harms.get(own) ?? { harm: own.isUnlike && own.error > ROUNDING_ERROR ? wholeHarm : null, estimated: true }),
-    ...(own.mismatch ? { mismatch: own.mismatch } : {}),
-  }));
-}
-
-/** A saved trace cannot be run on other values, so a node is charged with how much the error grows at it. */
-function estimateNodeErrors(measured: MeasuredPair[], checkpoints: Map<Wire, Match>): NodeError[] {
-  const nodes = new Map<Match, NodeError>();
-  let before = 0;
-  for (const { match, rmsError, difference } of measured) {
-    if (checkpoints.get(match.ours.wire) !== match || !(rmsError > before)) continue;
-    const grown = rmsError - before;
-    before = rmsError;
-    if (match.wire.isRandom) continue;
-    const node = nodes.get(match) ?? { ...blameFor(match, checkpoints), ownError: 0, harm: null, estimated: true };
-    node.ownError = Math.max(node.ownError, grown);
-    if (difference.mismatch) node.mismatch = difference.mismatch;
-    nodes.set(match, node);
-  }
-  return [...nodes.values()];
-}
-
 function describePair({ match, iteration, step, sources, difference }: MeasuredPair): Findings['values'][number] {
   const { wire, reference, ours } = match;
   return {
@@ -139,18 +98,10 @@ export async function findDifferences(
   const matches = [...new Set(pairs.map(({ match }) => match))];
   const measured = await measurePairs(model, reference, pairs, partOf(effort, 0, 0.3));
 
-  let nodes: NodeError[] = [];
   const floor = Math.min(effort.tolerance, ROUNDING_ERROR);
-  if (measured.some(({ difference }) => difference.relativeError > floor)) {
-    const checkpoints = checkpointsOf(matches);
-    const random = model.wiring.wires.filter((wire) => wire.isRandom && model.has(wire)).map(({ name }) => name);
-    if (random.length)
-      effort.notes.push(`Random values differ in every run unless they have a seed: ${formatNames(random)}.`);
-    nodes = model.live
-      ? await measureNodeErrors([model.live, model, reference], measured, checkpoints, partOf(effort, 0.3, 1))
-      : estimateNodeErrors(measured, checkpoints);
-    if (!model.live) effort.notes.push("A saved trace cannot be run again, so each node's own error is an estimate.");
-  }
+  const nodes = measured.some(({ difference }) => difference.relativeError > floor)
+    ? await findNodeErrors([model, reference], measured, checkpointsOf(matches), partOf(effort, 0.3, 1))
+    : [];
   effort.report(1);
   return {
     values: measured.map(describePair),

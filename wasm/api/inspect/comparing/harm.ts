@@ -51,18 +51,34 @@ async function outputsWith(subject: Subject, errors: readonly OwnError[], signal
   return outputs;
 }
 
-/** A group's harm is shared out in proportion to its members' errors, as if they were independent. */
-function shareOut({ members, harm }: Group): [OwnError, { harm: number; estimated: boolean }][] {
-  const total = Math.sqrt(members.reduce((sum, { error }) => sum + error ** 2, 0));
-  const shareOf = ({ error }: OwnError) => (total > 0 && total < Infinity ? error / total : 1);
-  return members.map((own) => [own, { harm: harm * shareOf(own), estimated: members.length > 1 }]);
+function worstSingleHarm(groups: readonly Group[]): number {
+  return Math.max(0, ...groups.filter(({ members }) => members.length === 1).map(({ harm }) => harm));
+}
+
+/**
+ * A group's harm is shared out in proportion to its members' errors, as if they were independent. They may not be, so a
+ * share outranks the nodes that were tried alone only if it would even with all the errors adding up.
+ */
+function shareOut(groups: readonly Group[]): Map<OwnError, { harm: number; estimated: boolean }> {
+  const worst = worstSingleHarm(groups);
+  const shares = groups.flatMap(({ members, harm }) => {
+    const sum = members.reduce((total, { error }) => total + error, 0);
+    const length = Math.sqrt(members.reduce((total, { error }) => total + error ** 2, 0));
+    const shareOf = ({ error }: OwnError) =>
+      length > 0 && length < Infinity ? Math.max((harm * error) / sum, Math.min((harm * error) / length, worst)) : harm;
+    return members.map(
+      (own) =>
+        [own, members.length > 1 ? { harm: shareOf(own), estimated: true } : { harm, estimated: false }] as const,
+    );
+  });
+  return new Map(shares);
 }
 
 export async function measureHarm(subject: Subject, errors: readonly OwnError[], { signal, report }: Effort) {
   const candidates = errors.filter(({ patches }) => patches.size > 0).sort((a, b) => descending(a.error, b.error));
   const baseline = candidates.length ? await outputsWith(subject, [], signal) : undefined;
   const groups: Group[] = [];
-  if (!baseline) return new Map(groups.flatMap(shareOut));
+  if (!baseline) return shareOut(groups);
 
   let trials = 0;
   const tryOut = async (members: OwnError[]) => {
@@ -78,12 +94,15 @@ export async function measureHarm(subject: Subject, errors: readonly OwnError[],
   if (singles.length < candidates.length) await tryOut(candidates.slice(singles.length));
   while (trials + 2 <= SINGLE_TRIALS + GROUP_TRIALS) {
     // A group that does less harm than one node cannot hide the culprit.
-    const worst = groups.reduce((a, b) => (b.harm > a.harm ? b : a));
-    if (worst.members.length === 1 || worst.harm === 0) break;
+    const open = groups.filter(({ members, harm }) => members.length > 1 && harm > worstSingleHarm(groups));
+    if (open.length === 0) break;
+    // Harm for each member rises towards a fault, where the whole group's would lead to the largest group.
+    const harmEach = ({ members, harm }: Group) => harm / Math.sqrt(members.length);
+    const worst = open.reduce((a, b) => (harmEach(b) > harmEach(a) ? b : a));
     groups.splice(groups.indexOf(worst), 1);
     const half = Math.floor(worst.members.length / 2);
     await tryOut(worst.members.slice(0, half));
     await tryOut(worst.members.slice(half));
   }
-  return new Map(groups.flatMap(shareOut));
+  return shareOut(groups);
 }

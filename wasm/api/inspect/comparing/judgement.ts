@@ -23,7 +23,12 @@ export function descending(a: number, b: number): number {
 }
 
 function ranked(nodes: NodeError[]): NodeError[] {
-  return nodes.toSorted((a, b) => descending(a.harm ?? -1, b.harm ?? -1) || descending(a.ownError, b.ownError));
+  return nodes.toSorted(
+    (a, b) =>
+      descending(a.harm ?? -1, b.harm ?? -1) ||
+      Number(a.estimated) - Number(b.estimated) ||
+      descending(a.ownError, b.ownError),
+  );
 }
 
 function groupBy<Item>(items: Item[], keyOf: (item: Item) => unknown[]): Item[][] {

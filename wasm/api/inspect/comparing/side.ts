@@ -22,6 +22,8 @@ export class Side {
   readonly wiring = new Wiring();
   /** What is offered for comparing, in the order in which it was made. */
   readonly offered: Occurrence[] = [];
+  /** Those whose values can be had. */
+  inputs: Wire[] = [];
   readonly outputs: Wire[] = [];
   /** The `name_scopes` that PyTorch's dynamo exporter gives each node, by its id. */
   scopes = new Map<string, string>();
@@ -92,6 +94,8 @@ export async function traceSide(trace: AnyTrace, isAsked: (name: string) => bool
   const structure = side.live ? await structureOf(side.live) : savedStructure(trace);
   if (structure.graph) side.wiring.addGraph(structure.graph);
   side.scopes = new Map(structure.scopes);
+
+  side.inputs = side.wiring.wires.filter((wire) => wire.op === 'Input' && !wire.graph && isKept(wire));
 
   for (const wire of side.wiring.wires) {
     if (!wire.node && !wire.graph && isAsked(wire.name) && isKept(wire)) side.offer({ wire, step: null, sources: [] });
