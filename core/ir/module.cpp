@@ -57,8 +57,13 @@ void Module::index_names() {
   for (const bool is_inlined : {false, true}) {
     for (const auto& value : graph.values()) {
       if (value->name.empty() || (value->subgraph != nullptr) != is_inlined) continue;
-      if (names_.add(value->name)) named_.push_back(value.get());
-      if (names_.add(value->spelling)) named_.push_back(value.get());
+      for (const std::string* name : {&value->name, &value->spelling}) {
+        const size_t index = names_.number(*name);
+        if (index == named_.size()) named_.push_back(value.get());
+        // A name that two inlined branches use means neither.
+        const Subgraph* owner = named_[index] ? named_[index]->subgraph : nullptr;
+        if (owner && owner != value->subgraph) named_[index] = nullptr;
+      }
     }
   }
 }

@@ -48,8 +48,15 @@ class RecordedRun final : public Trace {
   bool advance(double ms) override {
     const double deadline = now_ms() + ms;
     while (run_) {
-      if (!advance_run(std::max(deadline - now_ms(), 0.0))) return false;
-      begin_next_run();
+      try {
+        if (!advance_run(std::max(deadline - now_ms(), 0.0))) return false;
+        begin_next_run();
+      } catch (const Error&) {
+        // The unfused graph packs its own weights, which may not fit. The fused record is still good without origins.
+        if (phase_ != Phase::FindingOrigins) throw;
+        unfused_recorder_.reset();
+        begin_timing();
+      }
       if (run_ && now_ms() >= deadline) return false;
     }
     return true;
@@ -94,25 +101,28 @@ class RecordedRun final : public Trace {
 
   void begin_next_run() {
     TraceRecord& record = recorder_->record;
-    if (phase_ != Phase::FindingOrigins) record.peak_bytes = peak_bytes_;
-    if (phase_ == Phase::FindingOrigins) take_origins();
-    if (phase_ == Phase::Recording) {
-      record.resolution_ms = resolution_ms(1);
-      // Fusion keeps float16 results wider, so an overflow may leave no sign in this run.
-      if (options_.is_fused && !record.steps.empty() && (record.first_nan || has_float16(*variant_->module))) {
-        phase_ = Phase::FindingOrigins;
-        unfused_variant_ = inputs_.unfused();
-        unfused_recorder_ = std::make_shared<Recorder>(false);
-        return begin(unfused_variant_, unfused_recorder_);
-      }
+    if (phase_ == Phase::FindingOrigins) {
+      take_origins();
+      return begin_timing();
     }
+    record.peak_bytes = peak_bytes_;
+    if (phase_ == Phase::Timing) return timer_->end_run() ? begin(variant_, timer_) : run_.reset();
+
+    record.resolution_ms = resolution_ms(1);
+    // Fusion keeps float16 results wider, so an overflow may leave no sign in this run.
+    const bool may_hide_origin = options_.is_fused && (record.first_nan || has_float16(*variant_->module));
+    if (!may_hide_origin || record.steps.empty()) return begin_timing();
+    phase_ = Phase::FindingOrigins;
+    unfused_variant_ = inputs_.unfused();
+    unfused_recorder_ = std::make_shared<Recorder>(false);
+    begin(unfused_variant_, unfused_recorder_);
+  }
+
+  void begin_timing() {
+    phase_ = Phase::Timing;
     run_.reset();
-    if (phase_ == Phase::Timing && !timer_->end_run()) return;
-    if (phase_ != Phase::Timing) {
-      if (!options_.is_warm || record.steps.empty() || std::isinf(clock_tick_ms())) return;
-      phase_ = Phase::Timing;
-      timer_ = std::make_shared<StepTimer>(record, options_.is_fused);
-    }
+    if (!options_.is_warm || record().steps.empty() || std::isinf(clock_tick_ms())) return;
+    timer_ = std::make_shared<StepTimer>(recorder_->record, options_.is_fused);
     begin(variant_, timer_);
   }
 

@@ -26,9 +26,13 @@ test('Ifs in a row share their working memory', async () => {
 
 test('idle programs share their working memory', async () => {
   const { bytes, feeds } = hungry(NEED);
-  const programs = await Promise.all(Array.from({ length: 6 }, () => programOf(bytes)));
-  for (const program of [...programs, ...programs]) assert.deepEqual(await program.run(feeds), { y: f32(1) });
-  await assertHeapHoldsOneNeed();
+  const programs = [];
+  while (programs.length < 6) {
+    programs.push(await programOf(bytes));
+    for (const program of [programs.at(-1), programs[0]]) assert.deepEqual(await program.run(feeds), { y: f32(1) });
+    await assertHeapHoldsOneNeed();
+  }
+  assert.ok((await allocated()) < 1e6);
   for (const program of programs) program.dispose();
 });
 

@@ -99,6 +99,25 @@ test('compare exits with 1 on a difference', () => {
   assert.equal(onnxlens('compare sound.onnx output_0.pb -i x.npy --json').values[0].name, 'root');
 });
 
+test('info and bench give the cost of a run, or why there is none', () => {
+  for (const command of ['info', 'bench --runs 1']) {
+    const { multiplyAdds, weightBytes, outputBytes, peakBytes } = onnxlens(`${command} sound.onnx --json`).cost;
+    assert.deepEqual([multiplyAdds, weightBytes, outputBytes], [0, 4, 4 * 16]);
+    assert.ok(peakBytes >= 4 + 16 && peakBytes < 1000, String(peakBytes));
+  }
+  assert.match(onnxlens('info unsupported.onnx'), /could not be measured: the model has unsupported/);
+  assert.equal(onnxlens('info sound.onnx --no-run --json').cost, null);
+  assert.match(onnxlens('info sound.onnx --dim nothing=1', 2), /no input has the dimension/);
+});
+
+test('a step keeps its number when the table is sorted, and a saved fused trace names the ONNX node', () => {
+  const table = onnxlens('trace nan.onnx -i x.npy --sort time');
+  assert.match(table, /^ +2 {2}Sqrt .*\n[^]*First NaN: Sqrt \/second\/Sqrt \(step 2\)/m);
+  onnxlens('trace nan.onnx -i x.npy --fused --save fused.onnxtrace');
+  const { fused, firstNaN } = onnxlens('trace fused.onnxtrace --json');
+  assert.deepEqual([fused, firstNaN.sources], [true, ['/second/Sqrt']]);
+});
+
 test('bench reports ordered times', () => {
   const { runs, minMs, medianMs, maxMs } = onnxlens('bench sound.onnx --runs 5 --json');
   assert.ok(runs === 5 && minMs > 0 && minMs <= medianMs && medianMs <= maxMs);

@@ -9,8 +9,7 @@
 #include "base/allocation_error.h"
 #include "base/clock.h"
 #include "base/limits.h"
-#include "base/memory.h"
-#include "base/scratch.h"
+#include "base/usage.h"
 #include "kernels/simd/build_features.h"
 
 // In place of the core's, which goes through WASI and a BigInt. A run asks after every operator.
@@ -33,10 +32,7 @@ void set_limit(std::string_view name, double value) {
 
 double heap_bytes() { return static_cast<double>(emscripten_get_heap_size()); }
 
-double tensor_bytes() {
-  Scratch::release_idle();
-  return static_cast<double>(allocated_bytes());
-}
+double tensor_bytes() { return static_cast<double>(usage().bytes); }
 
 }  // namespace
 

@@ -1,9 +1,8 @@
 import { type Command } from 'commander';
-import { OnnxLensError } from 'onnxlens';
 import { formatBytes, formatCount, formatType, nodesIn } from 'onnxlens/inspect';
 import type { OpenedModel } from 'onnxlens/read';
 import { print, printJson, table } from '../terminal.ts';
-import { costRows, measureCost, type RunCost } from './cost.ts';
+import { costOrReason, costRows, measureCost, type Measured } from './cost.ts';
 import { readFeeds } from './feeds.ts';
 import {
   addCommand,
@@ -14,28 +13,19 @@ import {
   type ModelOptions,
 } from './model-options.ts';
 
-interface Measured {
-  cost: RunCost | null;
-  costError?: string;
-}
-
 /** A Loop may never end on made-up inputs. */
-const LONGEST_RUN_SECONDS = 30;
+const LONGEST_RUN_MS = 30_000;
 
-/** A model that cannot run is still described, so a failure is only reported, unless the user chose the inputs. */
-async function costOrReason(opened: OpenedModel, options: ModelOptions): Promise<Measured> {
+async function measureRun(opened: OpenedModel, options: ModelOptions & { run: boolean }): Promise<Measured> {
   const { model } = opened;
+  if (!options.run) return { cost: null };
   if (model.unsupported.length > 0) return { cost: null, costError: 'the model has unsupported operators' };
-  try {
-    const [inputs, program] = [(await readFeeds(opened, options)).feeds, await convertModel(model, options)];
-    return { cost: await measureCost(program, inputs, AbortSignal.timeout(LONGEST_RUN_SECONDS * 1000)) };
-  } catch (error) {
-    if (!(error instanceof OnnxLensError)) throw error;
-    if (error.code === 'aborted')
-      return { cost: null, costError: `it took more than ${String(LONGEST_RUN_SECONDS)} seconds` };
-    if (options.input ?? options.text ?? options.dim) throw error;
-    return { cost: null, costError: error.message };
-  }
+  // A mistake in the user's own inputs or dimensions is an error, where a bad guess at them is not.
+  const given = (options.input ?? options.text ?? options.dim) && (await readFeeds(opened, options));
+  return costOrReason(async () => {
+    const { feeds } = given ?? (await readFeeds(opened, options));
+    return measureCost(await convertModel(model, options), feeds, AbortSignal.timeout(LONGEST_RUN_MS));
+  });
 }
 
 async function info(path: string, options: ModelOptions & { run: boolean }): Promise<void> {
@@ -48,7 +38,6 @@ async function info(path: string, options: ModelOptions & { run: boolean }): Pro
     counts.set(name, (counts.get(name) ?? 0) + 1);
   }
   const operators = [...counts].sort((a, b) => b[1] - a[1]);
-  const measure = async (): Promise<Measured> => (options.run ? costOrReason(opened, options) : { cost: null });
   if (options.json) {
     printJson({
       ...metadata,
@@ -56,7 +45,7 @@ async function info(path: string, options: ModelOptions & { run: boolean }): Pro
       outputs,
       operators: Object.fromEntries(operators),
       unsupported,
-      ...(await measure()),
+      ...(await measureRun(opened, options)),
     });
     return;
   }
@@ -103,9 +92,7 @@ async function info(path: string, options: ModelOptions & { run: boolean }): Pro
     ),
   );
   // This takes a while, so the rest is printed first.
-  const { cost, costError } = await measure();
-  if (cost) print(section('One run', 'lr', costRows(cost)));
-  if (costError) print('', `A run could not be measured: ${costError}`);
+  print(section('One run', 'lr', costRows(await measureRun(opened, options))));
 }
 
 export function addInfoCommand(parent: Command): void {

@@ -30,7 +30,7 @@ import {
 import { collect, wholeNumber } from '../arguments.ts';
 import { note, print, printable, printJson, table, withProgress } from '../terminal.ts';
 import { answerToJson, describeAnswer, describeTokens, filesOfAnswer } from './answers.ts';
-import { costRows, measureCost } from './cost.ts';
+import { costOrReason, costRows, measureCost } from './cost.ts';
 import { fileAt, save } from './files.ts';
 import { addCommand, addRunOptions, MODEL_ARGUMENT, prepare, type ModelOptions } from './model-options.ts';
 
@@ -175,10 +175,10 @@ async function bench(path: string, options: ModelOptions & { runs: number; warmu
     maxMs: quantile(1),
   };
   const labels = ['Load and convert', 'First run', 'Fastest', 'Median', '90th percentile', 'Slowest'];
-  const cost = await withProgress('Counting', () => measureCost(program, inputs));
+  const measured = await withProgress('Counting', () => costOrReason(() => measureCost(program, inputs)));
   const rows = Object.values(result).map((ms, row) => [labels[row], formatTime(ms)]);
-  if (options.json) printJson({ runs, ...result, cost });
-  else print(table('lr', [...rows, ...costRows(cost)]));
+  if (options.json) printJson({ runs, ...result, ...measured });
+  else print(table('lr', [...rows, ...costRows(measured)]));
 }
 
 export function addRunCommands(parent: Command): void {
