@@ -137,6 +137,7 @@ function testPausing() {
     let endless;
     await new Promise((onProgress) => (endless = program.run(endlessFeeds, { signal: controller.signal, onProgress })));
     await assertEngineWorks();
+    assert.deepEqual(await (await programOf(addRelu)).run([x], { signal: controller.signal }), { y: f32([[2, 0]]) });
     await failsWith(program.run(endlessFeeds, { signal: AbortSignal.timeout(1) }), 'aborted');
     controller.abort();
     await failsWith(endless, 'aborted');

@@ -317,7 +317,7 @@ export class Service {
         });
         if (this.#threads.starting > 0) await host.yieldTurn();
         // Runs that each end within a slice would otherwise follow one another with no turn for a timer.
-        while ((turn ?? signal) && this.#slices.isUsedUp) await this.#slices.pause();
+        if ((turn ?? signal) && this.#slices.isUsedUp) await this.#slices.pause();
         while (!this.#advance(run, { signal, onProgress })) await this.#slices.pause();
       } catch (error) {
         run.delete();

@@ -9,7 +9,6 @@ const leastRunMs = 0.02;
 /** Adds up the time that all runs have taken since the event loop last had a turn. */
 export class TimeSlices {
   #spentMs = 0;
-  #pausing: Promise<void> | undefined;
 
   get isUsedUp(): boolean {
     return this.#spentMs >= sliceMs;
@@ -22,11 +21,9 @@ export class TimeSlices {
     return result;
   }
 
-  /** Gives the event loop a turn. All who wait meanwhile share it, and then share the next slice. */
-  pause(): Promise<void> {
-    return (this.#pausing ??= host.yieldTurn().then(() => {
-      this.#pausing = undefined;
-      this.#spentMs = 0;
-    }));
+  /** Gives the event loop a turn. */
+  async pause(): Promise<void> {
+    await host.yieldTurn();
+    this.#spentMs = 0;
   }
 }
