@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/module.h"
+#include "passes/chains.h"
 #include "passes/float/rules.h"
 #include "passes/products/rules.h"
 #include "passes/quantized/rules.h"
@@ -59,6 +60,8 @@ constexpr Pass kPasses[] = {
      {RULE(fuse_channel_affine), RULE(fuse_factor), RULE(fuse_bias), RULE(fuse_residual), RULE(fuse_activation)}},
     // The rules above emit arithmetic on biases and scales.
     {"fold-constants", {}, fold},
+    // It takes the elementwise operators that are left, and hides them from any later rule.
+    {"chains", {}, fuse_chains},
 };
 
 #undef RULE

@@ -16,6 +16,7 @@ import { hosts } from './hosts.mjs';
 import { measureAbort, measureScaling, measureStart } from './processes.mjs';
 import { measureKernels, printProfile } from './profile.mjs';
 import { figure, geometricMean, times } from './statistics.mjs';
+import { measureSweep } from './sweep/main.mjs';
 
 const YARDSTICK = ['resnet18', 'resnet50', 'mobilenetv2', 'minilm'];
 const OTHER_FLOAT = [
@@ -90,6 +91,9 @@ const rows = {
   start(options) {
     const [time, memory] = measureStart(options.models ?? YARDSTICK, options);
     summary.push(['New process to first result', time], ['Peak memory of that process', memory]);
+  },
+  async sweep(options) {
+    summary.push(['The sweep of small graphs', await measureSweep(options)]);
   },
   kernels: measureKernels,
   scaling: measureScaling,

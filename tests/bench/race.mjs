@@ -2,9 +2,10 @@
 import { worstOutput } from '../models/values.mjs';
 import { summarize } from './statistics.mjs';
 
-const SETTLED_MS = 500;
+// A brief race is for a graph of a few operators, whose few functions are soon optimised.
+const SETTLED_MS = { full: 500, brief: 60 };
 const LONGEST_WARM_UP_MS = 2000;
-const SHORTEST_TURN_MS = 20;
+const SHORTEST_TURN_MS = { full: 20, brief: 4 };
 const FEWEST_PAIRS = 5;
 // Pool threads spin for a while after a run, which would slow the other engine's turn.
 const SPIN_DOWN_MS = 40;
@@ -18,10 +19,10 @@ async function millisecondsEach(step, count) {
 }
 
 /** Runs until it has stopped getting faster, since V8 optimises wasm in the background. Gives the best time. */
-async function warmUp(step) {
+async function warmUp(step, pace) {
   const start = performance.now();
   let [best, improvedAt] = [Infinity, start];
-  while (performance.now() < Math.min(improvedAt + SETTLED_MS, start + LONGEST_WARM_UP_MS)) {
+  while (performance.now() < Math.min(improvedAt + SETTLED_MS[pace], start + LONGEST_WARM_UP_MS)) {
     const ms = await millisecondsEach(step, 1);
     if (ms < 0.95 * best) [best, improvedAt] = [ms, performance.now()];
   }
@@ -41,10 +42,11 @@ async function alternate(steps, count, threads, finished) {
   return summarize(pairs);
 }
 
-async function raceSameFeeds(sessions, feeds, { threads, seconds, runs }) {
+async function raceSameFeeds(sessions, feeds, { threads, seconds, runs, isBrief }) {
+  const pace = isBrief ? 'brief' : 'full';
   const steps = { ours: () => sessions.ours.run(feeds), peer: () => sessions.peer.run(feeds) };
-  await warmUp(steps.peer);
-  const count = Math.ceil(SHORTEST_TURN_MS / Math.max(await warmUp(steps.ours), 0.01));
+  await warmUp(steps.peer, pace);
+  const count = Math.ceil(SHORTEST_TURN_MS[pace] / Math.max(await warmUp(steps.ours, pace), 0.01));
   const end = performance.now() + seconds * 1000;
   return alternate(steps, count, threads, (done) =>
     runs ? done >= runs : done >= FEWEST_PAIRS && performance.now() > end,

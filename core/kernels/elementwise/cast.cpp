@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "kernels/elementwise/minifloat.h"
+#include "kernels/simd/vector_math.h"
 
 namespace onnxlens::kernels::elementwise {
 namespace {
@@ -119,8 +120,57 @@ void store_doubles(const double* from, void* to, ElementType type, size_t count,
   store_integers(integers.data(), to, type, count);
 }
 
+/// Types of whole bytes that a vector of int32 can be loaded from or stored to.
+bool passes_through_words(ElementType type) { return type == Bool || (is_integer(type) && traits(type).bits >= 8); }
+
+void store_words(const int32_t* from, void* to, ElementType type, size_t count) {
+  if (type == Bool) return map<int32_t, uint8_t>(from, to, count, [](int32_t value) { return value != 0; });
+  switch (element_size(type)) {
+    case 1: return copy_as<int32_t, uint8_t>(from, to, count);
+    case 2: return copy_as<int32_t, uint16_t>(from, to, count);
+    case 4: return copy_as<int32_t, int32_t>(from, to, count);
+    default: return copy_as<int32_t, int64_t>(from, to, count);
+  }
+}
+
+/// Fails if a float is too large for an int32, or NaN. `to` has room for whole vectors.
+bool truncate_to_words(const float* from, int32_t* to, size_t count) {
+  v128_t all_fit = wasm_i32x4_splat(-1);
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < count; i += 4) {
+    const v128_t x = load_partial(from + i, count - i);
+    all_fit = wasm_v128_and(all_fit, wasm_f32x4_lt(wasm_f32x4_abs(x), splat(0x1p31F)));
+    wasm_v128_store(to + i, wasm_i32x4_trunc_sat_f32x4(x));
+  }
+  return wasm_i32x4_all_true(all_fit);
+}
+
+/// The usual casts to integers and bool, four lanes at a time. Returns false for any other.
+bool cast_through_words(const void* from, ElementType from_type, void* to, ElementType to_type, size_t count) {
+  if (!passes_through_words(to_type)) return false;
+  std::array<int32_t, kChunk> room;
+  const int32_t* words = room.data();
+  if (from_type == Float32 && to_type == Bool) {
+    map<float, int32_t>(from, room.data(), count, [](float value) { return value != 0; });
+  } else if (from_type == Float32) {
+    if (!truncate_to_words(static_cast<const float*>(from), room.data(), count)) return false;
+  } else if (from_type == Int32) {
+    words = static_cast<const int32_t*>(from);
+  } else if (!is_float(from_type) && element_size(from_type) < sizeof(int32_t)) {
+    load_short_integers(from, from_type, room.data(), count);
+  } else {
+    return false;
+  }
+  store_words(words, to, to_type, count);
+  return true;
+}
+
 void cast_chunk(const void* from, ElementType from_type, void* to, ElementType to_type, size_t count,
                 CastOptions options) {
+  if (cast_through_words(from, from_type, to, to_type, count)) return;
+  if (from_type == Float32 && to_type == Float64) return copy_as<float, double>(from, to, count);
+  if (!is_float(from_type) && !is_float(to_type) && element_size(from_type) == 8)
+    return store_integers(static_cast<const int64_t*>(from), to, to_type, count);
   std::array<int64_t, kChunk> integers;
   std::array<double, kChunk> doubles;
   if (!is_float(from_type) && !(is_float(to_type) && fits_float(from_type))) {

@@ -1,9 +1,12 @@
 #include "kernels/elementwise/unary.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "kernels/simd/floats.h"
+#include "kernels/simd/logarithm.h"
+#include "kernels/simd/trigonometry.h"
 
 namespace onnxlens::kernels::elementwise {
 namespace {
@@ -87,16 +90,45 @@ v128_t vector_expm1(v128_t x) {
   return wasm_v128_bitselect(negative, positive, wasm_f32x4_lt(x, splat(0)));
 }
 
-/// False if the function has no vector form.
-[[gnu::noinline]] bool map_vectors(const Activation& activation, const float* in, float* out, size_t vectors) {
+/// Past this, exp(x) overflows before the next two do.
+constexpr float kLargestExponent = 88;
+
+v128_t vector_sinh(v128_t x) {
+  // With m = exp(-|x|) - 1, nothing cancels near zero.
+  const v128_t size = wasm_f32x4_abs(x), m = expm1_nonpositive(wasm_f32x4_neg(size));
+  return with_sign_of(x, wasm_f32x4_mul(m, multiply_add(vector_exp(size), splat(0.5F), splat(0.5F))));
+}
+
+v128_t vector_cosh(v128_t x) {
+  const v128_t e = vector_exp(wasm_f32x4_abs(x));
+  return multiply_add(e, splat(0.5F), wasm_f32x4_div(splat(0.5F), e));
+}
+
+v128_t vector_sign(v128_t x) {
+  return wasm_v128_bitselect(with_sign_of(x, splat(1)), x, wasm_f32x4_gt(wasm_f32x4_abs(x), splat(0)));
+}
+
+/// The largest magnitude that the vector form of a function covers.
+float range_of(UnaryFunction function) {
+  if (function == Sin || function == Cos || function == Tan) return kLargestAngle;
+  if (function == Sinh || function == Cosh) return kLargestExponent;
+  return function == Asinh || function == Acosh ? kLargestSquared : INFINITY;
+}
+
+bool any_beyond(const float* in, size_t count, float limit) {
+  v128_t largest = splat(0);
+#pragma clang loop unroll(disable)
+  for (; count >= 4; count -= 4, in += 4) largest = wasm_f32x4_pmax(largest, wasm_f32x4_abs(wasm_v128_load(in)));
+  largest = wasm_f32x4_pmax(largest, wasm_f32x4_abs(load_partial(in, count)));
+  return wasm_v128_any_true(wasm_f32x4_gt(largest, splat(limit)));
+}
+
+[[gnu::noinline]] void map_vectors(const Activation& activation, const float* in, float* out, size_t vectors) {
   const float alpha = activation.alpha;
   const float beta = activation.beta;
-  const auto apply = [&](auto function) {
-    map(in, out, vectors, function);
-    return true;
-  };
+  const auto apply = [&](auto function) { map(in, out, vectors, function); };
   switch (activation.function) {
-    case Identity: return in == out || apply([](v128_t x) { return x; });
+    case Identity: return in == out ? void() : apply([](v128_t x) { return x; });
     case Clip: return apply([=](v128_t x) { return clamp(x, splat(alpha), splat(beta)); });
     case Relu: return apply([](v128_t x) { return wasm_f32x4_pmax(x, splat(0)); });
     case LeakyRelu:
@@ -108,9 +140,8 @@ v128_t vector_expm1(v128_t x) {
     case HardSigmoid: return apply([=](v128_t x) { return hard_sigmoid(x, alpha, beta); });
     case HardSwish: return apply([](v128_t x) { return wasm_f32x4_mul(x, hard_sigmoid(x, 1.F / 6, 0.5F)); });
     case Swish:
-      map_pairs(in, out, vectors, [=](v128_t x) { return times_sigmoid(x, wasm_f32x4_mul(x, splat(alpha))); });
-      return true;
-    case Gelu: map_pairs(in, out, vectors, [](v128_t x) { return vector_gelu(x); }); return true;
+      return map_pairs(in, out, vectors, [=](v128_t x) { return times_sigmoid(x, wasm_f32x4_mul(x, splat(alpha))); });
+    case Gelu: return map_pairs(in, out, vectors, [](v128_t x) { return vector_gelu(x); });
     case GeluTanh: return apply([](v128_t x) { return vector_gelu_tanh(x); });
     case Softplus: return apply([](v128_t x) { return vector_softplus(x); });
     case Abs: return apply([](v128_t x) { return wasm_f32x4_abs(x); });
@@ -123,18 +154,24 @@ v128_t vector_expm1(v128_t x) {
     case Exp: return apply([](v128_t x) { return vector_exp(x); });
     case Expm1: return apply([](v128_t x) { return vector_expm1(x); });
     case Erf: return apply([](v128_t x) { return vector_erf(x); });
-    default: return false;
+    case Sign: return apply([](v128_t x) { return vector_sign(x); });
+    case Log: return apply([](v128_t x) { return vector_log(x); });
+    case Sin: return map_pairs(in, out, vectors, [](v128_t x) { return vector_sin(x); });
+    case Cos: return apply([](v128_t x) { return vector_cos(x); });
+    case Tan: return apply([](v128_t x) { return vector_tan(x); });
+    case Asin: return apply([](v128_t x) { return vector_asin(x); });
+    case Acos: return apply([](v128_t x) { return vector_acos(x); });
+    case Atan: return apply([](v128_t x) { return vector_atan(x); });
+    case Sinh: return apply([](v128_t x) { return vector_sinh(x); });
+    case Cosh: return apply([](v128_t x) { return vector_cosh(x); });
+    case Asinh: return apply([](v128_t x) { return vector_asinh(x); });
+    case Acosh: return apply([](v128_t x) { return vector_acosh(x); });
+    case Atanh: return apply([](v128_t x) { return vector_atanh(x); });
   }
 }
 
-}  // namespace
-
-void unary(const Activation& activation, const float* in, float* out, size_t count) {
-  if (!map_vectors(activation, in, out, count / 4)) {
-#pragma clang loop unroll(disable)
-    for (size_t i = 0; i < count; ++i) out[i] = static_cast<float>(scalar(activation, in[i]));
-    return;
-  }
+void map_floats(const Activation& activation, const float* in, float* out, size_t count) {
+  map_vectors(activation, in, out, count / 4);
   if (const size_t rest = count % 4; rest != 0) {
     float last[4];
     wasm_v128_store(last, load_partial(in + count - rest, rest));
@@ -143,9 +180,50 @@ void unary(const Activation& activation, const float* in, float* out, size_t cou
   }
 }
 
+/// Elements beyond `limit` go through libm. The others do not, so no result depends on its neighbours.
+void map_in_range(const Activation& activation, float limit, const float* in, float* out, size_t count) {
+  constexpr size_t kChunk = 256;
+  for (size_t length = 0; count > 0; count -= length, in += length, out += length) {
+    length = std::min(count, kChunk);
+    if (!any_beyond(in, length, limit)) {
+      map_floats(activation, in, out, length);
+      continue;
+    }
+    float results[kChunk];
+    map_floats(activation, in, results, length);
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < length; ++i)
+      out[i] = std::abs(in[i]) > limit ? static_cast<float>(scalar(activation, in[i])) : results[i];
+  }
+}
+
+/// How many elements it did: none unless the function is one instruction, and never a lone last one.
+size_t map_doubles(UnaryFunction function, const double* in, double* out, size_t count) {
+  const auto apply = [&](auto instruction) {
+    map(reinterpret_cast<const float*>(in), reinterpret_cast<float*>(out), count / 2, instruction);
+    return count - count % 2;
+  };
+  switch (function) {
+    case Relu: return apply([](v128_t x) { return wasm_f64x2_pmax(x, splat(0)); });
+    case Abs: return apply([](v128_t x) { return wasm_f64x2_abs(x); });
+    case Neg: return apply([](v128_t x) { return wasm_f64x2_neg(x); });
+    case Floor: return apply([](v128_t x) { return wasm_f64x2_floor(x); });
+    case Ceil: return apply([](v128_t x) { return wasm_f64x2_ceil(x); });
+    case Sqrt: return apply([](v128_t x) { return wasm_f64x2_sqrt(x); });
+    default: return 0;
+  }
+}
+
+}  // namespace
+
+void unary(const Activation& activation, const float* in, float* out, size_t count) {
+  const float limit = range_of(activation.function);
+  limit == INFINITY ? map_floats(activation, in, out, count) : map_in_range(activation, limit, in, out, count);
+}
+
 void unary(const Activation& activation, const double* in, double* out, size_t count) {
 #pragma clang loop unroll(disable)
-  for (size_t i = 0; i < count; ++i) out[i] = scalar(activation, in[i]);
+  for (size_t i = map_doubles(activation.function, in, out, count); i < count; ++i) out[i] = scalar(activation, in[i]);
 }
 
 }  // namespace onnxlens::kernels::elementwise

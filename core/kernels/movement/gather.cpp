@@ -19,10 +19,13 @@ void gather_small(const std::byte* from, std::byte* to, std::span<const uint32_t
   }
 }
 
+}  // namespace
+
 void gather_row(const std::byte* from, std::byte* to, std::span<const uint32_t> indices, size_t block) {
   switch (block) {
     case 1: return gather_small<1>(from, to, indices);
     case 2: return gather_small<2>(from, to, indices);
+    case 3: return gather_small<3>(from, to, indices);
     case 4: return gather_small<4>(from, to, indices);
     case 8: return gather_small<8>(from, to, indices);
     case 12: return gather_small<12>(from, to, indices);
@@ -33,8 +36,6 @@ void gather_row(const std::byte* from, std::byte* to, std::span<const uint32_t> 
       }
   }
 }
-
-}  // namespace
 
 void gather(const void* from, void* to, size_t outer, size_t length, std::span<const uint32_t> indices, size_t block) {
   if (block == 0) return;

@@ -3,15 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "base/parallel.h"
 #include "ir/convert.h"
-#include "kernels/elementwise/binary.h"
-#include "kernels/elementwise/unary.h"
+#include "kernels/elementwise/chain.h"
 
 namespace onnxlens {
 namespace {
-
-constexpr size_t kUnaryGrain = size_t{1} << 13;
 
 size_t parameter_count(UnaryFunction function) {
   using enum UnaryFunction;
@@ -24,40 +20,12 @@ bool applies_to_integers(UnaryFunction function) {
   return function == Abs || function == Neg || function == Sign || function == Relu;
 }
 
-void eval_integers(UnaryFunction function, const Tensor& input, Tensor& output) {
-  const bool is_signed = traits(input.type()).kind == ElementKind::Signed;
-  Tensor wide(ElementType::Int64, input.dims());
-  convert_into(input, wide);
-  for (int64_t& x : std::span(wide.data<int64_t>(), wide.size())) {
-    const bool is_negative = is_signed && x < 0;
-    if (function == UnaryFunction::Sign) {
-      x = is_negative ? -1 : static_cast<int64_t>(x != 0);
-    } else if (function == UnaryFunction::Relu) {
-      x = is_negative ? 0 : x;
-    } else if (function == UnaryFunction::Neg || is_negative) {
-      x = static_cast<int64_t>(0 - static_cast<uint64_t>(x));
-    }
-  }
-  convert_into(wide, output);
-}
-
-template <class T>
-void eval_floats(const Activation& activation, const Tensor& input, Tensor& output) {
-  parallel_ranges(input.size(), kUnaryGrain, [&](size_t begin, size_t end, size_t) {
-    kernels::elementwise::unary(activation, input.data<T>() + begin, output.data<T>() + begin, end - begin);
-  });
-}
-
-bool divides(BinaryFunction function) {
-  return function == BinaryFunction::Div || function == BinaryFunction::Mod || function == BinaryFunction::Fmod;
-}
+void evaluate_step(const ElementStep& step, const Evaluation& c) { evaluate_steps({&step, 1}, c); }
 
 bool holds_integer_zero(const Tensor& tensor) {
-  return tensor && is_integer(tensor.type()) && ints_of(tensor).contains(0);
-}
-
-kernels::elementwise::BroadcastOperand broadcast_operand(const Tensor& tensor) {
-  return {tensor.bytes(), tensor.type(), tensor.dims()};
+  if (!tensor || !is_integer(tensor.type()) || tensor.size() == 0) return false;
+  const Tensor is_nonzero = converted(tensor, ElementType::Bool);
+  return std::memchr(is_nonzero.bytes(), 0, is_nonzero.size()) != nullptr;
 }
 
 void compare_strings(const Tensor& a, const Tensor& b, Tensor& equal) {
@@ -123,13 +91,24 @@ class Where final : public Op {
     c.results()[0].elements = select_symbols(*this, c);
   }
 
-  void eval(Evaluation& c) const override {
-    kernels::elementwise::select(broadcast_operand(c.input(0)), broadcast_operand(c.input(1)),
-                                 broadcast_operand(c.input(2)), c.output().bytes(), c.output().dims());
-  }
+  void eval(Evaluation& c) const override { evaluate_step({ElementStep::Kind::Select, c.output().type()}, c); }
 };
 
 }  // namespace
+
+bool divides(BinaryFunction function) {
+  return function == BinaryFunction::Div || function == BinaryFunction::Mod || function == BinaryFunction::Fmod;
+}
+
+void evaluate_steps(std::span<const ElementStep> steps, const Evaluation& c) {
+  std::array<kernels::elementwise::BroadcastOperand, ElementStep::kMostOperands> operands;
+  for (size_t i = 0; i < c.input_count(); ++i) {
+    const Tensor& input = c.input(i);
+    operands[i] = {input.bytes(), input.type(), &input.dims()};
+  }
+  Tensor& result = c.output();
+  kernels::elementwise::run_chain(steps, std::span(operands).first(c.input_count()), result.bytes(), result.dims());
+}
 
 const char* to_text(UnaryFunction function) {
   static constexpr std::array kNames = {"Identity",  "Clip",  "Relu", "LeakyRelu", "Sigmoid",    "Tanh",  "HardSigmoid",
@@ -162,11 +141,7 @@ void Unary::infer(Inference& c) const {
 }
 
 void Unary::eval(Evaluation& c) const {
-  const Tensor& input = c.input(0);
-  if (input.type() == ElementType::Float32) return eval_floats<float>(activation, input, c.output());
-  if (input.type() == ElementType::Float64) return eval_floats<double>(activation, input, c.output());
-  if (applies_to_integers(activation.function)) return eval_integers(activation.function, input, c.output());
-  convert_into(apply(*this, {converted(input, ElementType::Float64)}), c.output());
+  evaluate_step({.kind = ElementStep::Kind::Unary, .type = c.output().type(), .activation = activation}, c);
 }
 
 void Unary::describe(Attributes& attributes) const {
@@ -199,11 +174,7 @@ void Binary::eval(Evaluation& c) const {
   const Tensor& b = c.input(1);
   if (a.type() == ElementType::String) return compare_strings(a, b, c.output());
   if (divides(function) && holds_integer_zero(b)) reject("integer division by zero: the divisor contains a zero");
-  // A power of mixed types is exact only in integers; otherwise float64 holds both operands best.
-  ElementType compute = compute_type(a.type());
-  if (compute != compute_type(b.type()) && (is_float(a.type()) || is_float(b.type()))) compute = ElementType::Float64;
-  kernels::elementwise::binary(function, compute, broadcast_operand(a), broadcast_operand(b), c.output().bytes(),
-                               c.output().type(), c.output().dims());
+  evaluate_step({.kind = ElementStep::Kind::Binary, .type = c.output().type(), .function = function}, c);
 }
 
 OpPtr unary_op(UnaryFunction function, float alpha, float beta) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/op.h"
-#include "tensor/functions.h"
+#include "tensor/element_step.h"
 
 namespace onnxlens {
 
@@ -9,6 +9,12 @@ const char* to_text(UnaryFunction function);
 const char* to_text(BinaryFunction function);
 /// `Relu`, `Clip(0, 6)`.
 std::string to_text(const Activation& activation);
+
+/// Div, Mod or Fmod.
+bool divides(BinaryFunction function);
+
+/// Fills the result from all the operands.
+void evaluate_steps(std::span<const ElementStep> steps, const Evaluation& c);
 
 class Unary final : public Op {
  public:

@@ -5,8 +5,8 @@
 
 #include "base/scratch.h"
 #include "ir/convert.h"
-#include "kernels/elementwise/binary.h"
 #include "kernels/elementwise/cast.h"
+#include "kernels/elementwise/rows.h"
 #include "kernels/movement/strided.h"
 #include "kernels/reduce/reduce.h"
 
@@ -172,11 +172,10 @@ void Reduce::eval(Evaluation& c) const {
   }
 
   if (function == ReduceFunction::Mean) {
-    const Dims flat = {count};
     const size_t terms = data.size() / result.size();
     const Tensor divisor = scalar_tensor(type, static_cast<double>(terms));
-    kernels::elementwise::binary(BinaryFunction::Div, type, {partial, type, flat},
-                                 {divisor.bytes(), type, divisor.dims()}, result.bytes(), result.type(), flat);
+    kernels::elementwise::binary_row(BinaryFunction::Div, type, {static_cast<const std::byte*>(partial), type},
+                                     {divisor.bytes(), type, true}, result.bytes(), result.type(), result.size());
   } else if (partial != result.bytes()) {
     kernels::elementwise::cast(partial, type, result.bytes(), result.type(), result.size());
   }

@@ -111,12 +111,6 @@ bool fold_factor(Rewriter& rewriter, Value* result, const Match& found, BinaryFu
   return product->replace(rewriter, result);
 }
 
-/// Sizes that are not known may turn out to broadcast. The operator then adds in a step of its own.
-bool may_have_same_shape(const Type& a, const Type& b) {
-  const auto agree = [](int64_t x, int64_t y) { return (x == 1) == (y == 1); };
-  return a.has_rank && b.has_rank && std::ranges::equal(a.dims, b.dims, agree);
-}
-
 bool fold_bias(Rewriter& rewriter, Value* result, const Match& found, BinaryFunction function) {
   std::optional<OpenProduct> product = OpenProduct::behind(found[kProduct]);
   const std::optional<Columns> columns = product ? product->columns() : std::nullopt;

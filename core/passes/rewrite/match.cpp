@@ -1,5 +1,7 @@
 #include "passes/rewrite/match.h"
 
+#include <algorithm>
+
 #include "ir/convert.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/reduce.h"
@@ -47,6 +49,11 @@ bool is_row_of(const Value* value, const Value* partner) {
   const Dims& whole = partner->type.dims;
   return !dims.empty() && dims.size() <= whole.size() && dims.back() == whole.back() &&
          dims.back() == static_cast<int64_t>(value->constant->size());
+}
+
+bool may_have_same_shape(const Type& a, const Type& b) {
+  const auto agree = [](int64_t x, int64_t y) { return (x == 1) == (y == 1); };
+  return a.has_rank && b.has_rank && std::ranges::equal(a.dims, b.dims, agree);
 }
 
 std::optional<Dims> reduced_axes(const Node& node) {

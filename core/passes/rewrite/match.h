@@ -32,6 +32,9 @@ bool is_computed_as_float32(const Value* value);
 /// Whether it is a constant with one element for each position on the last axis of `partner`, and no higher in rank.
 bool is_row_of(const Value* value, const Value* partner);
 
+/// Sizes that are not known may still turn out to broadcast, so what relies on this must be right, if slower, then.
+bool may_have_same_shape(const Type& a, const Type& b);
+
 /// The axes that a Reduce removes, counted from the front, if they are known.
 std::optional<Dims> reduced_axes(const Node& node);
 

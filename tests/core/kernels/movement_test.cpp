@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "float_support.h"
-#include "kernels/elementwise/binary.h"
 #include "kernels/elementwise/cast.h"
+#include "kernels/elementwise/chain.h"
 #include "kernels/elementwise/minifloat.h"
 #include "kernels/image/resample.h"
 #include "kernels/movement/gather.h"
@@ -91,17 +91,25 @@ TEST_CASE("binary and select equal plain loops under every broadcast") {
         chosen.push_back(flags[i] != 0 ? x : y);
         less.push_back(static_cast<uint8_t>(x < y));
       }
-      const BroadcastOperand left = {a.data(), kFloat, a_dims};
-      const BroadcastOperand right = {b.data(), kFloat, b_dims};
+      // Adding zeros of the whole shape makes every pair broadcast to it.
+      const std::vector<float> zeros(a.size());
+      const BroadcastOperand operands[] = {{a.data(), kFloat, &a_dims},
+                                           {b.data(), kFloat, &b_dims},
+                                           {flags.data(), ElementType::Bool, &dims},
+                                           {zeros.data(), kFloat, &dims}};
+      using Kind = ElementStep::Kind;
+      constexpr uint8_t kFirst = ElementStep::kMostOperands;
+      const auto run = [&](std::initializer_list<ElementStep> steps, void* out) {
+        run_chain(steps, operands, out, dims);
+      };
       std::vector<float> out(a.size());
-      for (const ElementType compute : {kFloat, ElementType::Float64}) {
-        binary(BinaryFunction::Sub, compute, left, right, out.data(), kFloat, dims);
-        CHECK(largest_difference(out, differences) == 0);
-      }
-      select({flags.data(), ElementType::Bool, dims}, left, right, out.data(), dims);
+      run({{Kind::Binary, kFloat, {0, 1}, BinaryFunction::Sub}, {Kind::Binary, kFloat, {kFirst, 3}}}, out.data());
+      CHECK(largest_difference(out, differences) == 0);
+      run({{Kind::Select, kFloat, {2, 0, 1}}}, out.data());
       CHECK(largest_difference(out, chosen) == 0);
       std::vector<uint8_t> compared(a.size());
-      binary(BinaryFunction::Less, kFloat, left, right, compared.data(), ElementType::Bool, dims);
+      run({{Kind::Binary, kFloat, {0, 3}}, {Kind::Binary, ElementType::Bool, {kFirst, 1}, BinaryFunction::Less}},
+          compared.data());
       CHECK((compared == less));
     }
   }

@@ -1,4 +1,7 @@
+#include <cfloat>
+
 #include "float_support.h"
+#include "kernels/elementwise/rows.h"
 #include "kernels/reduce/softmax.h"
 
 namespace onnxlens::kernels {
@@ -35,8 +38,20 @@ TEST_CASE("vector functions stay within their stated error of libm") {
       {{Expm1}, 5e-7},
       {{Erf}, 6e-7},
       {{Log}, 1e-7},
+      {{Sign}, 0, 0},
+      {{Sin}, 2e-7, 1e-10},
+      {{Cos}, 2e-7, 1e-10},
+      {{Tan}, 4e-7},
+      {{Asin}, 4e-7},
+      {{Acos}, 4e-7},
+      {{Atan}, 3e-7},
+      {{Sinh}, 5e-7},
+      {{Cosh}, 3e-7},
+      {{Asinh}, 4e-7},
+      {{Acosh}, 4e-7},
+      {{Atanh}, 4e-7},
   };
-  std::vector<float> in = {0, NAN, INFINITY, 2.5, 88.7F, 3e38F, -3e38F};
+  std::vector<float> in = {0, NAN, INFINITY, 1, -1, 2.5, 88.7F, 3e38F, -3e38F};
   for (float x = 1e-20F; x < 200; x *= x < 0.01F ? 1.5F : 1.001F) in.insert(in.end(), {x, -x});
   in.push_back(-INFINITY);
   for (const auto& row : rows) {
@@ -52,6 +67,41 @@ TEST_CASE("vector functions stay within their stated error of libm") {
                  out[i] - exact[i]);
       break;
     }
+  }
+}
+
+TEST_CASE("sines hold their error for large angles, and logarithms for every size") {
+  std::vector<float> in;
+  for (float x = 1e-44F; x < 1e38F; x = x * (x > 100 && x < 1e5F ? 1.0003F : 1.1F) + 1e-44F) in.push_back(x);
+  for (const UnaryFunction function : {UnaryFunction::Sin, UnaryFunction::Cos, UnaryFunction::Log}) {
+    std::vector<float> out(in.size());
+    std::vector<double> exact(in.begin(), in.end());
+    unary({function}, in.data(), out.data(), in.size());
+    unary({function}, exact.data(), exact.data(), in.size());
+    size_t wrong = 0;
+    for (size_t i = 0; i < in.size(); ++i) wrong += !(std::abs(out[i] - exact[i]) <= 1e-10 + 2e-7 * std::abs(exact[i]));
+    CHECK(wrong == 0);
+  }
+}
+
+TEST_CASE("powers are within their stated error, exact where they can be, and special as in libm") {
+  std::vector<float> bases = {0, -0.0F, -2, 1, 2, 10, 1e-40F, INFINITY, -INFINITY, NAN};
+  for (float x = 1e-30F; x < 1e30F; x *= x > 0.5F && x < 2 ? 1.01F : 1.7F) bases.push_back(x);
+  for (const float exponent : {0.0F, 1.0F, 4.0F, -3.0F, 2.2F, 0.001F, -17.3F, 250.5F, 1e30F, INFINITY, NAN}) {
+    std::vector<float> out(bases.size());
+    const auto row = [](const float* data, bool is_repeated) {
+      return Row{reinterpret_cast<const std::byte*>(data), ElementType::Float32, is_repeated};
+    };
+    binary_row(BinaryFunction::Pow, ElementType::Float32, row(bases.data(), false), row(&exponent, true),
+               reinterpret_cast<std::byte*>(out.data()), ElementType::Float32, out.size());
+    size_t wrong = 0;
+    for (size_t i = 0; i < out.size(); ++i) {
+      const double exact = std::pow(double{bases[i]}, double{exponent});
+      const auto rounded = static_cast<float>(exact > FLT_MAX ? INFINITY : exact);
+      const bool is_near = rounded != exact && std::abs(out[i] - exact) <= 7e-8 * std::abs(exact) + 2e-45;
+      wrong += !(out[i] == rounded || is_near || (std::isnan(out[i]) && std::isnan(exact)));
+    }
+    CHECK_MESSAGE(wrong == 0, "to the power ", exponent);
   }
 }
 

@@ -1,0 +1,208 @@
+#include "kernels/elementwise/rows.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "base/checked.h"
+#include "kernels/elementwise/cast.h"
+#include "kernels/elementwise/scalar_rows.h"
+#include "kernels/elementwise/unary.h"
+#include "kernels/elementwise/vector_loops.h"
+#include "kernels/movement/strided.h"
+#include "kernels/simd/vector_math.h"
+
+namespace onnxlens::kernels::elementwise {
+namespace {
+
+using enum BinaryFunction;
+using enum ElementType;
+
+constexpr size_t kChunk = 256;
+
+template <size_t kBytes>
+struct alignas(kVectorSize) Bytes : std::array<std::byte, kBytes> {};
+using Vector = Bytes<kVectorSize>;
+using Chunk = Bytes<kChunk * sizeof(double)>;
+
+/// A repeated element is spread over `room`.
+VectorRow as_vectors(const Row& row, size_t size, Vector& room) {
+  if (!row.is_repeated) return {row.data, kVectorSize};
+  wasm_v128_store(room.data(), size == 4   ? wasm_v128_load32_splat(row.data)
+                               : size == 8 ? wasm_v128_load64_splat(row.data)
+                               : size == 1 ? wasm_v128_load8_splat(row.data)
+                               : size == 2 ? wasm_v128_load16_splat(row.data)
+                                           : wasm_v128_load(row.data));
+  return {room.data(), 0};
+}
+
+void run_loop(VectorLoop loop, const Row& a, const Row& b, std::byte* out, size_t count) {
+  const size_t size = element_size(a.type), vectors = count * size / kVectorSize, rest = count * size % kVectorSize;
+  Vector rooms[2] = {};
+  VectorRow rows[2] = {as_vectors(a, size, rooms[0]), as_vectors(b, size, rooms[1])};
+  loop(rows[0], rows[1], out, vectors);
+  if (rest == 0) return;
+  for (size_t i = 0; i < 2; ++i) {
+    if (rows[i].step != 0) movement::copy_bytes(rows[i].data + vectors * kVectorSize, rooms[i].data(), rest);
+  }
+  loop({rooms[0].data(), 0}, {rooms[1].data(), 0}, rooms[0].data(), 1);
+  movement::copy_bytes(rooms[0].data(), out + vectors * kVectorSize, rest);
+}
+
+/// Turns lanes of `size` bytes, all ones or all zeros, into bools. It works in whole vectors, and overwrites `masks`.
+void store_masks(std::byte* masks, size_t size, size_t count, std::byte* out) {
+  const v128_t one = held(wasm_i8x16_splat(1));
+  do {
+    const size_t bytes = count * size;
+#pragma clang loop unroll(disable)
+    for (size_t at = 0; at < bytes; at += 2 * kVectorSize) {
+      const v128_t low = wasm_v128_load(masks + at), high = wasm_v128_load(masks + at + kVectorSize);
+      if (size == 1) {
+        wasm_v128_store(masks + at, wasm_v128_and(low, one));
+        wasm_v128_store(masks + at + kVectorSize, wasm_v128_and(high, one));
+      } else {
+        wasm_v128_store(masks + at / 2, wasm_i8x16_narrow_i16x8(low, high));
+      }
+    }
+  } while ((size /= 2) > 0);
+  movement::copy_bytes(masks, out, count);
+}
+
+/// The type to work in. The operands' own, or int32, gives what the wider compute type would.
+ElementType working_type(BinaryFunction function, ElementType compute, ElementType a, ElementType b) {
+  if (a != b) return compute;
+  if (vector_loop(function, a) != nullptr) return a;
+  const bool fits_int32 = !is_float(a) && element_size(a) < sizeof(int32_t);
+  return fits_int32 && vector_loop(function, Int32) != nullptr ? Int32 : compute;
+}
+
+Row widened(const Row& row, ElementType type, size_t count, Chunk& room) {
+  if (row.type == type) return row;
+  cast(row.data, row.type, room.data(), type, row.is_repeated ? 1 : count);
+  return {room.data(), type, row.is_repeated};
+}
+
+/// The powers of floats that are quicker as products or roots. Returns false for any other.
+bool raise_simply(const Row& base, const Row& exponent, std::byte* out, size_t count) {
+  if (base.type != Float32 || base.is_repeated || !exponent.is_repeated) return false;
+  double power = 0;
+  cast(exponent.data, exponent.type, &power, Float64, 1);
+  const auto* x = reinterpret_cast<const float*>(base.data);
+  auto* y = reinterpret_cast<float*>(out);
+  if (power == 2) {
+    run_loop(vector_loop(Mul, Float32), base, base, out, count);
+  } else if (power == 3) {
+    for (size_t i = 0; i < count; ++i) y[i] = x[i] * x[i] * x[i];
+  } else if (power == 0.5) {
+    // Unlike the square root, this power is positive for -0 and for minus infinity.
+    for (size_t i = 0; i < count; ++i) y[i] = std::sqrt(x[i] == -INFINITY ? INFINITY : x[i] + 0.0F);
+  } else if (power == -1) {
+    unary({UnaryFunction::Reciprocal}, x, y, count);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// Abs, Neg, Sign or Relu, of at most a chunk.
+void integer_function(UnaryFunction function, const Row& x, std::byte* out, size_t count) {
+  const ElementType compute = compute_type(x.type);
+  // In little-endian order, these start with the same numbers in every narrower type.
+  static constexpr int64_t kNumbers[] = {-1, 0, 1};
+  const auto number = [&](int value) {
+    return Row{reinterpret_cast<const std::byte*>(kNumbers + 1 + value), x.type, true};
+  };
+  const auto apply = [&](BinaryFunction f, const Row& a, const Row& b, std::byte* to) {
+    binary_row(f, compute, a, b, to, x.type, count);
+    return Row{to, x.type};
+  };
+  const bool is_signed = traits(x.type).kind == ElementKind::Signed;
+  Chunk room;
+  if (function == UnaryFunction::Neg) {
+    apply(Sub, number(0), x, out);
+  } else if (function == UnaryFunction::Sign) {
+    apply(Min, is_signed ? apply(Max, x, number(-1), room.data()) : x, number(1), out);
+  } else {
+    const bool negates = function == UnaryFunction::Abs && is_signed;
+    apply(Max, x, negates ? apply(Sub, number(0), x, room.data()) : number(0), out);
+  }
+}
+
+}  // namespace
+
+void unary_row(const Activation& activation, const Row& x, std::byte* out, size_t count) {
+  using enum UnaryFunction;
+  if (x.type == Float32)
+    return unary(activation, reinterpret_cast<const float*>(x.data), reinterpret_cast<float*>(out), count);
+  if (x.type == Float64)
+    return unary(activation, reinterpret_cast<const double*>(x.data), reinterpret_cast<double*>(out), count);
+  const UnaryFunction function = activation.function;
+  const bool is_exact =
+      is_integer(x.type) && (function == Abs || function == Neg || function == Sign || function == Relu);
+  const ElementType type = is_float(x.type) ? Float32 : Float64;
+  Chunk room;
+  for (size_t done = 0; done < count; done += kChunk, out += kChunk * element_size(x.type)) {
+    const size_t length = std::min(kChunk, count - done);
+    if (is_exact) {
+      integer_function(function, x.from(done), out, length);
+    } else {
+      unary_row(activation, widened(x.from(done), type, length, room), room.data(), length);
+      cast(room.data(), type, out, x.type, length);
+    }
+  }
+}
+
+void binary_row(BinaryFunction function, ElementType compute, const Row& a, const Row& b, std::byte* out,
+                ElementType out_type, size_t count) {
+  if (function == Greater || function == GreaterOrEqual)
+    return binary_row(function == Greater ? Less : LessOrEqual, compute, b, a, out, out_type, count);
+  if (function == Pow && out_type == Float32 && raise_simply(a, b, out, count)) return;
+  const bool compares = function >= Equal;
+  if (a.type == out_type && b.type == out_type && !compares) {
+    if (const VectorLoop loop = vector_loop(function, out_type)) return run_loop(loop, a, b, out, count);
+  }
+
+  const ElementType type = working_type(function, compute, a.type, b.type);
+  const VectorLoop loop = vector_loop(function, type);
+  const size_t out_size = element_size(out_type);
+  Chunk rooms[3];
+  for (size_t done = 0; done < count; done += kChunk, out += kChunk * out_size) {
+    const size_t length = std::min(kChunk, count - done);
+    const Row x = widened(a.from(done), type, length, rooms[0]), y = widened(b.from(done), type, length, rooms[1]);
+    const bool is_final = compares ? loop == nullptr : type == out_type;
+    std::byte* const result = is_final ? out : rooms[2].data();
+    loop != nullptr ? run_loop(loop, x, y, result, length) : scalar_row(function, x, y, result, length);
+    if (is_final) continue;
+    compares ? store_masks(result, element_size(type), length, out) : cast(result, type, out, out_type, length);
+  }
+}
+
+void select_row(const Row& condition, const Row& a, const Row& b, std::byte* out, size_t count) {
+  const size_t size = element_size(a.type);
+  Vector rooms[3];
+  VectorRow flags = as_vectors(condition, 1, rooms[0]), x = as_vectors(a, size, rooms[1]),
+            y = as_vectors(b, size, rooms[2]);
+  // For each byte of a vector of results, the flag that chooses it.
+  const v128_t first_flags =
+      wasm_u8x16_shr(wasm_i8x16_make(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), __builtin_ctzl(size));
+  const v128_t flags_a_vector = wasm_i8x16_splat(static_cast<int8_t>(kVectorSize / size));
+  size_t done = 0;
+  for (; done + kVectorSize <= count; done += kVectorSize, flags.data += flags.step) {
+    const v128_t is_false = wasm_i8x16_eq(wasm_v128_load(flags.data), splat(0));
+    v128_t places = first_flags;
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < size; ++i, x.data += x.step, y.data += y.step, out += kVectorSize) {
+      const v128_t takes_b = wasm_i8x16_swizzle(is_false, places);
+      wasm_v128_store(out, wasm_v128_bitselect(wasm_v128_load(y.data), wasm_v128_load(x.data), takes_b));
+      places = wasm_i8x16_add(places, flags_a_vector);
+    }
+  }
+#pragma clang loop unroll(disable)
+  for (; done < count; ++done, out += size) {
+    const std::byte* chosen = (*condition.from(done).data != std::byte{0} ? a : b).from(done).data;
+    if (chosen != out) movement::copy_bytes(chosen, out, size);
+  }
+}
+
+}  // namespace onnxlens::kernels::elementwise

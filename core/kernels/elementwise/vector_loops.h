@@ -1,0 +1,22 @@
+#pragma once
+
+#include "kernels/elementwise/rows.h"
+
+// Binary functions on whole vectors, in the operands' own width. One loop serves every way of broadcasting, and every
+// type whose bits it treats alike.
+namespace onnxlens::kernels::elementwise {
+
+inline constexpr size_t kVectorSize = 16;
+
+/// A row as a loop reads it: each vector is `step` bytes after the last. That is 0 for a repeated element.
+struct VectorRow {
+  const std::byte* data;
+  size_t step;
+};
+
+using VectorLoop = void (*)(VectorRow a, VectorRow b, std::byte* out, size_t vectors);
+
+/// Null if there is none. A comparison gives lanes of all ones or all zeros. Greater has none: swap the operands.
+VectorLoop vector_loop(BinaryFunction function, ElementType type);
+
+}  // namespace onnxlens::kernels::elementwise

@@ -1,0 +1,45 @@
+// Races small graphs of every family, element type and awkward shape, to find the cliffs that whole models hide.
+import * as onnxlens from 'onnxlens';
+import { startTable } from '../../models/markdown.mjs';
+import { openPeer, ourEngine } from '../engines.mjs';
+import { race } from '../race.mjs';
+import { figure, times } from '../statistics.mjs';
+import { buildCase } from './case.mjs';
+import { data } from './data.mjs';
+import { elementwise } from './elementwise.mjs';
+import { layers } from './layers.mjs';
+
+// A rounding that falls the other way moves an 8-bit result by one step.
+const TOLERANCE = 0.011;
+
+/** The peer's outputs are the expected ones, so a configuration on which the two differ is not timed. */
+async function raceCase(engines, write, job) {
+  const { bytes, feeds } = buildCase(write);
+  const session = await engines.peer(bytes);
+  const expected = await session.run(feeds);
+  await session.close();
+  return race(engines, bytes, { feeds, expected }, { ...job, tolerance: TOLERANCE });
+}
+
+/** Returns the ratios. `models` are patterns that pick configurations by their labels. */
+export async function measureSweep({ models = [''], runs = 5, simd, against }) {
+  const job = { threads: 1, runs, simd, against, isBrief: true };
+  const engines = { ours: ourEngine(onnxlens, job), peer: await openPeer(job) };
+  const printRow = startTable('Sweep, 1 thread', 'onnxlens, ms', 'Peer, ms', 'Ratio');
+  const ratios = [];
+  for (const [label, write] of [...elementwise, ...layers, ...data]) {
+    if (!models.some((pattern) => new RegExp(pattern).test(label))) continue;
+    const result = await raceCase(engines, write, job).catch((error) => ({ failure: `the peer: ${error.message}` }));
+    if (result.failure) {
+      printRow(label, `FAILS: ${result.failure}`, '', '');
+      process.exitCode = 1;
+    } else {
+      printRow(label, figure(result.ours), figure(result.peer), times(result.ratio));
+      ratios.push(result.ratio);
+    }
+  }
+  console.log(
+    `\n${ratios.length} configurations; the peer is faster on ${ratios.filter((ratio) => ratio < 1).length}.`,
+  );
+  return ratios;
+}
