@@ -3,8 +3,9 @@ import assert from 'node:assert/strict';
 import { load } from 'onnxlens';
 
 /**
- * Gives the outputs without the passes (`wanted`) and with them (`found`), the operators that they leave, and the
- * optimised IR. It fails if a rule does, or if a pass leaves a graph that does not verify.
+ * Gives the outputs without the passes (`wanted`) and with them (`found`), the operators that they leave before
+ * elementwise ones are chained, and the optimised IR.
+ * It fails if a rule does, or if a pass leaves a graph that does not verify.
  */
 export async function runBothWays(bytes, feeds) {
   const loaded = await load(bytes);
@@ -15,7 +16,7 @@ export async function runBothWays(bytes, feeds) {
     return {
       wanted: await plain.run(feeds),
       found: await optimised.run(feeds),
-      operators: (await optimised.graph()).nodes.map(({ op }) => op),
+      operators: (await optimised.graph({ after: 'fold-constants' })).nodes.map(({ op }) => op),
       ir: await optimised.ir(),
     };
   } finally {

@@ -21,6 +21,22 @@ void gather_small(const std::byte* from, std::byte* to, std::span<const uint32_t
 
 }  // namespace
 
+bool wrap_indices(const int64_t* indices, size_t count, int64_t size, uint32_t* places) {
+  int64_t signs = 0;
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (size_t i = 0; i < count; ++i) {
+    const int64_t place = indices[i] + (indices[i] >> 63 & size);
+    signs |= place | static_cast<int64_t>(static_cast<uint64_t>(size - 1) - static_cast<uint64_t>(place));
+    places[i] = static_cast<uint32_t>(place);
+  }
+  return signs >= 0;
+}
+
+void spread_places(uint32_t* places, size_t count, uint32_t stride, uint32_t first, uint32_t step) {
+#pragma clang loop unroll(disable) interleave(disable)
+  for (size_t i = 0; i < count; ++i, first += step) places[i] = places[i] * stride + first;
+}
+
 void gather_row(const std::byte* from, std::byte* to, std::span<const uint32_t> indices, size_t block) {
   switch (block) {
     case 1: return gather_small<1>(from, to, indices);

@@ -194,6 +194,17 @@ void copy_strided(const void* from, const Dims& from_strides, void* to, const Di
   const auto* source = static_cast<const std::byte*>(from);
   auto* target = static_cast<std::byte*>(to);
   if (copy_transposed(loop, source, target, element_size)) return;
+  // A row of a few elements, such as RGB to be reversed, is not worth a call, so the axis before it is walked first.
+  const size_t rank = loop.dims().size();
+  if (rank > 1 && (loop.step(0) != 1 || loop.step(1) != 1) && loop.dims()[rank - 1] <= 4 &&
+      loop.dims()[rank - 2] > 16) {
+    const Dims outer = loop.dims().slice(0, rank - 1);
+    for (ptrdiff_t i = 0, bytes = static_cast<ptrdiff_t>(element_size); i < loop.dims()[rank - 1]; ++i) {
+      copy_strided(source + i * loop.step(0) * bytes, loop.strides(0).slice(0, rank - 1),
+                   target + i * loop.step(1) * bytes, loop.strides(1).slice(0, rank - 1), outer, element_size);
+    }
+    return;
+  }
   const auto bytes = static_cast<ptrdiff_t>(element_size);
   const ptrdiff_t from_step = loop.step(0);
   const ptrdiff_t to_step = loop.step(1);

@@ -96,6 +96,47 @@ template <size_t kSize, size_t kSide, auto kMoveSquare>
   }
 }
 
+constexpr size_t kVectorSize = 16;
+
+/// Each of `kSide` vectors is put together from bytes of `kSide` others.
+template <size_t kSide>
+[[gnu::noinline]] void shuffle_vectors(const v128_t* picks, const std::byte* in, size_t in_gap, std::byte* out,
+                                       size_t out_gap, size_t count) {
+  // Whichever side has its vectors next to each other moves on by all of them.
+  const size_t in_step = in_gap == kVectorSize ? kSide * kVectorSize : kVectorSize;
+  const size_t out_step = (kSide + 1) * kVectorSize - in_step;
+#pragma clang loop unroll(disable)
+  for (; count > 0; --count, in += in_step, out += out_step) {
+    v128_t sources[kSide];
+    for (size_t k = 0; k < kSide; ++k) sources[k] = wasm_v128_load(in + k * in_gap);
+    for (size_t j = 0; j < kSide; ++j) {
+      v128_t result = wasm_i8x16_swizzle(sources[0], picks[j * kSide]);
+      for (size_t k = 1; k < kSide; ++k)
+        result = wasm_v128_or(result, wasm_i8x16_swizzle(sources[k], picks[j * kSide + k]));
+      wasm_v128_store(out + j * out_gap, result);
+    }
+  }
+}
+
+/// Between pixels of two to four channels and a plane for each channel. Returns how many pixels it has moved.
+size_t move_channels(const Block& block, size_t size, bool to_planes) {
+  const size_t channels = to_planes ? block.columns : block.rows, lanes = kVectorSize / size;
+  const size_t vectors = (to_planes ? block.rows : block.columns) / lanes;
+  // An index past the vector picks zero.
+  alignas(kVectorSize) uint8_t picks[4 * 4][kVectorSize];
+  std::memset(picks, 0xff, sizeof(picks));
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (size_t mixed = 0; mixed < channels * kVectorSize; ++mixed) {
+    const size_t planar = mixed / size % channels * kVectorSize + mixed / size / channels * size + mixed % size;
+    const size_t from = to_planes ? mixed : planar, to = to_planes ? planar : mixed;
+    picks[to / kVectorSize * channels + from / kVectorSize][to % kVectorSize] = from % kVectorSize;
+  }
+  const auto shuffle = channels == 2 ? shuffle_vectors<2> : channels == 3 ? shuffle_vectors<3> : shuffle_vectors<4>;
+  shuffle(reinterpret_cast<const v128_t*>(picks), block.in, to_planes ? kVectorSize : block.in_stride, block.out,
+          to_planes ? block.out_stride : kVectorSize, vectors);
+  return vectors * lanes;
+}
+
 /// Two rows of words into one, as a channel shuffle does for each pixel.
 void interleave_words(const std::byte* first, const std::byte* second, size_t count, std::byte* out) {
   const size_t last = (count - 4) * 4;
@@ -123,14 +164,28 @@ auto mover_for(size_t element_size) {
 
 void transpose_2d(const void* in, size_t in_stride, void* out, size_t out_stride, size_t rows, size_t columns,
                   size_t element_size) {
-  const Block whole{static_cast<const std::byte*>(in),
-                    in_stride * element_size,
-                    static_cast<std::byte*>(out),
-                    out_stride * element_size,
-                    rows,
-                    columns};
+  Block whole{static_cast<const std::byte*>(in),
+              in_stride * element_size,
+              static_cast<std::byte*>(out),
+              out_stride * element_size,
+              rows,
+              columns};
   if (element_size == 4 && rows == 2 && out_stride == 2 && columns >= 4) {
     return interleave_words(whole.in, whole.in + whole.in_stride, columns, whole.out);
+  }
+  // A square needs more channels than these, and the tables more pixels than a few.
+  constexpr size_t kFewestPixels = 256;
+  const auto are_few = [&](size_t channels) {
+    return channels >= 2 && channels <= (element_size < 4 ? 4 : element_size == 4 ? 3 : 0);
+  };
+  if (are_few(columns) && in_stride == columns && rows >= kFewestPixels) {
+    const size_t done = move_channels(whole, element_size, true);
+    rows -= done;
+    whole = whole.part(done, 0, rows, columns, element_size);
+  } else if (are_few(rows) && out_stride == rows && columns >= kFewestPixels) {
+    const size_t done = move_channels(whole, element_size, false);
+    columns -= done;
+    whole = whole.part(0, done, rows, columns, element_size);
   }
   const auto move = mover_for(element_size);
   // A block stays in the first-level cache. One that is thin on one side may be long on the other.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 
 #include "base/parallel.h"
 #include "base/scratch.h"
@@ -85,6 +86,30 @@ void keep_best(ElementType type, const std::byte* line, const AxisView& view, si
   }
 }
 
+/// Sorts a whole line a byte of its keys at a time, lowest first, which keeps ties in order. `room` holds two lines.
+const Ranked* sort_line(ElementType type, const std::byte* line, const AxisView& view, bool largest, Ranked* room) {
+  const std::span<Ranked> lines[] = {{room, view.length}, {room + view.length, view.length}};
+  uint64_t varying = 0;
+  for (uint32_t i = 0; i < view.length; ++i) {
+    order_keys(type, line + i * view.inner * element_size(type), 1, 1, &room[i].key);
+    room[i] = {largest ? ~room[i].key : room[i].key, i};
+    varying |= room[i].key ^ room[0].key;
+  }
+  // The low bits of a float32's key only repeat its sign.
+  size_t from = 0;
+  for (int shift = type == ElementType::Float32 ? 29 : 0; shift < 64; shift += 8) {
+    if ((varying >> shift & 0xff) == 0) continue;
+    std::array<uint32_t, 256> starts = {};
+#pragma clang loop unroll(disable)
+    for (const Ranked& entry : lines[from]) ++starts[entry.key >> shift & 0xff];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+#pragma clang loop unroll(disable)
+    for (const Ranked& entry : lines[from]) lines[1 - from][starts[entry.key >> shift & 0xff]++] = entry;
+    from = 1 - from;
+  }
+  return lines[from].data();
+}
+
 /// Four boxes side by side. A lane that is all zero overlaps nothing.
 struct BoxLanes {
   static constexpr size_t kLow = 0;
@@ -133,15 +158,24 @@ void order_keys(ElementType type, const void* in, size_t stride, size_t count, u
 
 void top_k(ElementType type, const void* in, const AxisView& view, size_t k, bool largest, int64_t* positions) {
   Scratch scratch;
-  auto* heaps = scratch.take<Ranked>(checked_mul(k, thread_count()));
+  // A heap wins while most elements need only be compared with its top.
+  const bool sorts = k >= 64 && k >= view.length / 16;
+  const size_t room = sorts ? 2 * view.length : k;
+  auto* heaps = scratch.take<Ranked>(checked_mul(room, thread_count()));
   AxisView best = view;
   best.length = k;
   parallel_ranges(view.lines(), ceil_div(size_t{1} << 13, view.length), [&](size_t begin, size_t end, size_t thread) {
-    Ranked* heap = heaps + thread * k;
+    Ranked* heap = heaps + thread * room;
     for (size_t line = begin; line < end; ++line) {
-      keep_best(type, static_cast<const std::byte*>(in) + view.line_start(line) * element_size(type), view, k, largest,
-                heap);
+      const std::byte* elements = static_cast<const std::byte*>(in) + view.line_start(line) * element_size(type);
       int64_t* out = positions + best.line_start(line);
+      if (sorts) {
+        const Ranked* sorted = sort_line(type, elements, view, largest, heap);
+#pragma clang loop unroll(disable) vectorize(disable)
+        for (size_t i = 0; i < k; ++i) out[i * view.inner] = sorted[i].index;
+        continue;
+      }
+      keep_best(type, elements, view, k, largest, heap);
       for (size_t left = k; left > 0;) {
         const Ranked worst = pop_top(heap, left);
         out[left * view.inner] = worst.index;

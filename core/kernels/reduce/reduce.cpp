@@ -6,46 +6,14 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "kernels/elementwise/rows.h"
+#include "kernels/reduce/runs.h"
 #include "kernels/simd/vector_math.h"
 
 namespace onnxlens::kernels::reduce {
 namespace {
 
 constexpr size_t kReduceGrain = size_t{1} << 15;
-
-template <class Visit>
-void with_compute_type(ElementType type, Visit visit) {
-  switch (type) {
-    case ElementType::Float32: return visit(float{});
-    case ElementType::Float64: return visit(double{});
-    case ElementType::Int64: return visit(int64_t{});
-    default: return visit(uint64_t{});
-  }
-}
-
-template <class T>
-bool is_nan(T value) {
-  if constexpr (std::is_floating_point_v<T>) return __builtin_isnan(value);
-  return false;
-}
-
-template <class T>
-T combined(ReduceFunction function, T a, T b) {
-  using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
-  switch (function) {
-    case ReduceFunction::Prod: return static_cast<T>(static_cast<Wrapping>(a) * static_cast<Wrapping>(b));
-    case ReduceFunction::Min: return b < a || is_nan(b) ? b : a;
-    case ReduceFunction::Max: return b > a || is_nan(b) ? b : a;
-    default: return static_cast<T>(static_cast<Wrapping>(a) + static_cast<Wrapping>(b));
-  }
-}
-
-/// out = function(a, b). One copy for each type serves all that is not worth a loop of its own.
-template <class T>
-[[gnu::noinline]] void combine_rows(ReduceFunction function, const T* a, const T* b, T* out, size_t count) {
-#pragma clang loop vectorize(disable) unroll(disable)
-  for (size_t i = 0; i < count; ++i) out[i] = combined(function, a[i], b[i]);
-}
 
 template <ReduceFunction kFunction>
 v128_t combined_lanes(v128_t a, v128_t b) {
@@ -139,78 +107,78 @@ void reduce_floats(const float* in, float* out, const AxisView& view, size_t beg
   }
 }
 
+/// The compiler turns the loops over integers into vector ones. Four totals keep those over doubles from waiting.
+template <class T, ReduceFunction kFunction>
+[[gnu::noinline]] void reduce_runs(const T* in, T* out, size_t length, size_t count) {
+  constexpr size_t kTotals = std::is_floating_point_v<T> ? 4 : 1;
+  for (; count > 0; --count, in += length) {
+    T total = in[0];
+    size_t done = 1;
+    if (kTotals > 1 && length >= 2 * kTotals) {
+      std::array<T, kTotals> totals;
+      std::copy_n(in, kTotals, totals.begin());
+#pragma clang loop unroll(disable)
+      for (done = kTotals; done + kTotals <= length; done += kTotals) {
+        for (size_t i = 0; i < kTotals; ++i) totals[i] = combined(kFunction, totals[i], in[done + i]);
+      }
+      total = totals[0];
+      for (size_t i = 1; i < kTotals; ++i) total = combined(kFunction, total, totals[i]);
+    }
+#pragma clang loop unroll(disable) interleave(disable)
+    for (; done < length; ++done) total = combined(kFunction, total, in[done]);
+    *out++ = total;
+  }
+}
+
 template <class T>
-void reduce_lines(ReduceFunction function, const T* in, T* out, const AxisView& view, size_t begin, size_t end) {
+void reduce_lines(ReduceFunction function, ElementType type, const T* in, T* out, const AxisView& view, size_t begin,
+                  size_t end) {
+  using enum ReduceFunction;
+  const auto index = static_cast<size_t>(function);
   if constexpr (std::is_same_v<T, float>) {
-    constexpr std::array kKernels = {reduce_floats<ReduceFunction::Sum>, reduce_floats<ReduceFunction::Sum>,
-                                     reduce_floats<ReduceFunction::Prod>, reduce_floats<ReduceFunction::Min>,
-                                     reduce_floats<ReduceFunction::Max>};
-    kKernels[static_cast<size_t>(function)](in, out, view, begin, end);
+    constexpr std::array kKernels = {reduce_floats<Sum>, reduce_floats<Sum>, reduce_floats<Prod>, reduce_floats<Min>,
+                                     reduce_floats<Max>};
+    kKernels[index](in, out, view, begin, end);
+  } else if (view.inner == 1) {
+    constexpr std::array kKernels = {reduce_runs<T, Sum>, reduce_runs<T, Sum>, reduce_runs<T, Prod>,
+                                     reduce_runs<T, Min>, reduce_runs<T, Max>};
+    kKernels[index](in + begin * view.length, out + begin, view.length, end - begin);
   } else {
     for (size_t columns = 0; begin < end; begin += columns) {
       columns = adjacent_lines(view, begin, end);
       const T* first = in + view.line_start(begin);
       std::copy_n(first, columns, out + begin);
       for (size_t row = 1; row < view.length; ++row)
-        combine_rows(function, out + begin, first + row * view.inner, out + begin, columns);
+        combine_rows(function, type, out + begin, first + row * view.inner, out + begin, columns);
     }
   }
 }
 
 }  // namespace
 
+ElementType working_type(ReduceFunction function, ElementType type) {
+  if (is_float(type) || function == ReduceFunction::Mean) return compute_type(type);
+  if (type == ElementType::Uint8 || type == ElementType::Int32) return type;
+  // The sum of bools must not wrap to false.
+  const bool is_order = function == ReduceFunction::Min || function == ReduceFunction::Max;
+  if (type == ElementType::Bool) return is_order ? ElementType::Uint8 : compute_type(type);
+  return element_size(type) < sizeof(int32_t) ? ElementType::Int32 : compute_type(type);
+}
+
+void combine_rows(ReduceFunction function, ElementType type, const void* a, const void* b, void* out, size_t count) {
+  using enum BinaryFunction;
+  constexpr std::array kSteps = {Add, Add, Mul, Min, Max};
+  elementwise::binary_row(kSteps[static_cast<size_t>(function)], compute_type(type),
+                          {static_cast<const std::byte*>(a), type}, {static_cast<const std::byte*>(b), type},
+                          static_cast<std::byte*>(out), type, count);
+}
+
 void reduce_along(ReduceFunction function, ElementType type, const void* in, void* out, const AxisView& view) {
   const size_t grain = std::max<size_t>(kReduceGrain / view.length, view.inner > 1 ? 64 : 1);
   parallel_ranges(view.lines(), grain, [&](size_t begin, size_t end, size_t) {
-    with_compute_type(type, [&]<class T>(T) {
-      reduce_lines(function, static_cast<const T*>(in), static_cast<T*>(out), view, begin, end);
+    with_type(type, [&]<class T>(T) {
+      reduce_lines(function, type, static_cast<const T*>(in), static_cast<T*>(out), view, begin, end);
     });
-  });
-}
-
-void find_along(ElementType type, const void* in, const void* wanted, int64_t* out, const AxisView& view, bool last) {
-  parallel_ranges(view.lines(), ceil_div(kReduceGrain, view.length), [&](size_t begin, size_t end, size_t) {
-    for (size_t line = begin; line < end; ++line) {
-      with_compute_type(type, [&]<class T>(T) {
-        const T* elements = static_cast<const T*>(in) + view.line_start(line);
-        const T target = static_cast<const T*>(wanted)[line];
-        size_t at = last ? view.length - 1 : 0;
-        while (elements[at * view.inner] != target && !is_nan(elements[at * view.inner])) at = last ? at - 1 : at + 1;
-        out[line] = static_cast<int64_t>(at);
-      });
-    }
-  });
-}
-
-void accumulate(ReduceFunction function, ElementType type, const void* in, void* out, const AxisView& view,
-                bool exclusive, bool reverse) {
-  const auto step = static_cast<ptrdiff_t>(view.inner) * (reverse ? -1 : 1);
-  for (size_t outer = 0; outer < view.outer; ++outer) {
-    const size_t start = (outer * view.length + (reverse ? view.length - 1 : 0)) * view.inner;
-    with_compute_type(type, [&]<class T>(T) {
-      const T* from = static_cast<const T*>(in) + start;
-      T* to = static_cast<T*>(out) + start;
-      for (size_t i = 0; i < view.inner; ++i)
-        to[i] = exclusive ? static_cast<T>(function == ReduceFunction::Prod) : from[i];
-      for (size_t row = 1; row < view.length; ++row, from += step, to += step) {
-        const T* terms = exclusive ? from : from + step;
-        if (view.inner == 1) {
-          to[step] = combined(function, *to, *terms);
-        } else {
-          combine_rows(function, to, terms, to + step, view.inner);
-        }
-      }
-    });
-  }
-}
-
-void scatter_reduce(ReduceFunction function, ElementType type, const void* from, void* to,
-                    std::span<const uint32_t> indices, size_t block) {
-  with_compute_type(type, [&]<class T>(T) {
-    for (size_t i = 0; i < indices.size(); ++i) {
-      T* place = static_cast<T*>(to) + indices[i] * block;
-      combine_rows(function, place, static_cast<const T*>(from) + i * block, place, block);
-    }
   });
 }
 

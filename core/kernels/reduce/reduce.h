@@ -8,7 +8,8 @@
 #include "tensor/element_type.h"
 #include "tensor/functions.h"
 
-// `type` is float32, float64, int64 or uint64. Integers wrap, Min and Max keep NaN, and Mean is taken as Sum.
+// `type` is float32, float64, uint8, int32, int64 or uint64. Integers wrap, Min and Max keep NaN, and Mean is taken as
+// Sum.
 namespace onnxlens::kernels::reduce {
 
 /// A tensor seen as [outer, length, inner], around the axes that an operator works along.
@@ -27,6 +28,9 @@ struct AxisView {
   size_t length;
   size_t inner;
 };
+
+/// The narrowest of those types in which the function gives what it would in the compute type of `type`.
+ElementType working_type(ReduceFunction function, ElementType type);
 
 /// Into [outer, inner]. The length must not be 0.
 void reduce_along(ReduceFunction function, ElementType type, const void* in, void* out, const AxisView& view);

@@ -4,10 +4,16 @@
 #include <bit>
 #include <cmath>
 
+#include "base/algorithm.h"
+#include "base/scratch.h"
+#include "kernels/reduce/reduce.h"
 #include "kernels/simd/vector_math.h"
 
 namespace onnxlens::kernels::window {
 namespace {
+
+/// In floats, from one result of a few channels to the next.
+constexpr size_t kLongestSkipped = 8;
 
 /// `kVectors` vectors at a time; the last block overlaps. With one, there may be fewer than four channels.
 template <bool kMax, size_t kVectors>
@@ -51,18 +57,73 @@ template <bool kMax, size_t kVectors>
   }
 }
 
+void pool_directly(Pooling pooling, const Window& window, size_t batch, size_t channels, const float* input,
+                   float* output) {
+  const auto pool_one = [is_max = pooling == Pooling::Max](size_t width) {
+    if (is_max) return width >= 16 ? pool_pixel<true, 4> : pool_pixel<true, 1>;
+    return width >= 16 ? pool_pixel<false, 4> : pool_pixel<false, 1>;
+  };
+  const size_t stride = window.axes.back().stride, step = channels * stride;
+  for_each_run(window, batch, channels, [&](const PixelRun& run) {
+    const float divisor = pool_divisor(pooling, run);
+    float* const out = output + run.output * channels;
+    // With a stride of 1, neighbouring pixels are as one of many channels.
+    if (stride == 1) return pool_one(run.pixels * channels)(run.taps, input, run.pixels * channels, divisor, out);
+    if (step > kLongestSkipped || channels >= 4) {
+      for (size_t pixel = 0; pixel < run.pixels; ++pixel)
+        pool_one(channels)(run.taps, input + pixel * step, channels, divisor, out + pixel * channels);
+      return;
+    }
+    // So they are with a small one, if the results between them are dropped.
+    constexpr size_t kPixels = 128;
+    float all[kPixels * kLongestSkipped];
+    for (size_t first = 0; first < run.pixels; first += kPixels) {
+      const size_t pixels = std::min(kPixels, run.pixels - first), width = (pixels - 1) * step + channels;
+      pool_one(width)(run.taps, input + first * step, width, divisor, all);
+      for (size_t channel = 0; channel < channels; ++channel) {
+#pragma clang loop unroll(disable) vectorize(disable)
+        for (size_t pixel = 0; pixel < pixels; ++pixel)
+          out[(first + pixel) * channels + channel] = all[pixel * step + channel];
+      }
+    }
+  });
+}
+
+/// Whether pooling the outer axes and then the last takes less than half the steps, the pass between them counted.
+bool is_separable(const Window& window) {
+  const WindowAxis& last = window.axes.back();
+  const Window outer{window.axes.first(window.axes.size() - 1)};
+  const double steps = static_cast<double>(outer.taps()) * last.input + (last.kernel + 2.0) * last.output;
+  return !outer.axes.empty() && 2 * steps < static_cast<double>(outer.taps()) * last.kernel * last.output;
+}
+
 }  // namespace
 
 void pool(Pooling pooling, const Window& window, size_t batch, size_t channels, const float* input, float* output) {
-  auto pool_one = channels >= 16 ? pool_pixel<false, 4> : pool_pixel<false, 1>;
-  if (pooling == Pooling::Max) pool_one = channels >= 16 ? pool_pixel<true, 4> : pool_pixel<true, 1>;
-  const size_t step = channels * window.axes.back().stride;
-  for_each_run(window, batch, channels, [&](const PixelRun& run) {
-    const float divisor = pool_divisor(pooling, run);
-    for (size_t pixel = 0; pixel < run.pixels; ++pixel) {
-      pool_one(run.taps, input + pixel * step, channels, divisor, output + (run.output + pixel) * channels);
-    }
-  });
+  const auto is_whole = [](const WindowAxis& axis) {
+    return axis.kernel == axis.input && axis.pad_begin == 0 && axis.output == 1 && axis.dilation == 1;
+  };
+  if (channels == 1 && window.input_pixels() > 0 && std::ranges::all_of(window.axes, is_whole)) {
+    note_algorithm("reduction");
+    const size_t pixels = window.input_pixels();
+    const reduce::AxisView planes({static_cast<int64_t>(batch), static_cast<int64_t>(pixels)}, 1);
+    reduce::reduce_along(pooling == Pooling::Max ? ReduceFunction::Max : ReduceFunction::Sum, ElementType::Float32,
+                         input, output, planes);
+    if (pooling == Pooling::Max || pooling == Pooling::Sum) return;
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (size_t plane = 0; plane < batch; ++plane) output[plane] /= static_cast<float>(pixels);
+    return;
+  }
+  if (!is_separable(window) || window.input_pixels() == 0)
+    return pool_directly(pooling, window, batch, channels, input, output);
+  note_algorithm("separable");
+  // To the outer axes, a whole line is one pixel.
+  const Window outer{window.axes.first(window.axes.size() - 1)}, last{window.axes.last(1)};
+  const size_t line = last.input_pixels() * channels;
+  Scratch scratch;
+  auto* const lines = scratch.take<float>(checked_mul(checked_mul(batch, outer.output_pixels()), line));
+  pool(pooling, outer, batch, line, input, lines);
+  pool_directly(pooling, last, batch * outer.output_pixels(), channels, lines, output);
 }
 
 }  // namespace onnxlens::kernels::window

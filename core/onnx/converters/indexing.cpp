@@ -66,13 +66,17 @@ void reverse_sequence(OnnxNode& node) {
   if ((time_axis != 0 && time_axis != 1) || batch_axis != 1 - time_axis) {
     reject("time_axis is {} and batch_axis is {}, but one must be 0 and the other 1", time_axis, batch_axis);
   }
-  const Expr steps = positions_along(size_of(node, data, time_axis), time_axis, data);
+  // Each step of each sequence is one block to gather, so the indices have only the first two axes.
+  const Expr grid = Expr(node, node.builder().scalar(ElementType::Int64, 0)).expand(data.shape(0, 2));
+  const Expr steps = positions_along(size_of(node, data, time_axis), time_axis, grid);
+  const Expr entries = positions_along(size_of(node, data, batch_axis), batch_axis, grid) + grid;
   const Expr lengths = operand(node, 1)
                            .then(non_negative_op("a length"))
                            .reshape(size_of(node, data, batch_axis))
-                           .then(align_op(batch_axis), {data});
-  node.become(gather_elements_op(time_axis),
-              {data, (steps < lengths).select(lengths - 1 - steps, steps).expand(data.shape())});
+                           .then(align_op(batch_axis), {grid});
+  Values pair = {(steps < lengths).select(lengths - 1 - steps, steps).unsqueeze({2}), entries.unsqueeze({2})};
+  if (time_axis == 1) std::swap(pair[0], pair[1]);
+  node.become(gather_nd_op(0), {data, concat(node, 2, pair)});
 }
 
 void one_hot(OnnxNode& node) {

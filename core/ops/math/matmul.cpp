@@ -8,8 +8,10 @@
 #include "ir/constant.h"
 #include "ir/convert.h"
 #include "kernels/gemm/half_weights.h"
+#include "kernels/gemm/plain.h"
 #include "kernels/gemm/thin.h"
 #include "kernels/movement/transpose.h"
+#include "ops/shape/transpose.h"
 
 namespace onnxlens {
 namespace {
@@ -43,18 +45,27 @@ struct MatrixStack {
   size_t other_stride;
 };
 
+/// The left operand's matrices are [rows, depth].
 template <class T>
-void add_products(const T* a, const MatrixStack& left, const T* b, const MatrixStack& right, T* out) {
+void multiply_stacks(const T* a, const MatrixStack& left, const T* b, const MatrixStack& right, T* out) {
+  constexpr size_t kRows = 16;
   const Dims batch = broadcast_dims(left.batch, right.batch);
-  const auto rows = static_cast<size_t>(left.other);
-  const auto columns = static_cast<size_t>(right.other);
-  parallel_for(element_count(batch) * rows, [&](size_t row, size_t) {
-    const T* x = a + left.matrix_for(row / rows, batch) * left.matrix_size() + row % rows * left.other_stride;
-    const T* y = b + right.matrix_for(row / rows, batch) * right.matrix_size();
-    for (int64_t k = 0; k < left.depth; ++k, x += left.depth_stride, y += right.depth_stride) {
-      for (size_t n = 0; n < columns; ++n) out[row * columns + n] += *x * y[n * right.other_stride];
-    }
+  const auto rows = static_cast<size_t>(left.other), columns = static_cast<size_t>(right.other),
+             depth = static_cast<size_t>(left.depth);
+  const size_t bands = ceil_div(rows, kRows);
+  parallel_for(element_count(batch) * bands, [&](size_t task, size_t) {
+    const size_t index = task / bands, row = task % bands * kRows;
+    kernels::gemm::multiply_plainly<T>({std::min(kRows, rows - row), columns, depth,
+                                        a + left.matrix_for(index, batch) * left.matrix_size() + row * depth,
+                                        b + right.matrix_for(index, batch) * right.matrix_size(),
+                                        out + (index * rows + row) * columns, right.depth_stride == 1});
   });
+}
+
+bool are_tiny(const MatrixStack& left, const MatrixStack& right) {
+  constexpr auto kSide = static_cast<int64_t>(kernels::gemm::kTinySide);
+  return left.batch == right.batch && left.depth > 0 && std::max({left.depth, left.other, right.other}) <= kSide &&
+         right.other_stride == 1;
 }
 
 Tensor pack_stack(const Tensor& weights, bool is_transposed) {
@@ -146,6 +157,13 @@ void MatMul::multiply(const Evaluation& c, const Prepared& prepared, const kerne
     all_rows = upright;
   }
 
+  const bool is_bare = fused.scale == 1 && !fused.bias && !fused.residual && fused.activation == Activation();
+  if (is_bare && !packed && are_tiny(left, right)) {
+    note_algorithm("tiny");
+    return kernels::gemm::multiply_tiny({rows, columns, depth, all_rows, b.data<float>(), product.data<float>()},
+                                        left.count());
+  }
+
   // Against a single matrix, the whole stack on the left is one product.
   const bool is_single = right.count() == 1;
   const Dims batch = is_single ? Dims() : broadcast_dims(left.batch, right.batch);
@@ -191,9 +209,10 @@ void MatMul::multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product)
   const MatrixStack left(a.dims(), !options.transpose_a);
   const MatrixStack right(b.dims(), options.transpose_b);
   spend_on_sums(product.size(), right.other, left.depth, false);
-  if (is_float(a.type())) return add_products(a.data<double>(), left, b.data<double>(), right, product.data<double>());
-  // Signed products wrap to the same bits.
-  add_products(a.data<uint64_t>(), left, b.data<uint64_t>(), right, product.data<uint64_t>());
+  const Tensor upright = options.transpose_a && a.rank() > 1 ? transposed(a, last_two_swapped(a.rank())) : a;
+  if (is_float(a.type()))
+    return multiply_stacks(upright.data<double>(), left, b.data<double>(), right, product.data<double>());
+  multiply_stacks(upright.data<uint64_t>(), left, b.data<uint64_t>(), right, product.data<uint64_t>());
 }
 
 Tensor MatMul::pack(Preparation& c) const {

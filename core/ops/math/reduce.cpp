@@ -53,7 +53,7 @@ class ArgReduce final : public Op {
   }
 
   void eval(Evaluation& c) const override {
-    const Tensor data = converted(c.input(0), compute_type(c.input(0).type()));
+    const Tensor data = converted(c.input(0), kernels::reduce::working_type(ReduceFunction::Max, c.input(0).type()));
     const kernels::reduce::AxisView view(data.dims(), normalize_axis(axis_, data.rank()));
     if (view.length == 0) reject("axis {} is empty", axis_);
     Scratch scratch;
@@ -88,7 +88,7 @@ class Cumulative final : public Op {
   }
 
   void eval(Evaluation& c) const override {
-    const Tensor data = converted(c.input(0), compute_type(c.input(0).type()));
+    const Tensor data = converted(c.input(0), kernels::reduce::working_type(function_, c.input(0).type()));
     const kernels::reduce::AxisView view(data.dims(), normalize_axis(int_of(c.input(1)), data.rank()));
     const bool is_direct = data.type() == c.output().type();
     Tensor result = is_direct ? c.output() : Tensor(data.type(), data.dims());
@@ -152,7 +152,7 @@ void Reduce::eval(Evaluation& c) const {
   }
 
   // Each run of neighbouring axes takes one pass, the innermost first.
-  const ElementType type = compute_type(result.type());
+  const ElementType type = kernels::reduce::working_type(function, result.type());
   const Tensor data = converted(c.input(0), type);
   Dims dims = data.dims();
   Scratch scratch;

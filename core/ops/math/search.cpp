@@ -1,6 +1,7 @@
 #include "ops/math/search.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/scratch.h"
 #include "ir/convert.h"
@@ -95,6 +96,20 @@ class SliceOrder {
     kernels::reduce::order_keys(wide.type(), wide.bytes(), 1, wide.size(), rows_.data<uint64_t>());
   }
 
+  /// The slices' numbers, smallest first and ties in order.
+  void sort(std::span<int64_t> order) const {
+    if (width_ == 1 && rows_.type() != ElementType::String && !order.empty())
+      return kernels::reduce::top_k(rows_.type(), rows_.bytes(), {rows_.dims(), 0}, order.size(), false, order.data());
+    std::iota(order.begin(), order.end(), 0);
+    const auto precedes = [&](int64_t a, int64_t b) {
+      const int relation = compare(static_cast<size_t>(a), static_cast<size_t>(b));
+      return relation < 0 || (relation == 0 && a < b);
+    };
+    // A heap sort is a fraction of the code of std::sort.
+    std::ranges::make_heap(order, precedes);
+    std::ranges::sort_heap(order, precedes);
+  }
+
   int compare(size_t a, size_t b) const {
     for (size_t i = a * width_, j = b * width_; i < (a + 1) * width_; ++i, ++j) {
       if (rows_.type() == ElementType::String) {
@@ -125,15 +140,8 @@ class Unique final : public Op {
     const SliceOrder slices(c.input(0), axis);
     const int64_t size = c.input(0).dims()[axis];
     Scratch scratch;
-    const std::span order(scratch.take<size_t>(size), static_cast<size_t>(size));
-    for (size_t i = 0; i < order.size(); ++i) order[i] = i;
-    const auto precedes = [&](size_t a, size_t b) {
-      const int relation = slices.compare(a, b);
-      return relation < 0 || (relation == 0 && a < b);
-    };
-    // A heap sort is a fraction of the code of std::sort.
-    std::ranges::make_heap(order, precedes);
-    std::ranges::sort_heap(order, precedes);
+    const std::span order(scratch.take<int64_t>(size), static_cast<size_t>(size));
+    slices.sort(order);
 
     auto* first_equal = scratch.take<size_t>(size);
     for (size_t i = 0; i < order.size(); ++i) {
@@ -144,7 +152,7 @@ class Unique final : public Op {
     Dims counts;
     auto* inverse = scratch.take<int64_t>(size);
     for (size_t i = 0; i < order.size(); ++i) {
-      const size_t slice = sorted_ ? order[i] : i;
+      const size_t slice = sorted_ ? static_cast<size_t>(order[i]) : i;
       if (first_equal[slice] == slice) {
         inverse[slice] = std::ssize(firsts);
         firsts.push_back(static_cast<int64_t>(slice));

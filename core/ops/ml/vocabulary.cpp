@@ -10,12 +10,6 @@
 namespace onnxlens {
 namespace {
 
-/// Of a string, int64 or float64 tensor.
-std::string_view bytes_of(const Tensor& items, size_t index) {
-  if (items.type() == ElementType::String) return items.data<Text>()[index].view();
-  return {items.data<char>() + index * sizeof(int64_t), sizeof(int64_t)};
-}
-
 void copy_element(const Tensor& from, int64_t from_index, Tensor& to, int64_t to_index) {
   const size_t width = element_size(from.type());
   std::memcpy(to.bytes() + to_index * width, from.bytes() + from_index * width, width);
@@ -125,8 +119,8 @@ class ZipMap final : public Op {
 Vocabulary::Vocabulary(const Tensor& keys)
     : type_(keys.type()),
       keys_(comparable(keys).detached()),
-      slots_(std::bit_ceil(2 * keys.size() + 1), static_cast<uint32_t>(keys.size())) {
-  for (uint32_t place = 0; place < keys_.size(); ++place) slots_[slot_of(bytes_of(keys_, place))] = place;
+      slots_(std::bit_ceil(4 * keys.size() + 1), static_cast<uint32_t>(keys.size())) {
+  for (uint32_t place = 0; place < keys_.size(); ++place) slots_[slot_of(keys_, place)] = place;
 }
 
 void Vocabulary::expect_like_keys(ElementType type) const {
@@ -147,19 +141,26 @@ Tensor Vocabulary::comparable(const Tensor& items) const {
   return numbers;
 }
 
-size_t Vocabulary::slot_of(std::string_view item) const {
-  for (size_t slot = std::hash<std::string_view>()(item);; ++slot) {
+size_t Vocabulary::slot_of(const Tensor& items, size_t index) const {
+  const bool is_text = type_ == ElementType::String;
+  const std::string_view text = is_text ? items.data<Text>()[index].view() : std::string_view();
+  const uint64_t bits = is_text ? std::hash<std::string_view>()(text) : items.data<uint64_t>()[index];
+  // Fibonacci hashing: the high half of this product depends on all the low bits.
+  for (auto slot = static_cast<size_t>((bits ^ bits >> 32) * 0x9e37'79b9'7f4a'7c15 >> 32);; ++slot) {
+    slot &= slots_.size() - 1;
+    const uint32_t place = slots_[slot];
+    if (place == keys_.size() ||
+        (is_text ? keys_.data<Text>()[place].view() == text : keys_.data<uint64_t>()[place] == bits))
+      return slot;
     // Keys can be chosen to collide.
     spend_work(kScalarStep);
-    slot &= slots_.size() - 1;
-    if (slots_[slot] == keys_.size() || bytes_of(keys_, slots_[slot]) == item) return slot;
   }
 }
 
 Tensor Vocabulary::find(const Tensor& items) const {
   const Tensor sought = comparable(items);
   Tensor places(ElementType::Int64, items.dims());
-  for (size_t i = 0; i < sought.size(); ++i) places.data<int64_t>()[i] = slots_[slot_of(bytes_of(sought, i))];
+  for (size_t i = 0; i < sought.size(); ++i) places.data<int64_t>()[i] = slots_[slot_of(sought, i)];
   return places;
 }
 

@@ -19,8 +19,8 @@ class Vocabulary {
 
  private:
   Tensor comparable(const Tensor& items) const;
-  /// Where this item's place is stored, or would be.
-  size_t slot_of(std::string_view item) const;
+  /// Where the place of one of these comparable items is stored, or would be.
+  size_t slot_of(const Tensor& items, size_t index) const;
 
   ElementType type_;
   Tensor keys_;

@@ -1,9 +1,11 @@
 #include "ops/nn/col2im.h"
 
+#include <algorithm>
+
 #include "base/scratch.h"
 #include "ir/convert.h"
 #include "kernels/elementwise/cast.h"
-#include "kernels/movement/strided.h"
+#include "kernels/movement/gather.h"
 #include "kernels/reduce/reduce.h"
 #include "kernels/window/window.h"
 
@@ -45,25 +47,16 @@ class Col2Im final : public Op {
     Scratch scratch;
     const kernels::window::Window window = window_.resolve(single_plane(c.ints(1)), c.ints(2), scratch);
     const size_t pixels = window.input_pixels();
-    Dims dims = c.ints(2);
-    for (const kernels::window::WindowAxis& axis : window.axes) dims.push_back(axis.output);
+    const size_t windows = window.output_pixels(), count = window.taps() * windows;
 
     // Whatever falls on the padding goes to one spare pixel after the image.
-    const std::span places(scratch.take<uint32_t>(static_cast<int64_t>(element_count(dims))), element_count(dims));
-    Dims position = Dims::filled(dims.size(), 0);
-    for (uint32_t& place : places) {
-      bool is_inside = true;
-      place = 0;
-      for (size_t i = 0; i < window.axes.size(); ++i) {
-        const kernels::window::WindowAxis& axis = window.axes[i];
-        const int32_t at =
-            axis.position(static_cast<int32_t>(position[window.axes.size() + i]), static_cast<int32_t>(position[i]));
-        is_inside = is_inside && at >= 0 && at < axis.input;
-        place = place * axis.input + at;
-      }
-      if (!is_inside) place = static_cast<uint32_t>(pixels);
-      kernels::movement::next_position(position, dims);
-    }
+    const std::span places(scratch.take<uint32_t>(static_cast<int64_t>(count)), count);
+    std::ranges::fill(places, static_cast<uint32_t>(pixels));
+    const auto stride = static_cast<uint32_t>(window.axes.back().stride);
+    for_each_run(window, 1, 1, [&](const kernels::window::PixelRun& run) {
+      for (const kernels::window::Tap& tap : run.taps)
+        kernels::movement::spread_places(&places[tap.weight * windows + run.output], run.pixels, 0, tap.input, stride);
+    });
 
     const Tensor columns = converted(c.input(0), compute_type(result.type()));
     Tensor sums(columns.type(), {static_cast<int64_t>(pixels) + 1});

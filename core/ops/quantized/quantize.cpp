@@ -55,6 +55,22 @@ Tensor float_copy(const Tensor& tensor, ElementType precision) {
   return copy;
 }
 
+/// How many consecutive elements share a scale, if the kernels for one scale are worth calling for each such run.
+std::optional<size_t> run_of_one_scale(const Tensor& data, const Tensor& scale, const Granularity& granularity) {
+  constexpr size_t kShortestRun = 16;
+  if (scale.size() == 1) return data.size();
+  const size_t run = element_count(data.dims(), normalize_axis(granularity.axis, data.rank()) + 1);
+  return granularity.block_size == 0 && run >= kShortestRun ? std::optional(run) : std::nullopt;
+}
+
+/// Calls `visit` with the first element, the scale and the zero point of each run.
+void for_each_scale(const Evaluation& c, size_t run,
+                    FunctionRef<void(size_t first, float scale, int32_t zero_point)> visit) {
+  const Tensor scales = converted(c.input(1), Float32);
+  for (size_t first = 0, index = 0; first < c.input(0).size(); first += run, index = (index + 1) % scales.size())
+    visit(first, scales.data<float>()[index], c.has(2) ? code_at(c.input(2), index) : 0);
+}
+
 /// Replaces each of the float32 `values` by `map(value, its parameter)`.
 void map_with(Tensor& values, const Tensor& parameters, const Granularity& granularity,
               FunctionRef<float(float, float)> map) {
@@ -105,11 +121,14 @@ void Quantize::eval(Evaluation& c) const {
   const ElementType type = codes.type();
   const ElementType asked = known_or(options.precision, scale.type());
   const ElementType precision = asked == Float16 || asked == Bfloat16 ? asked : Float32;
-  if (takes_a_byte(type) && scale.size() == 1 && precision == Float32) {
+  const std::optional<size_t> run = run_of_one_scale(data, scale, granularity);
+  if (takes_a_byte(type) && run && precision == Float32) {
     const CodeLimits limits = code_limits(type);
-    return kernels::int8::quantize(
-        converted(data, Float32).data<float>(), data.size(), static_cast<float>(number_of(scale)),
-        {c.has(2) ? code_at(c.input(2)) : 0, limits.lowest, limits.highest}, codes.data<uint8_t>());
+    const Tensor floats = converted(data, Float32);
+    return for_each_scale(c, *run, [&](size_t first, float step, int32_t zero_point) {
+      kernels::int8::quantize(floats.data<float>() + first, *run, step, {zero_point, limits.lowest, limits.highest},
+                              codes.data<uint8_t>() + first);
+    });
   }
 
   Tensor values = float_copy(data, precision);
@@ -151,10 +170,13 @@ void Dequantize::eval(Evaluation& c) const {
   const Tensor &codes = c.input(0), &scale = c.input(1);
   Tensor& result = c.output();
   Tensor values = result.type() == Float32 ? result : Tensor(Float32, codes.dims());
-  if (takes_a_byte(codes.type()) && scale.size() == 1) {
-    kernels::int8::dequantize(codes.data<uint8_t>(), codes.size(), static_cast<float>(number_of(scale)),
-                              {traits(codes.type()).kind == ElementKind::Signed, c.has(2) ? code_at(c.input(2)) : 0},
-                              values.data<float>());
+  const std::optional<size_t> run = run_of_one_scale(codes, scale, granularity);
+  if (takes_a_byte(codes.type()) && run) {
+    const bool is_signed = traits(codes.type()).kind == ElementKind::Signed;
+    for_each_scale(c, *run, [&](size_t first, float step, int32_t zero_point) {
+      kernels::int8::dequantize(codes.data<uint8_t>() + first, *run, step, {is_signed, zero_point},
+                                values.data<float>() + first);
+    });
   } else {
     convert_into(codes, values);
     if (c.has(2)) map_with(values, c.input(2), granularity, [](float x, float zero) { return x - zero; });

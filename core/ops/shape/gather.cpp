@@ -30,7 +30,9 @@ Places places_along(const Tensor& data, const Tensor& indices, size_t axis, Scra
   const Tensor wide = converted(indices, ElementType::Int64);
   const std::span blocks(scratch.take<uint32_t>(static_cast<int64_t>(wide.size())), wide.size());
   const auto* index = wide.data<int64_t>();
-  for (uint32_t& block : blocks) block = checked_index(*index++, data, axis);
+  if (!kernels::movement::wrap_indices(index, blocks.size(), data.dims()[axis], blocks.data())) {
+    for (uint32_t& block : blocks) block = checked_index(*index++, data, axis);
+  }
   return {blocks, element_count(data.dims(), axis + 1)};
 }
 
@@ -43,8 +45,7 @@ Places element_places(const Tensor& data, const Tensor& indices, int64_t given_a
   const kernels::movement::StridedLoop loop(indices.dims(), {&index_strides, &data_strides});
   const auto step = static_cast<size_t>(loop.step(1));
   loop.for_each_row(1 << 15, [&](const kernels::movement::StridedLoop::Offsets& at, size_t count) {
-    uint32_t* place = along.blocks.data() + at[0];
-    for (size_t i = 0; i < count; ++i) place[i] = static_cast<uint32_t>(place[i] * along.block_size + at[1] + i * step);
+    kernels::movement::spread_places(along.blocks.data() + at[0], count, along.block_size, at[1], step);
   });
   return {along.blocks};
 }
@@ -166,7 +167,7 @@ class Scatter final : public Op {
       return kernels::movement::scatter(c.input(2).bytes(), c.output().bytes(), places.blocks,
                                         places.block_size * element_size(data.type()));
     }
-    const ElementType type = compute_type(data.type());
+    const ElementType type = kernels::reduce::working_type(*reduction_, data.type());
     Tensor result = type == data.type() ? c.output() : Tensor(type, data.dims());
     convert_into(data, result);
     kernels::reduce::scatter_reduce(*reduction_, type, converted(c.input(2), type).bytes(), result.bytes(),

@@ -21,6 +21,13 @@ Tensor channels_last_scratch(const Tensor& like, Scratch& scratch) {
           scratch.take<std::byte>(static_cast<int64_t>(like.byte_size()))};
 }
 
+Tensor as_images_of_one_channel(const Tensor& images) {
+  Dims dims = images.dims().slice(1);
+  dims[0] *= images.dims()[0];
+  dims.push_back(1);
+  return images.reshaped(dims);
+}
+
 }  // namespace
 
 Dims Transpose::order(size_t rank) const {
@@ -91,6 +98,12 @@ void ChannelsFirst::infer(Inference& c) const {
 void ChannelsFirst::eval(Evaluation& c) const { run(c, nullptr); }
 
 void ChannelsFirst::run(Evaluation& c, const Kernel* kernel) const {
+  if (pools_planes(*inner, c.input(0).type(), c.output_count())) {
+    Datum planes = as_images_of_one_channel(c.input(0)), results = as_images_of_one_channel(c.output());
+    Datum *const input = &planes, *const output = &results;
+    Evaluation wrapped({&input, 1}, {&output, 1}, c.environment());
+    return evaluate(*inner, wrapped, kernel);
+  }
   Scratch scratch;
   Datum data = channels_last_scratch(c.input(0), scratch);
   transpose_into(c.input(0), channels_last_order(c.input(0).rank()), data.tensor());
@@ -121,6 +134,10 @@ KernelPtr ChannelsFirst::prepare(Preparation& c) const {
 }
 
 OpPtr channels_first(OpPtr inner) { return make_op<ChannelsFirst>(std::move(inner)); }
+
+bool pools_planes(const Op& op, ElementType type, size_t results) {
+  return op.kind() == OpKind::Pool && type == ElementType::Float32 && results == 1;
+}
 
 const Op& unwrapped(const Op& op) { return op.as<ChannelsFirst>() ? *op.as<ChannelsFirst>()->inner : op; }
 

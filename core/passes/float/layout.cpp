@@ -5,6 +5,7 @@
 #include "ops/image/resize.h"
 #include "ops/math/reduce.h"
 #include "ops/nn/norm.h"
+#include "ops/nn/planar_conv.h"
 #include "ops/nn/softmax.h"
 #include "ops/quantized/quantize.h"
 #include "ops/shape/gather.h"
@@ -86,8 +87,7 @@ class LayoutSweep final : public CounterpartSweep {
 
   bool convert(const Node& node) override {
     node_ = &node;
-    if (const auto* wrapper = node.as<ChannelsFirst>())
-      return rank_of(node.output()) >= 3 && redo(wrapper->inner, node.inputs, rank_of(node.output()));
+    if (const auto* wrapper = node.as<ChannelsFirst>()) return unwrap(node, wrapper->inner);
     if (node.op->has(Op::kElementwise) || node.as<Concat>()) return convert_all_operands(node);
     if (node.as<Transpose>()) return merge_transpose(node);
     if (node.as<Reshape>()) return convert_shuffle(node);
@@ -112,6 +112,21 @@ class LayoutSweep final : public CounterpartSweep {
     if (const auto* op = node.as<Resize>())
       return redo(op->for_transposed(channels_last_order(rank)), node.inputs, rank);
     return node.is(OpKind::Shape) && convert_shape(node, rank);
+  }
+
+  bool unwrap(const Node& node, const OpPtr& inner) {
+    const size_t rank = rank_of(node.output());
+    const ElementType type = node.input(0)->type.element;
+    const bool is_moved = counterpart_of(node.input(0)).value;
+    if (rank < 3 ||
+        (pools_planes(*inner, type, node.outputs.size()) && !is_moved && !feeds_spatial_operator(node.output())))
+      return false;
+    if (inner->kind() == OpKind::Conv && type == ElementType::Float32) {
+      const ConvOptions& options = *inner->as<Product>()->convolution;
+      if (suits_planes(options, node.input(1)->type.dims, is_moved))
+        return stand_in(node.output(), emit_node(planar_conv_op(options), node.inputs)->output());
+    }
+    return redo(inner, node.inputs, rank);
   }
 
   /// Gathers the sizes from the counterpart's shape. For NCHW they are at places [0, 3, 1, 2] of NHWC. Shape may ask

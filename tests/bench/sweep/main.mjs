@@ -9,14 +9,23 @@ import { data } from './data.mjs';
 import { elementwise } from './elementwise.mjs';
 import { layers } from './layers.mjs';
 
-// A rounding that falls the other way moves an 8-bit result by one step.
-const TOLERANCE = 0.011;
+// One step of a float16.
+const TOLERANCE = 1e-3;
+
+/** Where the host has a Float16Array the peer gives one, and onnxlens always gives bits. */
+const asOurs = ({ type, dims, data }) => ({
+  type,
+  dims,
+  data: type === 'float16' ? new Uint16Array(data.buffer) : data,
+});
 
 /** The peer's outputs are the expected ones, so a configuration on which the two differ is not timed. */
 async function raceCase(engines, write, job) {
   const { bytes, feeds } = buildCase(write);
   const session = await engines.peer(bytes);
-  const expected = await session.run(feeds);
+  const expected = Object.fromEntries(
+    Object.entries(await session.run(feeds)).map(([name, value]) => [name, asOurs(value)]),
+  );
   await session.close();
   return race(engines, bytes, { feeds, expected }, { ...job, tolerance: TOLERANCE });
 }

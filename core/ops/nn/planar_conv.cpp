@@ -1,0 +1,48 @@
+#include "ops/nn/planar_conv.h"
+
+#include "base/scratch.h"
+#include "kernels/conv/planar.h"
+#include "ops/shape/transpose.h"
+
+namespace onnxlens {
+namespace {
+
+class PlanarConv final : public Op {
+ public:
+  explicit PlanarConv(ConvOptions options)
+      : Op("Conv"), general_(channels_first(conv_op(options))), options_(std::move(options)) {}
+
+  void infer(Inference& c) const override { general_->infer(c); }
+
+  void eval(Evaluation& c) const override {
+    const Tensor &data = c.input(0), &weights = c.input(1);
+    spend_on_conv(options_, data, weights.dims(), c.output());
+    Scratch scratch;
+    const Dims channels_last = data.dims().permuted(channels_last_order(data.rank()));
+    kernels::conv::convolve_planes(filter_of(options_, weights.dims()),
+                                   options_.window.resolve(channels_last, weights.dims().slice(2), scratch),
+                                   static_cast<size_t>(data.dims()[0]), data.data<float>(), weights.data<float>(),
+                                   c.has(2) ? c.input(2).data<float>() : nullptr, c.output().data<float>());
+  }
+
+  void describe(Attributes& attributes) const override { general_->describe(attributes); }
+
+ private:
+  OpPtr general_;
+  ConvOptions options_;
+};
+
+}  // namespace
+
+bool suits_planes(const ConvOptions& options, const Dims& weights, bool is_moved) {
+  const WindowOptions& window = options.window;
+  if (weights.size() < 3 || !all_known(weights) || weights.contains(0) || window.transposed) return false;
+  if (!window.strides.empty() && window.strides.back() != 1) return false;
+  const int64_t group_inputs = weights[1], group_outputs = weights[0] / options.groups;
+  if (options.groups > 1 && group_inputs > 1) return group_inputs <= 3 && group_outputs <= 3;
+  return !is_moved && weights[0] <= 3;
+}
+
+OpPtr planar_conv_op(ConvOptions options) { return make_op<PlanarConv>(std::move(options)); }
+
+}  // namespace onnxlens
