@@ -12,10 +12,19 @@ const otherArrays: Partial<Record<ElementType, string>> = { uint8: 'Uint8Clamped
 const deepestNesting = 32;
 
 /** In UTF-8 it would turn into another character. */
+const halfOfPair = /\p{Surrogate}/u;
+
 function checkUnicode(what: string, value: unknown): string {
   const text = checkText(what, value);
-  if (/\p{Surrogate}/u.test(text)) throw invalidInput(`${what} holds half of a surrogate pair`);
+  if (halfOfPair.test(text)) throw invalidInput(`${what} holds half of a surrogate pair`);
   return text;
+}
+
+function checkStrings(what: string, value: unknown): string[] {
+  // Naming each item, for a message that is rarely needed, takes longer than checking it.
+  const items: unknown[] | undefined = Array.isArray(value) ? Array.from(value) : undefined;
+  if (items?.every((item): item is string => typeof item === 'string' && !halfOfPair.test(item))) return items;
+  return checkList(what, value, checkUnicode);
 }
 
 export function checkTensor(what: string, value: unknown): Tensor {
@@ -23,7 +32,7 @@ export function checkTensor(what: string, value: unknown): Tensor {
   const given = value as Record<keyof Tensor, unknown>;
   const type = checkElementType(`${what}: type`, given.type);
   const dims = checkList(`${what}: dims`, given.dims, checkInteger);
-  const data = type === 'string' ? checkList(`${what}: data`, given.data, checkUnicode) : (given.data as NumericData);
+  const data = type === 'string' ? checkStrings(`${what}: data`, given.data) : (given.data as NumericData);
   if (type !== 'string') {
     const tag = tagOf(data);
     const expected = arrayType(type).name;

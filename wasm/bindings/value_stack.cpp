@@ -1,7 +1,9 @@
 #include "value_stack.h"
 
 #include "base/checked.h"
+#include "base/utf8.h"
 #include "boundary.h"
+#include "kernels/elementwise/cast.h"
 
 namespace onnxlens::bindings {
 namespace {
@@ -28,11 +30,26 @@ void stage_dim(double size) { staged.dims.push_back(static_cast<int64_t>(size));
 
 val stage_bytes(double size) { return view(staged.texts.emplace_back(checked_size(static_cast<int64_t>(size)), '\0')); }
 
+/// Strings come as one text, after each one's length as JavaScript counts it, since a call for each would be slow.
+Tensor staged_strings(const Staged& parts) {
+  const std::string& lengths = parts.texts[0];
+  std::string_view rest = parts.texts[1];
+  std::vector<std::string> strings(lengths.size() / sizeof(uint32_t));
+  for (size_t i = 0; i < strings.size(); ++i) {
+    uint32_t length = 0;
+    std::memcpy(&length, lengths.data() + i * sizeof(length), sizeof(length));
+    const char* const start = rest.data();
+    for (uint32_t units = 0; units < length && !rest.empty();) units += take_character(rest) > 0xffff ? 2 : 1;
+    strings[i].assign(start, rest.data());
+  }
+  return Tensor::of_strings(parts.dims, strings);
+}
+
 /// Returns the address of the elements to fill. A packed or bool tensor needs `normalize` after that.
 uintptr_t push_tensor(int type_number) {
   const ElementType type = element_type_from(type_number);
   const Staged parts = std::exchange(staged, {});
-  push_value(type == ElementType::String ? Tensor::of_strings(parts.dims, parts.texts) : Tensor(type, parts.dims));
+  push_value(type == ElementType::String ? staged_strings(parts) : Tensor(type, parts.dims));
   return reinterpret_cast<uintptr_t>(top().tensor().bytes());
 }
 
@@ -43,7 +60,7 @@ void normalize() {
     const std::vector<uint8_t> packed(elements, elements + packed_size(tensor));
     unpack_narrow(tensor.type(), packed.data(), tensor.size(), elements);
   } else {
-    for (uint8_t& element : std::span(elements, tensor.size())) element = element != 0 ? 1 : 0;
+    kernels::elementwise::cast(elements, ElementType::Uint8, elements, ElementType::Bool, tensor.size());
   }
 }
 

@@ -17,7 +17,14 @@ Blocks::Blocks(std::span<const BroadcastOperand> operands, const Dims& dims, siz
     : operands_(operands.size()) {
   merge_axes(operands, dims);
   uint32_t along_any = axes_[0].varying, along_all = along_any;
-  for (; cut_ + 1 < rank_ && inner_ * axes_[cut_].size < kShortestRow; ++cut_) {
+  const auto spans_next_axis = [&] {
+    const size_t row = inner_ * axes_[cut_].size;
+    const Axis& next = axes_[cut_ + 1];
+    // A longer row is still worth gathering if it is the same all along the next axis, and so is gathered once.
+    const bool is_gathered_once = (next.varying & ~along_all) == 0 && next.size * row >= 8 * most_gathered;
+    return row < kShortestRow || (is_gathered_once && row <= most_gathered / 4);
+  };
+  for (; cut_ + 1 < rank_ && spans_next_axis(); ++cut_) {
     inner_ *= axes_[cut_].size;
     along_any |= axes_[cut_ + 1].varying;
     along_all &= axes_[cut_ + 1].varying;

@@ -148,6 +148,12 @@ bool truncate_to_words(const float* from, int32_t* to, size_t count) {
 /// The usual casts to integers and bool, four lanes at a time. Returns false for any other.
 bool cast_through_words(const void* from, ElementType from_type, void* to, ElementType to_type, size_t count) {
   if (!passes_through_words(to_type)) return false;
+  if (to_type == Bool && is_integer(from_type) && element_size(from_type) == 1) {
+    // With one pointer for both, the loop is a vector one in place too.
+    if (from != to) std::memcpy(to, from, count);
+    map<uint8_t, uint8_t>(to, to, count, [](uint8_t value) { return value != 0; });
+    return true;
+  }
   std::array<int32_t, kChunk> room;
   const int32_t* words = room.data();
   if (from_type == Float32 && to_type == Bool) {

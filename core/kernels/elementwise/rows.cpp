@@ -19,7 +19,7 @@ namespace {
 using enum BinaryFunction;
 using enum ElementType;
 
-constexpr size_t kChunk = 256;
+constexpr size_t kChunk = 512;
 
 template <size_t kBytes>
 struct alignas(kVectorSize) Bytes : std::array<std::byte, kBytes> {};
@@ -105,6 +105,47 @@ bool raise_simply(const Row& base, const Row& exponent, std::byte* out, size_t c
   return true;
 }
 
+bool shifts_uniformly(BinaryFunction function, const Row& counts) {
+  if ((function != ShiftLeft && function != ShiftRight) || !counts.is_repeated) return false;
+  uint64_t count = 0;
+  cast(counts.data, counts.type, &count, Uint64, 1);
+  return count < traits(counts.type).bits;
+}
+
+/// Sixteen elements at a time. With `kSize` at zero, it takes elements of any `size`.
+template <size_t kSize>
+[[gnu::noinline]] void select_vectors(VectorRow flags, VectorRow a, VectorRow b, std::byte* out, size_t size,
+                                      size_t groups) {
+  if (kSize != 0) size = kSize;
+  // For each byte of a vector of results, the flag that chooses it.
+  const v128_t first_flags =
+      wasm_u8x16_shr(wasm_i8x16_make(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), __builtin_ctzl(size));
+  const v128_t flags_a_vector = wasm_i8x16_splat(static_cast<int8_t>(kVectorSize / size));
+  const auto choose = [&](v128_t takes_b) {
+    wasm_v128_store(out, wasm_v128_bitselect(wasm_v128_load(b.data), wasm_v128_load(a.data), takes_b));
+    a.data += a.step;
+    b.data += b.step;
+    out += kVectorSize;
+  };
+#pragma clang loop unroll(disable)
+  for (; groups > 0; --groups, flags.data += flags.step) {
+    const v128_t is_false = wasm_i8x16_eq(wasm_v128_load(flags.data), splat(0));
+    if constexpr (kSize == 1) {
+      choose(is_false);
+    } else if constexpr (kSize == 4) {
+      for (const v128_t half : {wasm_i16x8_extend_low_i8x16(is_false), wasm_i16x8_extend_high_i8x16(is_false)}) {
+        choose(wasm_i32x4_extend_low_i16x8(half));
+        choose(wasm_i32x4_extend_high_i16x8(half));
+      }
+    } else {
+      v128_t places = first_flags;
+#pragma clang loop unroll(disable)
+      for (size_t i = 0; i < size; ++i, places = wasm_i8x16_add(places, flags_a_vector))
+        choose(wasm_i8x16_swizzle(is_false, places));
+    }
+  }
+}
+
 /// Abs, Neg, Sign or Relu, of at most a chunk.
 void integer_function(UnaryFunction function, const Row& x, std::byte* out, size_t count) {
   const ElementType compute = compute_type(x.type);
@@ -160,7 +201,9 @@ void binary_row(BinaryFunction function, ElementType compute, const Row& a, cons
   if (function == Pow && out_type == Float32 && raise_simply(a, b, out, count)) return;
   const bool compares = function >= Equal;
   if (a.type == out_type && b.type == out_type && !compares) {
-    if (const VectorLoop loop = vector_loop(function, out_type)) return run_loop(loop, a, b, out, count);
+    const VectorLoop loop =
+        shifts_uniformly(function, b) ? uniform_shift_loop(function, out_type) : vector_loop(function, out_type);
+    if (loop != nullptr) return run_loop(loop, a, b, out, count);
   }
 
   const ElementType type = working_type(function, compute, a.type, b.type);
@@ -181,25 +224,12 @@ void binary_row(BinaryFunction function, ElementType compute, const Row& a, cons
 void select_row(const Row& condition, const Row& a, const Row& b, std::byte* out, size_t count) {
   const size_t size = element_size(a.type);
   Vector rooms[3];
-  VectorRow flags = as_vectors(condition, 1, rooms[0]), x = as_vectors(a, size, rooms[1]),
-            y = as_vectors(b, size, rooms[2]);
-  // For each byte of a vector of results, the flag that chooses it.
-  const v128_t first_flags =
-      wasm_u8x16_shr(wasm_i8x16_make(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), __builtin_ctzl(size));
-  const v128_t flags_a_vector = wasm_i8x16_splat(static_cast<int8_t>(kVectorSize / size));
-  size_t done = 0;
-  for (; done + kVectorSize <= count; done += kVectorSize, flags.data += flags.step) {
-    const v128_t is_false = wasm_i8x16_eq(wasm_v128_load(flags.data), splat(0));
-    v128_t places = first_flags;
+  const auto select = size == 4 ? select_vectors<4> : size == 1 ? select_vectors<1> : select_vectors<0>;
+  select(as_vectors(condition, 1, rooms[0]), as_vectors(a, size, rooms[1]), as_vectors(b, size, rooms[2]), out, size,
+         count / kVectorSize);
+  size_t done = count - count % kVectorSize;
 #pragma clang loop unroll(disable)
-    for (size_t i = 0; i < size; ++i, x.data += x.step, y.data += y.step, out += kVectorSize) {
-      const v128_t takes_b = wasm_i8x16_swizzle(is_false, places);
-      wasm_v128_store(out, wasm_v128_bitselect(wasm_v128_load(y.data), wasm_v128_load(x.data), takes_b));
-      places = wasm_i8x16_add(places, flags_a_vector);
-    }
-  }
-#pragma clang loop unroll(disable)
-  for (; done < count; ++done, out += size) {
+  for (out += done * size; done < count; ++done, out += size) {
     const std::byte* chosen = (*condition.from(done).data != std::byte{0} ? a : b).from(done).data;
     if (chosen != out) movement::copy_bytes(chosen, out, size);
   }

@@ -22,7 +22,7 @@ struct Row {
 void unary_row(const Activation& activation, const Row& x, std::byte* out, size_t count);
 
 /// The result is as if the operands were widened to `compute`, which is float32, float64, int64 or uint64, and then
-/// cast to `out_type`. Integers wrap, and dividing one by zero gives zero.
+/// cast to `out_type`. Integers wrap, and dividing one by zero does not trap.
 void binary_row(BinaryFunction function, ElementType compute, const Row& a, const Row& b, std::byte* out,
                 ElementType out_type, size_t count);
 

@@ -45,6 +45,25 @@ v128_t any_power(v128_t base, v128_t exponent) {
   return wasm_i32x4_all_true(is_covered) ? power : mend_powers(base, exponent, power, is_covered);
 }
 
+/// Doubles hold int32 exactly, and their quotient cannot round up to the next whole number.
+v128_t divide_words(v128_t a, v128_t b) {
+  const auto low_quotients = [](v128_t x, v128_t y) {
+    const v128_t quotient = wasm_f64x2_div(wasm_f64x2_convert_low_i32x4(x), wasm_f64x2_convert_low_i32x4(y));
+    // Adding this leaves the integer in the low word, wrapped. An infinity leaves zero there.
+    return wasm_f64x2_add(wasm_f64x2_trunc(quotient), held(wasm_f64x2_splat(0x1.8p52)));
+  };
+  const auto high = [](v128_t x) { return wasm_i32x4_shuffle(x, x, 2, 3, 2, 3); };
+  return wasm_i32x4_shuffle(low_quotients(a, b), low_quotients(high(a), high(b)), 0, 2, 4, 6);
+}
+
+/// With the divisor's sign.
+v128_t words_modulo(v128_t a, v128_t b) {
+  const v128_t rest = wasm_i32x4_sub(a, wasm_i32x4_mul(divide_words(a, b), b));
+  const v128_t has_other_sign =
+      wasm_v128_andnot(wasm_i32x4_shr(wasm_v128_xor(rest, b), 31), wasm_i32x4_eq(rest, splat(0)));
+  return wasm_i32x4_add(rest, wasm_v128_and(b, has_other_sign));
+}
+
 VectorLoop for_floats(BinaryFunction function) {
   switch (function) {
     case Add: return LOOP(wasm_f32x4_add(a, b));
@@ -99,6 +118,8 @@ VectorLoop for_ordered_integers(BinaryFunction function, ElementType type) {
     return type == Uint8 ? bytes : type == Int32 ? words : type == Int64 ? longs : nullptr;
   };
   switch (function) {
+    case Div: return by_type(nullptr, LOOP(divide_words(a, b)), nullptr);
+    case Mod: return by_type(nullptr, LOOP(words_modulo(a, b)), nullptr);
     case Min:
       return by_type(LOOP(wasm_u8x16_min(a, b)), LOOP(wasm_i32x4_min(a, b)),
                      LOOP(wasm_v128_bitselect(b, a, wasm_i64x2_gt(a, b))));
@@ -120,8 +141,6 @@ VectorLoop for_bools(BinaryFunction function) {
   }
 }
 
-#undef LOOP
-
 }  // namespace
 
 VectorLoop vector_loop(BinaryFunction function, ElementType type) {
@@ -133,5 +152,18 @@ VectorLoop vector_loop(BinaryFunction function, ElementType type) {
   const VectorLoop unordered = for_any_integers(function, element_size(type));
   return unordered != nullptr ? unordered : for_ordered_integers(function, type);
 }
+
+VectorLoop uniform_shift_loop(BinaryFunction function, ElementType type) {
+  const auto by_type = [type](VectorLoop bytes, VectorLoop words) {
+    return type == Uint8 ? bytes : type == Uint32 ? words : nullptr;
+  };
+  if (function == ShiftLeft)
+    return by_type(LOOP(wasm_i8x16_shl(a, wasm_u8x16_extract_lane(b, 0))),
+                   LOOP(wasm_i32x4_shl(a, wasm_u32x4_extract_lane(b, 0))));
+  return by_type(LOOP(wasm_u8x16_shr(a, wasm_u8x16_extract_lane(b, 0))),
+                 LOOP(wasm_u32x4_shr(a, wasm_u32x4_extract_lane(b, 0))));
+}
+
+#undef LOOP
 
 }  // namespace onnxlens::kernels::elementwise

@@ -19,4 +19,7 @@ using VectorLoop = void (*)(VectorRow a, VectorRow b, std::byte* out, size_t vec
 /// Null if there is none. A comparison gives lanes of all ones or all zeros. Greater has none: swap the operands.
 VectorLoop vector_loop(BinaryFunction function, ElementType type);
 
+/// The same for ShiftLeft or ShiftRight by one count for all, which is less than the width.
+VectorLoop uniform_shift_loop(BinaryFunction function, ElementType type);
+
 }  // namespace onnxlens::kernels::elementwise

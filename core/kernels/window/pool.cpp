@@ -8,12 +8,15 @@
 #include "base/scratch.h"
 #include "kernels/reduce/reduce.h"
 #include "kernels/simd/vector_math.h"
+#include "kernels/window/table.h"
 
 namespace onnxlens::kernels::window {
 namespace {
 
 /// In floats, from one result of a few channels to the next.
 constexpr size_t kLongestSkipped = 8;
+/// In floats. A line lies on the stack.
+constexpr size_t kLongestLine = 12288;
 
 /// `kVectors` vectors at a time; the last block overlaps. With one, there may be fewer than four channels.
 template <bool kMax, size_t kVectors>
@@ -42,7 +45,8 @@ template <bool kMax, size_t kVectors>
       for (size_t v = 0; v < kVectors; ++v) results[v] = combine(results[v], parts[v]);
     }
     for (size_t v = 0; v < kVectors; ++v) {
-      store_partial(output + channel + 4 * v, kMax ? results[v] : wasm_f32x4_div(results[v], splat(divisor)), lanes);
+      store_partial(output + channel + 4 * v,
+                    kMax || divisor == 1 ? results[v] : wasm_f32x4_div(results[v], splat(divisor)), lanes);
     }
     // The fast maximum skips a NaN.
     if (kMax && wasm_v128_any_true(unordered)) {
@@ -57,44 +61,102 @@ template <bool kMax, size_t kVectors>
   }
 }
 
-void pool_directly(Pooling pooling, const Window& window, size_t batch, size_t channels, const float* input,
-                   float* output) {
-  const auto pool_one = [is_max = pooling == Pooling::Max](size_t width) {
-    if (is_max) return width >= 16 ? pool_pixel<true, 4> : pool_pixel<true, 1>;
-    return width >= 16 ? pool_pixel<false, 4> : pool_pixel<false, 1>;
-  };
-  const size_t stride = window.axes.back().stride, step = channels * stride;
-  for_each_run(window, batch, channels, [&](const PixelRun& run) {
-    const float divisor = pool_divisor(pooling, run);
-    float* const out = output + run.output * channels;
-    // With a stride of 1, neighbouring pixels are as one of many channels.
-    if (stride == 1) return pool_one(run.pixels * channels)(run.taps, input, run.pixels * channels, divisor, out);
-    if (step > kLongestSkipped || channels >= 4) {
-      for (size_t pixel = 0; pixel < run.pixels; ++pixel)
-        pool_one(channels)(run.taps, input + pixel * step, channels, divisor, out + pixel * channels);
-      return;
-    }
-    // So they are with a small one, if the results between them are dropped.
-    constexpr size_t kPixels = 128;
-    float all[kPixels * kLongestSkipped];
-    for (size_t first = 0; first < run.pixels; first += kPixels) {
-      const size_t pixels = std::min(kPixels, run.pixels - first), width = (pixels - 1) * step + channels;
-      pool_one(width)(run.taps, input + first * step, width, divisor, all);
-      for (size_t channel = 0; channel < channels; ++channel) {
+void pool_span(bool is_max, std::span<const Tap> taps, const float* input, size_t width, float divisor, float* output) {
+  const auto wide = is_max ? pool_pixel<true, 4> : pool_pixel<false, 4>;
+  const auto narrow = is_max ? pool_pixel<true, 1> : pool_pixel<false, 1>;
+  (width >= 16 ? wide : narrow)(taps, input, width, divisor, output);
+}
+
+/// Neighbouring outputs whose windows have the same taps.
+struct Neighbours {
+  std::span<const Tap> taps;
+  size_t pixels;
+  size_t channels;
+  size_t stride;
+  float divisor;
+};
+
+void pool_neighbours(bool is_max, const Neighbours& run, const float* input, float* output) {
+  const auto [taps, pixels, channels, stride, divisor] = run;
+  const size_t step = channels * stride;
+  // With a stride of 1, neighbouring pixels are as one of many channels.
+  if (stride == 1) return pool_span(is_max, taps, input, pixels * channels, divisor, output);
+  if (step > kLongestSkipped || channels >= 4) {
+    for (size_t pixel = 0; pixel < pixels; ++pixel)
+      pool_span(is_max, taps, input + pixel * step, channels, divisor, output + pixel * channels);
+    return;
+  }
+  // So they are with a small one, if the results between them are dropped.
+  constexpr size_t kPixels = 128;
+  float all[kPixels * kLongestSkipped];
+  for (size_t first = 0; first < pixels; first += kPixels, output += kPixels * channels) {
+    const size_t count = std::min(kPixels, pixels - first);
+    pool_span(is_max, taps, input + first * step, (count - 1) * step + channels, divisor, all);
+    for (size_t channel = 0; channel < channels; ++channel) {
 #pragma clang loop unroll(disable) vectorize(disable)
-        for (size_t pixel = 0; pixel < pixels; ++pixel)
-          out[(first + pixel) * channels + channel] = all[pixel * step + channel];
+      for (size_t pixel = 0; pixel < count; ++pixel) output[pixel * channels + channel] = all[pixel * step + channel];
+    }
+  }
+}
+
+/// Pixels of a line that its windows reach, with the padding on both sides.
+size_t padded_pixels(const WindowAxis& axis) {
+  return static_cast<size_t>(axis.pad_begin) +
+         std::max(axis.position(axis.output - 1, axis.kernel - 1) + 1, axis.input);
+}
+
+/// Whether to pool the outer axes first and then the last: where vectors would not be full, or it halves the steps.
+bool is_separable(const Window& window, size_t channels) {
+  const WindowAxis& last = window.axes.back();
+  const Window outer{window.axes.first(window.axes.size() - 1)};
+  if (outer.axes.empty() || last.pad_begin < 0 || last.kernel > last.input || window.input_pixels() == 0 ||
+      padded_pixels(last) > kLongestLine / channels)
+    return false;
+  const double steps = static_cast<double>(outer.taps()) * last.input + static_cast<double>(last.kernel) * last.output;
+  return channels < 4 || 2 * steps < static_cast<double>(outer.taps()) * last.kernel * last.output;
+}
+
+/// Each line of the result comes from one padded line that holds the outer axes' results, so no window is cut short.
+void pool_by_lines(Pooling pooling, const Window& window, size_t batch, size_t channels, const float* input,
+                   float* output) {
+  const WindowAxis& last = window.axes.back();
+  const Window outer{window.axes.first(window.axes.size() - 1)};
+  const bool is_max = pooling == Pooling::Max, divides = !is_max && pooling != Pooling::Sum;
+  const size_t line = last.input * channels, result_line = last.output * channels,
+               padded_line = padded_pixels(last) * channels;
+  Scratch scratch;
+  const std::span taps(scratch.take<Tap>(last.kernel), last.kernel);
+  taps[0] = {};
+  add_axis(taps.data(), 1, taps.size(), Tap{static_cast<uint32_t>(last.dilation * channels), 0});
+  auto* const counts = scratch.take<float>(static_cast<int64_t>(result_line));
+  for (int32_t x = 0; divides && x < last.output; ++x) {
+    const bool counts_padding = pooling == Pooling::PaddedAverage;
+    const TapRange counted =
+        taps_between(last, x, counts_padding ? -last.pad_begin : 0, last.input + (counts_padding ? last.pad_end : 0));
+    std::fill_n(counts + x * channels, channels, static_cast<float>(counted.size()));
+  }
+
+  // To the outer axes, a whole line is one pixel.
+  for_each_run(outer, batch, line, [&](const PixelRun& run) {
+    float padded[kLongestLine];
+    std::fill_n(padded, padded_line, is_max ? -INFINITY : 0);
+    const v128_t outer_count = splat(pool_divisor(pooling, run));
+    for (size_t i = 0; i < run.pixels; ++i) {
+      float* const out = output + (run.output + i) * result_line;
+      pool_span(is_max, run.taps, input + i * outer.axes.back().stride * line, line, 1,
+                padded + last.pad_begin * channels);
+      pool_neighbours(is_max, {taps, static_cast<size_t>(last.output), channels, static_cast<size_t>(last.stride), 1},
+                      padded, out);
+#pragma clang loop unroll(disable)
+      for (size_t at = 0; divides && at < result_line; at += 4) {
+        const size_t left = result_line - at;
+        store_partial(
+            out + at,
+            wasm_f32x4_div(load_partial(out + at, left), wasm_f32x4_mul(load_partial(counts + at, left), outer_count)),
+            left);
       }
     }
   });
-}
-
-/// Whether pooling the outer axes and then the last takes less than half the steps, the pass between them counted.
-bool is_separable(const Window& window) {
-  const WindowAxis& last = window.axes.back();
-  const Window outer{window.axes.first(window.axes.size() - 1)};
-  const double steps = static_cast<double>(outer.taps()) * last.input + (last.kernel + 2.0) * last.output;
-  return !outer.axes.empty() && 2 * steps < static_cast<double>(outer.taps()) * last.kernel * last.output;
 }
 
 }  // namespace
@@ -114,16 +176,15 @@ void pool(Pooling pooling, const Window& window, size_t batch, size_t channels, 
     for (size_t plane = 0; plane < batch; ++plane) output[plane] /= static_cast<float>(pixels);
     return;
   }
-  if (!is_separable(window) || window.input_pixels() == 0)
-    return pool_directly(pooling, window, batch, channels, input, output);
-  note_algorithm("separable");
-  // To the outer axes, a whole line is one pixel.
-  const Window outer{window.axes.first(window.axes.size() - 1)}, last{window.axes.last(1)};
-  const size_t line = last.input_pixels() * channels;
-  Scratch scratch;
-  auto* const lines = scratch.take<float>(checked_mul(checked_mul(batch, outer.output_pixels()), line));
-  pool(pooling, outer, batch, line, input, lines);
-  pool_directly(pooling, last, batch * outer.output_pixels(), channels, lines, output);
+  if (is_separable(window, channels)) {
+    note_algorithm("separable");
+    return pool_by_lines(pooling, window, batch, channels, input, output);
+  }
+  for_each_run(window, batch, channels, [&](const PixelRun& run) {
+    const Neighbours neighbours{run.taps, run.pixels, channels, static_cast<size_t>(window.axes.back().stride),
+                                pool_divisor(pooling, run)};
+    pool_neighbours(pooling == Pooling::Max, neighbours, input, output + run.output * channels);
+  });
 }
 
 }  // namespace onnxlens::kernels::window

@@ -62,6 +62,18 @@ void multiply_stacks(const T* a, const MatrixStack& left, const T* b, const Matr
   });
 }
 
+/// Whether float64, whose vectors multiply far faster than those of int64, holds every sum of these integers.
+bool sums_fit_doubles(const Tensor& a, const Tensor& b, int64_t depth) {
+  const auto largest = [](const Tensor& tensor) {
+    uint64_t bits = 0;
+    const bool is_signed = tensor.type() == ElementType::Int64;
+    for (const int64_t x : std::span(tensor.data<int64_t>(), tensor.size()))
+      bits |= static_cast<uint64_t>(is_signed && x < 0 ? ~x : x);
+    return static_cast<double>(bits) + 1;
+  };
+  return largest(a) * largest(b) * static_cast<double>(depth) < 0x1p53;
+}
+
 bool are_tiny(const MatrixStack& left, const MatrixStack& right) {
   constexpr auto kSide = static_cast<int64_t>(kernels::gemm::kTinySide);
   return left.batch == right.batch && left.depth > 0 && std::max({left.depth, left.other, right.other}) <= kSide &&
@@ -212,6 +224,12 @@ void MatMul::multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product)
   const Tensor upright = options.transpose_a && a.rank() > 1 ? transposed(a, last_two_swapped(a.rank())) : a;
   if (is_float(a.type()))
     return multiply_stacks(upright.data<double>(), left, b.data<double>(), right, product.data<double>());
+  if (sums_fit_doubles(a, b, left.depth)) {
+    Tensor sums(ElementType::Float64, product.dims());
+    multiply_stacks(converted(upright, sums.type()).data<double>(), left, converted(b, sums.type()).data<double>(),
+                    right, sums.data<double>());
+    return convert_into(sums, product);
+  }
   multiply_stacks(upright.data<uint64_t>(), left, b.data<uint64_t>(), right, product.data<uint64_t>());
 }
 

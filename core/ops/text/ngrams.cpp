@@ -14,6 +14,7 @@ class CountNgrams final : public Op {
   explicit CountNgrams(const NgramOptions& options)
       : Op("CountNgrams"),
         tokens_(options.pool),
+        first_tokens_(options.pool.size() + 1),
         shortest_(options.shortest),
         longest_(options.longest),
         most_skipped_(options.most_skipped) {
@@ -63,21 +64,33 @@ class CountNgrams final : public Op {
  private:
   /// A node of the trie: the n-grams that begin with some tokens.
   struct Prefix {
+    /// Zero for a token that begins none.
     size_t id = 0;
     int64_t column = -1;
+    /// A bit for each token that may follow, by its number modulo 64, which spares most lookups.
+    uint64_t followers = 0;
   };
 
-  static uint64_t edge(size_t prefix, int64_t token) { return uint64_t{prefix} << 32 | static_cast<uint64_t>(token); }
+  static uint64_t edge(const Prefix& prefix, int64_t token) {
+    return uint64_t{prefix.id} << 32 | static_cast<uint64_t>(token);
+  }
+  static uint64_t bit_of(int64_t token) { return uint64_t{1} << (token % 64); }
 
   void add(std::span<const int64_t> gram, int64_t column) {
-    Prefix root;
-    Prefix* prefix = &root;
+    Prefix* prefix = nullptr;
     for (const int64_t token : gram) {
-      prefix = &trie_[edge(prefix->id, token)];
-      if (prefix->id == 0) prefix->id = trie_.size();
+      if (prefix) prefix->followers |= bit_of(token);
+      prefix = prefix ? &trie_[edge(*prefix, token)] : &first_tokens_[static_cast<size_t>(token)];
+      if (prefix->id == 0) prefix->id = ++prefixes_;
     }
     prefix->column = column;
     longest_in_pool_ = std::ssize(gram);
+  }
+
+  const Prefix* after(const Prefix& prefix, int64_t token) const {
+    if ((prefix.followers & bit_of(token)) == 0) return nullptr;
+    const auto found = trie_.find(edge(prefix, token));
+    return found == trie_.end() ? nullptr : &found->second;
   }
 
   size_t widest_stride(size_t tokens) const {
@@ -90,20 +103,21 @@ class CountNgrams final : public Op {
       // A single token is the same at every stride, and counts once.
       const int64_t shortest = std::max<int64_t>(shortest_, stride == 1 ? 1 : 2);
       for (size_t first = 0; first < tokens.size(); ++first) {
-        size_t prefix = 0;
+        const Prefix* prefix = &first_tokens_[static_cast<size_t>(tokens[first])];
         int64_t length = 1;
-        for (size_t at = first; at < tokens.size() && length <= longest_; at += stride, ++length) {
-          const auto found = trie_.find(edge(prefix, tokens[at]));
-          if (found == trie_.end()) break;
-          prefix = found->second.id;
-          if (length >= shortest && found->second.column >= 0) ++counts[found->second.column];
+        for (size_t next = first + stride; prefix; next += stride, ++length) {
+          if (length >= shortest && prefix->column >= 0) ++counts[prefix->column];
+          prefix = next < tokens.size() && length < longest_ ? after(*prefix, tokens[next]) : nullptr;
         }
       }
     }
   }
 
   Vocabulary tokens_;
+  /// By token; the last is for those outside the pool.
+  std::vector<Prefix> first_tokens_;
   std::unordered_map<uint64_t, Prefix> trie_;
+  size_t prefixes_ = 0;
   int64_t width_ = 0;
   int64_t longest_in_pool_ = 0;
   int64_t shortest_;

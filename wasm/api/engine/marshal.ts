@@ -36,8 +36,11 @@ export function stage(bindings: Bindings, bytes: Uint8Array): void {
 function pushTensor(bindings: Bindings, { type, dims, data }: Tensor): void {
   for (const dim of dims) bindings.stageDim(dim);
   if (Array.isArray(data)) {
-    const encoder = new TextEncoder();
-    for (const text of data) stage(bindings, encoder.encode(text));
+    stage(bindings, new Uint8Array(new Uint32Array(data.map((text) => text.length)).buffer));
+    stage(
+      bindings,
+      withinMemory('the strings of a tensor', () => new TextEncoder().encode(data.join(''))),
+    );
   }
   const address = bindings.pushTensor(typeNumber(type));
   if (Array.isArray(data) || data.length === 0) return;
