@@ -1,6 +1,9 @@
 #include "kernels/conv/conv.h"
 
+#include <algorithm>
+
 #include "float_support.h"
+#include "kernels/conv/planar.h"
 #include "kernels/reduce/norm.h"
 #include "kernels/window/pool.h"
 
@@ -120,6 +123,36 @@ TEST_CASE("convolution and its transpose equal plain ones for every kind of wind
   }
 }
 
+TEST_CASE("convolution of planes equals a plain one") {
+  for (const auto& axes : kWindows) {
+    if (axes.back().stride != 1) continue;
+    for (const Filter shape : {Filter{1, 1, 1}, {1, 3, 3}, {2, 2, 5}}) {
+      const Window window{axes};
+      Filter filter = shape;
+      filter.taps = window.taps();
+      const size_t in_pixels = window.input_pixels(), out_pixels = window.output_pixels();
+      const size_t inputs = filter.input_channels(), outputs = filter.output_channels();
+      const auto input = random_floats(2 * inputs * in_pixels, 1);
+      const auto weights = random_floats(outputs * filter.group_inputs * filter.taps, 2);
+      const auto bias = random_floats(outputs, 3);
+      std::vector<double> expected(2 * outputs * out_pixels);
+      for (size_t i = 0; i < expected.size(); ++i) expected[i] = bias[i / out_pixels % outputs];
+      each_tap(window, 2, [&](size_t out, size_t tap, size_t in) {
+        const size_t image = out / out_pixels;
+        for (size_t pair = 0; pair < outputs * filter.group_inputs; ++pair) {
+          const size_t n = pair / filter.group_inputs;
+          const size_t c = n / filter.group_outputs * filter.group_inputs + pair % filter.group_inputs;
+          expected[(image * outputs + n) * out_pixels + out % out_pixels] +=
+              input[(image * inputs + c) * in_pixels + in % in_pixels] * weights[pair * filter.taps + tap];
+        }
+      });
+      std::vector<float> output(expected.size(), NAN);
+      convolve_planes(filter, window, 2, input.data(), weights.data(), bias.data(), output.data());
+      CHECK(largest_difference(output, expected) < 2e-5);
+    }
+  }
+}
+
 TEST_CASE("depthwise convolution along lines equals a plain one") {
   uint32_t round = 0;
   for (const auto& [kernel, stride] : {std::pair{3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}}) {
@@ -167,14 +200,18 @@ TEST_CASE("Winograd convolution along lines stays close to a plain one") {
 }
 
 TEST_CASE("pooling equals a plain one, and a maximum keeps NaN") {
-  for (const auto& axes : kWindows) {
-    for (const size_t channels : {1, 7, 21}) {
+  std::vector windows(std::begin(kWindows), std::end(kWindows));
+  windows.push_back({axis(11, 9, 1, 4, 4), axis(14, 9, 1, 4, 4)});
+  for (const auto& axes : windows) {
+    for (const size_t channels : {1, 3, 7, 21}) {
       const Window window{axes};
       auto input = random_floats(2 * window.input_pixels() * channels, 5);
       const size_t count = 2 * window.output_pixels() * channels;
       std::vector<double> means(count);
       std::vector<float> maxima(count, -INFINITY);
+      std::vector<double> taps_inside(2 * window.output_pixels());
       each_tap(window, 2, [&](size_t out, size_t, size_t in) {
+        ++taps_inside[out];
         for (size_t c = 0; c < channels; ++c) {
           means[out * channels + c] += input[in * channels + c] / static_cast<double>(window.taps());
           maxima[out * channels + c] = std::fmax(maxima[out * channels + c], input[in * channels + c]);
@@ -185,6 +222,10 @@ TEST_CASE("pooling equals a plain one, and a maximum keeps NaN") {
       CHECK(largest_difference(output, means) < 1e-6);
       pool(Pooling::Max, window, 2, channels, input.data(), output.data());
       CHECK(output == maxima);
+      if (std::ranges::min(taps_inside) == 0) continue;
+      for (size_t i = 0; i < count; ++i) means[i] *= static_cast<double>(window.taps()) / taps_inside[i / channels];
+      pool(Pooling::Average, window, 2, channels, input.data(), output.data());
+      CHECK(largest_difference(output, means) < 1e-6);
     }
   }
   const WindowAxis line[] = {axis(3, 3)};

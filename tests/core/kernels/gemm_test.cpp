@@ -4,6 +4,7 @@
 #include "float_support.h"
 #include "kernels/gemm/half_weights.h"
 #include "kernels/gemm/partition.h"
+#include "kernels/gemm/plain.h"
 #include "kernels/gemm/thin.h"
 #include "kernels/movement/transpose.h"
 
@@ -102,6 +103,56 @@ TEST_CASE("weights are narrowed only when nothing is lost, and then give the sam
       multiply_by_halves({rows, kColumns, kDepth, a.data(), kDepth, nullptr, actual.data(), kColumns, epilogue}, format,
                          narrow.data());
       CHECK(actual == expected);
+    }
+  }
+}
+
+TEST_CASE("products of float64, of 64-bit integers and of tiny matrices equal plain ones") {
+  const auto check = []<class T>(size_t rows, size_t columns, size_t depth, bool transposes_b, size_t count, T) {
+    std::vector<T> a(count * rows * depth), b(count * depth * columns), expected(count * rows * columns);
+    for (size_t i = 0; i < a.size(); ++i) a[i] = static_cast<T>(i * 7 % 11) - 5;
+    for (size_t i = 0; i < b.size(); ++i) b[i] = static_cast<T>(i * 5 % 13) - 6;
+    for (size_t i = 0; i < expected.size() * depth; ++i) {
+      const size_t k = i % depth, column = i / depth % columns, row = i / depth / columns;
+      expected[i / depth] +=
+          a[row * depth + k] *
+          b[row / rows * depth * columns + (transposes_b ? column * depth + k : k * columns + column)];
+    }
+    std::vector<T> c(expected.size(), 99);
+    const PlainGemm<T> product{rows, columns, depth, a.data(), b.data(), c.data(), transposes_b};
+    if constexpr (std::is_same_v<T, float>) {
+      multiply_tiny(product, count);
+    } else {
+      multiply_plainly(product);
+    }
+    CHECK((c == expected));
+  };
+  for (const size_t rows : {1, 2, 3, 4, 9}) {
+    for (const size_t columns : {1, 2, 3, 4, 13}) {
+      for (const size_t depth : {0, 1, 3, 4, 301}) {
+        for (const bool transposes_b : {false, true}) {
+          check(rows, columns, depth, transposes_b, 1, double{});
+          check(rows, columns, depth, transposes_b, 1, uint64_t{});
+        }
+        if (depth > 0 && std::max({rows, columns, depth}) <= kTinySide) check(rows, columns, depth, false, 5, float{});
+      }
+    }
+  }
+}
+
+TEST_CASE("transpose_2d interleaves and separates a few channels of many pixels") {
+  for (const size_t size : {1, 2, 4, 8}) {
+    for (const auto& [rows, columns] :
+         {std::pair<size_t, size_t>{2, 256}, {3, 263}, {4, 301}, {256, 2}, {263, 3}, {301, 4}}) {
+      std::vector<uint8_t> in(rows * columns * size);
+      std::vector<uint8_t> expected = in;
+      std::vector<uint8_t> out = in;
+      for (size_t i = 0; i < in.size(); ++i) {
+        in[i] = i % 251;
+        expected[(i / size % columns * rows + i / size / columns) * size + i % size] = in[i];
+      }
+      transpose_2d(in.data(), columns, out.data(), rows, rows, columns, size);
+      CHECK((out == expected));
     }
   }
 }

@@ -1,0 +1,136 @@
+#include "kernels/elementwise/rows.h"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "float_support.h"
+#include "kernels/reduce/reduce.h"
+
+namespace onnxlens::kernels {
+namespace {
+
+using enum BinaryFunction;
+
+/// Two whole vectors of bytes, and a part of one.
+constexpr size_t kCount = 37;
+
+/// Small numbers, the ends of the range and random bits, in an order that depends on the seed.
+template <class T>
+std::vector<T> awkward_integers(size_t count, uint64_t seed) {
+  using Limits = std::numeric_limits<T>;
+  const T special[] = {0, 1, 2, 7, static_cast<T>(-1), static_cast<T>(-3), Limits::min(), Limits::max(), 8 * sizeof(T)};
+  std::vector<T> values(count);
+  for (T& value : values) {
+    seed = seed * 6364136223846793005 + 1442695040888963407;
+    value = seed >> 63 != 0 ? special[(seed >> 40) % std::size(special)] : static_cast<T>(seed ^ seed >> 29);
+  }
+  return values;
+}
+
+/// Nothing where ONNX leaves the result open.
+template <class T>
+std::optional<T> plain_result(BinaryFunction function, T a, T b) {
+  const __int128 x = a;
+  const __int128 y = b;
+  const bool is_shift = function == ShiftLeft || function == ShiftRight;
+  if (is_shift && std::is_signed_v<T>) return std::nullopt;
+  if (is_shift && y >= static_cast<int>(8 * sizeof(T))) return 0;
+  if ((function == Div || function == Mod || function == Fmod) && y == 0) return std::nullopt;
+  switch (function) {
+    case Add: return static_cast<T>(x + y);
+    case Sub: return static_cast<T>(x - y);
+    case Mul: return static_cast<T>(static_cast<uint64_t>(x) * static_cast<uint64_t>(y));
+    case Div: return static_cast<T>(x / y);
+    case Mod: return static_cast<T>((x % y + y) % y);
+    case Fmod: return static_cast<T>(x % y);
+    case Min: return std::min(a, b);
+    case Max: return std::max(a, b);
+    case BitwiseXor: return static_cast<T>(x ^ y);
+    case ShiftLeft: return static_cast<T>(x << y);
+    case ShiftRight: return static_cast<T>(x >> y);
+    case Equal: return a == b;
+    case Less: return a < b;
+    default: return a >= b;
+  }
+}
+
+template <class T>
+void check_binary(BinaryFunction function, ElementType type, const Row& a, const Row& b) {
+  const bool compares = function >= Equal;
+  std::vector<T> out(kCount);
+  binary_row(function, type == ElementType::Uint64 ? type : ElementType::Int64, a, b,
+             reinterpret_cast<std::byte*>(out.data()), compares ? ElementType::Bool : type, kCount);
+  size_t wrong = 0;
+  for (size_t i = 0; i < kCount; ++i) {
+    const auto element = [i](const Row& row) { return *reinterpret_cast<const T*>(row.from(i).data); };
+    const T actual = compares ? static_cast<T>(reinterpret_cast<const uint8_t*>(out.data())[i]) : out[i];
+    wrong += static_cast<size_t>(plain_result(function, element(a), element(b)).value_or(actual) != actual);
+  }
+  INFO("function ", static_cast<int>(function), " on type ", static_cast<int>(type));
+  CHECK(wrong == 0);
+}
+
+template <class T>
+void check_binary_functions(ElementType type) {
+  const std::vector<T> a_values = awkward_integers<T>(kCount, 1);
+  const std::vector<T> b_values = awkward_integers<T>(kCount, 2);
+  const Row a{reinterpret_cast<const std::byte*>(a_values.data()), type};
+  const Row b{reinterpret_cast<const std::byte*>(b_values.data()), type};
+  for (const BinaryFunction function :
+       {Add, Sub, Mul, Div, Mod, Fmod, Min, Max, BitwiseXor, ShiftLeft, ShiftRight, Equal, Less, GreaterOrEqual}) {
+    check_binary<T>(function, type, a, b);
+    for (size_t i = 0; i < kCount; ++i) {
+      check_binary<T>(function, type, a, {b.from(i).data, type, true});
+      check_binary<T>(function, type, {a.from(i).data, type, true}, b);
+    }
+  }
+}
+
+template <class T>
+void check_reductions(ElementType type, std::initializer_list<ReduceFunction> functions) {
+  for (const ReduceFunction function : functions) {
+    const BinaryFunction step = function == ReduceFunction::Sum    ? Add
+                                : function == ReduceFunction::Prod ? Mul
+                                : function == ReduceFunction::Min  ? Min
+                                                                   : Max;
+    for (const auto& [length, inner] : {std::pair{1, 1}, {3, 1}, {5, 3}, {77, 1}, {4, 37}, {131, 2}}) {
+      const reduce::AxisView view({2, length, inner}, 1);
+      const std::vector<T> in = awkward_integers<T>(view.lines() * view.length, 3);
+      std::vector<T> expected;
+      for (size_t line = 0; line < view.lines(); ++line) {
+        const T* first = &in[view.line_start(line)];
+        T result = *first;
+        for (size_t i = 1; i < view.length; ++i) result = plain_result(step, result, first[i * view.inner]).value_or(0);
+        expected.push_back(result);
+      }
+      std::vector<T> actual(view.lines());
+      reduce::reduce_along(function, type, in.data(), actual.data(), view);
+      CHECK((actual == expected));
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("integer functions equal exact arithmetic at every width, also at the ends of the range") {
+  check_binary_functions<int8_t>(ElementType::Int8);
+  check_binary_functions<uint8_t>(ElementType::Uint8);
+  check_binary_functions<int16_t>(ElementType::Int16);
+  check_binary_functions<uint16_t>(ElementType::Uint16);
+  check_binary_functions<int32_t>(ElementType::Int32);
+  check_binary_functions<uint32_t>(ElementType::Uint32);
+  check_binary_functions<int64_t>(ElementType::Int64);
+  check_binary_functions<uint64_t>(ElementType::Uint64);
+}
+
+TEST_CASE("reductions of integers equal plain loops in each working type") {
+  constexpr auto kSum = ReduceFunction::Sum, kProduct = ReduceFunction::Prod;
+  constexpr auto kLeast = ReduceFunction::Min, kMost = ReduceFunction::Max;
+  check_reductions<uint8_t>(ElementType::Uint8, {kLeast, kMost});
+  check_reductions<int32_t>(ElementType::Int32, {kSum, kProduct, kLeast, kMost});
+  check_reductions<int64_t>(ElementType::Int64, {kSum, kProduct, kLeast, kMost});
+  check_reductions<uint64_t>(ElementType::Uint64, {kSum, kLeast, kMost});
+}
+
+}  // namespace onnxlens::kernels
