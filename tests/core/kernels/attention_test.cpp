@@ -53,8 +53,9 @@ TEST_CASE("attend equals plain attention at odd sizes, with every kind of mask")
         const int64_t offsets[] = {0, static_cast<int64_t>(keys / 2)};
         std::vector<float> out(batch * heads * queries * width, NAN);
         Attention a{batch, heads, size_t{1} << round % 7 % 3, queries, keys, depth, width, 0.7};
-        a.rules = {round % 5 == 0 ? 1.5F : 0, round % 11 < 5 ? -INFINITY : -2, round % 2 == 0, round % 4 * 5,
-                   AttentionRules::Zeroed::FullyMasked};
+        a.rules = {
+            round % 5 == 0 ? 1.5F : 0,          round % 11 < 5 ? -INFINITY : -2, round % 2 == 0, false, round % 4 * 5,
+            AttentionRules::Zeroed::FullyMasked};
         a.query = {query.data(), queries * heads * depth, depth, heads * depth};
         a.key = {key.data(), heads * keys * depth, keys * depth, depth};
         a.value = {value.data(), keys * heads * width, width, heads * width};
@@ -91,8 +92,15 @@ TEST_CASE("recur on packed float weights equals the plain float64 form") {
         const auto numbers = random_floats(1024, round);
         const auto run = [&]<class T>(const T* data, const T* input_weights, const T* state_weights) {
           std::vector<T> out(data, data + (steps + 2) * batch * hidden);
-          recur<T>({cell, round % 4 < 2, false, steps, batch, depth, hidden, data + 1, input_weights, state_weights,
-                    data + 2, data + 3, nullptr, &out[0], &out[batch * hidden], hidden, &out[2 * batch * hidden],
+          recur<T>({cell,           round % 4 < 2,
+                    false,          steps,
+                    batch,          depth,
+                    hidden,         data + 1,
+                    input_weights,  state_weights,
+                    nullptr,        data + 2,
+                    data + 3,       nullptr,
+                    &out[0],        &out[batch * hidden],
+                    hidden,         &out[2 * batch * hidden],
                     batch * hidden, hidden});
           return out;
         };
