@@ -42,7 +42,7 @@ def mixture_of_experts(c, op):
 
 @contrib_operator("LinearAttention")
 def linear_attention(c, op):
-    batch, steps, depth, value_depth = c.randint(1, 2), c.choice([1, 5]), c.choice([3, 8]), c.choice([4, 9])
+    batch, steps, depth, value_depth = c.randint(1, 2), c.choice([1, 5]), c.choice([3, 8]), c.choice([4, 9, 38])
     query_heads, key_heads, heads = c.choice([(1, 1, 1), (2, 2, 2), (4, 2, 2), (2, 2, 4), (4, 1, 2), (1, 2, 4)])
     rule = c.choice(["linear", "gated", "delta", "gated_delta"])
 
