@@ -45,6 +45,9 @@ export const catalogue: Record<string, Entry> = {
 
   'minilm-dynamo': { recipe: ['language.minilm_dynamo'], from: 'minilm' },
   'minilm-contrib': { recipe: ['derived.contrib_encoder'], from: 'minilm' },
+  'minilm-contrib-int8': { recipe: ['derived.dynamic_int8'], from: 'minilm-contrib', quantised: true },
+  // Only its weights are rounded, so it is held to a float model's tolerance.
+  'minilm-bnb4': { recipe: ['derived.normal_floats_of_4_bits'], from: 'minilm' },
   't5-small': { recipe: ['language.t5'] },
   't5-small-decoder': { recipe: ['language.merged_decoder'], from: 't5-small' },
   distilgpt2: { recipe: ['language.causal', 'distilbert/distilgpt2'] },
@@ -70,6 +73,7 @@ export const catalogue: Record<string, Entry> = {
   'sklearn-forest': { recipe: ['classic.forest'] },
   'sklearn-svm': { recipe: ['classic.support_vectors'] },
   'sklearn-neighbours': { recipe: ['classic.neighbours'] },
+  'sklearn-cdist': { recipe: ['classic.neighbours_by_cdist'] },
   'sklearn-regression': { recipe: ['classic.boosted_regression'] },
   'sklearn-text': { recipe: ['classic.text'] },
   xgboost: { recipe: ['classic.boosted_trees', 'xgboost'] },

@@ -54,6 +54,11 @@ def neighbours(folder: Path) -> None:
     fit_and_save(folder, [StandardScaler(), KNeighborsClassifier()], *wine())
 
 
+def neighbours_by_cdist(folder: Path) -> None:
+    options = {KNeighborsClassifier: {"optim": "cdist"}}
+    fit_and_save(folder, [StandardScaler(), KNeighborsClassifier()], *wine(), options=options)
+
+
 def boosted_regression(folder: Path) -> None:
     rows, targets = datasets.load_diabetes(return_X_y=True, scaled=False)
     columns = ColumnTransformer([("category", OneHotEncoder(), [1]), ("number", Normalizer(), [0, 2, 3, 4, 8])])

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import onnx
 from onnxruntime import quantization
+from onnxruntime.quantization.matmul_bnb4_quantizer import MatMulBnb4Quantizer
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from onnxruntime.quantization.onnx_model import ONNXModel
 from onnxruntime.quantization.shape_inference import quant_pre_process
@@ -14,7 +15,8 @@ from .samples import PHOTOGRAPHS, photographs
 
 def dynamic_int8(folder: Path, original: str) -> None:
     quantization.quantize_dynamic(Path(original) / "model.onnx", folder / "model.onnx", per_channel=True,
-                                  reduce_range=True, weight_type=quantization.QuantType.QInt8)
+                                  reduce_range=True, weight_type=quantization.QuantType.QInt8,
+                                  extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT})
     record(folder, recorded_feeds(Path(original)))
 
 
@@ -22,6 +24,13 @@ def blocks_of_4_bits(folder: Path, original: str) -> None:
     model = ONNXModel(onnx.load(Path(original) / "model.onnx"))
     model.replace_gemm_with_matmul()
     quantizer = MatMulNBitsQuantizer(model.model, block_size=32, is_symmetric=True)
+    quantizer.process()
+    quantizer.model.save_model_to_file(str(folder / "model.onnx"))
+    record(folder, recorded_feeds(Path(original)))
+
+
+def normal_floats_of_4_bits(folder: Path, original: str) -> None:
+    quantizer = MatMulBnb4Quantizer(onnx.load(Path(original) / "model.onnx"), MatMulBnb4Quantizer.NF4, block_size=64)
     quantizer.process()
     quantizer.model.save_model_to_file(str(folder / "model.onnx"))
     record(folder, recorded_feeds(Path(original)))
