@@ -164,6 +164,34 @@ await contribTable('LinearAttentionGate', [
   { name: 'both gates', inputs: [signed(1, 2, 3), signed(3), signed(3), signed(1, 2, 3)], results: 2 },
 ]);
 
+/** Converts one node whose first input is fed and whose others are constants, and gives `use` the program. */
+async function withProgram(op, attributes, values, use) {
+  const names = values.map((value, index) => (value ? `x${index}` : ''));
+  const [input, ...weights] = values.map((value, index) => [names[index], value]).filter(([name]) => name);
+  const loaded = await load(
+    model({
+      opsets: { 'com.microsoft': 1 },
+      nodes: [node(`com.microsoft:${op}`, names, ['y'], attributes)],
+      inputs: Object.fromEntries([input]),
+      initializers: Object.fromEntries(weights),
+      outputs: ['y'],
+    }),
+  );
+  const program = await loaded.convert();
+  await use(program);
+  program.dispose();
+  loaded.dispose();
+}
+
+test('rotary tables that are too wide get a warning, and those that fit get none', async () => {
+  const attributes = { num_heads: 2, rotary_embedding_dim: 2 };
+  const inputs = (columns) => [signed(1, 2, 8), i64([[3, 1]]), signed(4, columns), signed(4, columns)];
+  await withProgram('RotaryEmbedding', attributes, inputs(2), ({ warnings }) =>
+    assert.match(String(warnings), /2 columns, where rotary_embedding_dim takes 1/),
+  );
+  await withProgram('RotaryEmbedding', attributes, inputs(1), ({ warnings }) => assert.deepEqual(warnings, []));
+});
+
 test('quantised operators keep their weights as integers', async () => {
   const cases = [
     ['QMoE', swiglu, [...routed(), ...layer(12, 4), ...layer(4, 6)], /uint8\[3, 12, 8\] = const/],
@@ -171,20 +199,6 @@ test('quantised operators keep their weights as integers', async () => {
     ['DynamicQuantizeLSTM', bothWays, lstmInputs(), /int8\[2, 4, 12\] = const/],
   ];
   for (const [op, attributes, values, stored] of cases) {
-    const names = values.map((value, index) => (value ? `x${index}` : ''));
-    const [input, ...weights] = values.map((value, index) => [names[index], value]).filter(([name]) => name);
-    const loaded = await load(
-      model({
-        opsets: { 'com.microsoft': 1 },
-        nodes: [node(`com.microsoft:${op}`, names, ['y'], attributes)],
-        inputs: Object.fromEntries([input]),
-        initializers: Object.fromEntries(weights),
-        outputs: ['y'],
-      }),
-    );
-    const program = await loaded.convert();
-    assert.match(await program.ir(), stored, op);
-    program.dispose();
-    loaded.dispose();
+    await withProgram(op, attributes, values, async (program) => assert.match(await program.ir(), stored, op));
   }
 });

@@ -16,10 +16,10 @@ int64_t last_size(const Value* value) { return value->type.dims.empty() ? kUnkno
 
 /// onnxruntime accepts a table as wide as half a head where less is rotated. It then reads the table's elements in
 /// order, as rows of the width that it needs.
-Expr needed_part(Expr table, Expr heads, const RotaryOptions& options) {
-  const int64_t columns = options.width / 2, given = last_size(table);
-  const bool may_be_wider = !is_known(given) || (given > columns && !conflict(given, last_size(heads) / 2));
-  if (columns == 0 || !may_be_wider) return table;
+Expr needed_part(Expr table, Expr heads, const RotaryOptions& options, const DialectSite& site) {
+  const int64_t columns = options.width / 2, given = last_size(table), head_size = last_size(heads);
+  if (columns == 0 || given <= columns || (is_known(head_size) && given != head_size / 2)) return table;
+  site.tolerate("a rotary table has {} columns, where rotary_embedding_dim takes {}", given, columns);
   return leading(table.reshape({-1}), 0, table.shape(0, 1) * columns).reshape({-1, columns});
 }
 
@@ -62,6 +62,7 @@ void contrib_rotary_embedding(OnnxNode& node) {
   const RotaryOptions options = read_rotary_options(node);
   const int64_t heads = node.get_int("num_heads", 0);
   const Dims column_axes = has_three_axes ? read_column_axes(node) : Dims();
+  const DialectSite site = node.site();
   const auto body = [=](Lowering& l) {
     const Expr x = l.input(0, 3, 4);
     Expr tables[] = {l.input(2, 2, 2), l.input(3, 2, 2)};
@@ -70,7 +71,7 @@ void contrib_rotary_embedding(OnnxNode& node) {
     const Expr split = split_heads(x, heads > 0 || options.width > 0 ? heads : implied_heads);
     if (positions->type.dims.size() < 2)
       positions = positions.reshape({1, 1}) + positions_along(split, 2).cast_like(positions);
-    for (Expr& table : tables) table = needed_part(table, split, options);
+    for (Expr& table : tables) table = needed_part(table, split, options, site);
     if (has_three_axes) {
       const Expr by_column = positions.gather(l.builder.ints(column_axes)).transpose({1, 2, 0});
       const Expr rows = by_column.reshape({-1, std::ssize(column_axes)});
@@ -83,8 +84,10 @@ void contrib_rotary_embedding(OnnxNode& node) {
     const Expr rotated = rotate_heads(split, tables[0], tables[1], positions, options);
     l.set_output(0, x->type.dims.size() == 3 ? merge_heads(rotated) : rotated);
   };
+  const bool knows_tables = is_known(last_size(node.input(2))) && is_known(last_size(node.input(3)));
+  const bool knows_heads = heads > 0 || (knows_tables && is_known(last_size(node.input(0))));
   lower(node, has_three_axes ? "MRotaryEmbedding" : "RotaryEmbedding", 4, 1, body,
-        heads > 0 || (is_known(last_size(node.input(0))) && is_known(last_size(node.input(2)))));
+        knows_heads && (knows_tables || options.width == 0));
 }
 
 constexpr Converter kConverters[] = {

@@ -123,7 +123,8 @@ def rotary_embedding(c, op):
     columns = (rotated or size) // 2
     x = c.x([batch, length, heads * size] if c.chance() else [batch, heads, length, size])
     attributes = {"interleaved": c.maybe(0, 1), "rotary_embedding_dim": rotated, "scale": c.maybe(0.5),
-                  "num_heads": heads if rotated or op.startswith("M") else c.maybe(heads), "is_packed_batching": c.maybe(0, 1)}
+                  "num_heads": heads if rotated or op.startswith("M") else c.maybe(heads),
+                  "is_packed_batching": c.maybe(0, 1)}
     if op == "RotaryEmbedding":
         columns, positions = c.choice([columns, size // 2]), c.choice([[batch, length], [1]])
     else:
