@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { exportChromeTrace, exportCsv, exportTrace } from './state/export.ts';
 import { openFiles } from './state/files.ts';
 import { opened, program } from './state/model.ts';
-import { results } from './state/results.ts';
+import { results, warnings } from './state/results.ts';
 import { run } from './state/run.ts';
 import { inspectValue } from './state/selection.ts';
 import { activity, cancelTask, message } from './state/tasks.ts';
@@ -78,7 +78,7 @@ function Activity() {
 
 /** They are listed with the model's facts, which show while nothing is selected. */
 function Warnings() {
-  const count = program.value?.warnings.length;
+  const count = warnings.value.length;
   if (!count) return null;
   return (
     <button

@@ -47,7 +47,8 @@ export function controlsOf(page) {
       const box = page.getByLabel(`Values of ${input}`, { exact: true });
       const card = page.locator('.card', { has: page.getByLabel(`Choose a file for ${input}`, { exact: true }) });
       if ((await box.count()) === 0) await card.getByRole('button', { name: 'Type' }).click();
-      await box.fill(text);
+      await box.fill('');
+      await box.pressSequentially(text);
       await box.press('Tab');
     },
     async download(name, path) {

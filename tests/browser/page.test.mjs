@@ -86,6 +86,8 @@ walk(
     await run();
     await button('Compare').click();
     await pick('Choose what to compare with', join(minilm, 'model.onnx'));
+    await shows(page.getByRole('table', { name: 'Nodes by harm' }).locator('tbody tr').first(), /encoder|embeddings/);
+    assert.equal(await page.getByLabel('Colour').inputValue(), 'harm');
     await button('By value').click();
     const worst = await button(/Departs most/).getAttribute('title');
     assert.match(worst, /encoder\/layer\.\d/);

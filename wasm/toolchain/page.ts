@@ -26,6 +26,8 @@ export async function buildPage(): Promise<Metafile> {
     format: 'esm',
     target: ['es2022', 'safari16.4'],
     logLevel: 'warning',
+    // The API's chunks import one another only for their order, and have no side effects.
+    logOverride: { 'ignored-bare-import': 'silent' },
   });
   // The page runs on one thread, so it needs no special headers and its timings mean the same on every host.
   const engine = readdirSync(distRoot).filter((name) => /^onnxlens-(worker\.js|\w+-single\.wasm)$/.test(name));

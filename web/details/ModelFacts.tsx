@@ -1,12 +1,13 @@
-import { formatBytes, formatCount } from 'onnxlens/inspect';
-import { graphs, opened, program } from '../state/model.ts';
+import { formatBytes, formatCount, formatLarge } from 'onnxlens/inspect';
+import { graphs, opened } from '../state/model.ts';
+import { warnings as allWarnings } from '../state/results.ts';
 import { Facts } from '../ui/controls.tsx';
 import { NodeButtons } from './NodeButtons.tsx';
 
 const MAX_WARNINGS = 100;
 
 export function ModelFacts({ metadata, model }: NonNullable<typeof opened.value>) {
-  const warnings = program.value?.warnings ?? [];
+  const warnings = allWarnings.value;
   // A quantiser imports every domain that it knows, used or not.
   const domains = new Set(['', 'ai.onnx', ...(graphs.value.onnx?.nodes.map(({ domain }) => domain) ?? [])]);
   const facts = {
@@ -17,7 +18,8 @@ export function ModelFacts({ metadata, model }: NonNullable<typeof opened.value>
       .join(', '),
     Graph: formatCount(metadata.nodeCount, 'node'),
     Optimised: graphs.value.optimized && formatCount(graphs.value.optimized.nodes.length, 'node'),
-    Weights: `${formatCount(metadata.parameterCount, 'parameter')}, ${formatBytes(metadata.weightBytes)}`,
+    Parameters: formatLarge(metadata.parameterCount),
+    Weights: formatBytes(metadata.weightBytes),
   };
   return (
     <section aria-labelledby="model-title">

@@ -1,5 +1,6 @@
 import { batch } from '@preact/signals';
 import type { GraphNode } from 'onnxlens';
+import { nodeName } from '../state/model.ts';
 import { selectNodes } from '../state/selection.ts';
 import { view, type View } from '../state/view.ts';
 
@@ -19,7 +20,7 @@ export function NodeButtons({ nodes, of }: { nodes: GraphNode[]; of: View }) {
         <button
           type="button"
           key={node.id}
-          title={node.sources.join('\n')}
+          title={node.sources.map(nodeName).join('\n')}
           onClick={() => {
             go(node);
           }}

@@ -1,18 +1,19 @@
 // The selected nodes, as the view on screen has them.
 import type { GraphNode, GraphValue } from 'onnxlens';
-import { formatCount, formatTime } from 'onnxlens/inspect';
+import { formatCount, formatStepTime } from 'onnxlens/inspect';
 import { describeValue } from '../graph/decorate.ts';
 import { Operator } from '../results/cells.tsx';
 import { exportSelection } from '../state/export.ts';
 import { valuesAt, type IndexedGraph } from '../state/indexed-graph.ts';
-import { branchOf, graphs, opened } from '../state/model.ts';
+import { branchOf, graphs, nodeName, unsupportedAt } from '../state/model.ts';
 import { figuresByNode, results } from '../state/results.ts';
 import { staleness } from '../state/run.ts';
-import { inspected, nodesSelectedIn, selectedSources, selection } from '../state/selection.ts';
+import { inspectOperand, nodesSelectedIn, selectedSources, selection, showFunction } from '../state/selection.ts';
 import { view, VIEW_NAMES } from '../state/view.ts';
 import { ValueLink } from '../tensor/ValueLink.tsx';
 import { Facts } from '../ui/controls.tsx';
 import { TaskButton } from '../ui/TaskButton.tsx';
+import { Attributes, Provenance } from './Attributes.tsx';
 import { NodeButtons } from './NodeButtons.tsx';
 
 const MAX_VALUES = 200;
@@ -30,7 +31,9 @@ function Values({ title, values, graph }: { title: string; values: GraphValue[];
             key={index}
             {...name}
             detail={detail}
-            onOpen={() => (inspected.value = { ...name, iteration: inspected.value?.iteration })}
+            onOpen={() => {
+              inspectOperand(name);
+            }}
           />
         ) : (
           <p key={index} class="link">
@@ -43,18 +46,37 @@ function Values({ title, values, graph }: { title: string; values: GraphValue[];
 }
 
 function NodeFacts({ node, graph }: { node: GraphNode; graph: IndexedGraph }) {
-  const { sources } = node;
-  const unsupported = opened.value?.model?.unsupported.find((entry) => entry.nodes.includes(node.id));
+  const { sources, domain, function: called } = node;
+  const algorithm = results.value?.trace.steps.find(
+    (step) => step.algorithm && step.op === node.op && step.sources.includes(sources[0]),
+  )?.algorithm;
+  const unsupported = unsupportedAt(node.id);
   return (
     <>
       <p class="name">
-        {sources.slice(0, 4).join(', ')}
+        {sources.slice(0, 4).map(nodeName).join(', ')}
         {sources.length > 4 && ', …'} {branchOf(node) && <small>in {branchOf(node)}</small>}
       </p>
-      {unsupported && <p class="error">Not supported: {unsupported.reason}</p>}
-      <Facts facts={Object.entries({ ...(node.domain && { domain: node.domain }), ...node.attributes })} />
+      {unsupported && (
+        <p class="error">
+          Not supported{called && ` in its function: ${unsupported.op}`}: {unsupported.reason}
+        </p>
+      )}
+      <Facts facts={Object.entries({ ...(domain && { domain }), ...(algorithm && { algorithm }) })} />
+      <Attributes node={node} />
+      {called && (
+        <button
+          type="button"
+          onClick={() => {
+            showFunction(called);
+          }}
+        >
+          Open the function
+        </button>
+      )}
       <Values title="Reads" values={valuesAt(graph, node, node.inputs)} graph={graph} />
       <Values title="Writes" values={valuesAt(graph, node, node.outputs)} graph={graph} />
+      <Provenance node={node} />
     </>
   );
 }
@@ -64,7 +86,12 @@ function timeOf(nodes: GraphNode[]): string {
     (id) => figuresByNode.value.get(id) ?? [],
   );
   if (figures.length === 0) return 'no step in this run';
-  return formatTime(figures.reduce((sum, { ms }) => sum + ms, 0)) + (staleness.value ? ', earlier' : '');
+  return (
+    formatStepTime(
+      figures.reduce((sum, { ms }) => sum + ms, 0),
+      results.value?.trace.timing,
+    ) + (staleness.value ? ', earlier' : '')
+  );
 }
 
 export function Selected() {

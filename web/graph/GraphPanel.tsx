@@ -1,11 +1,11 @@
 import { useSignal } from '@preact/signals';
 import { useEffect, useRef } from 'preact/hooks';
 import { comparison, shownColouring } from '../state/comparison.ts';
-import { drawnGraph, graphs, opened } from '../state/model.ts';
+import { drawnGraph, graphs, nodeName, opened, shownGraph } from '../state/model.ts';
 import { results } from '../state/results.ts';
 import { staleness } from '../state/run.ts';
-import { selection } from '../state/selection.ts';
-import { colouring, grouped, showText, view, VIEW_NAMES, type Colouring } from '../state/view.ts';
+import { selection, showFunction } from '../state/selection.ts';
+import { colouring, grouped, openFunction, showText, view, VIEW_NAMES, type Colouring } from '../state/view.ts';
 import { Checkbox, Choice, IconButton, Segments } from '../ui/controls.tsx';
 import { Splitter } from '../ui/Splitter.tsx';
 import { GraphController } from './controller.ts';
@@ -20,13 +20,31 @@ const LEGENDS: Record<Colouring, string | null> = {
   error: 'larger error',
 };
 
-function Toolbar() {
+function Colours() {
   const colourings = {
     operator: 'Operator',
     ...(results.value && { time: 'Time', range: 'Range' }),
     ...(comparison.value?.nodes.length && { harm: 'Harm' }),
     ...(comparison.value && { error: 'Error' }),
   };
+  const legend = LEGENDS[shownColouring.value];
+  return (
+    <div class="legend">
+      {' '}
+      <Choice<Colouring>
+        label="Colour"
+        options={colourings}
+        value={shownColouring.value}
+        onChange={(next) => (colouring.value = next)}
+      />
+      {legend && <span class="scale" />}
+      {legend}
+      {legend && staleness.value && ', in an earlier run'}
+    </div>
+  );
+}
+
+function Toolbar() {
   return (
     <div class="toolbar">
       <Segments
@@ -37,12 +55,6 @@ function Toolbar() {
         isDisabled={(option) => !graphs.value[option]}
       />
       <Search key={opened.value} />
-      <Choice<Colouring>
-        label="Colour"
-        options={colourings}
-        value={shownColouring.value}
-        onChange={(next) => (colouring.value = next)}
-      />
       <Checkbox label="Groups" state={grouped} />
       <Checkbox label="IR text" state={showText} />
     </div>
@@ -61,15 +73,14 @@ function Canvas() {
   const graph = controller.value;
   const shown = graph?.shown.value;
   const hasGroups = shown?.scene.hierarchy.items.some(({ parent, children }) => parent && children.length);
-  const legend = LEGENDS[shownColouring.value];
   const hover = (event: MouseEvent) => {
     const item = event.buttons ? undefined : graph?.itemAt(event);
     if (!canvas.current) return;
-    canvas.current.title = item?.node?.sources.join('\n') ?? item?.title ?? '';
+    canvas.current.title = item?.node?.sources.map(nodeName).join('\n') ?? item?.title ?? '';
     canvas.current.style.cursor = item ? 'pointer' : '';
   };
   return (
-    <div class="graph" aria-busy={drawnGraph.value !== graphs.value[view.value]}>
+    <div class="graph" aria-busy={drawnGraph.value !== shownGraph.value}>
       <canvas
         ref={canvas}
         tabIndex={0}
@@ -86,13 +97,22 @@ function Canvas() {
           .map(({ op, sources }) => `${op} ${sources.join(' ')}`)
           .join(', ')}
       </p>
-      {legend && (
-        <p class="legend">
-          <span />
-          {legend}
-          {staleness.value && ', in an earlier run'}
+      {view.value === 'onnx' && openFunction.value && (
+        <p class="crumbs">
+          <button
+            type="button"
+            onClick={() => {
+              showFunction('');
+            }}
+          >
+            Back to the model
+          </button>{' '}
+          <span class="clip">
+            Function <b>{openFunction.value}</b>
+          </span>
         </p>
       )}
+      {results.value && <Colours />}
       <div class="graph-buttons">
         {hasGroups && <IconButton icon="expand" label="Expand all groups" onClick={() => graph?.setAllOpen(true)} />}
         {hasGroups && (

@@ -1,6 +1,6 @@
 import { useComputed, useSignal } from '@preact/signals';
 import type { GraphNode } from 'onnxlens';
-import { branchOf, graphs } from '../state/model.ts';
+import { branchOf, graphs, nodeName } from '../state/model.ts';
 import { selectNodes } from '../state/selection.ts';
 import { view } from '../state/view.ts';
 import { searchNodes } from './search-nodes.ts';
@@ -72,7 +72,8 @@ export function Search() {
                 choose(node);
               }}
             >
-              <b>{node.op}</b> {node.sources.at(0)} {branchOf(node) && <small>in {branchOf(node)}</small>}
+              <b>{node.op}</b> {nodeName(node.sources.at(0) ?? '')}{' '}
+              {branchOf(node) && <small>in {branchOf(node)}</small>}
             </li>
           ))}
         {(shown.length === 0 || matches.value.length > shown.length) && (

@@ -12,6 +12,9 @@ export class Camera {
   private frame = 0;
   /** Of the canvas at the last move, so that the middle stays in place when it is resized. */
   private width = 0;
+  private height = 0;
+  /** The last box that was asked for. It stays in view if the canvas shrinks. */
+  private wanted: Rectangle | undefined;
   private readonly behaviour = zoom<HTMLCanvasElement, unknown>();
   private readonly resizing: ResizeObserver;
 
@@ -37,7 +40,9 @@ export class Camera {
       { passive: false },
     );
     this.resizing = new ResizeObserver(() => {
+      const kept = this.wanted && this.isInView(this.wanted, this.width, this.height) ? this.wanted : undefined;
       this.panBy((canvas.clientWidth - this.width) / 2, 0);
+      if (kept && !this.isInView(kept)) this.centre(kept, this.viewport.k);
     });
     this.resizing.observe(canvas);
   }
@@ -83,6 +88,7 @@ export class Camera {
 
   /** All of a small scene, or the start of a large one at a size that can be read. */
   start(scene: Rectangle, first: Rectangle): void {
+    this.wanted = undefined;
     const { width } = this.viewport;
     const k = 0.85;
     const across = scene.right * k < width ? scene : first;
@@ -92,10 +98,14 @@ export class Camera {
 
   /** Moves only if the box is out of view or too small to read. */
   show(box: Rectangle): void {
-    const { x, y, k, width, height } = this.viewport;
-    const isInView =
-      box.left * k + x >= 0 && box.right * k + x <= width && box.top * k + y >= 0 && box.bottom * k + y <= height;
-    if (!isInView || k < READABLE_SCALE / 2) this.centre(box, Math.max(k, READABLE_SCALE));
+    const { k } = this.viewport;
+    this.wanted = box;
+    if (!this.isInView(box) || k < READABLE_SCALE / 2) this.centre(box, Math.max(k, READABLE_SCALE));
+  }
+
+  private isInView(box: Rectangle, width = this.canvas.clientWidth, height = this.canvas.clientHeight): boolean {
+    const { x, y, k } = this.viewport;
+    return box.left * k + x >= 0 && box.right * k + x <= width && box.top * k + y >= 0 && box.bottom * k + y <= height;
   }
 
   private scaleToFit({ right, bottom }: Rectangle): number {
@@ -110,6 +120,7 @@ export class Camera {
 
   private moveTo(x: number, y: number, k: number): void {
     this.width = this.canvas.clientWidth;
+    this.height = this.canvas.clientHeight;
     this.behaviour.transform(select(this.canvas), zoomIdentity.translate(x, y).scale(k));
   }
 }

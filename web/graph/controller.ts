@@ -3,7 +3,7 @@ import { computed, effect, signal, untracked, type ReadonlySignal } from '@preac
 import { pace } from 'onnxlens/inspect';
 import { shownColouring } from '../state/comparison.ts';
 import { keyOf, type IndexedGraph } from '../state/indexed-graph.ts';
-import { drawnGraph, graphs, onnxNode } from '../state/model.ts';
+import { drawnGraph, graphs, nodeName, onnxNode, shownGraph } from '../state/model.ts';
 import { inspected, inspectValue, nodesSelectedIn, reveals, selection, selectNodes } from '../state/selection.ts';
 import { report } from '../state/tasks.ts';
 import { grouped, view } from '../state/view.ts';
@@ -36,7 +36,6 @@ export class GraphController {
 
   constructor(canvas: HTMLCanvasElement) {
     this.camera = new Camera(canvas);
-    const graph = computed(() => graphs.value[view.value]);
     const hierarchy = computed(() => this.shown.value?.scene.hierarchy);
     const sizes = computed(() => (hierarchy.value ? sizesOf(hierarchy.value) : new Map<Item, number>()));
     const alarms = computed(() => (hierarchy.value ? alarmsOf(hierarchy.value) : new Map<Item, string>()));
@@ -62,12 +61,13 @@ export class GraphController {
         sizes: sizes.value,
         alarms: alarms.value,
         heat: heat.value,
+        nodeName,
         describe: (value) => describeValue(shown.graph, value),
       });
     };
     this.stops = [
-      watch([graph, grouped, reveals], () => {
-        this.display(graph.value, grouped.value).catch(report);
+      watch([shownGraph, grouped, reveals], () => {
+        this.display(shownGraph.value, grouped.value).catch(report);
       }),
       watch([palette, selected, alarms, heat, graphs], () => {
         this.camera.redraw();

@@ -1,10 +1,10 @@
 // What the results of a run and of a comparison say about each drawn item.
 import type { GraphNode, GraphValue } from 'onnxlens';
-import { formatNumber, formatTime, formatType } from 'onnxlens/inspect';
+import { formatNumber, formatStepTime, formatType } from 'onnxlens/inspect';
 import { comparison } from '../state/comparison.ts';
 import { keyOf, type IndexedGraph } from '../state/indexed-graph.ts';
-import { graphs, opened } from '../state/model.ts';
-import { figuresByNode, statisticsByValue, type NodeFigures } from '../state/results.ts';
+import { graphs, opened, unsupportedAt } from '../state/model.ts';
+import { figuresByNode, results, statisticsByValue, type NodeFigures } from '../state/results.ts';
 import { unfinished } from '../state/run.ts';
 import type { Colouring } from '../state/view.ts';
 import type { Decoration } from './draw.ts';
@@ -56,23 +56,25 @@ export function heatOf(scene: Scene, graph: IndexedGraph, colouring: Colouring):
   const scaled = (figure: number) => (colouring === 'range' ? Math.log1p(Math.min(figure, 65504)) : figure);
   const top = largest(figures.map(([, figure]) => scaled(figure)).filter(Number.isFinite)) ?? 0;
   const describe = (figure: number) =>
-    colouring === 'time' ? formatTime(figure) : `${colouring === 'range' ? '±' : 'Δ '}${formatNumber(figure, 3)}`;
+    colouring === 'time'
+      ? formatStepTime(figure, results.value?.trace.timing)
+      : `${colouring === 'range' ? '±' : 'Δ '}${formatNumber(figure, 3)}`;
   return new Map(
     figures.map(([item, figure]) => [item, { level: Math.min(1, scaled(figure) / top) || 0, text: describe(figure) }]),
   );
 }
 
 export function alarmsOf(hierarchy: Hierarchy): Decoration['alarms'] {
-  const unsupported = new Set(opened.value?.model?.unsupported.flatMap(({ nodes }) => nodes));
   const alarms = new Map<Item, string>();
   const mark = (word: string, applies: (id: string) => boolean) => {
     for (const item of rollUp(hierarchy, (node) => (node.sources.some(applies) ? 1 : undefined), add).keys())
       alarms.set(item, word);
   };
   mark('NaN', (id) => figuresByNode.value.get(id)?.hasNaN ?? false);
+  mark('overflow', (id) => results.value?.trace.firstOverflow?.sources.includes(id) ?? false);
   mark('culprit', (id) => id === comparison.value?.culprit?.name);
   mark('failed', (id) => id === unfinished.value?.node);
-  mark('unsupported', (id) => unsupported.has(id));
+  if (opened.value?.model?.unsupported.length) mark('unsupported', (id) => unsupportedAt(id) !== undefined);
   return alarms;
 }
 

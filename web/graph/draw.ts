@@ -18,6 +18,7 @@ export interface Decoration {
   /** From 0 to 1, with the figure it stands for. */
   heat: ReadonlyMap<Item, { level: number; text: string }>;
   describe: (value: GraphValue) => string;
+  nodeName: (id: string) => string;
 }
 
 export interface Viewport {
@@ -41,6 +42,11 @@ function overlaps(a: Rectangle, b: Rectangle): boolean {
 function shorten(text: string, length: number, keep: 'start' | 'end'): string {
   if (text.length <= length) return text;
   return keep === 'start' ? `${text.slice(0, length - 1)}…` : `…${text.slice(1 - length)}`;
+}
+
+/** A long name need not end in its operator, which is written above it. */
+function withoutOperator(name: string, op: string): string {
+  return name.length > 20 && name.endsWith(op) ? name.slice(0, -op.length).replace(/[/_]$/, '') : name;
 }
 
 /** `batch_size` becomes `batch` in a long type. */
@@ -122,8 +128,9 @@ function drawShape(
 function drawText(
   context: CanvasRenderingContext2D,
   box: Box,
-  { palette, sizes, alarms, heat, describe }: Decoration,
+  { palette, sizes, alarms, heat, describe, nodeName }: Decoration,
   frame: Rectangle,
+  viewLeft: number,
 ) {
   const { item, left, top, right, bottom, open, values } = box;
   const centre = (left + right) / 2;
@@ -137,7 +144,9 @@ function drawText(
     ? `${open ? '−' : '+'}  ${shorten(item.title, 20, 'end')}`
     : shorten(item.title, 24, 'start');
   if (open) {
-    writeOverWires(context, title, left + 10, top + 18, '600 11.5px', palette, item, right);
+    // The title of a wide frame stays in view.
+    const start = Math.max(left, Math.min(viewLeft, right - BOX_WIDTH));
+    writeOverWires(context, title, start + 10, top + 18, '600 11.5px', palette, item, right);
   } else if (item.value) {
     context.textAlign = 'center';
     write(context, shorten(item.title, 24, 'end'), centre, top + 18, '600 12px', palette.text, BOX_WIDTH - 20);
@@ -146,8 +155,8 @@ function drawText(
     const figure = alarm ?? heat.get(item)?.text ?? '';
     const [source = '', ...fused] = item.node?.sources ?? [];
     const name = item.node
-      ? source + (fused.length ? ` +${String(fused.length)}` : '')
-      : formatCount(sizes.get(item) ?? 0, 'node');
+      ? withoutOperator(nodeName(source), item.title) + (fused.length ? ` +${String(fused.length)}` : '')
+      : formatCount(sizes.get(item) ?? item.children.length, sizes.has(item) ? 'node' : 'value');
     const quiet = heat.has(item) ? palette.text : palette.muted;
     write(context, title, left + 17, top + 18, '600 12.5px', palette.text, BOX_WIDTH - 26);
     write(
@@ -202,5 +211,5 @@ export function drawScene(
   for (const box of boxes) if (!box.open) drawShape(context, box, decoration, k);
   if (k >= TEXT_SCALE)
     for (const box of boxes)
-      drawText(context, box, decoration, (box.item.parent && scene.boxes.get(box.item.parent)) ?? view);
+      drawText(context, box, decoration, (box.item.parent && scene.boxes.get(box.item.parent)) ?? view, -x / k);
 }

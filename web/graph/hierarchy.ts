@@ -29,11 +29,22 @@ export interface Hierarchy {
 }
 
 const SMALL_MODEL_NODES = 80;
+const SMALLEST_FAMILY = 4;
 
 function addItem(parent: Item | null, kind: Item['kind'], title: string, node?: GraphNode, value?: GraphValue): Item {
   const item = { kind, title, parent, children: [], node, value };
   parent?.children.push(item);
   return item;
+}
+
+/** Where each input or output goes: those of one family, such as a decoder's `past_key_values.N.key`, share a group. */
+function familyGroups(container: Item, names: string[]): (name: string) => Item {
+  const familyOf = (name: string) => /^(.+?)\.\d/.exec(name)?.[1] ?? '';
+  const sizes = new Map<string, number>();
+  for (const family of names.map(familyOf)) sizes.set(family, (sizes.get(family) ?? 0) + 1);
+  const large = [...sizes].filter(([family, size]) => family && size >= SMALLEST_FAMILY);
+  const groups = new Map(large.map(([family]) => [family, addItem(container, 'group', family)]));
+  return (name) => groups.get(familyOf(name)) ?? container;
 }
 
 /** A scope around a single thing adds a frame and no information. */
@@ -46,14 +57,13 @@ function dissolveThinGroups(item: Item): Item {
   return only;
 }
 
-/** A small model is shown whole. Of a large one, only groups that hold most of it are open, which shows its blocks. */
+/** A small model is shown whole. Of a large one, only a group or an If that holds most of it is open, which shows its blocks. */
 function firstOpen(hierarchy: Hierarchy): Item[] {
   const sizes = sizesOf(hierarchy);
   const total = sizes.get(hierarchy.root) ?? 0;
-  const isOpenGroup = (item: Item) => total <= SMALL_MODEL_NODES || (sizes.get(item) ?? 0) > total / 2;
-  return hierarchy.items.filter(
-    (item) => !item.parent || item.kind === 'region' || (item.kind === 'group' && isOpenGroup(item)),
-  );
+  const isOpen = (item: Item) =>
+    total <= SMALL_MODEL_NODES ? item.kind === 'group' : item.children.length > 0 && (sizes.get(item) ?? 0) > total / 2;
+  return hierarchy.items.filter((item) => !item.parent || item.kind === 'region' || isOpen(item));
 }
 
 /** `onnxNode` finds the node behind a source, whose metadata may name its group. */
@@ -94,9 +104,13 @@ export async function buildHierarchy(
 
     const read = new Set(nodes.flatMap((node) => node.inputs));
     for (const id of outputs) read.delete(id);
-    for (const value of inputs.map(valueOf)) {
-      if (!value.constant) define(value.id, addItem(container, 'input', value.name ?? value.id, undefined, value));
-    }
+    const addEnds = (kind: 'input' | 'output', ends: GraphValue[]) => {
+      const names = ends.map(({ name, id }) => name ?? id);
+      const parentOf = familyGroups(container, byScope ? names : []);
+      return ends.map((value, index) => addItem(parentOf(names[index]), kind, names[index], undefined, value));
+    };
+    const fed = inputs.map(valueOf).filter(({ constant }) => !constant);
+    for (const [index, item] of addEnds('input', fed).entries()) define(fed[index].id, item);
     for (const [index, node] of nodes.entries()) {
       if (index % 512 === 0) await pace(signal);
       if (node.op === 'Constant' && read.has(node.outputs[0])) {
@@ -113,11 +127,8 @@ export async function buildHierarchy(
       for (const region of node.regions) await addGraph(region, addItem(item, 'region', region.name), find);
       for (const id of node.outputs) if (id !== null) define(id, item);
     }
-    for (const id of outputs) {
-      const value = find(id)?.value ?? valueOf(id);
-      const item = addItem(container, 'output', value.name ?? id, undefined, value);
-      find(id)?.consumers.push(item);
-    }
+    const results = outputs.map((id) => find(id)?.value ?? valueOf(id));
+    for (const [index, item] of addEnds('output', results).entries()) find(outputs[index])?.consumers.push(item);
   }
 
   await addGraph(graph, root, () => undefined);

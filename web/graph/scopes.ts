@@ -16,10 +16,10 @@ function dynamoScope(list: string): string[] {
 }
 
 /** Undefined where the node says nothing of its place. */
-function statedScope({ id, metadata }: { id: string; metadata?: Record<string, string> }): string[] | undefined {
+function statedScope({ id, name = id, metadata }: Pick<GraphNode, 'id' | 'name' | 'metadata'>): string[] | undefined {
   const modules = metadata?.['pkg.torch.onnx.name_scopes'];
-  if (modules === undefined && !id.includes('/')) return undefined;
-  const path = modules === undefined ? id.split('/', DEEPEST_SCOPE).slice(0, -1) : dynamoScope(modules);
+  if (modules === undefined && !name.includes('/')) return undefined;
+  const path = modules === undefined ? name.split('/', DEEPEST_SCOPE).slice(0, -1) : dynamoScope(modules);
   return path.filter(Boolean).slice(0, DEEPEST_SCOPE - 1);
 }
 

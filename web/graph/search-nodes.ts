@@ -1,6 +1,6 @@
 import type { GraphNode } from 'onnxlens';
 import { valuesAt, type IndexedGraph } from '../state/indexed-graph.ts';
-import { branchOf, onnxNode } from '../state/model.ts';
+import { branchOf, nodeName, onnxNode } from '../state/model.ts';
 
 interface Entry {
   node: GraphNode;
@@ -16,9 +16,11 @@ const indices = new WeakMap<IndexedGraph, Entry[]>();
 /** An IR node answers to everything about the ONNX nodes that it was made from. */
 function entryFor(graph: IndexedGraph, node: GraphNode): Entry {
   const parts = [node, ...node.sources.flatMap((id) => onnxNode(id) ?? [])];
-  const own = [...node.sources, ...parts.flatMap(({ op, outputs }) => [op, ...outputs])].flatMap(
-    (name) => name?.toLowerCase() ?? [],
-  );
+  const own = [
+    ...node.sources,
+    ...node.sources.map(nodeName),
+    ...parts.flatMap(({ op, outputs }) => [op, ...outputs]),
+  ].flatMap((name) => name?.toLowerCase() ?? []);
   const read = [
     ...parts.flatMap(({ inputs }) => inputs),
     ...valuesAt(graph, node, node.inputs).map(({ name }) => name),

@@ -7,7 +7,7 @@ import { DataTable } from '../ui/DataTable.tsx';
 import { Plot } from '../ui/Plot.tsx';
 import { Splitter } from '../ui/Splitter.tsx';
 import { palette } from '../ui/theme.ts';
-import { nameColumn, operatorColumn, stepColumn } from './cells.tsx';
+import { nameColumn, operatorColumn, stepColumn, WIDEST_FIGURE } from './cells.tsx';
 import { errorPlot } from './error-plot.ts';
 
 function select({ sources, name, graph, iteration }: ValueComparison): void {
@@ -27,7 +27,7 @@ function columnsFor(rows: ValueComparison[]): Column<ValueComparison>[] {
     {
       title: 'Relative',
       hint: 'The largest error over the largest magnitude in the reference',
-      widest: '0.00888',
+      widest: WIDEST_FIGURE,
       isNumeric: true,
       key: (row) => row.relativeError,
       cell: (row) => (
@@ -45,7 +45,7 @@ function columnsFor(rows: ValueComparison[]): Column<ValueComparison>[] {
     },
     {
       title: 'Largest error',
-      widest: '0.00888',
+      widest: WIDEST_FIGURE,
       isNumeric: true,
       key: (row) => row.maxError,
       cell: (row) => formatNumber(row.maxError, 3),

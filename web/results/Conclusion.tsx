@@ -42,8 +42,8 @@ function Judged({ of }: { of: Comparison }) {
         )}
       </p>
       {unused.length > 0 && (
-        <p class="caution" title={unused.join('\n')}>
-          Not checked, since nothing in the model matches them: {formatNames(unused)}.
+        <p class="caution clip" title={unused.join('\n')}>
+          Not checked: nothing in the model matches {formatCount(unused.length, 'reference')}, {formatNames(unused)}.
         </p>
       )}
       {notes.length > 0 && <p class="muted">{notes.join(' ')}</p>}

@@ -1,10 +1,13 @@
 // The steps of a run as a table: their values, or what they cost.
-import type { TraceStep } from 'onnxlens';
+import type { TraceCost, TraceStep, TraceTiming } from 'onnxlens';
 import {
   elementCount,
+  formatBytes,
   formatDims,
+  formatLarge,
   formatNumber,
   formatShare,
+  formatStepTime,
   formatTime,
   formatType,
   stepStatistics,
@@ -14,11 +17,13 @@ import {
 } from 'onnxlens/inspect';
 import { useMemo } from 'preact/hooks';
 import { operatorColour } from '../graph/operator-colours.ts';
-import { inspected, selectedSources, selectSources } from '../state/selection.ts';
+import { nodeName } from '../state/model.ts';
+import type { Results } from '../state/results.ts';
+import { selectedIteration, selectedSources, selectSources } from '../state/selection.ts';
 import { longest, type Column } from '../ui/columns.ts';
 import { Meter } from '../ui/controls.tsx';
 import { DataTable } from '../ui/DataTable.tsx';
-import { nameColumn, Operator, operatorColumn, stepColumn } from './cells.tsx';
+import { nameColumn, Operator, operatorColumn, stepColumn, WIDEST_FIGURE } from './cells.tsx';
 
 type Row = TraceStep & { step: number; figures: Statistics };
 
@@ -26,19 +31,25 @@ function shapesOf({ outputs }: TraceStep): string {
   return outputs.map(({ dims }) => formatDims(dims)).join(', ');
 }
 
-function leadingColumns(rows: readonly Row[]): Column<Row>[] {
+function leadingColumns(rows: readonly Row[], timing?: TraceTiming): Column<Row>[] {
   return [
     stepColumn(rows),
     operatorColumn(rows),
-    nameColumn('Node', rows, ({ sources }) => sources.join(', ')),
-    { title: 'Time', widest: '8888 ms', isNumeric: true, key: ({ ms }) => ms, cell: ({ ms }) => formatTime(ms) },
+    nameColumn('Node', rows, ({ sources }) => sources.map(nodeName).join(', ')),
+    {
+      title: 'Time',
+      widest: '< 888 µs',
+      isNumeric: true,
+      key: ({ ms }) => ms,
+      cell: ({ ms }) => formatStepTime(ms, timing),
+    },
   ];
 }
 
 function valueColumns(rows: readonly Row[]): Column<Row>[] {
   const figure = (title: string, name: 'min' | 'max' | 'mean'): Column<Row> => ({
     title,
-    widest: '-0.00888',
+    widest: WIDEST_FIGURE,
     isNumeric: true,
     key: ({ figures }) => figures[name],
     cell: ({ figures }) => {
@@ -73,10 +84,24 @@ function valueColumns(rows: readonly Row[]): Column<Row>[] {
 function costColumns(rows: readonly Row[]): Column<Row>[] {
   const total = totalTime(rows);
   const slowest = rows.reduce((most, { ms }) => Math.max(most, ms), 0);
+  const cost = (title: string, name: keyof TraceCost, format: (count: number) => string): Column<Row> => ({
+    title,
+    widest: '888.8 MB',
+    isNumeric: true,
+    key: (row) => row[name] ?? null,
+    cell: (row) => (row[name] ? format(row[name]) : ''),
+  });
+  const algorithmOf = ({ algorithm = '' }: Row) => algorithm;
+  const algorithms = {
+    title: 'Algorithm',
+    widest: `  ${longest(rows.map(algorithmOf), 40)}`,
+    key: algorithmOf,
+    cell: algorithmOf,
+  };
   return [
     {
       title: 'Share',
-      widest: 'MMMM 100.0%',
+      widest: 'MMMMM 100.0%',
       isNumeric: true,
       key: ({ ms }) => ms,
       cell: ({ ms }) => (
@@ -86,12 +111,16 @@ function costColumns(rows: readonly Row[]): Column<Row>[] {
         </span>
       ),
     },
+    ...(rows.some(algorithmOf) ? [algorithms] : []),
+    cost('Multiply-adds', 'multiplyAdds', formatLarge),
+    cost('Weights', 'weightBytes', formatBytes),
+    cost('Output', 'outputBytes', formatBytes),
   ];
 }
 
 export function selectStep({ sources, outputs, iteration }: TraceStep): void {
-  const output = outputs.find(({ nan }) => nan > 0) ?? outputs.at(0);
-  selectSources(sources, output && { name: output.name, iteration });
+  const output = outputs.find(({ nan }) => nan > 0) ?? outputs.find(({ inf }) => inf > 0) ?? outputs.at(0);
+  selectSources(sources, output && { name: output.name, graph: output.graph, iteration });
 }
 
 /** Where the time goes, by type of operator. */
@@ -117,18 +146,19 @@ export function TimeSplit({ steps }: { steps: readonly TraceStep[] }) {
   );
 }
 
-export function Operators({ steps, showsCost }: { steps: readonly TraceStep[]; showsCost: boolean }) {
+export function Operators({ of, showsCost }: { of: Results; showsCost: boolean }) {
+  const { steps, timing } = of.trace;
   const rows = useMemo(
-    () => steps.map((step, index) => ({ ...step, step: index, figures: stepStatistics(step) })),
+    () => steps.map((step) => ({ ...step, step: step.index, figures: stepStatistics(step) })),
     [steps],
   );
-  const leading = useMemo(() => leadingColumns(rows), [rows]);
+  const leading = useMemo(() => leadingColumns(rows, timing), [rows, timing]);
   const columns = useMemo(
     () => [...leading, ...(showsCost ? costColumns(rows) : valueColumns(rows))],
     [leading, rows, showsCost],
   );
   const selected = new Set(selectedSources());
-  const iteration = inspected.value?.iteration ?? 0;
+  const iteration = selectedIteration.value;
   const isSelected = (row: Row) =>
     (row.iteration ?? iteration) === iteration && row.sources.some((id) => selected.has(id));
   return <DataTable label="Operators" columns={columns} rows={rows} isSelected={isSelected} onSelect={selectStep} />;

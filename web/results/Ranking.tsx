@@ -1,16 +1,19 @@
 // The nodes that have an error of their own, the most harmful first.
 import { formatNumber, type NodeError } from 'onnxlens/inspect';
 import { useMemo } from 'preact/hooks';
+import { nodeName } from '../state/model.ts';
 import { inspected, selectSources } from '../state/selection.ts';
 import { longest, type Column } from '../ui/columns.ts';
 import { Meter } from '../ui/controls.tsx';
 import { DataTable } from '../ui/DataTable.tsx';
-import { nameColumn, operatorColumn } from './cells.tsx';
+import { nameColumn, operatorColumn, WIDEST_FIGURE } from './cells.tsx';
 
 type Row = NodeError & { rank: number };
 
-function remarkOn({ suspects, mismatch }: NodeError): string {
-  return [suspects > 1 && `with ${String(suspects - 1)} before it`, mismatch].filter(Boolean).join('; ');
+function remarkOn({ reference, suspects, mismatch }: NodeError): string {
+  return [reference && `against ${reference}`, suspects > 1 && `with ${String(suspects - 1)} more`, mismatch]
+    .filter(Boolean)
+    .join('; ');
 }
 
 function columnsFor(rows: Row[]): Column<Row>[] {
@@ -24,7 +27,7 @@ function columnsFor(rows: Row[]): Column<Row>[] {
   return [
     { title: 'Rank', widest: String(rows.length), isNumeric: true, key: ({ rank }) => rank, cell: ({ rank }) => rank },
     operatorColumn(rows),
-    nameColumn('Node', rows, ({ name }) => name),
+    nameColumn('Node', rows, ({ name }) => nodeName(name)),
     {
       title: 'Harm',
       hint: 'How far this node’s own error moves the outputs, as a relative RMS error. ~ marks an estimate.',
@@ -41,7 +44,7 @@ function columnsFor(rows: Row[]): Column<Row>[] {
     {
       title: 'Own error',
       hint: 'The relative RMS error of its result when its inputs are the reference’s',
-      widest: '0.00888',
+      widest: WIDEST_FIGURE,
       isNumeric: true,
       key: ({ ownError }) => ownError,
       cell: ({ ownError }) => formatNumber(ownError, 3),

@@ -1,4 +1,5 @@
-import { formatCount, formatTime, totalTime } from 'onnxlens/inspect';
+import type { TraceStep, TraceTotals } from 'onnxlens';
+import { formatBytes, formatCount, formatLarge, formatTime, totalTime } from 'onnxlens/inspect';
 import { program } from '../state/model.ts';
 import { results } from '../state/results.ts';
 import { run, timeFused } from '../state/run.ts';
@@ -9,31 +10,48 @@ import { Compare, CompareControls } from './Compare.tsx';
 import { Conclusion } from './Conclusion.tsx';
 import { Operators, selectStep, TimeSplit } from './Operators.tsx';
 import { OutOfDate } from './OutOfDate.tsx';
+import { RunNotes } from './RunNotes.tsx';
+
+function Fault({ title, step }: { title: string; step: TraceStep | null }) {
+  if (!step) return null;
+  return (
+    <button
+      type="button"
+      class="alarm"
+      onClick={() => {
+        selectStep(step);
+      }}
+    >
+      {title}: {step.op}
+    </button>
+  );
+}
+
+function Totals({ multiplyAdds, weightBytes, peakBytes }: TraceTotals) {
+  const text = `${formatLarge(multiplyAdds)} multiply-adds, ${formatBytes(weightBytes)} of weights, peak ${formatBytes(peakBytes)}`;
+  return (
+    <span class="muted clip grow" title={text}>
+      {text}
+    </span>
+  );
+}
 
 function Summary() {
   if (!results.value) return null;
-  const { steps, firstNaN, truncated } = results.value.trace;
+  const { fused, trace } = results.value;
+  const { steps, firstNaN, firstOverflow, truncated, totals } = trace;
   return (
     <>
       <span role="status">
         <b>{formatTime(totalTime(steps))}</b>{' '}
         <span class="muted">
           in {truncated && 'the first '}
-          {formatCount(steps.length, results.value.fused ? 'fused step' : 'step')}
+          {formatCount(steps.length, fused ? 'fused step' : 'step')}
         </span>
       </span>
-      {firstNaN && (
-        <button
-          type="button"
-          class="alarm"
-          onClick={() => {
-            selectStep(firstNaN);
-          }}
-        >
-          First NaN: {firstNaN.op}
-        </button>
-      )}
-      <TimeSplit steps={steps} />
+      <Fault title="First overflow" step={firstOverflow} />
+      <Fault title="First NaN" step={firstNaN} />
+      {resultsTab.value === 'cost' && totals ? <Totals {...totals} /> : <TimeSplit steps={steps} />}
       {program.value && (
         <span onChange={run}>
           <Checkbox
@@ -55,7 +73,7 @@ export function ResultsPanel() {
     compare: 'Compare',
   };
   const operators = results.value ? (
-    <Operators steps={results.value.trace.steps} showsCost={resultsTab.value === 'cost'} />
+    <Operators of={results.value} showsCost={resultsTab.value === 'cost'} />
   ) : (
     <p class="empty">
       {program.value ? 'Press Run to see each operator’s time, shape and range of values.' : 'No results.'}
@@ -75,6 +93,7 @@ export function ResultsPanel() {
         {isComparing ? <CompareControls /> : <Summary />}
       </div>
       <Conclusion />
+      {results.value && !isComparing && <RunNotes of={results.value} />}
       {isComparing ? <Compare /> : operators}
     </section>
   );

@@ -3,6 +3,9 @@ import { operatorColour } from '../graph/operator-colours.ts';
 import { longest, type Column } from '../ui/columns.ts';
 import { nameShortener } from '../ui/short-names.ts';
 
+/** Of what `formatNumber` gives with three digits. */
+export const WIDEST_FIGURE = '-8.8e+88';
+
 export function Operator({ op }: { op: string }) {
   return (
     <span class="operator" title={op}>
@@ -33,18 +36,20 @@ export function operatorColumn<Row extends { op: string }>(rows: readonly Row[])
   };
 }
 
-export function nameColumn<Row extends { op: string; iteration?: number }>(
+export function nameColumn<Row extends { op: string; graph?: string; iteration?: number }>(
   title: string,
   rows: readonly Row[],
   nameOf: (row: Row) => string,
 ): Column<Row> {
-  const shorten = nameShortener(rows.map(nameOf));
+  const fullName = (row: Row) => (row.graph ? `${row.graph}/` : '') + nameOf(row);
+  const shorten = nameShortener(rows.map(fullName));
+  const repeated = new Set(rows.filter(({ iteration }) => iteration).map(({ graph }) => graph));
   return {
     title,
-    key: nameOf,
+    key: fullName,
     cell: (row, fits) => {
-      const name = nameOf(row);
-      const suffix = row.iteration === undefined ? '' : ` #${String(row.iteration)}`;
+      const name = fullName(row);
+      const suffix = row.iteration === undefined || !repeated.has(row.graph) ? '' : ` #${String(row.iteration)}`;
       const short = shorten(name, (text) => fits(text + suffix));
       return (
         <span class="tail" title={name + suffix}>

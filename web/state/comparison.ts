@@ -1,7 +1,14 @@
 // What the last run is compared with: another model, a saved trace, a backend-test folder or tensors.
 import { batch, computed, signal } from '@preact/signals';
 import type { Value } from 'onnxlens';
-import { compareRun, readInputs, withTolerance, type Comparison, type Reference } from 'onnxlens/inspect';
+import {
+  compareRun,
+  readInputs,
+  ROUNDING_ERROR,
+  withTolerance,
+  type Comparison,
+  type Reference,
+} from 'onnxlens/inspect';
 import { dataSets, giveInput } from './inputs.ts';
 import { results, type Results } from './results.ts';
 import type { Task } from './tasks.ts';
@@ -14,10 +21,15 @@ export const tolerance = signal<number | null>(null);
 const referenceInputs = signal<Record<string, Value>>({});
 export const measured = signal<{ of: Results; comparison: Comparison } | null>(null);
 
+/** Nodes whose error is only rounding are left out. */
 export const comparison = computed(() => {
   if (measured.value?.of !== results.value) return null;
   const found = measured.value.comparison;
-  return tolerance.value === null ? found : withTolerance(found, tolerance.value);
+  const judged = tolerance.value === null ? found : withTolerance(found, tolerance.value);
+  return {
+    ...judged,
+    nodes: judged.nodes.filter(({ ownError, harm }) => Math.max(ownError, harm ?? 0) > ROUNDING_ERROR),
+  };
 });
 
 /** Values that were made from other inputs say nothing about a run, so it is not compared with them. */

@@ -1,5 +1,6 @@
 // A graph with the tables that the page looks things up in. Names repeat between regions, so values are found by scope.
-import type { Graph, GraphNode, GraphValue } from 'onnxlens';
+import type { Graph, GraphNode, GraphValue, ValueId } from 'onnxlens';
+import { valueKey } from 'onnxlens/inspect';
 import type { View } from './view.ts';
 
 /** The main graph, or one region. */
@@ -8,18 +9,17 @@ export interface Scope {
   id: string;
   values: Map<string, GraphValue>;
   outer: Scope | null;
+  /** The id of the local function that it is in, or else empty. */
+  root: string;
 }
 
-export interface ValueName {
-  name: string;
-  /** The graph that defines it; missing for the main graph. */
-  graph?: string;
-}
+/** A value in all its iterations. Without a graph it is the main graph's. */
+export type ValueName = Omit<ValueId, 'iteration'>;
 
 export interface IndexedGraph {
   view: View;
   graph: Graph;
-  /** With those in regions. */
+  /** With those in regions and local functions. */
   nodes: GraphNode[];
   scopeOf: Map<GraphNode, Scope>;
   /** The ONNX value that each one is. Those that only the IR has are missing. */
@@ -28,10 +28,12 @@ export interface IndexedGraph {
   valuesByKey: Map<string, GraphValue>;
   /** By the id of an ONNX node. */
   bySource: Map<string, GraphNode[]>;
+  /** By id, the same tables with a local function's body as the graph to draw. */
+  functions: Map<string, IndexedGraph>;
 }
 
-export function keyOf({ name, graph = '' }: ValueName): string {
-  return `${graph}\0${name}`;
+export function keyOf({ name, graph }: ValueName): string {
+  return valueKey({ name, graph });
 }
 
 export function indexGraph(view: View, graph: Graph): IndexedGraph {
@@ -43,12 +45,13 @@ export function indexGraph(view: View, graph: Graph): IndexedGraph {
     names: new Map(),
     valuesByKey: new Map(),
     bySource: new Map(),
+    functions: new Map(),
   };
-  const add = ({ nodes, values }: Graph, id: string, outer: Scope | null) => {
-    const scope = { id, outer, values: new Map(values.map((value) => [value.id, value])) };
+  const add = ({ id = '', nodes, values }: Graph, outer: Scope | null) => {
+    const scope = { id, outer, root: outer?.root ?? id, values: new Map(values.map((value) => [value.id, value])) };
     for (const value of values) {
       if (value.name === null) continue;
-      const name = { name: value.name, graph: (view === 'onnx' ? id : '') || undefined };
+      const name = { name: value.name, graph: view === 'onnx' ? id : value.graph };
       indexed.names.set(value, name);
       indexed.valuesByKey.set(keyOf(name), value);
     }
@@ -57,10 +60,14 @@ export function indexGraph(view: View, graph: Graph): IndexedGraph {
       indexed.scopeOf.set(node, scope);
       for (const source of node.sources)
         if (!indexed.bySource.get(source)?.push(node)) indexed.bySource.set(source, [node]);
-      for (const region of node.regions) add(region, `${node.id}/${region.name}`, scope);
+      for (const region of node.regions) add(region, scope);
     }
   };
-  add(graph, '', null);
+  add(graph, null);
+  for (const body of graph.functions ?? []) {
+    add(body, null);
+    indexed.functions.set(body.id ?? '', { ...indexed, graph: body });
+  }
   return indexed;
 }
 

@@ -71,6 +71,10 @@ export async function openModel(
   addGraph('onnx', graph);
   await resetInputs(model.inputs);
   await onLoad?.(model);
+  await convertModel(model, task);
+}
+
+async function convertModel(model: Model, task: Task): Promise<void> {
   if (model.unsupported.length) {
     const names = formatNames(model.unsupported.map(({ op }) => op));
     throw new Error(

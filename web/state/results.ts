@@ -1,10 +1,10 @@
 // The last run as one record, and what it says by node and by value.
 import { computed } from '@preact/signals';
 import type { Program, Trace, Value } from 'onnxlens';
-import { iterationCounts, stepStatistics, type SavedTrace } from 'onnxlens/inspect';
+import { runsOfGraphs, stepStatistics, type SavedTrace } from 'onnxlens/inspect';
 import { keyOf } from './indexed-graph.ts';
 import type { Given } from './inputs.ts';
-import { graphs } from './model.ts';
+import { program } from './model.ts';
 import { modelSignal } from './per-model.ts';
 
 /** Nothing in it changes afterwards. Whatever shows a run reads this, never the inputs or options in the panels. */
@@ -67,6 +67,11 @@ export const statisticsByValue = computed(
     ),
 );
 
-export const iterationsByValue = computed(
-  () => graphs.value.onnx && iterationCounts(graphs.value.onnx.graph, results.value?.trace.steps ?? []),
-);
+export const runsByGraph = computed(() => runsOfGraphs(results.value?.trace.steps ?? []));
+
+/** A run may add to them, so they are read again after each. An open dimension has its field among the inputs instead. */
+export const warnings = computed(() => {
+  const run = results.value;
+  const all = (run?.isSaved === false ? run.program : program.value)?.warnings ?? [];
+  return all.filter((warning) => !warning.endsWith('each run takes its size from the feed'));
+});

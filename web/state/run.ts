@@ -10,8 +10,6 @@ import { results, setResults, type LiveRun } from './results.ts';
 import { startTask, type Task } from './tasks.ts';
 import { colouring } from './view.ts';
 
-const QUICK_RUN_MS = 500;
-
 /** What the next run is asked for. It goes back to what the table shows if that run does not finish. */
 export const timeFused = modelSignal(false);
 /** How the latest attempt ended, if it left no results. `node` is the one that failed. */
@@ -39,15 +37,8 @@ function blameGeneratedInputs(error: unknown): never {
 async function recordRun(converted: Program, task: Task): Promise<LiveRun> {
   const inputs = await settledFeeds();
   const made = { isSaved: false, program: converted, inputs, given: given.value, fused: timeFused.value } as const;
-  const record = () =>
-    converted.trace(inputs, { fused: made.fused, signal: task.signal, onProgress: task.stage('Running') });
-  const start = performance.now();
-  let trace = await record().catch(blameGeneratedInputs);
-  // The first times are mostly the browser compiling the engine, so a quick first run is repeated.
-  if (!results.value && performance.now() - start < QUICK_RUN_MS) {
-    trace.dispose();
-    trace = await record();
-  }
+  const options = { fused: made.fused, signal: task.signal, onProgress: task.stage('Running') };
+  const trace = await converted.trace(inputs, options).catch(blameGeneratedInputs);
   await pace();
   return { ...made, trace };
 }

@@ -7,6 +7,8 @@ export type View = keyof typeof VIEW_NAMES;
 export type Colouring = 'operator' | 'time' | 'range' | 'harm' | 'error';
 
 export const view = modelSignal<View>('onnx');
+/** The id of the local function that the ONNX view shows; empty for the main graph. */
+export const openFunction = modelSignal('');
 export const colouring = modelSignal<Colouring>('operator');
 export const resultsTab = modelSignal<'operators' | 'cost' | 'compare'>('operators');
 export const grouped = signal(true);

@@ -17,9 +17,8 @@ import {
 import { useCallback, useLayoutEffect, useState } from 'preact/hooks';
 import { OutOfDate } from '../results/OutOfDate.tsx';
 import { download } from '../state/export.ts';
-import { iterationsByValue } from '../state/results.ts';
-import { inspected, type Inspected } from '../state/selection.ts';
-import { fetchValue, sourceOfValue } from '../state/values.ts';
+import { chooseIteration, inspected, type Inspected } from '../state/selection.ts';
+import { fetchValue, iterationsOf, sourceOfValue } from '../state/values.ts';
 import { Facts, Icon, NumberField, Segments } from '../ui/controls.tsx';
 import { useAsync } from '../ui/use-async.ts';
 import { Grid } from './Grid.tsx';
@@ -149,23 +148,21 @@ function MapEntries({ entries }: { entries: Extract<Value, Map<unknown, unknown>
 }
 
 export function TensorViewer({ wanted }: { wanted: Inspected }) {
-  const { name } = wanted;
-  const iterations = Math.max(1, iterationsByValue.value?.get(name) ?? 1);
+  const { name, graph, attributeOf } = wanted;
+  const iterations = iterationsOf(wanted);
   const iteration = Math.min(wanted.iteration ?? 0, iterations - 1);
   const [item, setItem] = useState(0);
   const source = sourceOfValue(wanted);
-  const absence =
-    source.kind === 'failure' ? 'The node that makes this value failed.' : 'Run the model to see this value.';
   const { result, error, isPending } = useAsync(
     useCallback(
       async (abort: AbortSignal) => {
-        const value = await fetchValue(source, name, iteration);
+        const value = await fetchValue(source, { name, graph, iteration, attributeOf });
         const length = Array.isArray(value) ? value.length : 0;
         const part = Array.isArray(value) ? value.at(Math.min(item, length - 1)) : value;
         const tensor = isTensor(part) ? part : tensorsIn(part ?? null).at(0);
-        return { name, value, length, part, shown: tensor && (await describeTensor(tensor, abort)) };
+        return { name, length, part, shown: tensor && (await describeTensor(tensor, abort)) };
       },
-      [name, iteration, item, source.kind, source.from],
+      [name, graph, attributeOf, iteration, item, source.kind, source.from],
     ),
   );
 
@@ -173,7 +170,7 @@ export function TensorViewer({ wanted }: { wanted: Inspected }) {
     <section class="tensor" aria-label="Tensor" aria-busy={isPending}>
       <h2>Tensor</h2>
       <p class="name">
-        {name} {wanted.graph && <small>in {wanted.graph}</small>}
+        {name} {graph && <small>in {graph}</small>}
       </p>
       {source.kind === 'run' && <OutOfDate />}
       {iterations > 1 && (
@@ -181,7 +178,9 @@ export function TensorViewer({ wanted }: { wanted: Inspected }) {
           label={`Iteration, 0 to ${String(iterations - 1)}`}
           value={iteration}
           max={iterations - 1}
-          onChange={(next) => (inspected.value = { ...wanted, iteration: next })}
+          onChange={(next) => {
+            chooseIteration(wanted, next);
+          }}
         />
       )}
       {error && (
@@ -197,7 +196,7 @@ export function TensorViewer({ wanted }: { wanted: Inspected }) {
           onChange={setItem}
         />
       )}
-      {result && !result.shown && <p class="muted">{result.value === undefined ? absence : 'This value is empty.'}</p>}
+      {result && !result.shown && <p class="muted">This value is empty.</p>}
       {result?.part instanceof Map ? (
         <MapEntries entries={result.part} />
       ) : (

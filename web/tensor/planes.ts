@@ -84,11 +84,13 @@ function sample(tensor: Tensor, planes: Planes, plane: number, { width, height }
 
 /** Sampling would pass over a lone NaN, so every element is looked at. */
 function markNotFinite(values: Float64Array, tensor: Tensor, planes: Planes, plane: number, image: ImageData): void {
+  // The last pixel that samples this element or one before it.
+  const pixelOf = (at: number, length: number, pixels: number) => Math.ceil(((at + 1) * pixels) / length) - 1;
   for (let y = 0; y < planes.height; y++) {
     const row = rowOf(tensor, planes, plane, y);
-    const line = Math.floor((y * image.height) / planes.height) * image.width;
+    const line = pixelOf(y, planes.height, image.height) * image.width;
     for (let x = 0; x < planes.width; x++) {
-      if (!Number.isFinite(row[x * planes.stride])) values[line + Math.floor((x * image.width) / planes.width)] = NaN;
+      if (!Number.isFinite(row[x * planes.stride])) values[line + pixelOf(x, planes.width, image.width)] = NaN;
     }
   }
 }

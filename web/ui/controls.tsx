@@ -107,7 +107,7 @@ export function NumberField({ label, value, max, step = 1, onChange }: NumberFie
   const isBeingTyped = field.current !== null && field.current === document.activeElement;
   return (
     <label class="field">
-      <span title={label}>{label}</span>
+      <span title={label}>{label.split(/(?<=_)/).map((word, index) => [word, <wbr key={index} />])}</span>
       <input
         ref={field}
         type="number"
