@@ -2,7 +2,8 @@ import { formatCount } from 'onnxlens/inspect';
 import { useState } from 'preact/hooks';
 import { exportChromeTrace, exportCsv, exportTrace } from './state/export.ts';
 import { openFiles } from './state/files.ts';
-import { opened, program } from './state/model.ts';
+import { dialect, opened, program } from './state/model.ts';
+import { chooseDialect } from './state/open.ts';
 import { results, warnings } from './state/results.ts';
 import { run } from './state/run.ts';
 import { inspectValue } from './state/selection.ts';
@@ -99,6 +100,17 @@ export function Message() {
   return (
     <div class={`message ${kind}`} role={kind === 'error' ? 'alert' : 'status'}>
       <p>{text}</p>
+      {text.includes('the dialect "onnxruntime"') && opened.value?.model && dialect.value === 'onnx' && (
+        <button
+          type="button"
+          class="inline"
+          onClick={() => {
+            chooseDialect('onnxruntime');
+          }}
+        >
+          Use that dialect
+        </button>
+      )}
       <IconButton icon="close" label="Dismiss" onClick={() => (message.value = null)} />
     </div>
   );
@@ -115,6 +127,7 @@ export function Header() {
         <b>{opened.value?.name}</b>{' '}
         <span class="muted">
           {opened.value?.isExample && 'An example. Drop your own model here: it never leaves this machine.'}
+          {dialect.value === 'onnxruntime' && 'in onnxruntime’s dialect'}
           {opened.value?.model === null && 'Saved trace'}
         </span>
       </p>

@@ -54,6 +54,15 @@ const pathOf = writeModels({
       node('Sin', ['square'], ['y']),
     ],
   }),
+  // ONNX runs its own Relu here, and onnxruntime the function.
+  'shadow.onnx': model({
+    inputs: { x: floats(1) },
+    outputs: ['y'],
+    nodes: [node('Relu', ['x'], ['y'])],
+    functions: [
+      { name: 'Relu', input: ['a'], output: ['b'], node: [node('Neg', ['a'], ['b'])], opset_import: [{ version: 21 }] },
+    ],
+  }),
   'conv.onnx': model({
     inputs: { x: floats(1, 8, 10, 10) },
     outputs: ['y'],
@@ -172,4 +181,22 @@ walk('costs and algorithms are listed, and the details follow the view', '/model
     await page.getByLabel('Search nodes').fill(query);
     await page.getByRole('option', { name: /Conv first/ }).waitFor();
   }
+});
+
+walk('warnings are in view, and the dialect is switched for one model', '/models/shadow.onnx', async (controls) => {
+  const { page, button, run, idle, type, open, rows, outputs } = controls;
+  await type('x', '5');
+  await run();
+  await shows(outputs, /^5$/);
+  await rows.first().click();
+  await button('1 warning').click();
+  await shows(page, 'its own operator');
+  await page.getByLabel('Dialect').selectOption('onnxruntime');
+  await shows(page.getByRole('banner'), 'dialect');
+  await idle();
+  assert.equal(await rows.count(), 0);
+  await run();
+  await shows(outputs, /^-5$/);
+  await open(pathOf('conv.onnx'));
+  assert.equal(await page.getByLabel('Dialect').inputValue(), 'onnx');
 });

@@ -1,7 +1,8 @@
 import { formatBytes, formatCount, formatLarge } from 'onnxlens/inspect';
-import { graphs, opened } from '../state/model.ts';
+import { dialect, graphs, opened } from '../state/model.ts';
+import { chooseDialect } from '../state/open.ts';
 import { warnings as allWarnings } from '../state/results.ts';
-import { Facts } from '../ui/controls.tsx';
+import { Choice, Facts } from '../ui/controls.tsx';
 import { NodeButtons } from './NodeButtons.tsx';
 
 const MAX_WARNINGS = 100;
@@ -30,6 +31,16 @@ export function ModelFacts({ metadata, model }: NonNullable<typeof opened.value>
           text ? [[term, text.slice(0, 200)] as [string, string]] : [],
         )}
       />
+      {model && (
+        <div class="form" title="Whose answer to give where ONNX's specification and onnxruntime differ">
+          <Choice
+            label="Dialect"
+            options={{ onnx: 'ONNX', onnxruntime: 'onnxruntime' }}
+            value={dialect.value}
+            onChange={chooseDialect}
+          />
+        </div>
+      )}
       {model?.unsupported.map(({ op, domain, nodes, reason }) => (
         <div class="card" key={`${domain} ${op} ${reason}`}>
           <p class="error">

@@ -17,7 +17,7 @@ import { isImageFile } from '../inputs/image.ts';
 import { compareResults, comparison, giveReferenceInputs, reference, setReference } from './comparison.ts';
 import { applyInputs } from './input-files.ts';
 import { dataSets, inputInfos } from './inputs.ts';
-import { opened, program } from './model.ts';
+import { dialect, opened, program } from './model.ts';
 import { openModel, openSavedTrace } from './open.ts';
 import { results } from './results.ts';
 import { staleness, traceModel } from './run.ts';
@@ -135,7 +135,7 @@ export function compareWithFiles(files: NamedFile[]): void {
   startTask('Opening', async (task) => {
     if (!program.value && !results.value) throw new Error('There is nothing to compare until a model can be run.');
     const onProgress = downloadProgress(task, 'Opening the reference');
-    setReference(await openReference(files, { signal: task.signal, onProgress }));
+    setReference(await openReference(files, { signal: task.signal, onProgress, convert: { dialect: dialect.value } }));
     resultsTab.value = 'compare';
     await compareWithReference(task);
   });

@@ -1,6 +1,6 @@
 // The open model, or the description of one in a saved trace.
 import { computed, signal } from '@preact/signals';
-import type { Graph, GraphNode, Model, ModelMetadata, Program, UnsupportedOperator } from 'onnxlens';
+import type { Dialect, Graph, GraphNode, Model, ModelMetadata, Program, UnsupportedOperator } from 'onnxlens';
 import type { Stage } from 'onnxlens/inspect';
 import { indexGraph, type IndexedGraph } from './indexed-graph.ts';
 import { modelSignal } from './per-model.ts';
@@ -12,6 +12,7 @@ export const opened = signal<{
   model: Model | null;
   isExample?: boolean;
 } | null>(null);
+export const dialect = modelSignal<Dialect>('onnx');
 export const program = modelSignal<Program | null>(null);
 export const graphs = modelSignal<Partial<Record<View, IndexedGraph>>>({});
 export const shownGraph = computed(() => {

@@ -1,14 +1,16 @@
 // Opening models and saved traces. What was open stays until its successor has loaded.
 import { batch, effect } from '@preact/signals';
-import { load, type Graph, type LoadOptions, type Model, type ModelSource, type Program } from 'onnxlens';
+import { load, type Dialect, type Graph, type LoadOptions, type Model, type ModelSource, type Program } from 'onnxlens';
 import { formatNames, openTrace, pace, withFile, type NamedFile } from 'onnxlens/inspect';
-import { setReference } from './comparison.ts';
+import { reference, setReference } from './comparison.ts';
 import { resetInputs } from './inputs.ts';
-import { addGraph, addIr, drawnGraph, opened, program } from './model.ts';
+import { addGraph, addIr, dialect, drawnGraph, graphs, irLines, opened, program } from './model.ts';
 import { resetModelSignals } from './per-model.ts';
 import { setResults } from './results.ts';
-import { downloadProgress, explain, report, type Task } from './tasks.ts';
-import { colouring } from './view.ts';
+import { unfinished } from './run.ts';
+import { inspectValue } from './selection.ts';
+import { downloadProgress, explain, report, startTask, type Task } from './tasks.ts';
+import { colouring, view } from './view.ts';
 
 const STAGES = ['imported', 'optimized'] as const;
 
@@ -75,18 +77,40 @@ export async function openModel(
 }
 
 async function convertModel(model: Model, task: Task): Promise<void> {
-  if (model.unsupported.length) {
+  // What `unsupported` lists is what ONNX's own rules refuse.
+  if (model.unsupported.length && dialect.value === 'onnx') {
     const names = formatNames(model.unsupported.map(({ op }) => op));
     throw new Error(
       `This model can be viewed but not run. Its unsupported operators are marked in the graph: ${names}.`,
     );
   }
   task.stage('Converting');
-  const converted = await model.convert();
+  const converted = await model.convert({ dialect: dialect.value });
   program.value = converted;
   // The model can run meanwhile.
   fetchIr(converted).catch((error: unknown) => {
     if (program.value === converted) report(error);
+  });
+}
+
+/** Converts the model again. The run and the IR of the other dialect go. */
+export function chooseDialect(chosen: Dialect): void {
+  startTask('Converting', async (task) => {
+    const [model, before] = [opened.value?.model, program.value];
+    if (!model) return;
+    batch(() => {
+      setResults(null);
+      inspectValue(null);
+      if (reference.value?.kind === 'model') setReference(null);
+      dialect.value = chosen;
+      program.value = unfinished.value = null;
+      graphs.value = { onnx: graphs.value.onnx };
+      irLines.value = {};
+      view.value = 'onnx';
+      colouring.value = 'operator';
+    });
+    before?.dispose();
+    await convertModel(model, task);
   });
 }
 
