@@ -89,6 +89,7 @@ test('a reference gives its inputs, and what is not compared is said', async () 
   const { status, stdout, stderr } = await onnxlens('compare sound.pb with_inputs.npz');
   assert.deepEqual([status, stderr], [0, '']);
   assert.match(stdout, /0 of 2 values past.*\nUnused.*"typo"/s);
+  assert.match((await onnxlens('run sound.pb -i samples/a.npz -i x=3')).stderr, /replaces what was given for "x"/);
   assert.deepEqual((await json('compare faulty.onnx sound.pb with_inputs.npz')).unused, ['with_inputs.npz']);
   assert.match(
     (await onnxlens('compare second_set -i x=7')).stdout,
@@ -96,10 +97,11 @@ test('a reference gives its inputs, and what is not compared is said', async () 
   );
 });
 
-test('a reference that cannot be read is named as the reference', async () => {
+test('a reference that cannot be read or checks nothing is refused', async () => {
   const troubles = {
     'config.json': /The reference config\.json is a JSON object/,
     'pointer.onnx': /The reference pointer\.onnx: .*Git LFS/,
+    'samples/a.npz': /No value has the same name on both sides, except inputs/,
     'lost.npz': /The reference lost\.npz/,
   };
   for (const [path, message] of Object.entries(troubles)) {

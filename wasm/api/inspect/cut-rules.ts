@@ -12,18 +12,19 @@ const MOST_MEDIANS = 200;
 const SAMPLES = 10_000;
 /** Another runtime may round several times worse than the two ways of onnxlens differ. */
 const MARGIN = 4;
+/** Fusion that moves an output by more than this share is a fault, which the case is there to show. */
+const MOST_SHARE = 0.02;
 
-function roundingOf(tensor: Tensor): number {
+function magnitudeOf(tensor: Tensor): number {
   const sizes = toNumbers(tensor)
     .map(Math.abs)
     .filter((size) => size > 0 && size < Infinity);
   const stride = Math.ceil(sizes.length / SAMPLES);
   const sample = sizes.filter((_, index) => index % stride === 0).sort();
-  const largest = Math.min(
+  return Math.min(
     sizes.reduce((a, b) => Math.max(a, b), 0),
     MOST_MEDIANS * (sample.at(sample.length / 2) ?? 0),
   );
-  return (ROUNDING[tensor.type] ?? FLOAT32_ROUNDING) * largest;
 }
 
 /** The `atol` with which `actual` would just pass. */
@@ -48,10 +49,11 @@ export interface CutOutput {
 export function rulesForCut(outputs: readonly CutOutput[]): TestRules {
   const floats = outputs.filter(({ expected }) => isFloat(expected.type));
   const rtol = Math.max(DEFAULT_RULES.rtol, ...floats.map(({ expected }) => ROUNDING[expected.type] ?? 0));
-  const limits = floats.flatMap(({ expected, actual, step }) => [
-    roundingOf(expected),
-    1.1 * (step ?? 0),
-    (step ? 1.1 : MARGIN) * neededFor(actual, expected, rtol),
-  ]);
+  const limits = floats.map(({ expected, actual, step }) => {
+    const magnitude = magnitudeOf(expected);
+    const rounding = (ROUNDING[expected.type] ?? FLOAT32_ROUNDING) * magnitude;
+    const fusion = Math.min((step ? 1.1 : MARGIN) * neededFor(actual, expected, rtol), MOST_SHARE * magnitude);
+    return Math.max(rounding, fusion, 1.1 * (step ?? 0));
+  });
   return { rtol, atol: Number(Math.max(DEFAULT_RULES.atol, ...limits).toPrecision(2)) };
 }

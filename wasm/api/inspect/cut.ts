@@ -3,7 +3,7 @@ import { invalidInput } from '../errors.ts';
 import { encodeValue } from '../codec.ts';
 import { load } from '../loading/load.ts';
 import type { Model } from '../model.ts';
-import type { Graph, GraphNode, Tensor, ValueInfo } from '../types.ts';
+import type { Dialect, Graph, GraphNode, Tensor, ValueInfo } from '../types.ts';
 import type { TraceValues } from './compare.ts';
 import { rulesForCut } from './cut-rules.ts';
 import { isTensor, toNumbers } from './values.ts';
@@ -49,9 +49,9 @@ function planCut(scopes: Graph[], wanted: ReadonlySet<string>) {
   };
 }
 
-async function runOnce(bytes: Uint8Array, inputs: Tensor[]): Promise<Record<string, Tensor>> {
+async function runOnce(bytes: Uint8Array, inputs: Tensor[], dialect?: Dialect): Promise<Record<string, Tensor>> {
   const model = await load(bytes);
-  const program = await model.convert().finally(() => {
+  const program = await model.convert({ dialect }).finally(() => {
     model.dispose();
   });
   return program.run(inputs).finally(() => {
@@ -62,11 +62,13 @@ async function runOnce(bytes: Uint8Array, inputs: Tensor[]): Promise<Record<stri
 /**
  * The files of the folder, by path. Its inputs and expected outputs are the traced values, and `data.json` states its
  * tolerance. Nodes of one branch of an If are cut out of that branch; a node inside a Loop brings the whole Loop.
+ * `dialect` is the one that the trace was made in.
  */
 export async function cutNodes(
   model: Model,
   trace: TraceValues,
   nodeIds: readonly string[],
+  { dialect }: { dialect?: Dialect } = {},
 ): Promise<Record<string, Uint8Array>> {
   const graph = await model.graph();
   const known = new Set(nodesIn(graph).map(({ id }) => id));
@@ -113,7 +115,7 @@ export async function cutNodes(
     const [scale] = await tensorsOf([last.inputs[1] ?? '']);
     return toNumbers(scale).reduce((a, b) => Math.max(a, b), 0);
   }
-  const actual = await runOnce(bytes, inputs);
+  const actual = await runOnce(bytes, inputs, dialect);
   const judged = [];
   for (const [index, name] of cut.outputs.entries())
     judged.push({ expected: outputs[index], actual: actual[name], step: await stepOf(name) });

@@ -28,7 +28,7 @@ export async function openReference(
   given: readonly NamedFile[],
   options: Pick<LoadOptions, 'signal' | 'onProgress'> & { convert?: ConvertOptions } = {},
 ): Promise<Reference & { dispose(): void }> {
-  if (given.length === 0) throw invalidInput('No file was given as the reference');
+  if (given.length === 0) throw invalidInput('The reference has no model, saved trace or file of values');
   const name = given.length > 1 ? `${String(given.length)} files` : baseName(given[0].path);
   const files = await withFile(given.length > 1 ? name : given[0].path, 'reference', () => unpackFiles(given));
   const dispose = () => undefined;

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
-import { OnnxLensError, type ValueInfo } from 'onnxlens';
+import { OnnxLensError } from 'onnxlens';
 import {
   compareRun,
   DEFAULT_TOLERANCE,
   extensionOf,
+  filesOfKind,
   inputsOfReference,
   openReference,
   openTrace,
@@ -18,7 +19,7 @@ import {
 import type { OpenedModel } from 'onnxlens/read';
 import { printJson, withProgress } from '../terminal.ts';
 import { printComparison } from './comparison-report.ts';
-import { fileAt, filesAt, isFolder, isSavedTrace, kindAt, testCaseAt } from './files.ts';
+import { fileAt, filesAt, filesIn, isFolder, isSavedTrace, kindAt, testCaseAt } from './files.ts';
 import { readFeeds } from './feeds.ts';
 import { addCommand, addRunOptions, convertModel, loadModel, openModelAt, type ModelOptions } from './model-options.ts';
 
@@ -53,13 +54,20 @@ async function referenceAt(paths: string[], options: ModelOptions): Promise<Refe
 }
 
 /** The data sets in a backend-test folder, or the files of a folder; none unless each gives every input. */
-async function wholeSetsAt(path: string, inputs: readonly ValueInfo[]): Promise<InputSets> {
+async function wholeSetsAt(path: string, opened: OpenedModel, options: ModelOptions): Promise<InputSets> {
   if (!existsSync(path)) return [];
+  const { inputs } = opened.model;
+  const sets = [];
+  const media = await filesOfKind(isFolder(path) ? await filesIn(path) : [await fileAt(path)], 'picture', 'sound');
   const testCase = await testCaseAt(path);
+  if (media.length > 0 && !testCase) {
+    for (const { path: name } of media)
+      sets.push({ name, inputs: (await readFeeds(opened, { ...options, input: [name] })).feeds });
+    if (!isFolder(path)) return sets;
+  }
   const groups = testCase
     ? testCase.dataSets.map(({ name, inputs: files }) => ({ name: join(path, name), files }))
     : (await filesAt(path)).map((file) => ({ name: file.path, files: [file] }));
-  const sets = [];
   for (const { name, files } of groups) {
     // What is wrong with a file is said when it is read as part of one set.
     const values = await readInputs(inputs, files).catch((error: unknown) => {
@@ -83,9 +91,9 @@ async function inputSetsFor(
   const known = (options.input ?? options.text) ? null : await inputsOfReference(reference, inputs);
   if (known) return [{ name: reference.name, inputs: known }];
   const input = options.input ?? (!options.text && (await testCaseAt(path)) ? [path] : []);
-  if (reference.kind === 'model') {
-    const sets = await Promise.all(input.map((argument) => wholeSetsAt(argument, inputs)));
-    if (sets.flat().length > 1 && sets.every(({ length }) => length > 0)) return sets.flat();
+  if (reference.kind === 'model' && !options.text && (input.length > 1 || input.some(isFolder))) {
+    const sets = await Promise.all(input.map((argument) => wholeSetsAt(argument, opened, options)));
+    if (sets.every(({ length }) => length > 0)) return sets.flat();
   }
   return [{ name: 'the inputs', inputs: (await readFeeds(opened, { ...options, input })).feeds }];
 }

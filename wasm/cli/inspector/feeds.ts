@@ -79,7 +79,11 @@ export async function readFeeds(opened: OpenedModel, options: FeedOptions): Prom
   for (const argument of input) {
     const source = await readSource(inputs, argument);
     if ('item' in source) items.push(source.item);
-    else values = { ...values, ...source.values };
+    else {
+      const again = Object.keys(source.values).filter((name) => Object.hasOwn(values, name));
+      if (again.length) note(`--input ${argument.slice(0, 60)} replaces what was given for ${formatNames(again)}`);
+      values = { ...values, ...source.values };
+    }
   }
   const sample = await readSample(opened, items, { values, dims: dim, columns, decimal });
   for (const line of sample.notes) note(line);

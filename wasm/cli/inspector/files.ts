@@ -46,7 +46,7 @@ export async function isSavedTrace(path: string): Promise<boolean> {
   return kind === 'trace' || (kind !== 'model' && extensionOf(path) === TRACE_EXTENSION);
 }
 
-async function filesIn(folder: string): Promise<NamedFile[]> {
+export async function filesIn(folder: string): Promise<NamedFile[]> {
   const paths = (await readdir(folder).catch(failure('read', folder))).sort().map((name) => join(folder, name));
   return Promise.all(paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile()).map(fileAt));
 }

@@ -109,10 +109,10 @@ function printSummary(trace: Trace | SavedTrace): void {
 
 async function writeFromModel(
   run: TracedRun,
-  { save: path, budget, cut, cutTo = 'cut' }: TraceCommandOptions,
+  { save: path, budget, cut, cutTo = 'cut', dialect }: TraceCommandOptions,
 ): Promise<void> {
   if (cut) {
-    for (const [name, bytes] of Object.entries(await cutNodes(run.model, run.trace, cut)))
+    for (const [name, bytes] of Object.entries(await cutNodes(run.model, run.trace, cut, { dialect })))
       await save(join(cutTo, name), bytes);
     note(`Wrote ${cutTo}`);
   }

@@ -91,9 +91,13 @@ export async function findDifferences(
   const reference = isTrace(given) ? await traceSide(given) : recordSide(given);
   const model = await traceSide(trace, (name) => reference.named(name).length > 0 && reference.isRecord);
   const pairs = pairsOf(model, reference, await matchValues(model, reference));
-  if (pairs.length === 0) {
-    const [ours, theirs] = [model, reference].map((side) => formatNames(namesBesides(side, [])));
-    throw invalidInput(`No value has the same name on both sides: ${ours} against ${theirs}`);
+  // Inputs and weights that agree say nothing about what the model computes.
+  if (!pairs.some(({ wire }) => wire.node !== undefined || wire.isOutput)) {
+    const known = pairs.flatMap(({ match }) => [match.wire, match.reference]);
+    const [ours, theirs] = [model, reference].map((side) => formatNames(namesBesides(side, known)));
+    throw invalidInput(
+      `No value has the same name on both sides${known.length ? ', except inputs and weights' : ''}: ${ours} against ${theirs}`,
+    );
   }
   const matches = [...new Set(pairs.map(({ match }) => match))];
   const measured = await measurePairs(model, reference, pairs, partOf(effort, 0, 0.3));
