@@ -39,7 +39,7 @@ export type ByteLimits = Pick<Limits, 'modelBytes' | 'memoryBytes'>;
 export const defaultByteLimits: ByteLimits = { modelBytes: 2 ** 31 - 1, memoryBytes: 2 ** 32 };
 
 export function checkLimits(limits: Partial<Limits>): Record<string, number> {
-  checkOptions('limits', limits, Object.keys(highest) as (keyof Limits)[]);
+  checkOptions('limits', limits, Object.keys(highest));
   const entries = checkEntries('limits', limits).map(([name, given]) => {
     const [value, most] = [checkInteger(`limits.${name}`, given), highest[name as keyof Limits]];
     if (value > most) throw invalidInput(`limits.${name} can be at most ${String(most)}, not ${String(value)}`);
