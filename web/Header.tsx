@@ -1,5 +1,6 @@
 import { formatCount } from 'onnxlens/inspect';
 import { useState } from 'preact/hooks';
+import { HubButton } from './hub/HubButton.tsx';
 import { exportChromeTrace, exportCsv, exportTrace } from './state/export.ts';
 import { openFiles } from './state/files.ts';
 import { dialect, opened, program } from './state/model.ts';
@@ -140,6 +141,7 @@ export function Header() {
         <FileButton label="Open a folder" takes="folder" onFiles={openFiles}>
           Folder…
         </FileButton>
+        <HubButton />
         <SaveMenu />
         <IconButton
           icon="theme"

@@ -70,8 +70,12 @@ async function openExample(task: Task): Promise<void> {
 }
 
 function openFirstModel(): void {
-  const requested = new URLSearchParams(location.search).get('model');
-  startTask('Opening', (task) => (requested === null ? openExample(task) : openAddress(requested, task)));
+  const query = new URLSearchParams(location.search);
+  const requested = query.get('model');
+  startTask('Opening', async (task) => {
+    if (query.has('hub')) await (await import('./hub/variants.ts')).openFromQuery(query, task);
+    else await (requested === null ? openExample(task) : openAddress(requested, task));
+  });
 }
 
 configure({ worker: true, maxThreads: 1 });

@@ -10,9 +10,9 @@ function locate(setting, names) {
   return path;
 }
 
-export function launchChromium() {
+export function launchChromium(flags = []) {
   const executablePath = locate('CHROMIUM', ['chromium', 'chromium-browser', 'google-chrome']);
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic', ...flags] });
 }
 
 /**

@@ -110,8 +110,7 @@ walk(
   async ({ page, button, run, pick, find, tensor }) => {
     await pick('Choose a file for image', join(resnet, 'photograph.png'));
     await run();
-    const labels = JSON.parse(readFileSync(join(resnet, 'labels.json'), 'utf8'));
-    assert.match(labels[await best(page, 'logits').innerText()], /cat|tabby/);
+    assert.equal(await page.getByRole('list', { name: 'Classes' }).locator('b').first().innerText(), 'Egyptian cat');
     await find('Relu');
     await shows(tensor, '1×64×112×112');
     await tensor.getByRole('img', { name: 'Map 15' }).waitFor();

@@ -61,7 +61,7 @@ test("Whisper's features agree with transformers', and its encoder with onnxrunt
   const sound = join(folder, 'speech.wav');
   const { feeds } = await readSample(await open(echo({ input_features: input('float32', 1, 80, 3000) })), sound);
   context.diagnostic(`features: ${assertClose(feeds.input_features.data, arrayIn(folder, 'features.npy').data, 1e-4)}`);
-  const { outputs } = await run('Xenova/whisper-tiny', '-i', sound);
+  const { outputs } = await run('Xenova/whisper-tiny', '-i', sound, '-o', 'last_hidden_state');
   context.diagnostic(
     `outputs: ${assertClose(outputs.last_hidden_state.data, arrayIn(folder, 'encoded.npy').data, 0.01)}`,
   );

@@ -51,6 +51,13 @@ print(json.dumps([sum((getattr(row, field) for row in rows), []) for field in ('
   assert.equal(notes[0], "Text 3 was cut to the model's 512 tokens; 90 were left out");
 });
 
+test('a tokenizer that adds no tokens still joins a pair', async () => {
+  const model = { type: 'BPE', vocab: { a: 0, b: 1 }, merges: [] };
+  const definition = { model, added_tokens: [], normalizer: null, pre_tokenizer: null, decoder: null, post_processor: { type: 'ByteLevel' } };
+  const opened = await open({ 'model.onnx': echo(TOKENS), 'tokenizer.json': JSON.stringify(definition) });
+  assert.deepEqual(numbers((await readSample(opened, { text: 'aa', pair: 'b' })).feeds.input_ids), [0, 0, 1]);
+});
+
 test('each text of a batch gets its classes', async () => {
   const { answers } = await ask(sentimentFolder, [{ text: 'Good film' }, { text: 'bad, BAD film' }]);
   assert.deepEqual(

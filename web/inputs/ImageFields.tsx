@@ -1,47 +1,17 @@
-import type { ValueInfo } from 'onnxlens';
-import { formatNumber, parseNumbers, resolveDims, toNumbers } from 'onnxlens/inspect';
-import { useEffect, useRef } from 'preact/hooks';
-import { dimSizes, giveInput, type Given } from '../state/inputs.ts';
+import { formatNumber, isTensor, parseNumbers, toNumbers } from 'onnxlens/inspect';
+import { normalisationOf, NORMALISATIONS } from 'onnxlens/picture';
+import type { PictureOptions, Reading } from 'onnxlens/read';
+import { changeReading, feeds, readOptions } from '../state/inputs.ts';
 import { Choice } from '../ui/controls.tsx';
-import { imageSize, NORMALISATIONS, resized, type ImageOptions } from './image.ts';
+import { PixelCanvas } from '../ui/PixelCanvas.tsx';
 
-const PREVIEW_SIZE = 256;
-
-interface ImageProps {
-  input: ValueInfo;
-  entry: Extract<Given, { image: ImageBitmap }>;
-}
-
-/** The part of the picture that the model gets, in the proportions of its input. */
-function Preview({ input, entry: { image, options, origin } }: ImageProps) {
-  const canvas = useRef<HTMLCanvasElement>(null);
-  const size = imageSize(resolveDims(input, dimSizes.value), options.layout);
-  const scale = Math.min(1, PREVIEW_SIZE / Math.max(size.width, size.height));
-  const [width, height] = [size.width, size.height].map((length) => Math.max(1, Math.round(length * scale)));
-  useEffect(() => {
-    canvas.current?.getContext('2d')?.putImageData(resized(image, width, height, options), 0, 0);
-  }, [image, options, width, height]);
-  return (
-    <canvas
-      class={size.channels === 1 ? 'preview grey' : 'preview'}
-      ref={canvas}
-      width={width}
-      height={height}
-      role="img"
-      aria-label={origin}
-    />
-  );
-}
-
-export function ImageFields({ input, entry }: ImageProps) {
-  const { options } = entry;
-  const change = (read: () => Partial<ImageOptions>) =>
-    void giveInput(input.name, () => ({ ...entry, options: { ...options, ...read() } }));
+export function ImageFields({ pictures: { input, options, items } }: { pictures: NonNullable<Reading['pictures']> }) {
+  const change = (read: () => Partial<PictureOptions>) =>
+    void changeReading(input, () => ({ picture: { ...readOptions.value.picture, ...read() } }));
   const presets = Object.entries(NORMALISATIONS);
-  const preset = presets.find(
-    ([, { peak, mean, deviation }]) =>
-      String([peak, mean, deviation]) === String([options.peak, options.mean, options.deviation]),
-  )?.[0];
+  const preset = normalisationOf(options);
+  const value = feeds.value[input];
+  const isGrey = isTensor(value) && value.dims.at(options.layout === 'nchw' ? -3 : -1) === 1;
   const numbers = (label: string, key: 'mean' | 'deviation') => (
     <label class="field">
       <span>{label}</span>
@@ -57,7 +27,11 @@ export function ImageFields({ input, entry }: ImageProps) {
   );
   return (
     <>
-      <Preview input={input} entry={entry} />
+      <div class="previews">
+        {items.map(({ name, seen }, index) => (
+          <PixelCanvas key={index} class={isGrey ? 'preview grey' : 'preview'} pixels={seen} label={name} />
+        ))}
+      </div>
       <details>
         <summary>
           Image settings{' '}
@@ -68,10 +42,10 @@ export function ImageFields({ input, entry }: ImageProps) {
         <div class="form">
           <Choice
             label="Resize"
-            options={{ crop: 'Crop the centre', stretch: 'Stretch', pad: 'Pad with black' }}
+            options={{ crop: 'Crop the centre', stretch: 'Stretch', pad: 'Pad', fit: 'Keep its shape' }}
             value={options.resize}
             onChange={(resize) => {
-              change(() => ({ resize }));
+              change(() => ({ resize, cropShare: 1 }));
             }}
           />
           <Choice
@@ -111,7 +85,7 @@ export function ImageFields({ input, entry }: ImageProps) {
           <Choice
             label="Pixels"
             options={{ scaled: 'Bytes / 255', bytes: 'Bytes' }}
-            value={options.peak === 1 ? 'scaled' : 'bytes'}
+            value={options.peak < 255 ? 'scaled' : 'bytes'}
             onChange={(unit) => {
               change(() => ({ peak: unit === 'scaled' ? 1 : 255 }));
             }}

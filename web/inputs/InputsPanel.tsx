@@ -1,28 +1,49 @@
 import type { ValueInfo } from 'onnxlens';
-import { formatType, isTensor, parseInput } from 'onnxlens/inspect';
+import {
+  formatType,
+  isNamedLikeSound,
+  isSampleRate,
+  isTensor,
+  parseInput,
+  pictureLayouts,
+  soundInput,
+  tokenInput,
+} from 'onnxlens/inspect';
 import { useState } from 'preact/hooks';
-import { chooseDataSet, readGiven } from '../state/input-files.ts';
+import { chooseDataSet, giveFileTo, lastTable } from '../state/input-files.ts';
 import {
   dataSets,
+  DIMS,
   dimSizes,
   dismissInputError,
   feeds,
   FILES,
-  given,
   giveInput,
   inputErrors,
   inputInfos,
+  originOf,
   setDim,
   SHAPES,
+  sources,
 } from '../state/inputs.ts';
 import { opened } from '../state/model.ts';
 import { results } from '../state/results.ts';
 import { inspectValue } from '../state/selection.ts';
 import { ValueLink } from '../tensor/ValueLink.tsx';
 import { Choice, FileButton, NumberField } from '../ui/controls.tsx';
-import { imageLayouts } from './image.ts';
-import { ImageFields } from './ImageFields.tsx';
+import { lazy } from '../ui/lazy.tsx';
 import { Pad, takesDigits } from './Pad.tsx';
+
+const ImageFields = lazy(async () => (await import('./ImageFields.tsx')).ImageFields);
+const TextField = lazy(async () => (await import('./TextField.tsx')).TextField);
+const SoundFields = lazy(async () => (await import('./SoundFields.tsx')).SoundFields);
+const TableFields = lazy(async () => (await import('./TableFields.tsx')).TableFields);
+
+function takesSound(input: ValueInfo, inputs: readonly ValueInfo[]): boolean {
+  return (
+    input === soundInput(inputs) && (isNamedLikeSound(input.name) || inputs.some(({ name }) => isSampleRate(name)))
+  );
+}
 
 function InputError({ name }: { name: string }) {
   const error = inputErrors.value.get(name);
@@ -37,7 +58,9 @@ function Input({ input }: { input: ValueInfo }) {
   const { name } = input;
   const [isTyping, setTyping] = useState(false);
   const [draft, setDraft] = useState('');
-  const entry = given.value.get(name);
+  const origin = originOf(name);
+  const { pictures, sound } = sources.value.find(({ reading }) => Object.hasOwn(reading.feeds, name))?.reading ?? {};
+  const isSound = sound ? input === soundInput(inputInfos.value) : takesSound(input, inputInfos.value);
   const value = feeds.value[name];
   const type = (text: string) =>
     void giveInput(name, async () => (text.trim() ? { origin: 'typed', value: await parseInput(input, text) } : null));
@@ -50,26 +73,24 @@ function Input({ input }: { input: ValueInfo }) {
     <div class="card">
       <ValueLink
         name={name}
-        detail={`${formatType(isTensor(value) ? value : input)} · ${entry?.origin ?? 'generated'}`}
+        detail={`${formatType(isTensor(value) ? value : input)} · ${origin ?? 'generated'}`}
         onOpen={() => {
           inspectValue({ name, isNextInput: true });
         }}
       />
-      {entry && 'image' in entry ? (
-        <ImageFields input={input} entry={entry} />
-      ) : (
-        takesDigits(input) && <Pad name={name} />
-      )}
+      {pictures?.input === name ? <ImageFields pictures={pictures} /> : takesDigits(input) && <Pad name={name} />}
+      {input === tokenInput(inputInfos.value) && <TextField name={name} />}
+      {isSound && <SoundFields name={name} sound={sound} />}
       <div class="row start">
         <FileButton
           label={`Choose a file for ${name}`}
           takes="file"
           onFiles={([file]) => {
             setTyping(false);
-            void giveInput(name, () => readGiven(input, file));
+            void giveFileTo(input, file);
           }}
         >
-          {imageLayouts(input).length ? 'Image…' : 'File…'}
+          {pictureLayouts(input).length ? 'Image…' : isSound ? 'Sound…' : 'File…'}
         </FileButton>
         <button
           type="button"
@@ -80,7 +101,7 @@ function Input({ input }: { input: ValueInfo }) {
         >
           Type
         </button>
-        {(entry ?? inputErrors.value.has(name)) && (
+        {(origin ?? inputErrors.value.has(name)) && (
           <button type="button" title="Go back to generated values" onClick={reset}>
             Reset
           </button>
@@ -126,6 +147,9 @@ function DataSetChoice() {
 export function InputsPanel() {
   const saved = results.value?.isSaved ? Object.entries(results.value.inputs) : [];
   const dims = Object.entries(dimSizes.value);
+  const notes = sources.value.flatMap(({ reading }) => reading.notes);
+  // A text or a sound sets the sizes, so its input comes before them.
+  const leading = inputInfos.value.filter((input, _, all) => input === tokenInput(all) || takesSound(input, all));
   return (
     <section class="inputs" tabIndex={-1} aria-labelledby="inputs-title" key={opened.value?.metadata}>
       <h2 id="inputs-title">Inputs</h2>
@@ -145,6 +169,15 @@ export function InputsPanel() {
           <DataSetChoice />
         </div>
       )}
+      {lastTable.value && <TableFields {...lastTable.value} />}
+      {notes.map((note) => (
+        <p key={note} class="muted note">
+          {note}
+        </p>
+      ))}
+      {leading.map((input) => (
+        <Input key={input.name} input={input} />
+      ))}
       {dims.length > 0 && (
         <div class="form dims">
           {dims.map(([name, size]) => (
@@ -152,10 +185,13 @@ export function InputsPanel() {
           ))}
         </div>
       )}
+      <InputError name={DIMS} />
       <InputError name={SHAPES} />
-      {inputInfos.value.map((input) => (
-        <Input key={input.name} input={input} />
-      ))}
+      {inputInfos.value
+        .filter((input) => !leading.includes(input))
+        .map((input) => (
+          <Input key={input.name} input={input} />
+        ))}
       {saved.map(([name, value]) => (
         <div class="card" key={name}>
           <ValueLink name={name} detail={isTensor(value) ? formatType(value) : ''} />

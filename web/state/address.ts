@@ -1,6 +1,7 @@
 // Opens what `?model=` names: a model, a saved trace or a ZIP archive.
 import { OnnxLensError } from 'onnxlens';
 import { baseName, extensionOf, identifyFile, TRACE_EXTENSION } from 'onnxlens/inspect';
+import { companionsAt } from './companions.ts';
 import { takeFiles } from './files.ts';
 import { openModel } from './open.ts';
 import { downloadProgress, explain, type Task } from './tasks.ts';
@@ -54,7 +55,7 @@ async function openByContent(url: URL, task: Task): Promise<void> {
     return blob !== undefined;
   };
   if (['.zip', TRACE_EXTENSION].includes(extensionOf(name)) && (await openArchive())) return;
-  await openModel({ name, source: url }, task).catch(async (error: unknown) => {
+  await openModel({ name, source: url, companions: companionsAt(url) }, task).catch(async (error: unknown) => {
     const isUnreadable = error instanceof OnnxLensError && error.code === 'invalid-model' && error.role === 'model';
     if (!isUnreadable || !(await openArchive())) throw error;
   });

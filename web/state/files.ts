@@ -13,7 +13,7 @@ import {
   unpackFiles,
   type NamedFile,
 } from 'onnxlens/inspect';
-import { isImageFile } from '../inputs/image.ts';
+import { companionsAmong, companionsAt } from './companions.ts';
 import { compareResults, comparison, giveReferenceInputs, reference, setReference } from './comparison.ts';
 import { applyInputs } from './input-files.ts';
 import { dataSets, inputInfos } from './inputs.ts';
@@ -36,19 +36,24 @@ function askForData(model: NamedFile, location: string): string {
 }
 
 /** Files that can only be meant as values. */
-async function plainlyInputs(files: readonly NamedFile[]): Promise<NamedFile[]> {
-  const tensors = await filesOfKind(files, 'npy', 'npz', 'proto', 'trace');
-  return files.filter((file) => tensors.includes(file) || isImageFile(file));
+function plainlyInputs(files: readonly NamedFile[]): Promise<NamedFile[]> {
+  return filesOfKind(files, 'npy', 'npz', 'proto', 'trace', 'picture', 'sound');
 }
 
 /** A model's folder holds all sorts of files, so of those only its data sets are taken. */
 async function applyCompanions(model: NamedFile, others: NamedFile[]): Promise<void> {
   const inSets = findDataSets(others).flatMap(({ inputs, outputs }) => [...inputs, ...outputs]);
   const isFolder = model.path.includes('/');
-  const values = await plainlyInputs(others);
+  const settings = await companionsAmong(others);
+  const tables = isFolder ? [] : others.filter(({ path }) => /\.[ct]sv$/i.test(path));
+  const values = [...(await plainlyInputs(others)), ...tables];
   const rules = others.filter(({ path }) => baseName(path) === 'data.json');
   const taken = inSets.length ? [...inSets, ...rules] : isFolder ? [] : values;
-  noteUnused((isFolder ? values : others).filter((file) => !taken.includes(file)).map(({ path }) => path));
+  noteUnused(
+    (isFolder ? values : others)
+      .filter((file) => !taken.includes(file) && !settings.includes(file))
+      .map(({ path }) => path),
+  );
   await applyInputs(taken);
 }
 
@@ -60,6 +65,7 @@ async function openModelAmong(model: NamedFile, files: NamedFile[], task: Task):
       name: baseName(model.path),
       source: model.blob,
       externalData: externalDataFor(model, files),
+      companions: companionsAt(files, model.path),
       onLoad: ({ externalFiles }) => {
         if (externalFiles.length) withData = { model, files, locations: externalFiles };
         return applyCompanions(
@@ -89,6 +95,10 @@ async function refusalOf(files: NamedFile[]): Promise<Error> {
 export async function takeFiles(chosen: readonly NamedFile[], task: Task): Promise<void> {
   const files = await unpackFiles(chosen);
   if (files.length === 0) return;
+  const models = await filesOfKind(files, 'model');
+  // A repository's folder holds one model in several precisions.
+  if (models.length > 1 && models.every(({ path }) => /(^|\/)onnx\/[^/]+$/.test(path)))
+    return (await import('../hub/variants.ts')).openAmong(files, task);
   const model = await findModel(files);
   if (model) return openModelAmong(model, files, task);
   const waiting = withData;

@@ -2,51 +2,74 @@
 import type { ValueInfo } from 'onnxlens';
 import {
   baseName,
+  filesOfKind,
   findDataSets,
   findTestCase,
-  formatCount,
-  formatNames,
+  pictureLayouts,
   readInput,
   readInputs,
   stemOf,
   type DataSet,
   type NamedFile,
 } from 'onnxlens/inspect';
-import { defaultImageOptions, imageLayouts, isImageFile } from '../inputs/image.ts';
+import { addCompanions, companionsAmong } from './companions.ts';
 import { giveReferenceInputs, reference, setReference } from './comparison.ts';
-import { dataSets, fileInputError, FILES, given, giveInput, inputInfos, type Given } from './inputs.ts';
+import {
+  changeReading,
+  dataSets,
+  fileInputError,
+  FILES,
+  giveInput,
+  giveItems,
+  inputInfos,
+  sizeCache,
+} from './inputs.ts';
+import { modelSignal } from './per-model.ts';
 import { noteUnused, startTask } from './tasks.ts';
 
-export async function readGiven(input: ValueInfo, file: NamedFile): Promise<Given> {
-  const origin = baseName(file.path);
-  if (!isImageFile(file)) return { origin, value: await readInput(input, file) };
-  if (imageLayouts(input).length === 0) throw new Error(`Input "${input.name}" does not have the shape of an image.`);
-  const image = await createImageBitmap(file.blob).catch(() => {
-    throw new Error(`${origin} is not an image that this browser can read.`);
-  });
-  const before = given.value.get(input.name);
-  return { origin, image, options: before && 'image' in before ? before.options : defaultImageOptions(input) };
+const namesOf = (files: readonly NamedFile[]) => files.map(({ path }) => baseName(path)).join(', ');
+
+/** Those that go through the readers of pictures, sound, tables and text. */
+async function rawFilesAmong(files: readonly NamedFile[]): Promise<NamedFile[]> {
+  const raw = await filesOfKind(files, 'picture', 'sound', 'text', 'json');
+  return files.filter((file) => raw.includes(file) || /\.(png|jpe?g|wav|csv|xlsx?)$/i.test(file.path));
 }
 
-/** A picture goes to the input that it is named after, and the others to the remaining inputs in order. */
-async function giveImages(images: readonly NamedFile[]): Promise<void> {
-  if (images.length === 0) return;
-  const inputs = inputInfos.value.filter((info) => imageLayouts(info).length > 0);
-  const paths = formatNames(images.map(({ path }) => path));
-  if (inputs.length === 0)
-    throw new Error(`No input of this model has the shape of an image, so ${paths} has no place.`);
-  if (images.length > inputs.length)
-    throw new Error(`This model takes ${formatCount(inputs.length, 'image')} at a time, but was given ${paths}.`);
-  const named = images.map(({ path }) => inputs.find(({ name }) => stemOf(path) === name));
-  const free = inputs.filter((input) => !named.includes(input));
-  for (const [index, image] of images.entries()) {
-    const input = named[index] ?? free.shift();
-    if (input) await giveInput(input.name, () => readGiven(input, image));
-  }
+/** The last table, kept so that it can be read again once the user has said what was in doubt. */
+export const lastTable = modelSignal<{ place: string; again: () => Promise<void> } | null>(null);
+
+async function giveRaw(place: string, files: readonly NamedFile[], inputOf: (file: NamedFile) => string | undefined) {
+  const again = () =>
+    giveItems(
+      place,
+      namesOf(files),
+      files.map((file) => ({ file, input: inputOf(file) })),
+    );
+  lastTable.value = files.some(({ path }) => /\.[ct]sv$/i.test(path)) ? { place, again } : null;
+  await again();
+}
+
+export async function giveFileTo(input: ValueInfo, file: NamedFile): Promise<void> {
+  if ((await rawFilesAmong([file])).length > 0) return giveRaw(input.name, [file], () => input.name);
+  return giveInput(input.name, async () => ({ origin: baseName(file.path), value: await readInput(input, file) }));
+}
+
+/**
+ * Pictures are a batch, unless the model has several inputs for them. Then each goes to the input that it is named
+ * after, and the others to the remaining inputs in order.
+ */
+async function giveRawFiles(files: readonly NamedFile[]): Promise<void> {
+  const inputs = inputInfos.value.filter((info) => pictureLayouts(info).length > 0).map(({ name }) => name);
+  const pictures = inputs.length > 1 ? await filesOfKind(files, 'picture') : [];
+  const free = inputs.filter((name) => !pictures.some(({ path }) => stemOf(path) === name));
+  const places = new Map(
+    pictures.map((file) => [file, inputs.find((name) => name === stemOf(file.path)) ?? free.shift()]),
+  );
+  if (files.length > 0) await giveRaw(FILES, files, (file) => places.get(file));
 }
 
 async function giveValueFiles(files: readonly NamedFile[]): Promise<void> {
-  const origin = files.map(({ path }) => baseName(path)).join(', ');
+  const origin = namesOf(files);
   const values = await readInputs(inputInfos.value, files, { onUnused: noteUnused });
   for (const [name, value] of Object.entries(values)) await giveInput(name, () => ({ value, origin }));
 }
@@ -70,8 +93,16 @@ async function giveAll(files: readonly NamedFile[]): Promise<void> {
   const testCase = await findTestCase(files);
   const sets = testCase?.dataSets ?? findDataSets(files);
   if (sets.length === 0) {
-    await giveImages(files.filter(isImageFile));
-    return giveValueFiles(files.filter((file) => !isImageFile(file)));
+    const settings = await companionsAmong(files);
+    if (settings.length > 0) {
+      await addCompanions(settings);
+      await sizeCache();
+      await changeReading(FILES);
+    }
+    const others = files.filter((file) => !settings.includes(file));
+    const raw = await rawFilesAmong(others);
+    await giveValueFiles(others.filter((file) => !raw.includes(file)));
+    return giveRawFiles(raw);
   }
   dataSets.value = sets;
   if (testCase) setReference({ kind: 'case', name: 'the expected outputs', testCase });

@@ -2,8 +2,9 @@
 import { batch, effect } from '@preact/signals';
 import { load, type Dialect, type Graph, type LoadOptions, type Model, type ModelSource, type Program } from 'onnxlens';
 import { formatNames, openTrace, pace, withFile, type NamedFile } from 'onnxlens/inspect';
+import { companions, type Companions } from './companions.ts';
 import { reference, setReference } from './comparison.ts';
-import { resetInputs } from './inputs.ts';
+import { resetInputs, sizeCache } from './inputs.ts';
 import { addGraph, addIr, dialect, drawnGraph, graphs, irLines, opened, program } from './model.ts';
 import { resetModelSignals } from './per-model.ts';
 import { setResults } from './results.ts';
@@ -16,7 +17,9 @@ const STAGES = ['imported', 'optimized'] as const;
 
 export interface ModelFiles {
   name: string;
-  source: ModelSource;
+  /** Or what loads it. */
+  source: ModelSource | ((options: LoadOptions) => Promise<Model>);
+  companions?: Companions;
   externalData?: LoadOptions['externalData'];
   isExample?: boolean;
   /** Awaited once the model is the open one and takes inputs, before it is converted. */
@@ -56,11 +59,14 @@ async function fetchIr(converted: Program): Promise<void> {
 }
 
 export async function openModel(
-  { name, source, externalData, isExample, onLoad }: ModelFiles,
+  { name, source, externalData, companions: files, isExample, onLoad }: ModelFiles,
   task: Task,
 ): Promise<void> {
   const onProgress = downloadProgress(task, `Opening ${name}`);
-  const model = await withFile(name, 'model', () => load(source, { externalData, signal: task.signal, onProgress }));
+  const options = { externalData, signal: task.signal, onProgress };
+  const model = await withFile(name, 'model', () =>
+    typeof source === 'function' ? source(options) : load(source, options),
+  );
   let graph: Graph;
   try {
     graph = await model.graph();
@@ -71,7 +77,9 @@ export async function openModel(
   }
   replaceOpened({ name, metadata: model.metadata, model, isExample });
   addGraph('onnx', graph);
+  companions.value = files ?? null;
   await resetInputs(model.inputs);
+  await sizeCache();
   await onLoad?.(model);
   await convertModel(model, task);
 }

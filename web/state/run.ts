@@ -3,7 +3,7 @@ import { batch, computed } from '@preact/signals';
 import { OnnxLensError, type Program } from 'onnxlens';
 import { pace } from 'onnxlens/inspect';
 import { compareResults } from './comparison.ts';
-import { feeds, given, inputErrors, inputInfos, settledFeeds } from './inputs.ts';
+import { feeds, given, inputErrors, inputInfos, originOf, settledFeeds } from './inputs.ts';
 import { program } from './model.ts';
 import { modelSignal } from './per-model.ts';
 import { results, setResults, type LiveRun } from './results.ts';
@@ -27,7 +27,7 @@ function blameGeneratedInputs(error: unknown): never {
   if (
     !(error instanceof OnnxLensError) ||
     error.code !== 'invalid-input' ||
-    given.value.size === inputInfos.value.length
+    inputInfos.value.every(({ name }) => originOf(name) !== undefined)
   )
     throw error;
   const advice = 'Some inputs were generated; the model may need other sizes or values.';

@@ -1,7 +1,8 @@
 import type { Tensor } from 'onnxlens';
 import { coordinatesOf, elementCount, formatElement } from 'onnxlens/inspect';
-import { useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
 import { Choice, NumberField } from '../ui/controls.tsx';
+import { InputContext, tokensAlong } from './labels.ts';
 
 const ROWS = 32;
 const COLUMNS = 16;
@@ -24,6 +25,15 @@ export function Grid({ tensor, start }: { tensor: Tensor; start?: number }) {
       (index, dim, axis) => index * dim + (axis === rowAxis ? row : axis === columnAxis ? column : position[axis]),
       0,
     );
+
+  const reading = useContext(InputContext);
+  const heading = (axis: number | undefined, index: number) => {
+    const token =
+      axis === undefined
+        ? undefined
+        : tokensAlong(reading, dims, axis, axes.includes(0) ? undefined : position[0])?.[index];
+    return token === undefined ? index : `${String(index)} ${token}`;
+  };
 
   const options = Object.fromEntries(dims.map((_, axis) => [axis, `axis ${String(axis)}`]));
   const axisChoice = (label: string, which: number) => {
@@ -65,7 +75,7 @@ export function Grid({ tensor, start }: { tensor: Tensor; start?: number }) {
                 <td />
                 {columns.map((column) => (
                   <th key={column} scope="col">
-                    {column}
+                    {heading(columnAxis, column)}
                   </th>
                 ))}
               </tr>
@@ -74,7 +84,7 @@ export function Grid({ tensor, start }: { tensor: Tensor; start?: number }) {
           <tbody>
             {rows.map((row) => (
               <tr key={row}>
-                <th scope="row">{row}</th>
+                <th scope="row">{heading(rowAxis, row)}</th>
                 {columns.map((column) => {
                   const text = formatElement(tensor, indexOf(row, column));
                   return (

@@ -1,12 +1,16 @@
 import { useSignal } from '@preact/signals';
 import type { Tensor } from 'onnxlens';
 import { formatNumber, pace, type Statistics } from 'onnxlens/inspect';
-import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useCallback, useContext, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Checkbox, NumberField } from '../ui/controls.tsx';
 import { useAsync } from '../ui/use-async.ts';
+import { lazy } from '../ui/lazy.tsx';
+import { InputContext } from './labels.ts';
 import { planeImage, planesOf, RAMPS } from './planes.ts';
 
 const PAGE = 16;
+
+const LabelledMap = lazy(async () => (await import('./LabelledMap.tsx')).LabelledMap);
 
 function Picture({ image, label }: { image: ImageData; label: string }) {
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -72,6 +76,7 @@ export function Maps({ tensor, figures: { min, max, nan, inf }, start = 0 }: Map
     setFrom(isEnlarged ? plane - (plane % PAGE) : plane);
     setEnlarged(!isEnlarged);
   };
+  const reading = useContext(InputContext);
   const extent = Math.max(high, -low);
   const ends =
     isShared || count === 1
@@ -93,7 +98,19 @@ export function Maps({ tensor, figures: { min, max, nan, inf }, start = 0 }: Map
               toggle(plane);
             }}
           >
-            <Picture image={image} label={`Map ${String(plane)}`} />
+            {reading && images.length === 1 ? (
+              <LabelledMap
+                reading={reading}
+                dims={dims}
+                channelsLast={channelsLast}
+                share={plane / count}
+                image={image}
+              >
+                <Picture image={image} label={`Map ${String(plane)}`} />
+              </LabelledMap>
+            ) : (
+              <Picture image={image} label={`Map ${String(plane)}`} />
+            )}
           </button>
         ))}
       </div>
@@ -102,6 +119,9 @@ export function Maps({ tensor, figures: { min, max, nan, inf }, start = 0 }: Map
         <span style={{ background: `linear-gradient(90deg,${gradient})` }} />
         {ends[1]}
       </p>
+      {images.length > 1 && dims.length > 2 && (reading?.text ?? reading?.pictures) && (
+        <p class="muted">Click a map to see it {reading?.pictures ? 'over the picture' : 'with its tokens'}.</p>
+      )}
       {!isAllFinite && <p class="muted">NaN and infinity are green.</p>}
       <div class="row start">
         {count > 1 && <Checkbox label="One scale for all" state={sharesScale} />}

@@ -23,6 +23,7 @@ import { Facts, Icon, NumberField, Segments } from '../ui/controls.tsx';
 import { useAsync } from '../ui/use-async.ts';
 import { Grid } from './Grid.tsx';
 import { Histogram } from './Histogram.tsx';
+import { InputContext, readingBehind } from './labels.ts';
 import { Maps } from './Maps.tsx';
 import { TopValues } from './TopValues.tsx';
 
@@ -200,7 +201,11 @@ export function TensorViewer({ wanted }: { wanted: Inspected }) {
       {result?.part instanceof Map ? (
         <MapEntries entries={result.part} />
       ) : (
-        result?.shown && <TensorViews name={result.name} {...result.shown} seeksNaN={wanted.seeksNaN ?? false} />
+        result?.shown && (
+          <InputContext.Provider value={readingBehind(source, wanted)}>
+            <TensorViews name={result.name} {...result.shown} seeksNaN={wanted.seeksNaN ?? false} />
+          </InputContext.Provider>
+        )
       )}
     </section>
   );

@@ -156,6 +156,6 @@ export const boxes: Interpretation = {
         .map((box) => ({ ...onOriginal(box, picture), label: labelOf(box.index) }));
     });
     const how = `${layout.how}, from ${String(Math.round(100 * threshold))}%${caveat}`;
-    return { kind: 'boxes', rows, how, partners: layout.partners };
+    return { kind: 'boxes', threshold, rows, how, partners: layout.partners };
   },
 };

@@ -41,6 +41,6 @@ export const activity: Interpretation = {
       if (isActive) spans[spans.length - 1].end = (index + 1) * seconds;
     }
     const how = `the probability of speech in each ${String(Math.round(1000 * seconds))} ms, from ${String(Math.round(100 * threshold))}%`;
-    return { kind: 'activity', seconds, probabilities, spans, how };
+    return { kind: 'activity', threshold, seconds, probabilities, spans, how };
   },
 };

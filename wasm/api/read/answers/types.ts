@@ -27,14 +27,20 @@ export type Content =
   | { kind: 'token-labels'; rows: { tokens: (Ranked & { token: string })[]; entities: Entity[] }[] }
   | { kind: 'span'; rows: { text: string; probability: number }[] }
   | { kind: 'embedding'; rows: Float32Array[]; similarities: number[][] }
-  | { kind: 'boxes'; rows: Box[][] }
+  | { kind: 'boxes'; threshold: number; rows: Box[][] }
   | {
       kind: 'mask';
       rows: { pixels: Pixels; classes: (Omit<Ranked, 'probability'> & { share: number; colour: number[] })[] }[];
     }
   | { kind: 'picture'; rows: Pixels[] }
   | { kind: 'sound'; rows: Sound[] }
-  | { kind: 'activity'; seconds: number; probabilities: number[]; spans: { start: number; end: number }[] }
+  | {
+      kind: 'activity';
+      threshold: number;
+      seconds: number;
+      probabilities: number[];
+      spans: { start: number; end: number }[];
+    }
   | { kind: 'predictions'; header: string[]; inputColumns: number; rows: (string | number)[][] };
 
 export type AnswerKind = Content['kind'];

@@ -16,6 +16,7 @@ interface Library {
 
 interface Joined {
   tokens: string[];
+  tokens_pair?: string[] | null;
   token_type_ids?: number[];
 }
 
@@ -66,8 +67,13 @@ function truncatedLengths(first: number, second: number, room: number): [number,
 }
 
 function encode(library: Library, { text, pair }: Text, maxLength: number): Encoding {
-  const join = (first: string[], second: string[] | null): Joined =>
-    library.post_processor?.(first, second, true) ?? { tokens: [...first, ...(second ?? [])] };
+  const join = (first: string[], second: string[] | null): Joined => {
+    const joined = library.post_processor?.(first, second, true) ?? { tokens: first, tokens_pair: second };
+    // A processor that adds no tokens, as GPT-2's, hands the second text back apart.
+    const rest = joined.tokens_pair ?? [];
+    const types = joined.token_type_ids ?? [...joined.tokens.map(() => 0), ...rest.map(() => 1)];
+    return { tokens: [...joined.tokens, ...rest], token_type_ids: types };
+  };
   const [first, second] = [library.tokenize(text), pair ? library.tokenize(pair) : null];
   const room = Math.max(0, maxLength - join([], second && []).tokens.length);
   const lengths = truncatedLengths(first.length, second?.length ?? 0, room);
