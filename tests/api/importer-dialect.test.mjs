@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import * as ort from 'onnxlens/ort';
-import { dataType, encode, f32, graph, i64, model, node, tensorProto, u8 } from '../support/onnx.mjs';
+import { dataType, encode, f32, graph, i64, model, node, str, tensorProto, u8 } from '../support/onnx.mjs';
 import { assertClose } from '../support/operator-table.mjs';
 import { oneNode, runHere, runOnPeer } from '../support/peer-model.mjs';
 import { cli, execute, scratchFolder } from '../support/project.mjs';
@@ -124,6 +124,46 @@ const differing = {
     /negative step/,
   ],
   'NonZero of a scalar': [oneNode('NonZero', [f32(1)]), /scalar/],
+  'StringSplit of an empty text': [
+    oneNode('StringSplit', [str(['', 'a,b'])], { delimiter: ',' }, { results: 2 }),
+    /empty text/,
+    true,
+  ],
+  'TfIdfVectorizer with weights and columns out of order': [
+    oneNode('TfIdfVectorizer', [i64([5, 6, 6, 7, 7, 7])], {
+      mode: 'TFIDF',
+      min_gram_length: 1,
+      max_gram_length: 1,
+      max_skip_count: 0,
+      ngram_counts: [0],
+      ngram_indexes: [1, 2, 0],
+      pool_int64s: [5, 6, 7],
+      weights: [0.5, 1.5, 2.5],
+    }),
+    /order of the pool/,
+  ],
+  'trees that score both of two classes': [
+    oneNode(
+      'ai.onnx.ml:TreeEnsembleClassifier',
+      [f32([[1]])],
+      {
+        nodes_treeids: [0],
+        nodes_nodeids: [0],
+        nodes_featureids: [0],
+        nodes_modes: ['LEAF'],
+        nodes_values: [0.5],
+        nodes_truenodeids: [0],
+        nodes_falsenodeids: [0],
+        class_treeids: [0, 0],
+        class_nodeids: [0, 0],
+        class_ids: [0, 1],
+        class_weights: [0.75, 0.25],
+        classlabels_int64s: [0, 1],
+      },
+      { results: 2, opsets: { 'ai.onnx.ml': 3 } },
+    ),
+    /two scored classes/,
+  ],
   // Only unusual data shows these two, so they give no warning.
   'an infinity in Clip without an upper bound': [oneNode('Clip', [f32([-1, Infinity]), f32(0)])],
   'MeanVarianceNormalization of tiny values': [oneNode('MeanVarianceNormalization', [f32([1e-9, 3e-9], [1, 1, 1, 2])])],

@@ -195,11 +195,16 @@ void tree_classifier(OnnxNode& node) {
   const Tensor thresholds = older_doubles(node, "nodes_values");
   const Tensor base = older_doubles(node, "base_values");
   Trees trees = older_trees(node, thresholds, "class");
-  const bool has_one_score =
-      std::ranges::all_of(trees.weights, [](const Trees::Weight& weight) { return weight.target == 0; });
+  const auto is_for_first = [](const Trees::Weight& weight) { return weight.target == 0; };
+  const bool has_one_score = std::ranges::all_of(trees.weights, is_for_first);
   if (labels.size() != 2 || !has_one_score) {
     trees.targets = labels.dims()[0];
-    return classify(node, labels, older_scores(node, trees, base), transform);
+    const bool scores_both = labels.size() == 2 && base.size() == 0 && std::ranges::any_of(trees.weights, is_for_first);
+    const Expr scores = older_scores(node, trees, base);
+    if (scores_both &&
+        node.site().differs("of two scored classes, onnxruntime picks the second if its score is positive"))
+      return set_classes(node, labels, binary_winners(scores.slice(1, 1, 2), 0), scores, transform);
+    return classify(node, labels, scores, transform);
   }
   // Exporters give a binary classifier one score, which is for the second class though it is filed under the first.
   // Boosting makes it a margin, and a forest a probability.

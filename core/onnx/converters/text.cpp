@@ -1,6 +1,9 @@
 // Operators on strings and tokens.
 #include "ops/text/text.h"
 
+#include <algorithm>
+#include <cstring>
+
 #include "onnx/converters/ml_common.h"
 #include "ops/text/ngrams.h"
 
@@ -10,7 +13,8 @@ namespace {
 void string_concat(OnnxNode& node) { node.become(string_concat_op(), {node.input(0), node.input(1)}); }
 
 void string_split(OnnxNode& node) {
-  node.become(string_split_op(node.get_string("delimiter", ""), node.get_int("maxsplit", -1)), {node.input(0)});
+  node.become(string_split_op(node.get_string("delimiter", ""), node.get_int("maxsplit", -1), node.site()),
+              {node.input(0)});
 }
 
 void string_normalizer(OnnxNode& node) {
@@ -37,6 +41,16 @@ void tokenizer(OnnxNode& node) {
   node.become(tokenizer_op(std::move(options)), {node.input(0)});
 }
 
+/// ONNX's reference code takes the weights in the order of the columns, and onnxruntime in that of the pool.
+Tensor weights_by_column(OnnxNode& node, const Tensor& weights, const Dims& columns) {
+  const auto is_inside = [&](int64_t column) { return column >= 0 && column < std::ssize(columns); };
+  if (weights.size() != columns.size() || !std::ranges::all_of(columns, is_inside)) return weights;
+  Tensor moved = Tensor::zeros(weights.type(), weights.dims());
+  for (size_t i = 0; i < columns.size(); ++i) moved.data<float>()[columns[i]] = weights.data<float>()[i];
+  const bool is_same = std::memcmp(moved.bytes(), weights.bytes(), weights.byte_size()) == 0;
+  return !is_same && node.site().differs("onnxruntime takes the weights in the order of the pool") ? moved : weights;
+}
+
 void tf_idf_vectorizer(OnnxNode& node) {
   enum class Mode : uint8_t { Tf, Idf, TfIdf };
   const auto mode = node.get_enum<Mode>("mode", {"TF", "IDF", "TFIDF"});
@@ -48,9 +62,9 @@ void tf_idf_vectorizer(OnnxNode& node) {
                                 node.get_int("max_skip_count")};
   Expr counts = operand(node, 0).then(count_ngrams_op(options));
   if (mode == Mode::Idf) counts = counts.apply(BinaryFunction::Min, 1.0);
-  // The text gives a weight to each n-gram of the pool, but runtimes and exporters give one to each column.
   const Tensor weights = float_list(node, "weights");
-  node.set_output(mode == Mode::Tf || weights.size() == 0 ? counts : counts * constant_expr(node, weights));
+  if (mode == Mode::Tf || weights.size() == 0) return node.set_output(counts);
+  node.set_output(counts * constant_expr(node, weights_by_column(node, weights, options.columns)));
 }
 
 constexpr Converter kConverters[] = {

@@ -115,8 +115,8 @@ class Tokenizer final : public Op {
 
 class StringSplit final : public Op {
  public:
-  StringSplit(std::string delimiter, int64_t most_splits)
-      : Op("StringSplit"), delimiter_(std::move(delimiter)), most_splits_(most_splits) {}
+  StringSplit(std::string delimiter, int64_t most_splits, DialectSite site)
+      : Op("StringSplit"), delimiter_(std::move(delimiter)), most_splits_(most_splits), site_(site) {}
 
   void infer(Inference& c) const override {
     infer_pieces(c);
@@ -152,7 +152,7 @@ class StringSplit final : public Op {
     const bool at_spaces = delimiter_.empty();
     spend_work(static_cast<double>(rest.size()) * static_cast<double>(delimiter_.size()));
     if (at_spaces) rest = rest.substr(0, rest.find_last_not_of(kSpaces) + 1);
-    if (at_spaces && rest.empty()) return 0;
+    if (rest.empty() && (at_spaces || site_.differs("an empty text is one piece, and none in onnxruntime"))) return 0;
     for (int64_t splits = 0;; ++splits) {
       if (at_spaces) rest.remove_prefix(rest.find_first_not_of(kSpaces));
       size_t end = at_spaces ? rest.find_first_of(kSpaces) : rest.find(delimiter_);
@@ -165,6 +165,7 @@ class StringSplit final : public Op {
 
   std::string delimiter_;
   int64_t most_splits_;
+  DialectSite site_;
 };
 
 class StringNormalizer final : public Op {
@@ -234,8 +235,8 @@ class RegexFullMatch final : public Op {
 }  // namespace
 
 OpPtr string_concat_op() { return make_op<StringConcat>(); }
-OpPtr string_split_op(std::string delimiter, int64_t most_splits) {
-  return make_op<StringSplit>(std::move(delimiter), most_splits);
+OpPtr string_split_op(std::string delimiter, int64_t most_splits, DialectSite site) {
+  return make_op<StringSplit>(std::move(delimiter), most_splits, site);
 }
 OpPtr string_normalizer_op(Normalization options) { return make_op<StringNormalizer>(std::move(options)); }
 OpPtr tokenizer_op(Tokenization options) { return make_op<Tokenizer>(std::move(options)); }

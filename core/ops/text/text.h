@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/dialect.h"
 #include "ir/op.h"
 
 // Operators on strings.
@@ -32,7 +33,7 @@ struct Tokenization {
 OpPtr string_concat_op();
 /// Gives the pieces along a new last axis, padded with empty strings, and their counts. An empty delimiter stands for
 /// runs of white space, and a negative limit for none.
-OpPtr string_split_op(std::string delimiter, int64_t most_splits);
+OpPtr string_split_op(std::string delimiter, int64_t most_splits, DialectSite site);
 /// On [n] or [1, n]. When it drops every string it leaves one empty one.
 OpPtr string_normalizer_op(Normalization options);
 /// Gives the tokens along a new last axis.
