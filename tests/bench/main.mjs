@@ -1,4 +1,4 @@
-// Races onnxruntime-web and prints Markdown. docs/speed.md has the method.
+// Races onnxruntime-web and two other peers, and prints Markdown. docs/speed.md has the method.
 import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { basename, join } from 'node:path';
@@ -13,6 +13,7 @@ import { startTable } from '../models/markdown.mjs';
 import { measureComparing } from './comparing.mjs';
 import { measureGrowth } from './growth.mjs';
 import { hosts } from './hosts.mjs';
+import { convertForLiteRt, LITERT, NATIVE, nativeEntry } from './peers.mjs';
 import { measureAbort, measureScaling, measureStart } from './processes.mjs';
 import { measureKernels, printProfile } from './profile.mjs';
 import { figure, geometricMean, times } from './statistics.mjs';
@@ -33,27 +34,43 @@ const OTHER_FLOAT = [
 ];
 const QUANTISED = ['minilm-int8', 'distilgpt2-int8', 'distilgpt2-int4', 'resnet18-qdq'];
 const DECODERS = ['distilgpt2', 'distilgpt2-int8', 'distilgpt2-int4', 'smollm2', 'smollm2-int4'];
+const CLASSIFIERS = ['resnet18', 'resnet50', 'mobilenetv2', 'efficientnet-b0'];
 const PEER = join(projectRoot, 'node_modules/onnxruntime-web');
 
 const summary = [];
 
-function racing(title, defaultModels, { host = 'node', threads = 1, decode = false } = {}) {
-  return async ({ models = defaultModels, runs, seconds, simd, against }) => {
-    const racer = await hosts[host]({ against });
-    const label = `${title}, ${racer.version}, ${threads} thread${threads > 1 ? 's' : ''}`;
+const PEER_NAMES = { native: NATIVE, litert: LITERT };
+
+/** `work` is a part of each job: `decode` with the length of the `past`, or the length of a `prompt`. */
+function racing(title, defaultModels, { host = 'node', threads = 1, peer: rowPeer, simd: rowSimd, ...work } = {}) {
+  const { decode } = work;
+  return async ({ models = defaultModels, runs, seconds, against, simd = against ? undefined : rowSimd }) => {
+    const peerName = against ? undefined : rowPeer;
+    const racer = await hosts[host]({ against, peer: peerName });
+    const label = [
+      title,
+      racer.version,
+      `${threads} thread${threads > 1 ? 's' : ''}`,
+      simd && `${simd} SIMD`,
+      peerName && `against ${PEER_NAMES[peerName]}`,
+    ]
+      .filter(Boolean)
+      .join(', ');
     const unit = decode ? 'tokens/s' : 'ms';
     const printRow = startTable(label, `onnxlens, ${unit}`, `Peer, ${unit}`, 'Ratio');
     const ratios = [];
     for (const name of models) {
       const job = {
+        ...work,
         folder: ensureModel(name),
         tolerance: toleranceOf(name),
         threads,
-        decode,
         runs,
         seconds,
         simd,
         against,
+        native: peerName === 'native' ? nativeEntry() : undefined,
+        converted: peerName === 'litert' ? convertForLiteRt(name) : undefined,
       };
       const { ours, peer, ratio = NaN, peerAgrees, failure } = await racer.race(job);
       const show = (ms) => figure(decode ? 1000 / ms : ms);
@@ -88,6 +105,13 @@ const rows = {
   float: racing('Other float models', OTHER_FLOAT),
   quantised: racing('Quantised', QUANTISED),
   decoding: racing('Decoding', DECODERS, { decode: true }),
+  speech: racing('Speech', ['kokoro', 'piper']),
+  encoders: racing('8-bit encoders', ['minilm-int8', 'minilm-contrib-int8'], { simd: 'wide' }),
+  litert: racing('Classifiers', CLASSIFIERS, { host: 'chromium', peer: 'litert' }),
+  native: racing('Yardstick', YARDSTICK, { peer: 'native', simd: 'wide' }),
+  prompt: racing('A prompt of 256', ['smollm2-genai'], { peer: 'native', prompt: 256 }),
+  token: racing('Decoding after 64', ['smollm2-genai'], { peer: 'native', decode: true }),
+  'late-token': racing('Decoding after 2,000', ['smollm2-genai'], { peer: 'native', decode: true, past: 2000 }),
   start(options) {
     const [time, memory] = measureStart(options.models ?? YARDSTICK, options);
     summary.push(['New process to first result', time], ['Peak memory of that process', memory]);
@@ -109,7 +133,7 @@ command
   .addOption(new Option('--rows <names...>', 'parts of the table').choices(Object.keys(rows)))
   .option('--seconds <number>', 'time spent racing each model', Number, 3)
   .option('--runs <count>', 'a fixed number of pairs, in place of --seconds', Number)
-  .addOption(new Option('--simd <kind>', 'force the plain build').choices(['plain']))
+  .addOption(new Option('--simd <kind>', 'the plain build, or 256-bit vectors in Node').choices(['plain', 'wide']))
   .option(
     '--against <dist>',
     'race another build of onnxlens, in place of onnxruntime-web',

@@ -1,5 +1,6 @@
 // Times the two engines turn about on one model. Runs in Node and in a browser.
 import { worstOutput } from '../models/values.mjs';
+import { cachedTokens, decoder, promptFeeds } from './decoder.mjs';
 import { summarize } from './statistics.mjs';
 
 // A brief race is for a graph of a few operators, whose few functions are soon optimised.
@@ -11,6 +12,8 @@ const FEWEST_PAIRS = 5;
 const SPIN_DOWN_MS = 40;
 const TOKENS_A_TURN = 4;
 const DECODING_PAIRS = 15;
+// A long context is read in pieces, since the logits of 2,000 tokens take 400 MB.
+const LONGEST_PIECE = 128;
 
 async function millisecondsEach(step, count) {
   const start = performance.now();
@@ -53,28 +56,13 @@ async function raceSameFeeds(sessions, feeds, { threads, seconds, runs, isBrief 
   );
 }
 
-/** Each call decodes one more token. Both engines are fed the same tokens, and no cache length comes twice. */
-function decoder(session, feeds) {
-  const cacheNames = Object.keys(feeds).filter((name) => name.startsWith('past_key_values'));
-  const keep = cacheNames.map((name) => name.replace('past_key_values', 'present'));
-  const row = (data) => ({ type: 'int64', dims: [1, data.length], data: BigInt64Array.from(data) });
-  return async () => {
-    const outputs = await session.run(feeds, keep);
-    for (const name of cacheNames) feeds[name].dispose?.();
-    const position = feeds.position_ids.data[0] + 1n;
-    feeds = {
-      ...Object.fromEntries(cacheNames.map((name, index) => [name, outputs[keep[index]]])),
-      input_ids: row([position * 37n]),
-      position_ids: row([position]),
-      attention_mask: row(Array(Number(position) + 1).fill(1n)),
-    };
-    return { logits: outputs.logits };
-  };
-}
-
-async function raceDecoding(sessions, feeds, { threads, runs, tolerance }) {
+async function raceDecoding(sessions, feeds, { threads, runs, tolerance, past = 0 }) {
   const steps = { ours: decoder(sessions.ours, feeds), peer: decoder(sessions.peer, feeds) };
-  for (const step of Object.values(steps)) await millisecondsEach(step, TOKENS_A_TURN);
+  for (const step of Object.values(steps)) {
+    for (let left = past - cachedTokens(feeds); left > 0; left -= LONGEST_PIECE)
+      await step(Math.min(left, LONGEST_PIECE));
+    await millisecondsEach(step, TOKENS_A_TURN);
+  }
   const result = await alternate(steps, TOKENS_A_TURN, threads, (done) => done >= (runs ?? DECODING_PAIRS));
   const { error } = worstOutput(await steps.ours(), await steps.peer());
   // Either engine may be a whole tolerance away from the truth.
@@ -92,7 +80,8 @@ export async function race(engines, model, { feeds, expected }, job) {
       errors[side] = worstOutput(await sessions[side].run(feeds), expected);
     }
     if (errors.ours.error > job.tolerance) throw new Error(`${errors.ours.name} is off by ${errors.ours.error}`);
-    const timing = await (job.decode ? raceDecoding : raceSameFeeds)(sessions, feeds, job);
+    const timed = job.prompt ? promptFeeds(feeds, job.prompt) : feeds;
+    const timing = await (job.decode ? raceDecoding : raceSameFeeds)(sessions, timed, job);
     return { ...timing, peerAgrees: errors.peer.error <= job.tolerance };
   } catch (error) {
     return { failure: error.message ?? String(error) };

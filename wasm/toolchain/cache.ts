@@ -22,6 +22,14 @@ export function cachedFolder(name: string, recipe: string[], fill: (folder: stri
   return folder;
 }
 
+/** The node_modules of packages that only some job needs, and that are therefore not in package.json. */
+export function npmModules(name: string, packages: string[]): string {
+  const folder = cachedFolder(name, packages, (target) => {
+    run('npm', ['install', '--prefix', target, '--ignore-scripts', '--no-audit', '--no-fund', ...packages]);
+  });
+  return join(folder, 'node_modules');
+}
+
 export function condaPrefix(name: string, packages: string[]): string {
   return cachedFolder(name, packages, (prefix) => {
     const conda = ['micromamba', 'mamba', 'conda'].map(findOnPath).find(Boolean);

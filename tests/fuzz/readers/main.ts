@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
-import { cachedFolder, condaPrefix } from '../../../wasm/toolchain/cache.ts';
+import { condaPrefix, npmModules } from '../../../wasm/toolchain/cache.ts';
 import { buildRoot, projectRoot } from '../../../wasm/toolchain/paths.ts';
 import { announce, run, runScript, SetupError } from '../../../wasm/toolchain/shell.ts';
 
@@ -12,15 +12,12 @@ const folder = join(buildRoot, 'readers');
 const seedRoot = join(folder, 'seeds');
 
 function jazzer(args: string[]): void {
-  const requirement = '@jazzer.js/core@4.0.0';
-  const installed = cachedFolder('jazzer', [requirement], (target) => {
-    run('npm', ['install', '--prefix', target, '--ignore-scripts', '--no-audit', '--no-fund', requirement]);
-  });
+  const modules = npmModules('jazzer', ['@jazzer.js/core@4.0.0']);
   // Its libFuzzer is built for glibc 2.38, which Debian 12 and Ubuntu 22.04 lack.
   const libraries = condaPrefix('glibc', ['sysroot_linux-64=2.39', 'libstdcxx>=14']);
   const glibc = join(libraries, 'x86_64-conda-linux-gnu/sysroot/lib64');
   const node = ['--library-path', `${glibc}:${join(libraries, 'lib')}`, process.execPath];
-  const cli = join(installed, 'node_modules/@jazzer.js/core/dist/cli.js');
+  const cli = join(modules, '@jazzer.js/core/dist/cli.js');
   run(join(glibc, 'ld-linux-x86-64.so.2'), [...node, cli, ...args], {
     env: { ...process.env, ONNXLENS_READER_SEEDS: seedRoot },
   });
