@@ -29,6 +29,7 @@ export function convertForLiteRt(name) {
     cpSync(source, copy);
     const options = ['--tflite_backend', 'flatbuffer_direct', '--batch_size', '1'];
     run(pythonWith('python-onnx2tf', [CONVERTER]), ['-m', 'onnx2tf', '-i', copy, '-o', folder, ...options], {
+      env: { ...process.env, TQDM_DISABLE: '1' },
       stdio: ['ignore', 'ignore', process.stderr],
     });
   });

@@ -70,6 +70,18 @@ async function raceDecoding(sessions, feeds, { threads, runs, tolerance, past = 
   return result;
 }
 
+async function racePrompt(sessions, recorded, job) {
+  const feeds = promptFeeds(recorded, job.prompt);
+  const [ours, peer] = [await sessions.ours.run(feeds), await sessions.peer.run(feeds)].map(
+    ({ logits }) => logits.data,
+  );
+  // With 8-bit activations, a few of millions of logits are far from the exact ones in any engine. The norm counts all.
+  const norm = (numbers) => Math.sqrt(numbers.reduce((sum, number) => sum + number * number, 0));
+  const error = norm(peer.map((logit, index) => logit - ours[index])) / norm(peer);
+  if (!(error <= job.tolerance)) throw new Error(`the logits differ from the peer's by ${error} of their norm`);
+  return raceSameFeeds(sessions, feeds, job);
+}
+
 /** Milliseconds a run for each engine and their ratio, or `failure` if there is nothing fair to time. */
 export async function race(engines, model, { feeds, expected }, job) {
   const sessions = {};
@@ -80,8 +92,7 @@ export async function race(engines, model, { feeds, expected }, job) {
       errors[side] = worstOutput(await sessions[side].run(feeds), expected);
     }
     if (errors.ours.error > job.tolerance) throw new Error(`${errors.ours.name} is off by ${errors.ours.error}`);
-    const timed = job.prompt ? promptFeeds(feeds, job.prompt) : feeds;
-    const timing = await (job.decode ? raceDecoding : raceSameFeeds)(sessions, timed, job);
+    const timing = await (job.decode ? raceDecoding : job.prompt ? racePrompt : raceSameFeeds)(sessions, feeds, job);
     return { ...timing, peerAgrees: errors.peer.error <= job.tolerance };
   } catch (error) {
     return { failure: error.message ?? String(error) };
