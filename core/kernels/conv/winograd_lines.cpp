@@ -1,11 +1,13 @@
-// Winograd's algorithm along the last axis alone, for any kernel and dilation. That axis's taps are taken in threes,
-// and each three, under each tap of the other axes, adds its channels to the depth of six matrix products.
+// Winograd's algorithm along the last axis alone, for any kernel and dilation. That axis's taps are taken a few
+// at a time. Each such part, under each tap of the other axes, adds its channels to the depth of a product a point.
 #include <algorithm>
+#include <cmath>
 
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/conv/conv.h"
 #include "kernels/conv/winograd.h"
+#include "kernels/conv/winograd_long.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/gemm/split_activation.h"
 #include "kernels/gemm/tile.h"
@@ -21,29 +23,53 @@ constexpr size_t kChunkTiles = 36;
 /// Transformed weights, and a chunk's transformed inputs, take no more floats than this.
 constexpr double kMostFloats = 1 << 22;
 
-/// Four outputs of a line, one dilation apart.
+/// F(outputs, taps).
+struct Form {
+  size_t points() const { return outputs + taps - 1; }
+  bool is_long() const { return points() == kLongSide; }
+
+  int32_t outputs;
+  int32_t taps;
+};
+
+constexpr Form kForms[] = {{kOutputSide, 3}, {6, 3}, {5, 4}, {4, 5}};
+
+/// Outputs of a line, one dilation apart.
 struct LineTile {
   size_t line;
   int32_t x;
 };
 
 struct LinePlan {
-  explicit LinePlan(const Convolution& convolution)
+  LinePlan(const Convolution& convolution, Form form)
       : convolution(convolution),
+        form(form),
         axis(convolution.window.axes.back()),
         channels(convolution.filter.group_inputs),
         outputs(convolution.filter.group_outputs),
-        triples(ceil_div(axis.kernel, 3)),
-        depth(convolution.filter.taps / axis.kernel * triples * channels),
+        parts(ceil_div(axis.kernel, form.taps)),
+        depth(convolution.filter.taps / axis.kernel * parts * channels),
         width(round_up(outputs, gemm::kPanelWidth)),
         lines(convolution.batch * convolution.window.output_pixels() / axis.output) {
-    const int64_t span = int64_t{kOutputSide} * axis.dilation;
+    const int64_t span = int64_t{form.outputs} * axis.dilation;
     line_tiles = axis.output / span * axis.dilation + std::min<int64_t>(axis.output % span, axis.dilation);
   }
 
   LineTile tile(size_t index) const {
     const auto along = static_cast<int32_t>(index % line_tiles);
-    return {index / line_tiles, along / axis.dilation * kOutputSide * axis.dilation + along % axis.dilation};
+    return {index / line_tiles, along / axis.dilation * form.outputs * axis.dilation + along % axis.dilation};
+  }
+
+  /// In multiply-adds a pair of channels and a tap of the other axes. The transformations are counted as the tiles and
+  /// channels that cost as much.
+  double cost() const {
+    const auto deep = static_cast<double>(depth), wide = static_cast<double>(width);
+    const auto points = static_cast<double>(form.points());
+    if (points * deep * std::max<double>(wide, kChunkTiles) > kMostFloats || (form.is_long() && channels % 8 != 0))
+      return INFINITY;
+    const auto tiles = static_cast<double>(lines * line_tiles) + (form.is_long() ? 12 : 8);
+    const double transforms = ((form.is_long() ? 10 : 8) + 64 / static_cast<double>(channels)) / wide + 16 / deep;
+    return points * static_cast<double>(parts) * tiles * (1.1 + transforms);
   }
 
   size_t weight_stride() const { return depth * width + kSkew; }
@@ -51,15 +77,20 @@ struct LinePlan {
   size_t sum_stride() const { return kChunkTiles * width + kSkew; }
 
   const Convolution& convolution;
+  Form form;
   const window::WindowAxis& axis;
   size_t channels;
   size_t outputs;
-  size_t triples;
+  size_t parts;
   size_t depth;
   size_t width;
   size_t lines;
   size_t line_tiles;
 };
+
+LinePlan cheapest_plan(const Convolution& convolution) {
+  return {convolution, std::ranges::min(kForms, {}, [&](Form form) { return LinePlan(convolution, form).cost(); })};
+}
 
 /// The input's line under `tap` of the other axes for output line `line`, or null in the padding.
 const float* line_under(const LinePlan& plan, size_t line, size_t tap) {
@@ -92,10 +123,17 @@ void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, flo
   const float* const weights = plan.convolution.packed_weights + panel * plan.convolution.filter.taps * count;
   out += panel * plan.depth * gemm::kPanelWidth;
   for (size_t part = 0; part < plan.depth / plan.channels; ++part, out += count) {
-    const size_t tap = part % plan.triples * 3;
-    const float* const first = weights + (part / plan.triples * kernel + tap) * count;
-    transform_triple(first, tap + 1 < kernel ? first + count : zeros, tap + 2 < kernel ? first + 2 * count : zeros,
-                     count, out, plan.weight_stride());
+    const size_t first = part % plan.parts * plan.form.taps;
+    const float* taps[kMostLongTaps];
+    for (size_t i = 0; i < kMostLongTaps; ++i) {
+      const bool is_tap = i < static_cast<size_t>(plan.form.taps) && first + i < kernel;
+      taps[i] = is_tap ? weights + (part / plan.parts * kernel + first + i) * count : zeros;
+    }
+    if (plan.form.is_long()) {
+      transform_long_filter(taps, plan.form.taps, count, out, plan.weight_stride());
+    } else {
+      transform_triple(taps[0], taps[1], taps[2], count, out, plan.weight_stride());
+    }
   }
 }
 
@@ -103,24 +141,30 @@ void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, flo
   const window::WindowAxis& axis = plan.axis;
   for (size_t outer = 0; outer < plan.convolution.filter.taps / axis.kernel; ++outer) {
     const float* const line = line_under(plan, tile.line, outer);
-    for (int32_t tap = 0; tap < axis.kernel; tap += 3, out += plan.channels) {
-      const float* pixels[kSide];
-      for (int32_t i = 0; i < int32_t{kSide}; ++i) {
+    for (int32_t tap = 0; tap < axis.kernel; tap += plan.form.taps, out += plan.channels) {
+      const float* pixels[kLongSide];
+      for (int32_t i = 0; i < static_cast<int32_t>(plan.form.points()); ++i) {
         const int64_t x = axis.position(tile.x, tap) + int64_t{i} * axis.dilation;
-        const bool is_read = line != nullptr && x >= 0 && x < axis.input && tap + i < axis.kernel + kOutputSide - 1;
+        const bool is_read =
+            line != nullptr && x >= 0 && x < axis.input && tap + i < axis.kernel + plan.form.outputs - 1;
         pixels[i] = is_read ? line + x * plan.channels : zeros;
       }
-      transform_input_lines(pixels, plan.channels, out, plan.input_stride());
+      (plan.form.is_long() ? transform_long_input : transform_input_lines)(pixels, plan.channels, out,
+                                                                           plan.input_stride());
     }
   }
 }
 
-/// The pixels replace the sums of the first four points.
+/// The pixels replace the sums of the first points.
 [[gnu::noinline]] void store_tile(const LinePlan& plan, LineTile tile, float* sums) {
   const Convolution& convolution = plan.convolution;
   const gemm::SplitActivation activation(convolution.epilogue.activation);
-  transform_output_lines<Floats<1>>(sums, plan.sum_stride(), plan.width, sums, plan.sum_stride());
-  for (int32_t i = 0; i < kOutputSide && tile.x < plan.axis.output; ++i, tile.x += plan.axis.dilation) {
+  if (plan.form.is_long()) {
+    transform_long_output(sums, plan.sum_stride(), plan.width, plan.form.outputs);
+  } else {
+    transform_output_lines<Floats<1>>(sums, plan.sum_stride(), plan.width, sums, plan.sum_stride());
+  }
+  for (int32_t i = 0; i < plan.form.outputs && tile.x < plan.axis.output; ++i, tile.x += plan.axis.dilation) {
     const size_t start = (tile.line * plan.axis.output + tile.x) * plan.outputs;
     activation.store(sums + i * plan.sum_stride(), convolution.epilogue.from(0, start), convolution.output + start,
                      plan.outputs);
@@ -134,24 +178,18 @@ bool suits_winograd_lines(const Convolution& convolution) {
   const Filter& filter = convolution.filter;
   const window::WindowAxis& axis = convolution.window.axes.back();
   if (axis.stride != 1 || axis.kernel < 3 || filter.groups != 1 || filter.group_inputs % 4 != 0) return false;
-  const LinePlan plan(convolution);
-  const auto depth = static_cast<double>(plan.depth);
-  const auto width = static_cast<double>(plan.width);
-  if (kSide * depth * std::max<double>(width, kChunkTiles) > kMostFloats || filter.group_outputs < gemm::kPanelWidth)
-    return false;
-  // In multiply-adds a pair of channels, with the transformations counted as the tiles and channels that cost as much.
-  const auto tiles = static_cast<double>(plan.lines * plan.line_tiles) + 8;
-  const double transforms = (8 + 64 / static_cast<double>(plan.channels)) / width + 16 / depth;
-  return static_cast<double>(kSide * plan.triples) * tiles * (1.1 + transforms) <
-         static_cast<double>(axis.kernel) * static_cast<double>(plan.lines * axis.output);
+  const LinePlan plan = cheapest_plan(convolution);
+  return filter.group_outputs >= gemm::kPanelWidth &&
+         plan.cost() < static_cast<double>(axis.kernel) * static_cast<double>(plan.lines * axis.output);
 }
 
 void convolve_winograd_lines(const Convolution& convolution) {
-  const LinePlan plan(convolution);
-  const size_t workspace_floats = kSide * (plan.input_stride() + plan.sum_stride());
+  const LinePlan plan = cheapest_plan(convolution);
+  const size_t points = plan.form.points();
+  const size_t workspace_floats = points * (plan.input_stride() + plan.sum_stride());
   Scratch scratch;
   auto* const zeros = scratch.take<float>(plan.channels * gemm::kPanelWidth);
-  auto* const weights = scratch.take<float>(kSide * plan.weight_stride());
+  auto* const weights = scratch.take<float>(points * plan.weight_stride());
   auto* const workspaces = scratch.take<float>(checked_mul(workspace_floats, thread_count()));
   std::fill_n(zeros, plan.channels * gemm::kPanelWidth, 0.0F);
   parallel_for(plan.width / gemm::kPanelWidth,
@@ -162,11 +200,11 @@ void convolve_winograd_lines(const Convolution& convolution) {
       round_up<size_t>(ceil_div(tiles, round_up(ceil_div(tiles, kChunkTiles), thread_count())), gemm::kTallRows);
   parallel_for(ceil_div(tiles, chunk), [&](size_t task, size_t thread) {
     float* const inputs = workspaces + thread * workspace_floats;
-    float* const sums = inputs + kSide * plan.input_stride();
+    float* const sums = inputs + points * plan.input_stride();
     const size_t first = task * chunk;
     const size_t count = std::min(chunk, tiles - first);
     for (size_t i = 0; i < count; ++i) transform_tile(plan, plan.tile(first + i), zeros, inputs + i * plan.depth);
-    for (size_t point = 0; point < kSide; ++point) {
+    for (size_t point = 0; point < points; ++point) {
       gemm::multiply_serially({count, plan.width, plan.depth, inputs + point * plan.input_stride(), plan.depth,
                                weights + point * plan.weight_stride(), sums + point * plan.sum_stride(), plan.width});
     }

@@ -83,15 +83,20 @@ template void multiply_plainly(const PlainGemm<uint64_t>&);
 
 void multiply_tiny(const PlainGemm<float>& first, size_t count) {
   auto [rows, columns, depth, a, b, c, transposes_b] = first;
+  // Until near the end, a whole vector may be read and written: what lies past a row belongs to later ones.
+  size_t rows_left = count * rows;
   for (; count > 0; --count, b += depth * columns) {
-    // Until near the end, a whole vector may be read and written: what lies past a row belongs to later ones.
-    const size_t lanes = count > kTinySide ? 4 : columns;
-    for (size_t row = 0; row < rows; ++row, a += depth, c += columns) {
-      v128_t sum = splat(0);
+    v128_t weights[kTinySide] = {};
+    for (size_t k = 0; k < kTinySide; ++k) {
+      if (k < depth) weights[k] = load_partial(b + k * columns, count > kTinySide ? 4 : columns);
+    }
 #pragma clang loop unroll(disable)
-      for (size_t k = 0; k < depth; ++k)
-        sum = multiply_add(wasm_v128_load32_splat(a + k), load_partial(b + k * columns, lanes), sum);
-      store_partial(c, sum, lanes);
+    for (size_t row = 0; row < rows; ++row, --rows_left, a += depth, c += columns) {
+      v128_t sum = splat(0);
+      for (size_t k = 0; k < kTinySide; ++k) {
+        if (k < depth) sum = multiply_add(wasm_v128_load32_splat(a + k), weights[k], sum);
+      }
+      store_partial(c, sum, rows_left > kTinySide ? 4 : columns);
     }
   }
 }

@@ -24,8 +24,8 @@ void multiply_plainly(const PlainGemm<T>& product);
 
 inline constexpr size_t kTinySide = 4;
 
-/// `count` products that lie one after the other. No side is 0 or longer than `kTinySide`, and B is not transposed.
-/// Serial.
+/// `count` products that lie one after the other. No side of B is 0 or longer than `kTinySide`, and it is not
+/// transposed. Serial.
 void multiply_tiny(const PlainGemm<float>& first, size_t count);
 
 }  // namespace onnxlens::kernels::gemm

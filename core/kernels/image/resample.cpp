@@ -21,6 +21,13 @@ std::span<const WeightedRow> terms_of(const Blends& blends, size_t row) {
 
 template <class T>
 void blend_plainly(const T* in, T* out, size_t width, std::span<const WeightedRow> terms, bool takes_largest) {
+  if (std::is_same_v<T, double> && terms.size() == 2 && !takes_largest) {
+    const T *a = in + terms[0].index * width, *b = in + terms[1].index * width;
+    const double a_weight = terms[0].weight, b_weight = terms[1].weight;
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (size_t i = 0; i < width; ++i) out[i] = static_cast<T>(a_weight * a[i] + b_weight * b[i]);
+    return;
+  }
 #pragma clang loop vectorize(disable) unroll(disable)
   for (size_t i = 0; i < width; ++i) {
     T result = takes_largest && !terms.empty() ? -INFINITY : 0;
@@ -139,10 +146,13 @@ void resample(ElementType type, const void* in, void* out, const reduce::AxisVie
     return resample_innermost(static_cast<const float*>(in), static_cast<float*>(out), view, blends);
   }
   parallel_ranges(view.outer * rows, ceil_div(kResampleGrain, view.inner), [&](size_t begin, size_t end, size_t) {
-    for (size_t row = begin; row < end; ++row) {
-      const size_t from = row / rows * view.length * view.inner;
-      const size_t to = row * view.inner;
-      const std::span<const WeightedRow> terms = terms_of(blends, row % rows);
+    size_t from = begin / rows * view.length * view.inner, blend = begin % rows;
+    for (size_t to = begin * view.inner; to < end * view.inner; to += view.inner, ++blend) {
+      if (blend == rows) {
+        blend = 0;
+        from += view.length * view.inner;
+      }
+      const std::span<const WeightedRow> terms = terms_of(blends, blend);
       if (!is_float32) {
         blend_plainly(static_cast<const double*>(in) + from, static_cast<double*>(out) + to, view.inner, terms,
                       blends.takes_largest);

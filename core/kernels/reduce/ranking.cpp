@@ -158,6 +158,11 @@ void order_keys(ElementType type, const void* in, size_t stride, size_t count, u
 
 void top_k(ElementType type, const void* in, const AxisView& view, size_t k, bool largest, int64_t* positions) {
   Scratch scratch;
+  if (k == 1 && largest && view.lines() > 0) {
+    auto* const maxima = scratch.take<uint64_t>(static_cast<int64_t>(view.lines()));
+    reduce_along(ReduceFunction::Max, type, in, maxima, view);
+    return find_along(type, in, maxima, positions, view, false);
+  }
   // A heap wins while most elements need only be compared with its top.
   const bool sorts = k >= 64 && k >= view.length / 16;
   const size_t room = sorts ? 2 * view.length : k;

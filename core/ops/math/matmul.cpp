@@ -76,8 +76,8 @@ bool sums_fit_doubles(const Tensor& a, const Tensor& b, int64_t depth) {
 
 bool are_tiny(const MatrixStack& left, const MatrixStack& right) {
   constexpr auto kSide = static_cast<int64_t>(kernels::gemm::kTinySide);
-  return left.batch == right.batch && left.depth > 0 && std::max({left.depth, left.other, right.other}) <= kSide &&
-         right.other_stride == 1;
+  return (left.batch == right.batch || right.count() == 1) && left.depth > 0 &&
+         std::max(left.depth, right.other) <= kSide && right.other_stride == 1;
 }
 
 Tensor pack_stack(const Tensor& weights, bool is_transposed) {
@@ -172,8 +172,9 @@ void MatMul::multiply(const Evaluation& c, const Prepared& prepared, const kerne
   const bool is_bare = fused.scale == 1 && !fused.bias && !fused.residual && fused.activation == Activation();
   if (is_bare && !packed && are_tiny(left, right)) {
     note_algorithm("tiny");
-    return kernels::gemm::multiply_tiny({rows, columns, depth, all_rows, b.data<float>(), product.data<float>()},
-                                        left.count());
+    const size_t rows_each = left.count() / right.count() * rows;
+    return kernels::gemm::multiply_tiny({rows_each, columns, depth, all_rows, b.data<float>(), product.data<float>()},
+                                        right.count());
   }
 
   // Against a single matrix, the whole stack on the left is one product.

@@ -186,12 +186,16 @@ TEST_CASE("Winograd convolution stays close to a plain one") {
 TEST_CASE("Winograd convolution along lines stays close to a plain one") {
   const std::vector<WindowAxis> windows[] = {{axis(3, 3)},
                                              {axis(150, 7, 1, 9, 9, 3)},
+                                             {axis(301, 3, 1, 1, 1)},
+                                             {axis(83, 5, 1, 4, 4, 2)},
+                                             {axis(92, 11, 1, 5, 5)},
                                              {axis(5, 3, 1, 6, 6, 6)},
                                              {axis(6, 3, 2, 1, 1), axis(11, 5, 1, 2, 1)},
                                              {axis(2, 2, 1, 1, 0), axis(3, 1), axis(9, 4, 1, 0, 2, 2)}};
   uint32_t round = 0;
   for (const auto& axes : windows) {
-    for (const Filter filter : {Filter{1, 4, 5}, {1, 20, 35}}) {
+    // The forms with eight points need a multiple of eight channels, and a long line.
+    for (const Filter filter : {Filter{1, 4, 5}, {1, 20, 35}, {1, 24, 35}}) {
       // Each product has a variance of a ninth.
       const double deviation = std::sqrt(static_cast<double>(filter.group_inputs * Window{axes}.taps())) / 3;
       CHECK(error_of(convolve_winograd_lines, filter, {axes}, ++round) < std::min(2e-5 * deviation, 1e-4));

@@ -134,7 +134,7 @@ TEST_CASE("products of float64, of 64-bit integers and of tiny matrices equal pl
           check(rows, columns, depth, transposes_b, 1, double{});
           check(rows, columns, depth, transposes_b, 1, uint64_t{});
         }
-        if (depth > 0 && std::max({rows, columns, depth}) <= kTinySide) check(rows, columns, depth, false, 5, float{});
+        if (depth > 0 && std::max(columns, depth) <= kTinySide) check(rows, columns, depth, false, 5, float{});
       }
     }
   }
