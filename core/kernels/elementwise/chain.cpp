@@ -75,7 +75,7 @@ void run_chain(std::span<const ElementStep> steps, std::span<const BroadcastOper
     widest = std::max(widest, element_size(operands[i].type));
   }
   // The extra line keeps the buffers out of each other's sets of the cache.
-  const size_t buffer_bytes = kCachedBlock * widest + 64;
+  const size_t buffer_bytes = round_up<size_t>(std::min(kCachedBlock, blocks.size()) * widest, 16) + 64;
   auto* const room =
       buffers == 0 ? nullptr : scratch.take<std::byte>(static_cast<int64_t>(buffers * buffer_bytes * thread_count()));
   const size_t out_size = element_size(steps.back().type);
