@@ -59,8 +59,9 @@ for (const [browser, walk] of Object.entries(walks)) {
       await lacks(page, 'Out of date');
 
       await type('count', String(2n ** 62n));
-      await page.getByLabel('Fused').check();
+      await button('Run').click();
       await shows(page, 'Running');
+      await page.getByLabel('Fused').check();
       await button('Cancel').click();
       await idle();
       await isMarked('last run cancelled');

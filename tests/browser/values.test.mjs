@@ -54,7 +54,7 @@ const pathOf = writeModels({
       node('Sin', ['square'], ['y']),
     ],
   }),
-  // ONNX runs its own Relu here, and onnxruntime the function.
+  // ONNX calls the function here, and onnxruntime its own Relu.
   'shadow.onnx': model({
     inputs: { x: floats(1) },
     outputs: ['y'],
@@ -187,7 +187,7 @@ walk('warnings are in view, and the dialect is switched for one model', '/models
   const { page, button, run, idle, type, open, rows, outputs } = controls;
   await type('x', '5');
   await run();
-  await shows(outputs, /^5$/);
+  await shows(outputs, /^-5$/);
   await rows.first().click();
   await button('1 warning').click();
   await shows(page, 'its own operator');
@@ -196,7 +196,7 @@ walk('warnings are in view, and the dialect is switched for one model', '/models
   await idle();
   assert.equal(await rows.count(), 0);
   await run();
-  await shows(outputs, /^-5$/);
+  await shows(outputs, /^5$/);
   await open(pathOf('conv.onnx'));
   assert.equal(await page.getByLabel('Dialect').inputValue(), 'onnx');
 });

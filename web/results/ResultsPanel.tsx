@@ -2,7 +2,7 @@ import type { TraceStep, TraceTotals } from 'onnxlens';
 import { formatBytes, formatCount, formatLarge, formatTime, totalTime } from 'onnxlens/inspect';
 import { program } from '../state/model.ts';
 import { results } from '../state/results.ts';
-import { run, timeFused } from '../state/run.ts';
+import { isFused, runFused } from '../state/run.ts';
 import { resultsTab } from '../state/view.ts';
 import { Checkbox, Segments } from '../ui/controls.tsx';
 import { Splitter } from '../ui/Splitter.tsx';
@@ -53,13 +53,12 @@ function Summary() {
       <Fault title="First NaN" step={firstNaN} />
       {resultsTab.value === 'cost' && totals ? <Totals {...totals} /> : <TimeSplit steps={steps} />}
       {program.value && (
-        <span onChange={run}>
-          <Checkbox
-            label="Fused"
-            state={timeFused}
-            hint="Time the optimised program, in place of each ONNX node alone"
-          />
-        </span>
+        <Checkbox
+          label="Fused"
+          state={isFused}
+          onChange={runFused}
+          hint="Time the optimised program, in place of each ONNX node alone"
+        />
       )}
     </>
   );

@@ -9,7 +9,7 @@ import {
   traceToCsv,
   zipFolder,
 } from 'onnxlens/inspect';
-import { opened } from './model.ts';
+import { dialect, opened } from './model.ts';
 import { results } from './results.ts';
 import { selectedSources } from './selection.ts';
 import { message, startTask } from './tasks.ts';
@@ -26,7 +26,7 @@ export function download(name: string, contents: Blob | Uint8Array | string): vo
 }
 
 function stem(): string {
-  return opened.value?.name.replace(/\.onnx$/i, '') ?? 'model';
+  return opened.value?.name.replace(/\.(onnx|ort)$/i, '') ?? 'model';
 }
 
 export function exportCsv(): void {
@@ -55,6 +55,9 @@ export function exportSelection(): void {
   startTask('Cutting out', async () => {
     if (!opened.value?.model || !results.value) return;
     const name = `${stem()}-cut`;
-    download(`${name}.zip`, zipFolder(name, await cutNodes(opened.value.model, results.value.trace, ids)));
+    download(
+      `${name}.zip`,
+      zipFolder(name, await cutNodes(opened.value.model, results.value.trace, ids, { dialect: dialect.value })),
+    );
   });
 }

@@ -115,10 +115,13 @@ export async function takeFiles(chosen: readonly NamedFile[], task: Task): Promi
     noteUnused(files.filter((file) => file !== traces[0]).map(({ path }) => path));
     return;
   }
-  const areInputs =
-    waiting?.missing === undefined
-      ? (await filesOfKind(files, 'foreign')).length === 0
-      : (await plainlyInputs(files)).length > 0;
+  // While data is awaited, a file of no known form is more likely the wrong data than an input.
+  const strangers = await filesOfKind(
+    files,
+    'foreign',
+    ...(waiting?.missing === undefined ? [] : (['unknown', 'json'] as const)),
+  );
+  const areInputs = strangers.length === 0 || (await plainlyInputs(files)).length === files.length;
   if (!opened.value?.model || !areInputs) throw await refusalOf(files);
   await applyInputs(files);
 }

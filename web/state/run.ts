@@ -1,5 +1,5 @@
 // Running the model, and whether the run on screen is still that of the inputs on screen.
-import { batch, computed } from '@preact/signals';
+import { batch, computed, effect, signal } from '@preact/signals';
 import { OnnxLensError, type Program } from 'onnxlens';
 import { pace } from 'onnxlens/inspect';
 import { compareResults } from './comparison.ts';
@@ -7,11 +7,16 @@ import { feeds, given, inputErrors, inputInfos, originOf, settledFeeds } from '.
 import { program } from './model.ts';
 import { modelSignal } from './per-model.ts';
 import { results, setResults, type LiveRun } from './results.ts';
-import { startTask, type Task } from './tasks.ts';
+import { isBusy, startTask, type Task } from './tasks.ts';
 import { colouring } from './view.ts';
 
-/** What the next run is asked for. It goes back to what the table shows if that run does not finish. */
-export const timeFused = modelSignal(false);
+/** Set only while the run that changes it is under way, so that the box cannot disagree with the table afterwards. */
+const askedFused = signal<boolean | null>(null);
+effect(() => {
+  if (!isBusy.value) askedFused.value = null;
+});
+export const isFused = computed(() => askedFused.value ?? results.value?.fused ?? false);
+
 /** How the latest attempt ended, if it left no results. `node` is the one that failed. */
 export const unfinished = modelSignal<{ outcome: 'cancelled' | 'failed'; node?: string } | null>(null);
 
@@ -36,25 +41,18 @@ function blameGeneratedInputs(error: unknown): never {
 
 async function recordRun(converted: Program, task: Task): Promise<LiveRun> {
   const inputs = await settledFeeds();
-  const made = { isSaved: false, program: converted, inputs, given: given.value, fused: timeFused.value } as const;
+  const made = { isSaved: false, program: converted, inputs, given: given.value, fused: isFused.value } as const;
   const options = { fused: made.fused, signal: task.signal, onProgress: task.stage('Running') };
   const trace = await converted.trace(inputs, options).catch(blameGeneratedInputs);
   await pace();
   return { ...made, trace };
 }
 
-function noteUnfinished(error: unknown, { signal }: Task): void {
-  const node = error instanceof OnnxLensError ? error.node : undefined;
-  batch(() => {
-    unfinished.value = signal.aborted ? { outcome: 'cancelled' } : { outcome: 'failed', node };
-    timeFused.value = results.value?.fused ?? false;
-  });
-}
-
 export async function traceModel(task: Task): Promise<void> {
   if (!program.value) return;
   const finished = await recordRun(program.value, task).catch((error: unknown) => {
-    noteUnfinished(error, task);
+    const node = error instanceof OnnxLensError ? error.node : undefined;
+    unfinished.value = task.signal.aborted ? { outcome: 'cancelled' } : { outcome: 'failed', node };
     throw error;
   });
   batch(() => {
@@ -67,4 +65,9 @@ export async function traceModel(task: Task): Promise<void> {
 
 export function run(): void {
   startTask('Running', traceModel);
+}
+
+export function runFused(fused: boolean): void {
+  run();
+  askedFused.value = fused;
 }

@@ -1,4 +1,4 @@
-import type { Signal } from '@preact/signals';
+import type { ReadonlySignal, Signal } from '@preact/signals';
 import type { NamedFile } from 'onnxlens/inspect';
 import type { ComponentChildren } from 'preact';
 import { useRef } from 'preact/hooks';
@@ -84,10 +84,22 @@ export function Choice<Key extends string>({ label, options, value, onChange }: 
   );
 }
 
-export function Checkbox({ label, state, hint }: { label: string; state: Signal<boolean>; hint?: string }) {
+type CheckboxProps = { label: string; hint?: string } & (
+  | { state: Signal<boolean>; onChange?: undefined }
+  | { state: ReadonlySignal<boolean>; onChange: (isChecked: boolean) => void }
+);
+
+export function Checkbox({ label, state, hint, onChange }: CheckboxProps) {
   return (
     <label class="check" title={hint}>
-      <input type="checkbox" checked={state.value} onChange={(event) => (state.value = event.currentTarget.checked)} />
+      <input
+        type="checkbox"
+        checked={state.value}
+        onChange={({ currentTarget: { checked } }) => {
+          if (onChange) onChange(checked);
+          else state.value = checked;
+        }}
+      />
       {label}
     </label>
   );
