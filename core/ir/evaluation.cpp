@@ -9,10 +9,18 @@ namespace onnxlens {
 namespace {
 
 bool holds_narrow_floats(const Datum* datum) {
-  return datum && datum->kind() == DatumKind::Tensor && is_narrow_float(datum->tensor().type());
+  return datum && datum->kind() == DatumKind::Tensor && is_narrow_float(datum->outline().type());
 }
 
 bool is_empty_tensor(const Datum* datum) { return datum->kind() == DatumKind::Tensor && datum->tensor().size() == 0; }
+
+/// Done ahead, since an operator may first look at an operand inside a parallel-for.
+void copy_out_caches(const Op& op, const Evaluation& c) {
+  if (op.has(Op::kReadsGrowingCaches)) return;
+  for (Datum* input : c.inputs()) {
+    if (input && input->kind() == DatumKind::Tensor) input->tensor();
+  }
+}
 
 void run(const Op& op, Evaluation& c, const Kernel* kernel) { kernel ? kernel->run(c) : op.eval(c); }
 
@@ -85,6 +93,7 @@ void Evaluation::set_output(size_t result, const Datum& datum) const {
 
 void evaluate(const Op& op, Evaluation& c, const Kernel* kernel) {
   if (std::ranges::all_of(c.outputs(), is_empty_tensor)) return;
+  copy_out_caches(op, c);
   if (op.has(Op::kWidensFloats) &&
       (std::ranges::any_of(c.inputs(), holds_narrow_floats) || std::ranges::any_of(c.outputs(), holds_narrow_floats))) {
     return evaluate_widened(op, c, kernel);
@@ -93,12 +102,13 @@ void evaluate(const Op& op, Evaluation& c, const Kernel* kernel) {
 }
 
 void infer_and_evaluate(const Op& op, Evaluation& c, std::span<const std::string* const> names, const Kernel* kernel) {
+  copy_out_caches(op, c);
   std::vector<Type> types(c.input_count());
   std::vector<Operand> operands(c.input_count());
   for (size_t i = 0; i < c.input_count(); ++i) {
     if (!c.has(i)) continue;
     types[i] = Type::of(c.datum(i));
-    const bool has_elements = c.datum(i).kind() == DatumKind::Tensor && c.input(i).bytes();
+    const bool has_elements = c.datum(i).kind() == DatumKind::Tensor && c.datum(i).outline().bytes();
     operands[i] = {.type = &types[i],
                    .tensor = has_elements ? &c.input(i) : nullptr,
                    .name = i < names.size() ? names[i] : nullptr};

@@ -38,6 +38,8 @@ class Op {
     kSetsOutputs = 1 << 7,
     /// It is a ControlOp.
     kControl = 1 << 8,
+    /// `eval` can read a growing cache where it lies, and `infer` needs none of its elements. Others get a dense copy.
+    kReadsGrowingCaches = 1 << 9,
   };
 
   Op(OpKind kind, const char* name, unsigned traits = 0) : name_(name), traits_(traits), kind_(kind) {}

@@ -40,6 +40,7 @@ enum class OpKind : uint8_t {
   Pool,
   Resize,
   Attention,
+  LastPosition,
   Recurrent,
   Forest,
   // Quantisation.

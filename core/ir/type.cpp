@@ -54,7 +54,7 @@ Type Type::of(const Datum& datum) {
     return item.kind() == DatumKind::Tensor ? tensor(item.tensor().type()) : of(item);
   };
   switch (datum.kind()) {
-    case DatumKind::Tensor: return tensor(datum.tensor().type(), datum.tensor().dims());
+    case DatumKind::Tensor: return tensor(datum.outline().type(), datum.outline().dims());
     case DatumKind::Sequence: return sequence(datum.items().empty() ? Type() : item_type(datum.items().front()));
     case DatumKind::Map: {
       const Type values = item_type(datum.values());

@@ -7,6 +7,7 @@
 #include "onnx/scope.h"
 #include "onnx/support.h"
 #include "onnx/tensor_proto.h"
+#include "ops/nn/decoding.h"
 
 namespace onnxlens::onnx {
 namespace {
@@ -171,6 +172,25 @@ void warn_of_float16(const Module& module) {
   });
 }
 
+/// Puts the last position of an output in its place, and under its name.
+void keep_last_position(Builder& builder, Values& outputs, const std::string& name) {
+  std::vector<std::string> names;
+  for (const Value* output : outputs) names.push_back(output->name);
+  const size_t index = std::ranges::find(names, name) - names.begin();
+  if (index == names.size())
+    fail(ErrorCode::InvalidInput, "lastPosition names {q}, but the outputs are {}", name, list_names(names));
+  Value* const whole = outputs[index];
+  const Type& type = whole->type;
+  if (!whole->producer || (type.kind != TypeKind::Tensor && type.kind != TypeKind::Unknown) ||
+      (type.has_rank && type.dims.size() < 2))
+    fail(ErrorCode::InvalidInput, "lastPosition names {q}, which is not a computed tensor of at least two axes", name);
+  builder.set_source(whole->producer->sources.empty() ? nullptr : whole->producer->sources.front());
+  Value* const last = builder.emit(last_position_op(), {whole});
+  last->take_identity(*whole);
+  whole->name.clear();
+  std::ranges::replace(outputs, whole, last);
+}
+
 }  // namespace
 
 std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions& options) {
@@ -201,7 +221,9 @@ std::unique_ptr<Module> import_model(const ModelFile& file, const ImportOptions&
   Overrides(graph, *module).apply(options, required);
   for (const Value* input : required) check_input(*input, *module);
   module->graph.name = graph.name();
-  module->graph.set_outputs(scope.import_body(graph));
+  Values outputs = scope.import_body(graph);
+  for (const std::string& name : options.last_position) keep_last_position(builder, outputs, name);
+  module->graph.set_outputs(std::move(outputs));
   warn_of_float16(*module);
   module->index_names();
   return module;

@@ -38,6 +38,7 @@ struct ImportOptions {
   std::optional<int64_t> opset;
   bool keep_params_as_inputs = false;
   Dialect dialect = Dialect::Onnx;
+  std::vector<std::string> last_position;
 };
 
 /// An input or output of a model that is cut out of another.

@@ -58,6 +58,8 @@ constexpr Pass kPasses[] = {
     // It takes only the scales and shifts that no product could, and makes a product that can absorb more.
     {"channel-affine",
      {RULE(fuse_channel_affine), RULE(fuse_factor), RULE(fuse_bias), RULE(fuse_residual), RULE(fuse_activation)}},
+    // Attention must have absorbed the views of its cache, and products their epilogues.
+    {"decoding", {RULE(recognize_cache), RULE(sink_last_position)}},
     // The rules above emit arithmetic on biases and scales.
     {"fold-constants", {}, fold},
     // It takes the elementwise operators that are left, and hides them from any later rule.

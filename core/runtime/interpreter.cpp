@@ -31,7 +31,7 @@ struct Interpreter::Frame {
 Interpreter::Interpreter(Executable& executable, std::vector<Datum> arguments, uint64_t seed, Observer* observer)
     : executable_(&executable), observer_(observer), environment_{.seed = seed} {
   for (const Datum& argument : arguments) {
-    if (argument.kind() != DatumKind::Tensor || argument.tensor().type() == ElementType::String)
+    if (argument.kind() != DatumKind::Tensor || argument.outline().type() == ElementType::String)
       text_holders_.push_back(argument);
   }
   const WorkBudget budget;

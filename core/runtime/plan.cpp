@@ -20,7 +20,7 @@ bool is_small(const Type& type) {
 
 bool has_type(const Datum& datum, const Type& type) {
   if (datum.kind() != DatumKind::Tensor) return type == Type::of(datum);
-  return type.kind == TypeKind::Tensor && type.element == datum.tensor().type() && type.dims == datum.tensor().dims();
+  return type.kind == TypeKind::Tensor && type.element == datum.outline().type() && type.dims == datum.outline().dims();
 }
 
 class Planner {

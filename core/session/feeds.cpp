@@ -16,7 +16,7 @@ bool has_type(const Datum& datum, const Type& type) {
   switch (type.kind) {
     case TypeKind::Unknown: return true;
     case TypeKind::Optional: return datum.kind() == DatumKind::None || has_type(datum, type.inner());
-    case TypeKind::Tensor: return datum.kind() == DatumKind::Tensor && has_element(datum.tensor());
+    case TypeKind::Tensor: return datum.kind() == DatumKind::Tensor && has_element(datum.outline());
     case TypeKind::Map:
       return datum.kind() == DatumKind::Map && (datum.keys().size() == 0 || has_element(datum.keys()));
     case TypeKind::Sequence: break;
@@ -26,7 +26,7 @@ bool has_type(const Datum& datum, const Type& type) {
 }
 
 std::string feed_text(const Datum& datum) {
-  if (datum.kind() == DatumKind::Tensor) return to_text(datum.tensor());
+  if (datum.kind() == DatumKind::Tensor) return to_text(datum.outline());
   if (datum.kind() != DatumKind::Sequence) return datum.kind() == DatumKind::None ? "null" : type_name(Type::of(datum));
   NameIndex types;
   for (const Datum& item : datum.items()) types.add(type_name(Type::of(item)));
@@ -36,19 +36,19 @@ std::string feed_text(const Datum& datum) {
 void check_feed(const Value& input, const Datum& datum, const Module& module) {
   const Type& type =
       input.type.kind == TypeKind::Optional && datum.kind() != DatumKind::None ? input.type.inner() : input.type;
-  if (!has_type(datum, type) || (type.has_rank && conflict(type.dims, datum.tensor().dims()))) {
+  if (!has_type(datum, type) || (type.has_rank && conflict(type.dims, datum.outline().dims()))) {
     constexpr const char* kCause = "input {q} must be {}, but the feed is {}";
     const DialectSite site(module);
     // onnxruntime does not check the shape of a scalar's feed. Several elements are more likely to be a mistake.
     const bool is_tolerated =
-        has_type(datum, type) && type.dims.empty() && (datum.tensor().size() == 1 || site.follows_onnxruntime());
+        has_type(datum, type) && type.dims.empty() && (datum.outline().size() == 1 || site.follows_onnxruntime());
     const std::string wanted = type_text(type, module.symbols);
     if (!is_tolerated) fail(ErrorCode::InvalidInput, kCause, input.name, wanted, feed_text(datum));
     site.tolerate(kCause, input.name, wanted, feed_text(datum));
   }
-  if (datum.kind() == DatumKind::Tensor && std::ssize(datum.tensor().dims()) > limits().rank) {
+  if (datum.kind() == DatumKind::Tensor && std::ssize(datum.outline().dims()) > limits().rank) {
     fail(ErrorCode::Limit, "input {q} has rank {}, past the limit of {} (limits.rank)", input.name,
-         datum.tensor().rank(), limits().rank);
+         datum.outline().rank(), limits().rank);
   }
 }
 

@@ -1,8 +1,10 @@
 #include "tensor/datum.h"
 
 #include <array>
+#include <utility>
 
 #include "base/error.h"
+#include "tensor/growing_cache.h"
 
 namespace onnxlens {
 
@@ -43,14 +45,34 @@ void Datum::expect(DatumKind kind) const {
   if (kind_ != kind) reject("expected {} but got {}", kind, kind_);
 }
 
-const Tensor& Datum::tensor() const {
+const Tensor& Datum::outline() const {
   expect(DatumKind::Tensor);
   return tensor_;
 }
 
+const Tensor& Datum::tensor() const {
+  if (cache_) {
+    tensor_ = cache_->first_rows(tensor_.dims()[2]);
+    cache_.reset();
+  }
+  return outline();
+}
+
 Tensor& Datum::tensor() {
-  expect(DatumKind::Tensor);
+  std::as_const(*this).tensor();
   return tensor_;
+}
+
+const Tensor& Datum::storage() const { return cache_ ? cache_->room : outline(); }
+
+Datum Datum::grown(const Tensor& rows) const {
+  Dims dims = outline().dims();
+  const int64_t length = std::exchange(dims[2], dims[2] + rows.dims()[2]);
+  Datum longer(Tensor(rows.type(), dims, nullptr));
+  const bool fits = cache_ && cache_->can_grow(length, rows.dims()[2]);
+  longer.cache_ = fits ? cache_ : std::make_shared<GrowingCache>(Datum(*this).tensor(), dims[2]);
+  longer.cache_->append(rows);
+  return longer;
 }
 
 std::span<const Datum> Datum::items() const {
@@ -81,11 +103,15 @@ const Datum& Datum::values() const {
   return items_->front();
 }
 
-Datum Datum::retained() const { return kind_ == DatumKind::Tensor ? Datum(tensor_.retained()) : *this; }
+Datum Datum::retained() const {
+  Datum copy = *this;
+  if (kind_ == DatumKind::Tensor && !cache_) copy.tensor_ = tensor_.retained();
+  return copy;
+}
 
 Datum Datum::detached() const {
   Datum copy = *this;
-  copy.tensor_ = tensor_.detached();
+  if (!cache_) copy.tensor_ = tensor_.detached();
   if (items_) {
     std::vector<Datum> items(count_);
     for (size_t i = 0; i < count_; ++i) items[i] = (*items_)[i].detached();

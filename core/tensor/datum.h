@@ -8,6 +8,8 @@
 
 namespace onnxlens {
 
+struct GrowingCache;
+
 /// `None` is an empty optional; one that holds something is just that thing.
 enum class DatumKind : uint8_t { None, Tensor, Sequence, Map };
 
@@ -38,6 +40,16 @@ class Datum {
   const Tensor& keys() const;
   const Datum& values() const;
 
+  /// The type and dims of a tensor. It has no elements if the tensor is a growing cache, which `tensor` copies out.
+  const Tensor& outline() const;
+  /// The elements where they lie. Those of a growing cache have a greater length than the tensor.
+  const Tensor& storage() const;
+  /// This tensor of rank 4 and more rows along its third axis, as a growing cache: in constant time on average.
+  Datum grown(const Tensor& rows) const;
+  /// Whether the caller holds it inside the engine, from one run to the next.
+  bool is_kept() const { return is_kept_; }
+  void mark_kept() { is_kept_ = true; }
+
   /// This sequence and one more item, in constant time on average, so that a loop can build a long one.
   Datum appended(const Datum& item) const;
 
@@ -48,11 +60,14 @@ class Datum {
  private:
   void expect(DatumKind kind) const;
 
-  Tensor tensor_;
+  /// These two change form, but not value, when a growing cache is first read as a dense tensor.
+  mutable Tensor tensor_;
+  mutable std::shared_ptr<GrowingCache> cache_;
   /// Only the first `count_` are ours: a longer sequence may share them.
   std::shared_ptr<std::vector<Datum>> items_;
   size_t count_ = 0;
   DatumKind kind_ = DatumKind::None;
+  bool is_kept_ = false;
 };
 
 struct NamedDatum {

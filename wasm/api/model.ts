@@ -32,6 +32,7 @@ function convertRequest(options: ConvertOptions): ConvertRequest {
     'opset',
     'dialect',
     'keepParamsAsInputs',
+    'lastPosition',
     'optimize',
     'threads',
   ]);
@@ -52,6 +53,7 @@ function convertRequest(options: ConvertOptions): ConvertRequest {
     opset: opset === undefined ? undefined : checkInteger('opset', opset, 1),
     followsOnnxruntime: checkChoice('dialect', options.dialect ?? 'onnx', ['onnx', 'onnxruntime']) === 'onnxruntime',
     keepParamsAsInputs: checkFlag('keepParamsAsInputs', options.keepParamsAsInputs),
+    lastPosition: checkList('lastPosition', options.lastPosition ?? [], checkText),
     optimize: checkFlag('optimize', options.optimize, true),
     threads: threads === undefined ? undefined : checkInteger('threads', threads, 1),
   };

@@ -244,6 +244,8 @@ export interface ConvertOptions {
   dialect?: Dialect;
   /** Initializers become inputs that can be fed, with their stored values as defaults. */
   keepParamsAsInputs?: boolean;
+  /** Outputs, such as `logits`, of which only the last entry along the last axis but one is computed. */
+  lastPosition?: readonly string[];
   /** False runs the IR as imported, without fusion or changes of layout. */
   optimize?: boolean;
   /** At most `maxThreads`, or else the number of cores. */

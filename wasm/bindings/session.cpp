@@ -79,6 +79,7 @@ ConvertOptions options_of(const val& given) {
   if (given["opset"].isNumber()) options.opset = integer_of(given["opset"]);
   options.keep_params_as_inputs = given["keepParamsAsInputs"].isTrue();
   options.dialect = given["followsOnnxruntime"].isTrue() ? Dialect::Onnxruntime : Dialect::Onnx;
+  options.last_position = list_of(given["lastPosition"], text_of);
   options.optimize = given["optimize"].isTrue();
   options.threads = given["threads"].as<size_t>();
   return options;

@@ -81,9 +81,9 @@ void join_map() {
 void set_name(std::string_view name) { value_stack().back().name = name; }
 
 int top_kind() { return static_cast<int>(top().kind()); }
-int top_type() { return static_cast<int>(top().tensor().type()); }
-size_t top_rank() { return top().tensor().rank(); }
-double top_dim(size_t axis) { return static_cast<double>(top().tensor().dims()[axis]); }
+int top_type() { return static_cast<int>(top().outline().type()); }
+size_t top_rank() { return top().outline().rank(); }
+double top_dim(size_t axis) { return static_cast<double>(top().outline().dims()[axis]); }
 val top_text(size_t index) { return view(top().tensor().data<Text>()[index].view()); }
 
 uintptr_t top_elements() {
@@ -108,7 +108,11 @@ size_t split() {
 }
 
 void drop() { value_stack().pop_back(); }
-Datum* keep() { return new Datum(pop_value().datum); }
+
+Datum* keep() {
+  top().mark_kept();
+  return new Datum(pop_value().datum);
+}
 
 }  // namespace
 

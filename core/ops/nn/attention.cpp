@@ -112,8 +112,8 @@ void Attention::infer(Inference& c) const {
 void Attention::eval(Evaluation& c) const {
   const auto& orders = options.orders;
   const Dims result = by_head_axes(c.output().dims(), orders[kResultOrder], 1);
-  const Dims key = by_head_axes(c.input(kKey).dims(), orders[kKey], 1);
-  const Dims value = by_head_axes(c.input(kValue).dims(), orders[kValue], 1);
+  const Dims key = by_head_axes(c.datum(kKey).outline().dims(), orders[kKey], 1);
+  const Dims value = by_head_axes(c.datum(kValue).outline().dims(), orders[kValue], 1);
   kernels::sequence::Attention attention{
       .batch = static_cast<size_t>(result[kBatch]),
       .heads = static_cast<size_t>(result[kHeads]),
@@ -125,8 +125,8 @@ void Attention::eval(Evaluation& c) const {
       .scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(key[kColumns]))),
       .rules = options.rules,
       .query = head_array(c.input(kQuery), orders[kQuery]),
-      .key = head_array(c.input(kKey), orders[kKey]),
-      .value = head_array(c.input(kValue), orders[kValue]),
+      .key = head_array(c.datum(kKey).storage(), orders[kKey]),
+      .value = head_array(c.datum(kValue).storage(), orders[kValue]),
       .output = head_array(c.output(), orders[kResultOrder]),
   };
   const bool is_double = c.output().type() == ElementType::Float64;

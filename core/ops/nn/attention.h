@@ -28,7 +28,8 @@ class Attention final : public Op {
   enum Input : uint8_t { kQuery, kKey, kValue, kKeep, kBias, kLengths, kOffsets, kSinks };
   static constexpr size_t kResultOrder = 3;
 
-  explicit Attention(AttentionOptions options) : Op(kKind, "Attention", kWidensFloats), options(std::move(options)) {}
+  explicit Attention(AttentionOptions options)
+      : Op(kKind, "Attention", kWidensFloats | kReadsGrowingCaches), options(std::move(options)) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;

@@ -7,13 +7,14 @@
 #include "ir/convert.h"
 #include "kernels/sequence/linear_attention.h"
 #include "ops/nn/attention.h"
+#include "ops/nn/decoding.h"
 
 namespace onnxlens {
 namespace {
 
 class CacheAppend final : public Op {
  public:
-  CacheAppend() : Op("CacheAppend") {}
+  CacheAppend() : Op("CacheAppend", kReadsGrowingCaches) {}
 
   void infer(Inference& c) const override {
     const ElementType element = c.common_element({kPast, kEntries});
@@ -35,9 +36,11 @@ class CacheAppend final : public Op {
   void eval(Evaluation& c) const override {
     const Tensor& entries = c.input(kEntries);
     const Dims starts = c.ints(kStarts);
-    const int64_t past = c.has(kPast) ? c.input(kPast).dims()[2] : 0;
+    const int64_t past = c.has(kPast) ? c.datum(kPast).outline().dims()[2] : 0;
     const int64_t added = entries.dims()[2];
     const int64_t length = c.output().dims()[2];
+    const bool only_adds = past > 0 && length == past + added && starts == Dims::filled(starts.size(), past);
+    if (only_adds && grow_kept_cache(c)) return;
     const int64_t heads = entries.dims()[1];
     const int64_t row = entries.dims()[3] * element_size(entries.type());
     std::byte* out = c.output().bytes();

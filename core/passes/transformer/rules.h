@@ -16,4 +16,9 @@ bool recognize_attention(Rewriter& rewriter, Node& node);
 bool absorb_head_operands(Rewriter& rewriter, Node& node);
 bool absorb_head_result(Rewriter& rewriter, Node& node);
 
+/// A Concat of an input and new rows that only Attention and the caller read: a key-value cache.
+bool recognize_cache(Rewriter& rewriter, Node& node);
+/// Takes the last position before, not after, an operator that works row by row.
+bool sink_last_position(Rewriter& rewriter, Node& node);
+
 }  // namespace onnxlens

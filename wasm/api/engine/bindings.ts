@@ -30,6 +30,7 @@ export interface ConvertRequest {
   opset: number | undefined;
   keepParamsAsInputs: boolean;
   followsOnnxruntime: boolean;
+  lastPosition: string[];
   optimize: boolean;
   threads: number | undefined;
 }
