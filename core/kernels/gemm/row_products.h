@@ -16,4 +16,11 @@ void dot_rows(const double* vector, const double* matrix, size_t stride, size_t 
 void mix_rows(const float* weights, const float* matrix, size_t stride, size_t rows, size_t columns, float* out);
 void mix_rows(const double* weights, const double* matrix, size_t stride, size_t rows, size_t columns, double* out);
 
+/// The same two for several vectors at once, which share each load of the matrix and give the same bits.
+inline constexpr size_t kSharingVectors = 3;
+void dot_rows(const float* const (&vectors)[kSharingVectors], const float* matrix, size_t stride, size_t rows,
+              size_t columns, float scale, float* const (&out)[kSharingVectors]);
+void mix_rows(const float* const (&weights)[kSharingVectors], const float* matrix, size_t stride, size_t rows,
+              size_t columns, float* const (&out)[kSharingVectors]);
+
 }  // namespace onnxlens::kernels::gemm

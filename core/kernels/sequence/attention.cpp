@@ -145,6 +145,33 @@ template <class T>
   scale_row(out, out, a.value_depth, factor);
 }
 
+/// The one query each of a few heads that share their keys and values, which are then read once. Missing heads repeat
+/// the last.
+[[gnu::noinline]] void attend_together(const Attention& a, const Query& first, size_t heads, float* room,
+                                       size_t stride) {
+  constexpr size_t kHeads = gemm::kSharingVectors;
+  const Query shared{first.batch, first.head / a.group, 0};
+  const size_t count = needed_keys(a, first);
+  const float* queries[kHeads];
+  const float* weights[kHeads];
+  float* scores[kHeads];
+  float* out[kHeads];
+  for (size_t i = 0; i < kHeads; ++i) {
+    const size_t index = std::min(i, heads - 1);
+    const Query query{first.batch, first.head + index, 0};
+    queries[i] = query.in<float>(a.query);
+    weights[i] = scores[i] = room + index * stride;
+    out[i] = query.in<float>(a.output);
+  }
+  gemm::dot_rows(queries, shared.in<float>(a.key), a.key.row, count, a.depth, static_cast<float>(a.scale), scores);
+  float factors[kHeads];
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < heads; ++i) factors[i] = weigh(a, {first.batch, first.head + i, 0}, scores[i], count);
+  gemm::mix_rows(weights, shared.in<float>(a.value), a.value.row, count, a.value_depth, out);
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < heads; ++i) scale_row(out[i], out[i], a.value_depth, factors[i]);
+}
+
 /// One thread's keys and values, packed, and its scores.
 struct Workspace {
   float* keys;
@@ -229,10 +256,20 @@ void attend(const Attention& a) {
   if (packs) return attend_packed(a);
   Scratch scratch;
   const size_t stride = round_up<size_t>(a.keys, 16);
-  T* const scores = scratch.take<T>(checked_mul(stride, thread_count()));
+  const size_t most_together = std::is_same_v<T, float> && a.queries == 1 ? gemm::kSharingVectors : 1;
+  T* const scores = scratch.take<T>(checked_mul(stride, most_together * thread_count()));
   const auto grain = static_cast<size_t>(kThreadWork / (uint64_t{a.keys} * (a.depth + a.value_depth) + 1));
-  parallel_ranges(rows, grain + 1, [&](size_t begin, size_t end, size_t thread) {
-    for (size_t row = begin; row < end; ++row) attend_in_place(a, query_at(row), scores + thread * stride);
+  parallel_ranges(rows, grain + std::min(most_together, a.group), [&](size_t begin, size_t end, size_t thread) {
+    T* const room = scores + thread * most_together * stride;
+    for (size_t row = begin; row < end;) {
+      const size_t heads = std::min({most_together, end - row, a.group - row % a.group});
+      if (heads == 1) {
+        attend_in_place(a, query_at(row), room);
+      } else if constexpr (std::is_same_v<T, float>) {
+        attend_together(a, query_at(row), heads, room, stride);
+      }
+      row += heads;
+    }
   });
 }
 

@@ -1,6 +1,6 @@
 #include "ops/nn/decoding.h"
 
-#include "ops/shape/movement.h"
+#include <utility>
 
 namespace onnxlens {
 namespace {
@@ -32,27 +32,29 @@ class LastPosition final : public Op {
 
 class GrowingConcat final : public Op {
  public:
-  GrowingConcat() : Op("Concat", kReadsGrowingCaches), concat_(kLengthAxis) {}
+  explicit GrowingConcat(OpPtr concat) : Op("Concat", kReadsGrowingCaches), concat_(std::move(concat)) {}
 
-  void infer(Inference& c) const override { concat_.infer(c); }
+  void infer(Inference& c) const override { concat_->infer(c); }
 
   void eval(Evaluation& c) const override {
-    if (!grow_kept_cache(c)) concat_.eval(c);
+    if (!grow_kept_cache(c)) concat_->eval(c);
   }
 
   void describe(Attributes& attributes) const override {
-    concat_.describe(attributes);
+    concat_->describe(attributes);
     attributes.flag("grows", true);
   }
 
  private:
-  Concat concat_;
+  OpPtr concat_;
 };
 
 }  // namespace
 
 bool grow_kept_cache(const Evaluation& c) {
   const Datum& past = c.datum(0);
+  // An empty operand of Concat may have any shape.
+  if (c.input(1).size() == 0 || past.outline().size() == 0) return false;
   // Attention reads only float32 as it is. A result without an owner lies in the arena, and does not outlive the run.
   if (!past.is_kept() || past.outline().type() != ElementType::Float32 || !c.output().owner() ||
       past.outline().dims()[kLengthAxis] < kShortestGrownPast) {
@@ -67,6 +69,6 @@ bool grow_kept_cache(const Evaluation& c) {
 
 OpPtr last_position_op() { return make_op<LastPosition>(); }
 
-OpPtr growing_concat_op() { return make_op<GrowingConcat>(); }
+OpPtr growing_concat_op(OpPtr concat) { return make_op<GrowingConcat>(std::move(concat)); }
 
 }  // namespace onnxlens

@@ -62,7 +62,7 @@ bool recognize_cache(Rewriter& rewriter, Node& node) {
   };
   if (std::ranges::count(present->users, nullptr) == 0 || !std::ranges::all_of(present->users, reads_in_place))
     return false;
-  return rewriter.replace(present, growing_concat_op(), node.inputs);
+  return rewriter.replace(present, growing_concat_op(node.op), node.inputs);
 }
 
 }  // namespace onnxlens
