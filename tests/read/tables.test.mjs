@@ -23,6 +23,7 @@ for (const [form, text] of Object.entries({
   'with an index that was saved twice': 'Unnamed: 0,a,b,c\n0,1.5,-2,3\n1,4,5000.25,6\n',
   "with R's row names": '"a","b","c"\n"1",1.5,-2,3\n"2",4,5000.25,6\n',
   'with an id': 'ID,a,b,c\nx7,1.5,-2,3\nx8,4,5000.25,6\n',
+  'with a column of words, and a total': 'species,a,b,c\nx,1.5,-2,3\ny,4,5000.25,6\nTotal,5.5,4998.25,9\n',
   'with a title and empty rows': 'Harvest,,\nYear,2024,\n,,\na,b,c\n\n1.5,-2,3\n,,\n4,5000.25,6\n\n',
   'from a European spreadsheet': '\ufeffa;b;c\r\n1,5;−2;3\r\n4;5.000,25;6\r\n',
   "with Excel's line for the delimiter": 'sep=|\na|b|c\n1.5|-2|3\n4|5000.25|6\n',

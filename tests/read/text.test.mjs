@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { openModel, readSample, readSamples } from 'onnxlens/read';
+import { reactive } from '../api/models.mjs';
 import { f32, node } from '../support/onnx.mjs';
 import { output } from '../support/project.mjs';
 import {
@@ -53,7 +54,14 @@ print(json.dumps([sum((getattr(row, field) for row in rows), []) for field in ('
 
 test('a tokenizer that adds no tokens still joins a pair', async () => {
   const model = { type: 'BPE', vocab: { a: 0, b: 1 }, merges: [] };
-  const definition = { model, added_tokens: [], normalizer: null, pre_tokenizer: null, decoder: null, post_processor: { type: 'ByteLevel' } };
+  const definition = {
+    model,
+    added_tokens: [],
+    normalizer: null,
+    pre_tokenizer: null,
+    decoder: null,
+    post_processor: { type: 'ByteLevel' },
+  };
   const opened = await open({ 'model.onnx': echo(TOKENS), 'tokenizer.json': JSON.stringify(definition) });
   assert.deepEqual(numbers((await readSample(opened, { text: 'aa', pair: 'b' })).feeds.input_ids), [0, 0, 1]);
 });
@@ -167,6 +175,13 @@ test("Piper's phonemes are numbered by the voice's settings, and its output is a
   assert.deepEqual(Object.values(sample.feeds).map(numbers), [[1, 0, 20, 0, 59, 0, 2], [7], [0.5, 1, 0.25]]);
   assert.deepEqual([answers[0].kind, answers[0].rows[0].rate], ['sound', 22050]);
   await assert.rejects(ask(files, { text: 'hж' }), /this voice has no phoneme "ж"/);
+});
+
+test("a model's files work behind a proxy, as in Vue's ref", async () => {
+  assert.deepEqual(
+    numbers((await readSample(reactive(await open(sentimentFolder)), { text: 'good' })).feeds.input_ids),
+    [2, 4, 3],
+  );
 });
 
 test('readSamples gives feeds for each text and each line of a file', async () => {

@@ -39,13 +39,22 @@ const filesForNode: Plugin = {
   },
 };
 
+/** The hub's client imports this to upload files. It is never called here, but would be bundled with its wasm. */
+const withoutUploads: Plugin = {
+  name: 'without-uploads',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^@huggingface\/xetchunk-wasm$/ }, ({ path }) => ({ path, namespace: 'left-out' }));
+    bundler.onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: 'module.exports = {};' }));
+  },
+};
+
 export function bundleReaders({ browser, node, commonJs }: Record<'browser' | 'node' | 'commonJs', BuildOptions>) {
   const names = ['index', 'inspect', ...Object.keys(readerEntries)];
   const entryPoints = readerEntries;
   const forNode = {
     ...node,
     entryPoints,
-    plugins: [apart(names, 'node'), filesForNode],
+    plugins: [apart(names, 'node'), filesForNode, withoutUploads],
     mainFields: ['module', 'main'],
   };
   // Libraries in CommonJS call `require` for Node's own modules.
@@ -55,7 +64,7 @@ export function bundleReaders({ browser, node, commonJs }: Record<'browser' | 'n
   // The client's `exports` names only its build for Node.
   const alias = { '@huggingface/hub': './node_modules/@huggingface/hub/dist/browser/index.mjs' };
   return [
-    build({ ...browser, entryPoints, alias, plugins: [apart(names, 'browser')] }),
+    build({ ...browser, entryPoints, alias, plugins: [apart(names, 'browser'), withoutUploads] }),
     build({ ...forNode, banner, outExtension: { '.js': '.node.js' } }),
     build({ ...forNode, ...commonJs, outExtension: { '.js': '.node.cjs' }, supported: { 'dynamic-import': false } }),
   ];

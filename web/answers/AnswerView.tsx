@@ -165,6 +165,7 @@ export function AnswerView({ answer, reading }: { answer: Exclude<Answer, { kind
       <>
         {reading?.sound && <Waveform sound={reading.sound} label="the speech" levels={answer.probabilities} />}
         <p>{spans.length > 0 ? `Speech from ${spans.join(', ')}` : 'No speech'}</p>
+        <p class="muted note">Every window was run for this. The tensors and times are those of the first.</p>
       </>
     );
   }

@@ -18,7 +18,7 @@ export function TextField({ name }: { name: string }) {
     <textarea
       key={index}
       class="prose"
-      rows={2}
+      rows={3}
       aria-label={index === 0 ? 'Text' : 'Second text'}
       placeholder={index === 0 ? 'A sentence. Enter runs it; Shift+Enter adds another.' : 'Its pair, such as a context'}
       value={texts[index]}

@@ -81,7 +81,7 @@ async function groupsOf(opened: OpenedModel, items: readonly SampleItem[]): Prom
   for (const item of items) {
     const group = await groupOf(opened, item);
     const joins = group.kind === 'text' || group.kind === 'picture' || (group.kind === 'tensors' && !group.input);
-    const earlier = joins && groups.find(({ kind, input }) => kind === group.kind && input === group.input);
+    const earlier = joins && groups.find(({ kind, input }) => kind === group.kind && input?.name === group.input?.name);
     if (earlier)
       Object.assign(earlier, { texts: earlier.texts.concat(group.texts), files: earlier.files.concat(group.files) });
     else groups.push(group);

@@ -16,15 +16,16 @@ export function companionNames(model: string): string[] {
 
 /** What came with a model: the files beside it or one folder up, and its metadata. Each is read once, when needed. */
 export class ModelFiles {
-  readonly #store: Pick<Store, 'find'>;
-  readonly #loaded = new Map<string, Promise<unknown>>();
+  // Not #private, which a proxy such as Vue's cannot reach.
+  private readonly store: Pick<Store, 'find'>;
+  private readonly loaded = new Map<string, Promise<unknown>>();
   /** The model's path among its files. */
   readonly path: string;
   /** The model's `metadata_props`. */
   readonly properties: Partial<Record<string, string>>;
 
   constructor(store: Pick<Store, 'find'>, path: string, properties: Record<string, string>) {
-    this.#store = store;
+    this.store = store;
     this.path = path;
     this.properties = properties;
   }
@@ -32,22 +33,22 @@ export class ModelFiles {
   /** The same, with these files in place of any of their names. */
   with(files: readonly NamedFile[]): ModelFiles {
     const find = async (path: string) =>
-      files.findLast((file) => baseName(file.path) === baseName(path))?.blob ?? this.#store.find(path);
+      files.findLast((file) => baseName(file.path) === baseName(path))?.blob ?? this.store.find(path);
     return new ModelFiles({ find }, this.path, this.properties as Record<string, string>);
   }
 
   /** Keeps what is made from the files. A failure is not kept, so the next call tries again. */
   once<Result>(key: string, make: () => Promise<Result>): Promise<Result> {
-    const result = (this.#loaded.get(key) ?? make()) as Promise<Result>;
-    this.#loaded.set(key, result);
-    result.catch(() => this.#loaded.delete(key));
+    const result = (this.loaded.get(key) ?? make()) as Promise<Result>;
+    this.loaded.set(key, result);
+    result.catch(() => this.loaded.delete(key));
     return result;
   }
 
   async text(name: string): Promise<string | undefined> {
     const folder = folderOf(this.path);
     for (const place of [folder, folder ? folderOf(folder.slice(0, -1)) : '../']) {
-      const blob = await this.#store.find(place + name);
+      const blob = await this.store.find(place + name);
       if (blob) return textOf({ path: name, blob }, MAX_SETTINGS_BYTES);
     }
     return undefined;

@@ -130,7 +130,7 @@ export async function readSound(
       : waveformOf(input, sound, settings);
   const feeds: [string, Value][] = [];
   for (const each of model.inputs) {
-    const fed = each === input ? value : companionOf(each, sound, value.dims.at(-1) ?? 0);
+    const fed = each.name === input.name ? value : companionOf(each, sound, value.dims.at(-1) ?? 0);
     if (fed) feeds.push([each.name, await fitToInput(each, fed)]);
   }
 

@@ -3,6 +3,7 @@ import type { ValueInfo } from 'onnxlens';
 import { elementCount, formatCount, formatNames } from 'onnxlens/inspect';
 import { badInput } from '../errors.ts';
 import { nameKey, type Grid } from './grid.ts';
+import { looksNumeric } from './numbers.ts';
 
 export interface Assignment {
   input: ValueInfo;
@@ -47,7 +48,11 @@ function inOrder(grid: Grid, inputs: readonly ValueInfo[], chosen?: number[]): A
   const widths = inputs.map(widthOf);
   const open = widths.filter((width) => width === undefined).length;
   const fixed = widths.reduce<number>((sum, width) => sum + (width ?? 0), 0);
-  const columns = chosen ?? dataColumns(grid, open ? undefined : fixed);
+  const all = chosen ?? dataColumns(grid, open ? undefined : fixed);
+  // Columns of words, such as names or the true class, are spare if the numbers alone are just what the model takes.
+  const numeric = all.filter((column) => grid.rows.some(({ cells }) => looksNumeric(cells[column])));
+  const takesNumbersAlone = !chosen && !open && grid.header && inputs.every(({ type }) => type !== 'string');
+  const columns = takesNumbersAlone && numeric.length === fixed ? numeric : all;
   const spare = columns.length - fixed;
   if (open > 1) throw badInput(`name the columns after the inputs, ${formatNames(inputs.map(({ name }) => name))}`);
   if (open ? spare < 1 : spare !== 0) {

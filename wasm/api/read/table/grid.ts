@@ -77,11 +77,21 @@ const countsUp = (cells: string[]) => cells.every((cell, index) => cell === Stri
 /** pandas numbers the columns that have no names, after an empty cell above the index. */
 const isNumberedHeader = ({ cells }: Row) => cells.length > 1 && cells[0] === '' && countsUp(cells.slice(1));
 
+/** A spreadsheet's last row of sums. */
+function isTotal({ cells }: Row): boolean {
+  const [title = '', ...sums] = cells.filter(Boolean);
+  return /^((grand )?totals?|sum|average):?$/i.test(title) && sums.length > 0 && sums.every(looksNumeric);
+}
+
 /** The place of the header, or -1, and that of the first row of data. Whatever lies above them is a title. */
 function findStart(rows: Row[], names: readonly string[]): [header: number, data: number] {
   const sampled = rows.slice(0, SAMPLED_ROWS);
   const keys = new Set(names.map(nameKey));
-  const matches = sampled.map(({ cells }) => cells.filter((cell) => cell && keys.has(nameKey(cell))).length);
+  // One such name among numbers is a value that happens to be spelt like an input.
+  const matches = sampled.map(({ cells }) => {
+    const count = cells.filter((cell) => cell && keys.has(nameKey(cell))).length;
+    return count === 1 && cells.some(looksNumeric) ? 0 : count;
+  });
   const named = matches.indexOf(Math.max(1, ...matches));
   if (named >= 0) return [named, named + 1];
 
@@ -115,6 +125,8 @@ export function parseGrid(written: string, names: readonly string[]): Grid {
   if (rows.length === 0) throw badInput(`line ${String(header?.line)} is a header, and no rows follow it`);
 
   const notes: string[] = [];
+  if (rows.length > 1 && isTotal(rows[rows.length - 1]))
+    notes.push(`line ${String(rows.pop()?.line)} was left out as a total`);
   const top = header ?? rows[0];
   if (top !== all[0]) notes.push(`what lies above line ${String(top.line)} was taken for a title`);
   if (!header && rows.length > 1 && top.cells.length > 1 && countsUp(top.cells))

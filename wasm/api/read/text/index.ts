@@ -60,7 +60,8 @@ export async function readTexts(
 
   const feeds: [string, Value][] = [];
   for (const each of model.inputs) {
-    let values = each === input ? rows.map((row) => row.map(({ id }) => id)) : companionOf(each.name, rows, encodings);
+    let values =
+      each.name === input.name ? rows.map((row) => row.map(({ id }) => id)) : companionOf(each.name, rows, encodings);
     if (voice && each.name === 'scales') values = voiceScales(voice);
     if (each.name === 'decoder_input_ids') {
       const start = Number((await files.json('config.json')).decoder_start_token_id ?? tokenizer.padding.id);
