@@ -2,7 +2,7 @@ import { checkChoice, checkEntries, checkFlag, checkInteger, checkList, checkOpt
 import { checkElementType, typeNumber } from './elements.ts';
 import type { Backend } from './engine/backend.ts';
 import type { Boundary, ConvertRequest } from './engine/bindings.ts';
-import type { ModelDescription } from './engine/service.ts';
+import type { FileRange, ModelDescription } from './engine/service.ts';
 import { quote } from './errors.ts';
 import { Handle } from './handle.ts';
 import { Program } from './program.ts';
@@ -110,6 +110,11 @@ export class Model extends Handle {
   async attribute(nodeId: string, name: string): Promise<Tensor> {
     const model = this.id();
     return this.backend.call('attribute', { model, node: checkText('nodeId', nodeId), name: checkText('name', name) });
+  }
+
+  /** @internal For `onnxlens/edit`. */
+  async readFile(range: FileRange): Promise<Uint8Array> {
+    return this.backend.call('readFile', { model: this.id(), ...range });
   }
 
   /** An ONNX file of these nodes, of one graph and those around it, with the initializers that they read. */

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { OnnxLensError } from '../api/index.ts';
+import { addEditCommands } from './edit/index.ts';
 import { addInspectorCommands } from './inspector/index.ts';
 import { printable } from './terminal.ts';
 import { addTestCommand } from './test/command.ts';
@@ -15,6 +16,7 @@ const program = new Command('onnxlens').description(manifest.description).versio
 // As with diff: 1 is a difference found, and 2 is trouble.
 program.exitOverride(({ exitCode }) => process.exit(exitCode && 2));
 addInspectorCommands(program);
+addEditCommands(program);
 addTestCommand(program);
 
 // `onnxlens ir model.onnx | head` closes the pipe early.

@@ -1,5 +1,5 @@
-// Bundles the readers of text, pictures, sound and tables apart from the rest of the API, which they import as any
-// application would. So they add nothing to its files, and each loads only when it is used.
+// Bundles the readers of text, pictures, sound and tables, and the model writer, apart from the rest of the API, which
+// they import as any application would. So they add nothing to its files, and each loads only when it is used.
 import { join } from 'node:path';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { projectRoot } from './paths.ts';
@@ -7,6 +7,7 @@ import { projectRoot } from './paths.ts';
 const folder = join(projectRoot, 'wasm/api/read');
 export const readerEntries: Record<string, string> = {
   read: join(folder, 'index.ts'),
+  edit: join(folder, '../edit/index.ts'),
   ...Object.fromEntries(
     ['text', 'picture', 'sound', 'table', 'hub'].map((name) => [name, join(folder, name, 'index.ts')]),
   ),

@@ -2,6 +2,7 @@
 import { host } from '#host';
 import { abortable, throwIfAborted } from '../abort.ts';
 import { typeNumber } from '../elements.ts';
+import { OnnxLensError, withinMemory } from '../errors.ts';
 import { type ByteLimits, defaultByteLimits } from '../limits.ts';
 import type { TraceRecord } from '../trace-record.ts';
 import type {
@@ -24,6 +25,7 @@ import type {
   NativeModel,
   NativeProgram,
   NativeRun,
+  NativeSource,
   WalkStop,
 } from './bindings.ts';
 import { type Contents, withSource } from './byte-source.ts';
@@ -40,6 +42,13 @@ export interface ModelDescription {
   outputs: ValueInfo[];
   unsupported: UnsupportedOperator[];
   metadata: ModelMetadata;
+}
+
+/** A part of a model's external data or, without a location, of its own file. */
+export interface FileRange {
+  location?: string;
+  offset?: number;
+  length?: number;
 }
 
 interface StageRequest {
@@ -69,6 +78,8 @@ export class Service {
   readonly #threads: ThreadStarter;
   readonly #objects = new ObjectTable();
   readonly #slices = new TimeSlices();
+  /** By location. They are open for as long as their model is, since it retains them. */
+  readonly #sources = new WeakMap<NativeModel, Map<string | undefined, NativeSource>>();
   #byteLimits = defaultByteLimits;
   #idleRun: NativeRun | undefined;
 
@@ -105,14 +116,29 @@ export class Service {
   }
 
   open(contents: Contents) {
-    const model = withSource(contents, (source) => this.#bindings.openModel(source));
+    const model = withSource(contents, (source) => {
+      const opened = this.#bindings.openModel(source);
+      this.#sources.set(opened, new Map([[undefined, source]]));
+      return opened;
+    });
     return this.#objects.adopt(model, (id) => ({ id, externalFiles: parse(model.externalFiles()) as string[] }));
   }
 
   attach({ model, location, contents }: { model: number; location: string; contents: Contents }): void {
     withSource(contents, (source) => {
       this.#model(model).attach(location, source);
+      this.#sources.get(this.#model(model))?.set(location, source);
     });
+  }
+
+  readFile({ model, location, offset = 0, length }: { model: number } & FileRange): Uint8Array {
+    const source = this.#sources.get(this.#model(model))?.get(location);
+    if (!source || offset + (length ?? 0) > source.size)
+      throw new OnnxLensError('invalid-model', `a tensor is not within ${String(location)}`);
+    const bytes = withinMemory('the model', () => new Uint8Array(length ?? source.size));
+    const failure = source.read(offset, bytes);
+    if (failure) throw new OnnxLensError('io', failure);
+    return bytes;
   }
 
   describeModel(model: number) {

@@ -15,7 +15,7 @@ import {
   type TestCase,
 } from 'onnxlens/inspect';
 
-function failure(verb: string, path: string) {
+export function failure(verb: string, path: string) {
   return (cause: unknown): never => {
     const reason = (cause as Error).message.replace(/^\w+: |, \w+ '.*$/g, '');
     throw new OnnxLensError('io', `cannot ${verb} ${path}: ${reason}`, { cause });

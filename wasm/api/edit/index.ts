@@ -1,0 +1,2 @@
+// `onnxlens/edit`: what writes a new model from a loaded one.
+export type { WriteOptions, WrittenModel } from './files.ts';
