@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['build', 'dist', 'tests/package/apps/consumer.ts'] },
+  { ignores: ['build', 'dist', 'tests/package/apps/*.ts'] },
   js.configs.recommended,
   {
     languageOptions: { globals: { ...globals.node, ...globals.browser } },

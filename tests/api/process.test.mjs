@@ -83,6 +83,23 @@ test('relaxed SIMD is taken where there is any, unless plain is asked for', asyn
   );
 });
 
+test('wasmModule takes a compiled build, also for threads and the worker', async () => {
+  for (const [pool, worker] of [
+    ['single', false],
+    ['threads', true],
+  ]) {
+    const file = JSON.stringify(join(projectRoot, `dist/onnxlens-plain-${pool}.wasm`));
+    const source = `
+      const bytes = (await import('node:fs')).readFileSync(${file});
+      const refusal = await Promise.resolve().then(() => configure({ wasmModule: bytes })).catch(({ code }) => code);
+      configure({ wasmModule: await WebAssembly.compile(bytes), worker: ${worker} });
+      WebAssembly.compile = undefined;
+      await run();
+      print([refusal, (await engineInfo()).threaded]);`;
+    assert.deepEqual(await evaluate(source), ['invalid-input', pool === 'threads']);
+  }
+});
+
 test('wasmUrl takes one file of any build, or a folder, and can be mended after a failure', async () => {
   cpSync(join(projectRoot, 'dist/onnxlens-plain-single.wasm'), join(folder, 'engine.wasm'));
   const source = (wasmUrl) => `

@@ -5,6 +5,11 @@ import { importSource, output, projectRoot, scratchFolder } from '../support/pro
 
 export const digits = readFileSync(join(projectRoot, 'examples/digits/digits.onnx'));
 
+/** The files of a folder of applications, by name, for `installedApp`. */
+export function appFiles(folder, ...names) {
+  return Object.fromEntries(names.map((name) => [name, readFileSync(new URL(name, folder))]));
+}
+
 export async function installedApp(files = {}) {
   const folder = scratchFolder({ 'package.json': '{ "type": "module" }', ...files });
   // Without scripts, it packs dist/ as it is, and shows that installing needs none.
@@ -16,9 +21,12 @@ export async function installedApp(files = {}) {
   return { folder, tarball };
 }
 
-/** Makes packages from the cache visible to the application. */
 export async function linkThirdParty(folder, ...names) {
-  const modules = (await importSource('tests/package/third-party.ts')).thirdPartyModules();
+  linkModules(folder, (await importSource('tests/package/third-party.ts')).thirdPartyModules(), names);
+}
+
+/** Makes packages from a node_modules in the cache visible to the application. */
+export function linkModules(folder, modules, names) {
   for (const name of names) {
     mkdirSync(dirname(join(folder, 'node_modules', name)), { recursive: true });
     symlinkSync(join(modules, name), join(folder, 'node_modules', name));

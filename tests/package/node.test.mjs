@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { publint } from 'publint';
-import { importSource, output, projectRoot, writeFiles } from '../support/project.mjs';
+import { importSource, output, projectRoot, scratchFolder, writeFiles } from '../support/project.mjs';
 import { digits, installedApp } from './installed.mjs';
 
 const { currentNode } = await importSource('wasm/toolchain/tools.ts');
@@ -36,7 +36,8 @@ for (const [name, program] of [
   test(`onnxlens/ort stands in for each name of onnxruntime in ${name}`, async () => {
     const source = `(async () => {
       const runtimes = [require('onnxlens/ort'), require('onnxruntime-node'), require('onnxruntime-web/wasm'), await import('onnxlens/ort/webgpu'),
-        await import('onnxruntime-web'), (await import('onnxruntime-node')).default];
+        await import('onnxruntime-web'), await import('onnxruntime-web/jspi'), require('onnxruntime-common'),
+        (await import('onnxruntime-node')).default];
       for (const { InferenceSession, Tensor } of runtimes) {
         const session = await InferenceSession.create('digits.onnx');
         console.log((await session.run({ image: new Tensor(new Float32Array(784), [1, 1, 28, 28]) })).probabilities.size);
@@ -44,7 +45,7 @@ for (const [name, program] of [
       await runtimes[0].InferenceSession.create('missing').catch((error) => console.log(error instanceof require('onnxlens').OnnxLensError));
     })()`;
     writeFiles(folder, { 'ort.cjs': source });
-    assert.equal(await node(['--import', 'onnxlens/ort/register', 'ort.cjs'], program), `${'10\n'.repeat(6)}true\n`);
+    assert.equal(await node(['--import', 'onnxlens/ort/register', 'ort.cjs'], program), `${'10\n'.repeat(8)}true\n`);
   });
 }
 
@@ -66,23 +67,53 @@ test('importing it, as server-side rendering does, starts nothing and sets no gl
   assert.equal(await node(['--input-type=module', '-e', source]), '0\n');
 });
 
-test('a server bundle runs without node_modules', async () => {
+test('a server bundle runs without node_modules, as a module and as CommonJS', async () => {
   const { default: onnxlens } = await import(join(installed, 'dist/esbuild.node.js'));
-  await build({
-    absWorkingDir: folder,
-    entryPoints: ['import.mjs'],
-    outdir: 'server',
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-    plugins: [onnxlens()],
-  });
-  assert.equal(await node(['server/import.js', 'true']), '1\n');
+  for (const [format, name] of [
+    ['esm', 'server.mjs'],
+    ['cjs', 'server.cjs'],
+  ]) {
+    const deployed = scratchFolder({ 'digits.onnx': digits });
+    await build({
+      absWorkingDir: folder,
+      entryPoints: ['import.mjs'],
+      outfile: join(deployed, name),
+      bundle: true,
+      platform: 'node',
+      format,
+      logLevel: 'error',
+      plugins: [onnxlens()],
+    });
+    assert.equal(await output(process.execPath, [name, 'true'], { cwd: deployed }), '1\n');
+  }
 });
 
 test('the types hold for ESM and CommonJS', async () => {
   const options = ['--strict', '--noEmit', '--module', 'node16', '--target', 'es2022'];
   await node([join(projectRoot, 'node_modules/typescript/bin/tsc'), ...options, 'consumer.mts', 'consumer.cts']);
+});
+
+test("code written for onnxruntime-web compiles with its types and with ours, also under node10's resolution", async () => {
+  const source = String(appFile('written-for-onnxruntime.ts'));
+  const theirs = join(projectRoot, 'node_modules/onnxruntime-common');
+  writeFiles(folder, {
+    'theirs.ts': source.replaceAll('onnxruntime-web', theirs),
+    'ours.ts': source.replaceAll('onnxruntime-web', 'onnxlens/ort'),
+    'others.ts':
+      "import 'onnxlens'; export { readNpy } from 'onnxlens/inspect'; export { Tensor } from 'onnxlens/ort/webgpu'; export { listSupportedBackends } from 'onnxlens/ort/node';",
+  });
+  const options = [
+    '--strict',
+    '--noEmit',
+    '--esModuleInterop',
+    '--module',
+    'commonjs',
+    '--moduleResolution',
+    'node10',
+    '--target',
+    'es2022',
+  ];
+  await node([join(projectRoot, 'node_modules/typescript/bin/tsc'), ...options, 'theirs.ts', 'ours.ts', 'others.ts']);
 });
 
 test('the tarball passes publint, has no install script, and carries the licences', async () => {

@@ -1,10 +1,11 @@
 import type { Backend } from './engine/backend.ts';
 import { OnnxLensError } from './errors.ts';
+import { registryThatCalls } from './finalization.ts';
 import { rememberIdentity, runMethodsUnproxied } from './proxies.ts';
 
 type Release = () => void;
 
-const forgotten = /* @__PURE__ */ new FinalizationRegistry<Release>((release) => {
+const forgotten = /* @__PURE__ */ registryThatCalls<Release>((release) => {
   release();
 });
 
@@ -31,7 +32,7 @@ export abstract class Handle implements Disposable {
     this.backend = backend;
     this.#kind = kind;
     this.#id = id;
-    forgotten.register(this, releaser(backend, id), this);
+    forgotten?.register(this, releaser(backend, id), this);
   }
 
   /** @internal */
@@ -43,7 +44,7 @@ export abstract class Handle implements Disposable {
   /** Frees its memory, after any run that is under way. A second call does nothing. */
   dispose(): void {
     if (this.#id === undefined) return;
-    forgotten.unregister(this);
+    forgotten?.unregister(this);
     releaser(this.backend, this.#id)();
     this.#id = undefined;
   }

@@ -41,7 +41,15 @@ function withCheckedMalloc({ exports }: WebAssembly.Instance): WebAssembly.Insta
   return { exports: { ...exports, malloc } };
 }
 
+/** Which instructions go wrong there is not known, so only the version can be checked. */
+function warnOfFaultySimd(): void {
+  const agent = (globalThis as { navigator?: Partial<Navigator> }).navigator?.userAgent ?? '';
+  if (/ OS 16_(4(_\d)?|5) like Mac/.test(agent))
+    console.warn('onnxlens: results may be wrong, as WebAssembly SIMD is reported to be faulty on iOS before 16.5.1');
+}
+
 export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
+  warnOfFaultySimd();
   const wasmMemory = createMemory(compiled.threaded);
   const exported = await new Promise<Record<string, unknown>>((resolve, reject) => {
     const unfit = (cause: unknown) => {

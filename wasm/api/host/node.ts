@@ -72,6 +72,29 @@ function enableWideVectors(): string | undefined {
   return undefined;
 }
 
+function attempt(find: () => string): string | undefined {
+  try {
+    return find();
+  } catch {
+    return undefined;
+  }
+}
+
+function locatePackaged(name: string, bundled: () => URL): string | undefined {
+  const address = attempt(() => bundled().href);
+  if (address && !address.startsWith('/')) return address;
+  // Next.js with webpack gives a server the path that a browser would use, and a CommonJS bundle gives nothing.
+  const paths = builtin('path');
+  const places = [
+    () => paths.join(__dirname, name),
+    // webpack writes in where the package was when it ran.
+    () => paths.join(builtin('url').fileURLToPath(import.meta.url), '..', name),
+    // Next.js copies the files that a path of this form can name into a deployment.
+    () => `${process.cwd()}/node_modules/onnxlens/dist/onnxlens-${name.slice('onnxlens-'.length)}`,
+  ];
+  return places.map(attempt).find((path) => path && builtin('fs').existsSync(path));
+}
+
 export const host: Host = {
   pathOf(address) {
     if (/^file:/i.test(address)) return builtin('url').fileURLToPath(address);
@@ -88,13 +111,7 @@ export const host: Host = {
   workerName: 'onnxlens-worker.node.cjs',
   packagedWorker: () => new URL('./onnxlens-worker.node.cjs', import.meta.url),
 
-  locatePackaged(_name, bundled) {
-    try {
-      return bundled().href;
-    } catch {
-      return undefined;
-    }
-  },
+  locatePackaged,
 
   spawn(script) {
     if (script === undefined) throw new Error(unknownWorker);

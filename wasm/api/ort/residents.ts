@@ -2,6 +2,7 @@
 // these are freed by garbage collection, which knows nothing of wasm memory.
 import { host } from '#host';
 import { elementBits, elementCount } from '../elements.ts';
+import { registryThatCalls } from '../finalization.ts';
 import type { Kept } from '../kept.ts';
 import type { ElementType, TensorData } from '../types.ts';
 
@@ -11,7 +12,7 @@ const mostBytes = 256 << 20;
 const bytesPerTurn = 8 << 20;
 
 const residents = new Set<Resident>();
-const abandoned = /* @__PURE__ */ new FinalizationRegistry<Resident>((resident) => {
+const abandoned = /* @__PURE__ */ registryThatCalls<Resident>((resident) => {
   resident.free();
 });
 let residentBytes = 0;
@@ -33,7 +34,7 @@ export class Resident {
     residents.add(this);
     residentBytes += this.#ballast.byteLength;
     bytesSinceTurn += this.#ballast.byteLength;
-    abandoned.register(owner, this);
+    abandoned?.register(owner, this);
   }
 
   get kept(): Kept | undefined {
