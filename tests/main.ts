@@ -90,6 +90,7 @@ await runScript(async () => {
   onnxPackage();
   currentNode();
   for (const name of ['resnet18', 'minilm', 'minilm-int8']) ensureModel(name);
+  if (folders.includes('libraries')) ensureModel('piper');
   if (folders.includes('package')) {
     thirdPartyModules();
     compile(['example_cpp']);

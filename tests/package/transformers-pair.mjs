@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { errorOf } from '../support/largest-error.mjs';
 import { installedApp, linkThirdParty } from './installed.mjs';
 
 const { folder } = await installedApp({
@@ -20,12 +21,6 @@ function ask(child, job) {
     });
     child.send(job);
   });
-}
-
-export function errorOf(numbers, reference) {
-  assert.equal(numbers.length, reference.length);
-  const largest = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-  return largest(reference.map((value, index) => value - numbers[index])) / largest(reference);
 }
 
 /**
