@@ -54,7 +54,8 @@ export const host: Host = {
 
   locatePackaged(name, bundled) {
     try {
-      return bundled().href;
+      // Next.js makes it a path without an origin.
+      return new URL(bundled().href, host.baseUrl()).href;
     } catch {
       // A bundle that is not a module has no `import.meta.url`.
       return classicScript ? new URL(name, classicScript).href : undefined;
