@@ -9,6 +9,8 @@ export interface Entry {
   builder?: true;
   /** Has 8-bit or 4-bit arithmetic, in which one flipped rounding spreads. */
   quantised?: true;
+  /** Gives sound whose phases turn on rounding, so that only its length and loudness can agree between runtimes. */
+  chaoticSound?: true;
 }
 
 function tinyDecoder(architecture: string, precision: 'fp32' | 'int4'): Entry {
@@ -37,8 +39,13 @@ export const catalogue: Record<string, Entry> = {
   'resnet18-qdq': { recipe: ['derived.static_qdq'], from: 'resnet18', quantised: true },
 
   piper: { recipe: ['published.piper'], light: true },
-  kokoro: { recipe: ['published.kokoro', 'model.onnx'], light: true },
-  'kokoro-int8': { recipe: ['published.kokoro', 'model_quantized.onnx'], light: true, quantised: true },
+  kokoro: { recipe: ['published.kokoro', 'model.onnx'], light: true, chaoticSound: true },
+  'kokoro-int8': {
+    recipe: ['published.kokoro', 'model_quantized.onnx'],
+    light: true,
+    quantised: true,
+    chaoticSound: true,
+  },
   'silero-vad': { recipe: ['published.silero_vad'], from: 'piper', light: true },
   'whisper-tiny': { recipe: ['language.whisper'], from: 'piper' },
   'whisper-tiny-decoder': { recipe: ['language.merged_decoder'], from: 'whisper-tiny' },

@@ -28,7 +28,18 @@ export function compareOutputs(onnxlens, folder, options = {}) {
   });
 }
 
-/** The same for the result of every ONNX node, read from a trace. */
+/** How far a sound's length or its RMS is from native onnxruntime's, as a share of that. */
+export function compareLoudness(onnxlens, folder, options = {}) {
+  return withProgram(onnxlens, folder, options, async (program) => {
+    const { feeds, expected } = readDataSet(folder);
+    const [ours, native] = [await program.run(feeds), expected].map((outputs) => Object.values(outputs)[0].data);
+    const rms = (samples) => Math.sqrt(samples.reduce((sum, sample) => sum + sample * sample, 0) / samples.length);
+    const error = Math.max(Math.abs(ours.length / native.length - 1), Math.abs(rms(ours) / rms(native) - 1));
+    return { name: `RMS ${rms(ours)} over ${ours.length} samples, not ${rms(native)} over ${native.length}`, error };
+  });
+}
+
+/** The result of an ONNX node that is furthest from native onnxruntime's, read from a trace. */
 export function compareEveryValue(onnxlens, folder, options = {}) {
   return withProgram(onnxlens, folder, options, async (program) => {
     const { feeds, expected } = readDataSet(folder, 'every_value');

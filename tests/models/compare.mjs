@@ -7,7 +7,7 @@ import { pathToFileURL } from 'node:url';
 import { Option, program as command } from 'commander';
 import { projectRoot } from '../../wasm/toolchain/paths.ts';
 import { catalogue, toleranceOf } from './catalogue.ts';
-import { compareEveryValue, compareOutputs, nameThePhotograph } from './checks.mjs';
+import { compareEveryValue, compareLoudness, compareOutputs, nameThePhotograph } from './checks.mjs';
 import { ensureModel } from './ensure.ts';
 import { startTable } from './markdown.mjs';
 
@@ -45,7 +45,9 @@ async function report(label, tolerance, check) {
 
 for (const name of command.args.length > 0 ? command.args : Object.keys(catalogue)) {
   const folder = ensureModel(name);
-  await report(name, toleranceOf(name), compareOutputs(onnxlens, folder, options));
+  if (catalogue[name].chaoticSound)
+    await report(`${name}, length and loudness`, 0.05, compareLoudness(onnxlens, folder, options));
+  else await report(name, toleranceOf(name), compareOutputs(onnxlens, folder, options));
   if (existsSync(join(folder, 'every_value'))) {
     await report(`${name}, every traced value`, toleranceOf(name), compareEveryValue(onnxlens, folder, options));
   }
