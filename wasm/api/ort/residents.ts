@@ -11,6 +11,11 @@ const mostBytes = 256 << 20;
 /** Finalizers run only between turns of the event loop, and a loop of short runs would never give them one. */
 const bytesPerTurn = 8 << 20;
 
+/** At this size an allocator maps fresh pages, where for a smaller buffer it would spend time clearing old ones. */
+const ballastBytes = 32 << 20;
+
+/** Never touched. Its size makes the collector run as often as if the residents' data were here. */
+const ballast: ArrayBuffer[] = [];
 const residents = new Set<Resident>();
 const abandoned = /* @__PURE__ */ registryThatCalls<Resident>((resident) => {
   resident.free();
@@ -25,15 +30,14 @@ export function byteSize({ type, dims }: { type: string; dims: readonly number[]
 export class Resident {
   /** The value inside the engine, or its data once it has been copied out. */
   #place: Kept | TensorData | undefined;
-  /** Never touched, so it costs no copy. Its size makes the collector run as often as if the data were here. */
-  #ballast: ArrayBuffer;
+  readonly #bytes: number;
 
   constructor(kept: Kept, owner: object) {
     this.#place = kept;
-    this.#ballast = new ArrayBuffer(byteSize(kept));
+    this.#bytes = byteSize(kept);
     residents.add(this);
-    residentBytes += this.#ballast.byteLength;
-    bytesSinceTurn += this.#ballast.byteLength;
+    residentBytes += this.#bytes;
+    bytesSinceTurn += this.#bytes;
     abandoned?.register(owner, this);
   }
 
@@ -51,15 +55,15 @@ export class Resident {
 
   free(): void {
     this.kept?.dispose();
-    residents.delete(this);
-    residentBytes -= this.#ballast.byteLength;
-    this.#ballast = new ArrayBuffer(0);
+    if (residents.delete(this)) residentBytes -= this.#bytes;
+    while (ballast.length * ballastBytes > residentBytes) ballast.pop();
     this.#place = undefined;
   }
 }
 
 /** Called after each run that leaves outputs behind. */
 export async function boundResidents(): Promise<void> {
+  while ((ballast.length + 1) * ballastBytes <= residentBytes) ballast.push(new ArrayBuffer(ballastBytes));
   if (bytesSinceTurn > bytesPerTurn) {
     bytesSinceTurn = 0;
     await host.yieldTurn();
