@@ -105,13 +105,15 @@ export class EngineHandler implements InferenceSessionHandler {
   async run(
     feeds: SessionHandler.FeedsType,
     fetches: SessionHandler.FetchesType,
-    options: InferenceSession.RunOptions,
+    options?: InferenceSession.RunOptions,
   ): Promise<SessionHandler.ReturnType> {
-    if (options.activeLoraAdapters?.length) throw noAdapters();
-    const stopIfTerminated = () => {
-      if (options.terminate) throw new OnnxLensError('aborted', 'the run was stopped by its terminate option');
-    };
-    stopIfTerminated();
+    if (options?.activeLoraAdapters?.length) throw noAdapters();
+    const stopIfTerminated =
+      options &&
+      (() => {
+        if (options.terminate) throw new OnnxLensError('aborted', 'the run was stopped by its terminate option');
+      });
+    stopIfTerminated?.();
     const plain = Object.fromEntries(Object.entries(feeds).map(([name, value]) => [name, feedOf(value)])) as Feeds;
     // `data` cannot wait for a worker.
     const keep = runsInWorker() ? [] : [...this.#fedBack].filter((name) => fetches[name] === null);
@@ -149,7 +151,7 @@ export class EngineHandler implements InferenceSessionHandler {
 
   async #runProfiled(profile: Profile, feeds: Feeds, onProgress: RunOptions['onProgress']) {
     const start = performance.now();
-    const trace = await this.#program.trace(feeds, { fused: true, onProgress });
+    const trace = await this.#program.trace(feeds, { fused: true, warm: false, onProgress });
     profile.addRun(start, trace.steps);
     trace.dispose();
     return trace.outputs;

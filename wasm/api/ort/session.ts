@@ -177,13 +177,12 @@ export class InferenceSession {
     if (tagOf(feeds) !== 'Object' || feeds instanceof Tensor) refuse('feeds', 'a record by input name', feeds);
     if (second instanceof Tensor) throw invalidInput('fetches must be a list or a record by output name, not a Tensor');
     const named = fetchesIn(checkObject('fetches or options', second ?? {}), this.outputNames);
-    const options: InferenceSession.RunOptions = checkObject(
-      'options',
-      third ?? (named.length > 0 ? {} : second) ?? {},
-    );
+    const givenOptions = third ?? (named.length > 0 ? undefined : second);
+    const options: InferenceSession.RunOptions = checkObject('options', givenOptions ?? {});
     const fetches = Object.fromEntries(named.length > 0 ? named : this.outputNames.map((name) => [name, null]));
     const given = feeds as SessionHandler.FeedsType;
-    if (this.handler instanceof EngineHandler) return this.handler.run(given, fetches, options);
+    if (this.handler instanceof EngineHandler)
+      return this.handler.run(given, fetches, givenOptions ? options : undefined);
     const adapters =
       options.activeLoraAdapters &&
       checkList('activeLoraAdapters', options.activeLoraAdapters, (what, adapter) =>
