@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import * as likeNode from 'onnxlens/ort/node';
-import { f32, model, node } from '../support/onnx.mjs';
+import { f32, i64, model, node } from '../support/onnx.mjs';
 import { scratchFolder } from '../support/project.mjs';
 import { addRelu, countingLoop, endlessFeeds, failsWith, float32, largeProduct } from './models.mjs';
 import { appender, runtimes } from './ort-models.mjs';
@@ -65,6 +65,14 @@ test('terminate can be set while a run is under way', async () => {
   const run = (await ours.InferenceSession.create(countingLoop)).run(endlessFeeds, options);
   setTimeout(() => (options.terminate = true), 30);
   await failsWith(run, 'aborted', /terminate/);
+});
+
+test('as in onnxruntime, no other event is handled during a run without options', async () => {
+  const session = await ours.InferenceSession.create(countingLoop);
+  const events = [];
+  setImmediate(() => events.push('next frame'));
+  await session.run({ count: i64(500_000), x: f32(0) });
+  assert.deepEqual(events, []);
 });
 
 test('asking only for a GPU says once that the CPU is used', async (context) => {

@@ -6,14 +6,13 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { launchChromium } from '../browser/launch.mjs';
 import { digits } from '../package/installed.mjs';
-import { output, scratchFolder } from '../support/project.mjs';
+import { output, scratchFolder, writeFiles } from '../support/project.mjs';
 import { digitApp, tools } from './app.mjs';
 import { freePort, whenListening } from './servers.mjs';
 
 const reader = "import * as onnxlens from 'onnxlens'; import { readDigit } from '../read-digit.js';";
 const folder = await digitApp({
   'public/digits.onnx': digits,
-  'next.config.js': "export default { output: 'standalone', experimental: { cpus: 1 } };",
   'app/layout.js': 'export default ({ children }) => <html><body>{children}</body></html>;',
   'app/page.js': `'use client'; import { useEffect, useState } from 'react'; ${reader}
     export default function Page() {
@@ -51,9 +50,14 @@ async function assertServes(cwd, args, { withPage }) {
   }
 }
 
-for (const bundler of ['webpack', 'turbopack']) {
+for (const [bundler, settings] of Object.entries({
+  webpack: { outputFileTracingIncludes: { '/*': ['./node_modules/onnxlens/dist/onnxlens-*'] } },
+  turbopack: {},
+})) {
   test(`Next.js with ${bundler} runs a model in a page and in a route handler, also standalone`, async () => {
     rmSync(join(folder, '.next'), { recursive: true, force: true });
+    const config = { output: 'standalone', experimental: { cpus: 1 }, ...settings };
+    writeFiles(folder, { 'next.config.js': `export default ${JSON.stringify(config)};` });
     await output(process.execPath, [next, 'build', `--${bundler}`], { cwd: folder, env });
     await assertServes(folder, [next, 'start', '--hostname', '127.0.0.1'], { withPage: true });
 

@@ -74,12 +74,12 @@ const server = await serveFiles(
   },
   { headers: {} },
 );
-const browser = await launchChromium(
+const browser = await launchChromium([
   '--use-fake-ui-for-media-stream',
   '--use-fake-device-for-media-stream',
   `--use-file-for-fake-audio-capture=${join(folder, 'speech.wav')}`,
   '--autoplay-policy=no-user-gesture-required',
-);
+]);
 after(() => Promise.all([server.close(), browser.close()]));
 
 async function call(side, app, name, ...args) {

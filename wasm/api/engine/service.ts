@@ -33,9 +33,9 @@ import type { Engine } from './instantiate.ts';
 import { copyOut, describeTop, type KeptDescription, type Parcel, pop, popTensor, push, stage } from './marshal.ts';
 import { ObjectTable } from './object-table.ts';
 import type { ThreadStarter } from './threads.ts';
-import { sliceMs, TimeSlices } from './time-slices.ts';
+import { holdsThread, sliceMs, TimeSlices } from './time-slices.ts';
 
-export type Control = Pick<RunOptions, 'signal' | 'onProgress'>;
+export type Control = Pick<RunOptions, 'signal' | 'onProgress'> & { [holdsThread]?: boolean };
 
 export interface ModelDescription {
   inputs: ValueInfo[];
@@ -319,7 +319,7 @@ export class Service {
   #execute<Result>(
     owner: number,
     feeds: Execution['feeds'],
-    { signal, onProgress }: Control,
+    { signal, onProgress, [holdsThread]: holds }: Control,
     start: (run: NativeRun) => void,
     collect: (run: NativeRun) => Result,
   ): Promise<Result> {
@@ -344,7 +344,9 @@ export class Service {
         if (this.#threads.starting > 0) await host.yieldTurn();
         // Runs that each end within a slice would otherwise follow one another with no turn for a timer.
         if ((turn ?? signal) && this.#slices.isUsedUp) await this.#slices.pause();
-        while (!this.#advance(run, { signal, onProgress })) await this.#slices.pause();
+        while (!this.#advance(run, { signal, onProgress })) {
+          if (!holds || this.#threads.starting > 0) await this.#slices.pause();
+        }
       } catch (error) {
         run.delete();
         throw error;

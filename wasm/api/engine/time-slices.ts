@@ -3,6 +3,9 @@ import { host } from '#host';
 /** How long the engine holds the thread before timers and messages get a turn. */
 export const sliceMs = 20;
 
+/** An option of a run that only onnxlens/ort sets: the event loop gets no turn until the run is over. */
+export const holdsThread = Symbol('holds the thread');
+
 /** Copying a run's feeds and results is not timed, and takes about this long for the smallest. */
 const leastRunMs = 0.02;
 

@@ -89,8 +89,8 @@ function locatePackaged(name: string, bundled: () => URL): string | undefined {
     () => paths.join(__dirname, name),
     // webpack writes in where the package was when it ran.
     () => paths.join(builtin('url').fileURLToPath(import.meta.url), '..', name),
-    // Next.js copies the files that a path of this form can name into a deployment.
-    () => `${process.cwd()}/node_modules/onnxlens/dist/onnxlens-${name.slice('onnxlens-'.length)}`,
+    // A deployment is somewhere else, and has only the files that its configuration lists.
+    () => paths.resolve('node_modules/onnxlens/dist', name),
   ];
   return places.map(attempt).find((path) => path && builtin('fs').existsSync(path));
 }

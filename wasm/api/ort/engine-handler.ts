@@ -1,6 +1,7 @@
 // The engine as the handler behind an InferenceSession.
 import { configure, isStarted, runsInWorker } from '../configuration.ts';
 import { elementTypes } from '../elements.ts';
+import { holdsThread } from '../engine/time-slices.ts';
 import { invalidInput, OnnxLensError, quote } from '../errors.ts';
 import { Kept } from '../kept.ts';
 import { load } from '../loading/load.ts';
@@ -117,9 +118,12 @@ export class EngineHandler implements InferenceSessionHandler {
     const plain = Object.fromEntries(Object.entries(feeds).map(([name, value]) => [name, feedOf(value)])) as Feeds;
     // `data` cannot wait for a worker.
     const keep = runsInWorker() ? [] : [...this.#fedBack].filter((name) => fetches[name] === null);
+    // onnxruntime blocks, and callers lean on it: they start a run for each frame of sound as it arrives, with the state
+    // that the last one left. Only a run with options pauses, since `terminate` may be set meanwhile.
+    const runOptions = { keep, onProgress: stopIfTerminated, [holdsThread]: !options };
     const outputs = this.#profile
       ? await this.#runProfiled(this.#profile, plain, stopIfTerminated)
-      : await this.#program.run<Value>(plain, { keep, onProgress: stopIfTerminated });
+      : await this.#program.run<Value>(plain, runOptions);
     const results = Object.entries(fetches).map(([name, target]) => {
       const output = outputs[name] as Value | Kept;
       const result = wrap(output);
