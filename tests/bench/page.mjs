@@ -138,7 +138,10 @@ async function measureTracing(name) {
   };
   const pairs = [];
   while (pairs.length < 11)
-    pairs.push([await time(() => unfused.run(feeds)), await time(async () => (await program.trace(feeds)).dispose())]);
+    pairs.push([
+      await time(() => unfused.run(feeds)),
+      await time(async () => (await program.trace(feeds, { warm: false })).dispose()),
+    ]);
   const typical = (pick) => median(pairs.slice(2).map(pick));
   const printRow = startTable('Model', 'Run without fusion', 'Trace', 'Ratio');
   printRow(
