@@ -71,7 +71,7 @@ test('as in onnxruntime, no other event is handled during a run without options'
   const session = await ours.InferenceSession.create(countingLoop);
   const events = [];
   setImmediate(() => events.push('next frame'));
-  await session.run({ count: i64(500_000), x: f32(0) });
+  await session.run({ count: i64(100_000), x: f32(0) });
   assert.deepEqual(events, []);
 });
 

@@ -15,7 +15,7 @@ test('transformers.js 3: Whisper hears the same words', async () => {
     folder: ensureModel('whisper-tiny'),
   });
   assert.equal(ours, peer);
-  assert.match(ours, /brown fox/);
+  assert.match(ours, /The quick brown/);
 });
 
 // The phases of Kokoro's waveform turn on rounding, so its samples differ between any two runtimes.
