@@ -1,5 +1,7 @@
 // The command line, from a model's folder or name and a raw input to the answer.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
@@ -7,7 +9,7 @@ import { after, test } from 'node:test';
 import { zipSync } from 'fflate';
 import { decodeValue } from 'onnxlens';
 import { readLabels } from 'onnxlens/read';
-import { projectRoot, scratchFolder } from '../support/project.mjs';
+import { cli, projectRoot, scratchFolder } from '../support/project.mjs';
 import { echo, entityFolder, input, named, pipelineModel, sentimentFolder, serveHub, tone, wave } from './fixtures.mjs';
 import { assertClose, onnxlens, printed, ensureModel } from './support.mjs';
 
@@ -136,6 +138,14 @@ test('a sound that a model makes is saved as WAV', async () => {
     /at 16000 Hz\n {2}0\.50 seconds/,
   );
   assert.deepEqual(readFileSync(join(cwd, 'saved/audio.out.wav')), readFileSync(join(cwd, 'tone.wav')));
+});
+
+test("view serves a folder's model with its tokenizer and labels beside it", async (context) => {
+  const child = spawn(process.execPath, [cli, 'view', 'sentiment', '--port', '0', '--no-open'], { cwd });
+  context.after(() => child.kill());
+  const url = new URL(String((await once(child.stdout, 'data'))[0]).trim());
+  const model = new URL(url.searchParams.get('model'), url).href;
+  assert.match(await printed(['run', model, '--text', 'good']), /88\.1% {2}POSITIVE/);
 });
 
 test('labels are read in the forms that tools write', async () => {

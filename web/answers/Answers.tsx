@@ -56,7 +56,7 @@ function Settings({ answer }: { answer: Answer }) {
           label="Read as"
           options={Object.fromEntries(ways.map((way) => [way, TITLES[way]]))}
           value={answer.kind}
-          onChange={(way) => (chosenWays.value = { ...chosenWays.value, [answer.output]: way as Way })}
+          onChange={(way) => (chosenWays.value = { ...chosenWays.value, [answer.output]: way })}
         />
         {(answer.kind === 'boxes' || answer.kind === 'activity') && (
           <NumberField

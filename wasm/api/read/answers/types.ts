@@ -69,7 +69,7 @@ export interface AnswerOptions {
   rate?: number;
 }
 
-/** @internal What an interpretation looks at. */
+/** What an interpretation looks at. */
 export interface Subject extends AnswerOptions {
   name: string;
   value: Value;
@@ -83,7 +83,6 @@ export interface Subject extends AnswerOptions {
   top: number;
 }
 
-/** @internal */
 export interface Interpretation {
   /** `likely` is taken without being asked for. */
   fit(subject: Subject): 'likely' | 'possible' | undefined;
