@@ -69,3 +69,11 @@ include(protobuf.cmake)
 add_layer(onnx PUBLIC onnxlens_ir PRIVATE onnxlens_ops onnxlens_protobuf)
 add_layer(runtime PUBLIC onnxlens_ir PRIVATE kernels_headers)
 add_layer(session PUBLIC onnxlens_onnx PRIVATE onnxlens_passes onnxlens_runtime)
+
+# What runs once a model, or once a trace, is compiled for the smallest download. The exceptions serve every run.
+if(EMSCRIPTEN)
+  file(GLOB_RECURSE cold_sources ir/*.cpp onnx/*.cpp passes/*.cpp session/*.cpp ops/text/regex_syntax.cpp
+                                 runtime/executable.cpp runtime/recorder.cpp)
+  list(FILTER cold_sources EXCLUDE REGEX "/(ir/(convert|dim|evaluation|inference|type)|session/feeds).cpp$")
+  set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Oz)
+endif()
