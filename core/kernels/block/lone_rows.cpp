@@ -1,5 +1,5 @@
-// One row at a time, as in decoding. Weights are unpacked in registers, and memory is read as a few distant streams
-// that take turns, which it serves faster than one.
+// One row at a time, as in decoding. Weights are unpacked in registers, and memory is read as two distant streams
+// that take turns, which some CPUs serve faster than one.
 #include <algorithm>
 
 #include "base/checked.h"
@@ -9,7 +9,7 @@
 namespace onnxlens::kernels::block {
 namespace {
 
-constexpr size_t kStreams = 4;
+constexpr size_t kStreams = 2;
 constexpr size_t kVectors = kPanelColumns / 4;
 
 /// How many fields are taken from every lane of a word before they are shifted out.

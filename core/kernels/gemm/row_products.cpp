@@ -67,6 +67,15 @@ template <size_t kCount>
   }
 }
 
+/// WebAssembly has no prefetch, so this reads one number of each cache line.
+void fetch_rows(const volatile float* matrix, size_t stride, size_t rows, size_t columns) {
+  constexpr size_t kLineFloats = 16;
+  for (; rows > 0; --rows, matrix += stride) {
+#pragma clang loop unroll(disable)
+    for (size_t column = 0; column < columns; column += kLineFloats) static_cast<void>(matrix[column]);
+  }
+}
+
 template <class T>
 T strided_dot(const T* a, const T* b, size_t b_stride, size_t count) {
   T sum = 0;
@@ -102,11 +111,11 @@ void dot_rows(const double* vector, const double* matrix, size_t stride, size_t 
 
 void mix_rows(const float* const (&weights)[kSharingVectors], const float* matrix, size_t stride, size_t rows,
               size_t columns, float* const (&out)[kSharingVectors]) {
-  // A pass reads a short piece of each row, so a long matrix goes a block of rows at a time, while that is in the
-  // cache.
-  constexpr size_t kBlockRows = 32;
+  // A pass reads a short piece of each row, which memory serves slowly. So a few rows are first fetched in order.
+  constexpr size_t kBlockRows = 16;
   const size_t column = rows == 0 ? 0 : columns - columns % 8;
   for (size_t first = 0; first < rows; first += kBlockRows) {
+    fetch_rows(matrix + first * stride, stride, std::min(kBlockRows, rows - first), columns);
     for (size_t at = 0; at < column; at += 8)
       mix_columns<kSharingVectors, 2>(weights, matrix, stride, first, std::min(first + kBlockRows, rows), at, out);
   }
