@@ -27,5 +27,10 @@ int main(int count, char** arguments) {
     std::printf("Threads: %zu\n", onnxlens::thread_count());
     if (onnxlens::thread_count() != threads || doctest::Context(count, arguments).run() != 0) return EXIT_FAILURE;
   }
-  return EXIT_SUCCESS;
+  if (!onnxlens::kernels::uses_relaxed_simd()) return EXIT_SUCCESS;
+  std::printf("With the 32-bit byte dot product\n");
+  onnxlens::kernels::assume_byte_dots();
+  doctest::Context integer_products(count, arguments);
+  integer_products.addFilter("source-file", "*integer_gemm_test.cpp,*block_gemm_test.cpp");
+  return integer_products.run();
 }

@@ -59,6 +59,7 @@ void multiply_dequantized(const float* input, size_t rows, const BlockProduct& p
     float* const weights = rooms + thread * room;
     for (size_t first = block.first_column; first < block.end_column(); first += kColumnsAtOnce) {
       const size_t columns = std::min(kColumnsAtOnce, block.end_column() - first);
+#pragma clang loop unroll(disable)
       for (size_t column = 0; column < columns; column += gemm::kPanelWidth) {
         dequantize(shape, product.packed + (first + column) / kPanelColumns * panel_bytes(shape),
                    column % kPanelColumns, weights + column * shape.depth);

@@ -124,6 +124,7 @@ void multiply_lone_rows(const Job& job) {
   const size_t gap = ceil_div(end - begin, kStreams);
   for (size_t panel = begin; panel < begin + gap; ++panel) {
     const size_t streams = ceil_div(end - panel, gap);
+#pragma clang loop unroll(disable)
     for (size_t row = 0; row < block.rows; ++row) {
       alignas(32) float totals[kStreams][kPanelColumns];
       for (auto& panel_totals : totals) Floats<kVectors>::all(splat(0)).store(panel_totals);
@@ -138,6 +139,7 @@ void multiply_lone_rows(const Job& job) {
       }
     }
   }
+#pragma clang loop unroll(disable)
   for (size_t row = block.first_row; row < block.end_row(); ++row)
     activation.finish(job.output + row * columns + block.first_column, block.columns);
 }

@@ -58,6 +58,7 @@ void prepare_integer_row(const float* row, const RowLayout& layout, std::byte* p
     }
     v128_t sum = wasm_i16x8_splat(0);
     std::byte* to = prepared + sizeof(RunHeader);
+#pragma clang loop unroll(disable)
     for (size_t k = 0; k < layout.run_depth;
          k += int8::kVectorBytes, row += int8::kVectorBytes, to += 2 * layout.row_bits) {
       const auto part = [&](int i) { return wasm_f32x4_mul(wasm_v128_load(row + 4 * i), inverse); };

@@ -131,8 +131,7 @@ template <size_t kVectors>
 auto tile_for([[maybe_unused]] const RowLayout& layout) {
 #ifdef ONNXLENS_RELAXED_SIMD
   if (layout.row_bits == 8)
-    return has_byte_dot_instruction() ? multiply_tile<Dot::ByteQuads, kVectors>
-                                      : multiply_tile<Dot::BytePairs, kVectors>;
+    return prefers_byte_dots() ? multiply_tile<Dot::ByteQuads, kVectors> : multiply_tile<Dot::BytePairs, kVectors>;
 #endif
   return multiply_tile<Dot::SixteenBit, kVectors>;
 }

@@ -46,6 +46,7 @@ void pack_span(const Source& source, size_t k, size_t column, uint8_t* span) {
     }
   } else {
     std::memset(span, 0, kShortestSpan * kStepBytes);
+#pragma clang loop unroll(disable)
     for (size_t d = 0; d < depths; ++d) {
 #pragma clang loop unroll(disable)
       for (size_t c = 0; c < columns; ++c) {
@@ -69,6 +70,7 @@ Energies row_limits(Energies weights) {
 void summarise(Panel& panel, size_t depth) {
   EnergyMeter meter;
   uint32_t magnitudes[kPanelColumns];
+#pragma clang loop unroll(disable)
   for (size_t half = 0; half < 2; ++half) {
     const int8_t* step = panel.steps() + half * kVectorBytes;
     v128_t sums = wasm_i32x4_splat(0), magnitude = sums;

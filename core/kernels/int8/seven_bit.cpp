@@ -219,7 +219,7 @@ bool SevenBitRows::pack(const PaddedRows& source, size_t first_row, size_t count
 }
 
 void SevenBitRows::begin_strip(const Strip& strip) {
-  if (has_byte_dot_instruction()) return;
+  if (prefers_byte_dots()) return;
   const v128_t centre = wasm_u8x16_splat(centre_);
   v128_t* running = centre_sums_;
   for (size_t panel = 0; panel < strip.panels; ++panel) {
@@ -240,7 +240,7 @@ void SevenBitRows::begin_strip(const Strip& strip) {
 void SevenBitRows::multiply(size_t index, const Strip& strip, TileSums& sums) const {
   const Tile& tile = tiles_[index];
   const uint8_t* codes = codes_ + index * kTileRows * padded_;
-  const bool prefers_words = has_byte_dot_instruction();
+  const bool prefers_words = prefers_byte_dots();
   for (size_t p = 0; p < strip.panels;) {
     const bool is_pair = is_wide() && p + 1 < strip.panels;
     int32_t* results = sums.rows[0] + p * kPanelColumns;

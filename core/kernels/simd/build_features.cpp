@@ -10,6 +10,7 @@ bool is_settled = !kIsRelaxed;
 }  // namespace
 
 bool wide_tiles = false;
+bool byte_dots_are_assumed = false;
 
 bool uses_relaxed_simd() { return kIsRelaxed; }
 
@@ -21,5 +22,7 @@ void set_wide_tiles(bool is_on) {
 }
 
 bool is_width_settled() { return is_settled; }
+
+void assume_byte_dots() { byte_dots_are_assumed = true; }
 
 }  // namespace onnxlens::kernels::inline simd

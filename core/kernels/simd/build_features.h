@@ -10,4 +10,7 @@ bool uses_wide_tiles();
 void set_wide_tiles(bool is_on);
 bool is_width_settled();
 
+/// Takes the kernels of a CPU with a 32-bit byte dot product, so that any CPU can test them.
+void assume_byte_dots();
+
 }  // namespace onnxlens::kernels::inline simd

@@ -12,4 +12,11 @@ extern bool wide_tiles;
 /// Only the relaxed builds have wide kernels.
 inline bool is_wide() { return kIsRelaxed && wide_tiles; }
 
+extern bool byte_dots_are_assumed;
+
+#ifdef ONNXLENS_RELAXED_SIMD
+/// Whether products of bytes are best summed in 32 bits at once, as on ARM, and not in 16 bits for a while.
+inline bool prefers_byte_dots() { return byte_dots_are_assumed || has_byte_dot_instruction(); }
+#endif
+
 }  // namespace onnxlens::kernels::inline simd
