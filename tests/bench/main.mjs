@@ -7,7 +7,7 @@ import { gzipSync } from 'node:zlib';
 import { Option, program as command } from 'commander';
 import { configure } from 'onnxlens';
 import { distRoot, projectRoot } from '../../wasm/toolchain/paths.ts';
-import { toleranceOf } from '../models/catalogue.ts';
+import { entryOf, toleranceOf } from '../models/catalogue.ts';
 import { ensureModel } from '../models/ensure.ts';
 import { startTable } from '../models/markdown.mjs';
 import { measureComparing } from './comparing.mjs';
@@ -64,6 +64,7 @@ function racing(title, defaultModels, { host = 'node', threads = 1, peer: rowPee
         ...work,
         folder: ensureModel(name),
         tolerance: toleranceOf(name),
+        chaoticSound: entryOf(name).chaoticSound,
         threads,
         runs,
         seconds,

@@ -1,5 +1,5 @@
 // Times the two engines turn about on one model. Runs in Node and in a browser.
-import { worstOutput } from '../models/values.mjs';
+import { loudnessError, worstOutput } from '../models/values.mjs';
 import { cachedTokens, decoder, promptFeeds } from './decoder.mjs';
 import { summarize } from './statistics.mjs';
 
@@ -89,7 +89,7 @@ export async function race(engines, model, { feeds, expected }, job) {
     const errors = {};
     for (const side of ['ours', 'peer']) {
       sessions[side] = await engines[side](model);
-      errors[side] = worstOutput(await sessions[side].run(feeds), expected);
+      errors[side] = (job.chaoticSound ? loudnessError : worstOutput)(await sessions[side].run(feeds), expected);
     }
     if (errors.ours.error > job.tolerance) throw new Error(`${errors.ours.name} is off by ${errors.ours.error}`);
     const timing = await (job.decode ? raceDecoding : job.prompt ? racePrompt : raceSameFeeds)(sessions, feeds, job);

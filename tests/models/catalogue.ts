@@ -93,7 +93,8 @@ export function entryOf(name: string): Entry {
   return entry;
 }
 
-/** The error allowed against native onnxruntime, as a share of an output's largest value. */
+/** The error allowed against native onnxruntime, as a share of an output's largest value or of a loudness. */
 export function toleranceOf(name: string): number {
-  return entryOf(name).quantised ? 0.05 : 1e-3;
+  const { quantised, chaoticSound } = entryOf(name);
+  return (quantised ?? chaoticSound) ? 0.05 : 1e-3;
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readDataSet, readDataSets } from './data-sets.mjs';
-import { worstOutput } from './values.mjs';
+import { loudnessError, worstOutput } from './values.mjs';
 
 async function withProgram(onnxlens, folder, options, use) {
   const model = await onnxlens.load(join(folder, 'model.onnx'));
@@ -28,14 +28,10 @@ export function compareOutputs(onnxlens, folder, options = {}) {
   });
 }
 
-/** How far a sound's length or its RMS is from native onnxruntime's, as a share of that. */
 export function compareLoudness(onnxlens, folder, options = {}) {
   return withProgram(onnxlens, folder, options, async (program) => {
     const { feeds, expected } = readDataSet(folder);
-    const [ours, native] = [await program.run(feeds), expected].map((outputs) => Object.values(outputs)[0].data);
-    const rms = (samples) => Math.sqrt(samples.reduce((sum, sample) => sum + sample * sample, 0) / samples.length);
-    const error = Math.max(Math.abs(ours.length / native.length - 1), Math.abs(rms(ours) / rms(native) - 1));
-    return { name: `RMS ${rms(ours)} over ${ours.length} samples, not ${rms(native)} over ${native.length}`, error };
+    return loudnessError(await program.run(feeds), expected);
   });
 }
 

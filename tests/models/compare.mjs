@@ -46,7 +46,7 @@ async function report(label, tolerance, check) {
 for (const name of command.args.length > 0 ? command.args : Object.keys(catalogue)) {
   const folder = ensureModel(name);
   if (catalogue[name].chaoticSound)
-    await report(`${name}, length and loudness`, 0.05, compareLoudness(onnxlens, folder, options));
+    await report(`${name}, length and loudness`, toleranceOf(name), compareLoudness(onnxlens, folder, options));
   else await report(name, toleranceOf(name), compareOutputs(onnxlens, folder, options));
   if (existsSync(join(folder, 'every_value'))) {
     await report(`${name}, every traced value`, toleranceOf(name), compareEveryValue(onnxlens, folder, options));

@@ -97,3 +97,11 @@ export function worstOutput(actual, expected, floor = 0) {
     .map(([name, value]) => ({ name, error: relativeError(actual[name], value, floor) }))
     .reduce((worst, next) => (next.error > worst.error ? next : worst));
 }
+
+/** How far a sound's length or its RMS is from the expected one, as a share of that. */
+export function loudnessError(actual, expected) {
+  const [got, wanted] = [actual, expected].map((outputs) => Object.values(outputs)[0].data);
+  const rms = (samples) => Math.sqrt(samples.reduce((sum, sample) => sum + sample * sample, 0) / samples.length);
+  const error = Math.max(Math.abs(got.length / wanted.length - 1), Math.abs(rms(got) / rms(wanted) - 1));
+  return { name: `RMS ${rms(got)} over ${got.length} samples, not ${rms(wanted)} over ${wanted.length}`, error };
+}
