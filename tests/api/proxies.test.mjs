@@ -2,7 +2,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load } from 'onnxlens';
+import { openModel } from 'onnxlens/read';
 import { f32 } from '../support/onnx.mjs';
+import { scratchFolder } from '../support/project.mjs';
 import { addRelu, failsWith, reactive } from './models.mjs';
 
 test('a model, a program, a trace and a kept value work inside a Proxy', async () => {
@@ -16,4 +18,9 @@ test('a model, a program, a trace and a kept value work inside a Proxy', async (
   assert.deepEqual(await program.run([kept]), { y: f32([[3, 0]]) });
   program.dispose();
   await failsWith(program.run(feeds), 'disposed');
+});
+
+test("a model's files can be read inside a Proxy", async () => {
+  const { files } = reactive(await openModel(scratchFolder({ 'model.onnx': addRelu, 'config.json': '{ "size": 2 }' })));
+  assert.deepEqual(await files.json('config.json'), { size: 2 });
 });
