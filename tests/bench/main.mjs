@@ -16,6 +16,7 @@ import { hosts } from './hosts.mjs';
 import { convertForLiteRt, LITERT, NATIVE, nativeEntry } from './peers.mjs';
 import { measureAbort, measureScaling, measureStart } from './processes.mjs';
 import { measureKernels, printProfile } from './profile.mjs';
+import { measureSimplify } from './simplify.mjs';
 import { figure, geometricMean, times } from './statistics.mjs';
 import { measureSweep } from './sweep/main.mjs';
 
@@ -125,6 +126,7 @@ const rows = {
   growth: measureGrowth,
   abort: measureAbort,
   comparing: () => measureComparing(ensureModel),
+  simplify: measureSimplify,
   sizes: printSizes,
 };
 

@@ -47,3 +47,8 @@ export function builderPython(): string {
   const builder = ['onnxruntime-genai==0.18.0', 'transformers==5.27.1', 'onnx-ir==0.1.12'];
   return pythonWithPytorch('python-builder', [...ORACLE, ...builder]);
 }
+
+/** onnxslim, the peer of `simplify`, which folds constants with onnxruntime. */
+export function slimPython(): string {
+  return pythonWith('python-slim', ['--no-compile', ...ORACLE, 'onnxslim==0.1.98']);
+}

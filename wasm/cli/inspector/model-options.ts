@@ -19,7 +19,7 @@ export interface ModelOptions extends FeedOptions {
   json?: boolean;
 }
 
-function collectDim(text: string, before: Record<string, number> = {}): Record<string, number> {
+export function collectDim(text: string, before: Record<string, number> = {}): Record<string, number> {
   const at = text.lastIndexOf('=');
   if (at < 1) throw new InvalidArgumentError('Write it as NAME=SIZE.');
   return { ...before, [text.slice(0, at)]: wholeNumber(0)(text.slice(at + 1)) };
