@@ -37,3 +37,10 @@ endforeach()
 if(NOT ONNXLENS_QUICK_LINK)
   target_link_options(engine_plain_single PRIVATE -sEMBIND_AOT)
 endif()
+
+# The arithmetic of `onnxlens/edit`, apart from the engines so that an app which only runs models never downloads it.
+add_executable(rounding EXCLUDE_FROM_ALL bindings/rounding.cpp)
+set_target_properties(rounding PROPERTIES SUFFIX ".wasm")
+target_compile_options(rounding PRIVATE ${ONNXLENS_WARNINGS})
+target_link_libraries(rounding PRIVATE kernels_headers onnxlens_tensor onnxlens_kernels_plain onnxlens_pool_single)
+target_link_options(rounding PRIVATE --no-entry -sSTANDALONE_WASM -sEXPORTED_FUNCTIONS=_calloc,_free -sASSERTIONS=0 -O1 -Wl,--strip-all)

@@ -17,6 +17,7 @@ import { convertForLiteRt, LITERT, NATIVE, nativeEntry } from './peers.mjs';
 import { measureAbort, measureScaling, measureStart } from './processes.mjs';
 import { measureKernels, printProfile } from './profile.mjs';
 import { measureSimplify } from './simplify.mjs';
+import { measureShrinking } from './shrink.mjs';
 import { figure, geometricMean, times } from './statistics.mjs';
 import { measureSweep } from './sweep/main.mjs';
 
@@ -127,6 +128,7 @@ const rows = {
   abort: measureAbort,
   comparing: () => measureComparing(ensureModel),
   simplify: measureSimplify,
+  shrink: measureShrinking,
   sizes: printSizes,
 };
 

@@ -34,7 +34,7 @@ function sharedGlue(builds: string[], folder: string): string {
 
 /** Returns the source of the API's `#glue` module. `prepare` runs between linking and writing to dist/. */
 export function buildEngines(builds: string[], quickLink: boolean, prepare: () => void): string {
-  const folder = join(compile(builds.map(targetOf), { quickLink }), 'wasm');
+  const folder = join(compile([...builds.map(targetOf), 'rounding'], { quickLink }), 'wasm');
   prepare();
   for (const build of builds)
     copyFileSync(join(folder, `${targetOf(build)}.wasm`), join(distRoot, `onnxlens-${build}.wasm`));

@@ -1,8 +1,9 @@
 // Bundles the readers of text, pictures, sound and tables, and the model writer, apart from the rest of the API, which
 // they import as any application would. So they add nothing to its files, and each loads only when it is used.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
-import { projectRoot } from './paths.ts';
+import { buildRoot, projectRoot } from './paths.ts';
 
 const folder = join(projectRoot, 'wasm/api/read');
 export const readerEntries: Record<string, string> = {
@@ -49,13 +50,25 @@ const withoutUploads: Plugin = {
   },
 };
 
+/** `onnxlens/edit` holds its small wasm itself, so no bundler or server has another file to look after. */
+const roundingWasm: Plugin = {
+  name: 'rounding-wasm',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^#rounding$/ }, () => ({ path: 'rounding', namespace: 'wasm' }));
+    bundler.onLoad({ filter: /^rounding$/, namespace: 'wasm' }, () => ({
+      contents: readFileSync(join(buildRoot, 'wasm/wasm/rounding.wasm')),
+      loader: 'binary',
+    }));
+  },
+};
+
 export function bundleReaders({ browser, node, commonJs }: Record<'browser' | 'node' | 'commonJs', BuildOptions>) {
   const names = ['index', 'inspect', ...Object.keys(readerEntries)];
   const entryPoints = readerEntries;
   const forNode = {
     ...node,
     entryPoints,
-    plugins: [apart(names, 'node'), filesForNode, withoutUploads],
+    plugins: [apart(names, 'node'), filesForNode, withoutUploads, roundingWasm],
     mainFields: ['module', 'main'],
   };
   // Libraries in CommonJS call `require` for Node's own modules.
@@ -65,7 +78,7 @@ export function bundleReaders({ browser, node, commonJs }: Record<'browser' | 'n
   // The client's `exports` names only its build for Node.
   const alias = { '@huggingface/hub': './node_modules/@huggingface/hub/dist/browser/index.mjs' };
   return [
-    build({ ...browser, entryPoints, alias, plugins: [apart(names, 'browser'), withoutUploads] }),
+    build({ ...browser, entryPoints, alias, plugins: [apart(names, 'browser'), withoutUploads, roundingWasm] }),
     build({ ...forNode, banner, outExtension: { '.js': '.node.js' } }),
     build({ ...forNode, ...commonJs, outExtension: { '.js': '.node.cjs' }, supported: { 'dynamic-import': false } }),
   ];

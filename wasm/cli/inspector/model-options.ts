@@ -42,18 +42,22 @@ export function addConvertOptions(command: Command): Command {
     .option('--json', 'print the result as JSON');
 }
 
+export function addTableOptions(command: Command): Command {
+  return command
+    .option('--columns <names>', 'the columns of a table to feed, with commas between', (names) =>
+      names.split(',').map((name) => name.trim()),
+    )
+    .addOption(new Option('--decimal <mark>', "a table's decimal mark, where it is in doubt").choices(['.', ',']));
+}
+
 export function addRunOptions(command: Command): Command {
   const sources =
     'numbers, a picture, a sound, a table, JSON, a .npy, .npz, .pb or trace file, or a backend-test folder';
   command
     .option('-i, --input <[name=]source>', `${sources}; may be repeated; other inputs are generated`, collect)
     .option('--text <text>', "a text for the model's tokenizer; several are a batch", collect)
-    .option('--pair <text>', 'a second text for each --text, such as the context of a question', collect)
-    .option('--columns <names>', 'the columns of a table to feed, with commas between', (names) =>
-      names.split(',').map((name) => name.trim()),
-    )
-    .addOption(new Option('--decimal <mark>', "a table's decimal mark, where it is in doubt").choices(['.', ',']));
-  return addConvertOptions(command)
+    .option('--pair <text>', 'a second text for each --text, such as the context of a question', collect);
+  return addConvertOptions(addTableOptions(command))
     .option('--threads <count>', 'how many threads to use', wholeNumber(1))
     .addOption(simdOption())
     .hook('preAction', (self) => {

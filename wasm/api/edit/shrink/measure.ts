@@ -1,0 +1,98 @@
+// The error of a model's outputs against the original's.
+import type { Program, Tensor, Value } from 'onnxlens';
+import { elementCount, isFloat, tensorsIn, toNumbers } from 'onnxlens/inspect';
+import type { Feeds } from './types.ts';
+
+/** Stands for an error that is not finite, and keeps sums of errors so. */
+export const WORST_ERROR = 1000;
+const PIECE = 1 << 16;
+
+/** A sample, what the original made of it, and how long that took. */
+export interface Case {
+  feeds: Feeds;
+  outputs: Record<string, Value>;
+  ms: number;
+}
+
+export interface Measurement {
+  /** For each output, the mean over the samples. */
+  errors: number[];
+  /** The worst of them. */
+  error: number;
+  /** The same with two standard errors added, which other samples of the kind are unlikely to pass. */
+  bound: number;
+  ms: number;
+}
+
+function forEachPair(actual: Tensor[], expected: Tensor[], visit: (a: Float64Array, b: Float64Array) => void): void {
+  expected.forEach((tensor, index) => {
+    const count = elementCount(tensor.dims);
+    for (let start = 0; start < count; start += PIECE) {
+      const end = Math.min(count, start + PIECE);
+      visit(toNumbers(actual[index], start, end), toNumbers(tensor, start, end));
+    }
+  });
+}
+
+function normRatio(actual: Tensor[], expected: Tensor[]): number {
+  let [difference, norm] = [0, 0];
+  forEachPair(actual, expected, (got, wanted) => {
+    for (let i = 0; i < wanted.length; i++) {
+      // An infinity or a NaN that the original has too, as in masked scores, is no error.
+      if (!Number.isFinite(wanted[i]) && Object.is(got[i], wanted[i])) continue;
+      difference += (got[i] - wanted[i]) ** 2;
+      norm += wanted[i] ** 2;
+    }
+  });
+  if (!Number.isFinite(difference)) return WORST_ERROR;
+  return norm > 0 ? Math.min(Math.sqrt(difference / norm), WORST_ERROR) : Math.sign(difference);
+}
+
+function shareChanged(actual: Tensor[], expected: Tensor[]): number {
+  let [changed, count] = [0, 0];
+  expected.forEach(({ data }, index) => {
+    for (let i = 0; i < data.length; i++) if (data[i] !== actual[index].data[i]) changed++;
+    count += data.length;
+  });
+  return changed / Math.max(count, 1);
+}
+
+/** The norm of the difference over that of the original; for labels, the share that change. Another shape is 1. */
+function errorOf(actualValue: Value, expectedValue: Value): number {
+  const [actual, expected] = [tensorsIn(actualValue), tensorsIn(expectedValue)];
+  const shapes = (tensors: Tensor[]) => JSON.stringify(tensors.map(({ dims }) => dims));
+  if (shapes(actual) !== shapes(expected)) return 1;
+  return expected.some(({ type }) => isFloat(type)) ? normRatio(actual, expected) : shareChanged(actual, expected);
+}
+
+export function medianTime(runs: readonly { ms: number }[]): number {
+  return runs.map(({ ms }) => ms).sort((a, b) => a - b)[(runs.length - 1) >> 1];
+}
+
+export async function runCase(program: Program, feeds: Feeds, signal?: AbortSignal): Promise<Case> {
+  const start = performance.now();
+  const outputs = await program.run<Value>(feeds, { signal });
+  return { feeds, outputs, ms: performance.now() - start };
+}
+
+export async function measure(
+  program: Program,
+  cases: readonly Case[],
+  signal?: AbortSignal,
+  onCase?: (done: number) => void,
+): Promise<Measurement> {
+  const runs: { errors: number[]; ms: number }[] = [];
+  for (const expected of cases) {
+    onCase?.(runs.length);
+    const { outputs, ms } = await runCase(program, expected.feeds, signal);
+    runs.push({ errors: program.outputs.map(({ name }) => errorOf(outputs[name], expected.outputs[name])), ms });
+  }
+  const meanOf = (term: (errors: number[]) => number) =>
+    runs.reduce((sum, run) => sum + term(run.errors), 0) / runs.length;
+  const errors = program.outputs.map((_, output) => meanOf((each) => each[output]));
+  const bounds = errors.map((mean, output) => {
+    const variance = meanOf((each) => (each[output] - mean) ** 2);
+    return mean + 2 * Math.sqrt(variance / Math.max(runs.length - 1, 1));
+  });
+  return { errors, error: Math.max(0, ...errors), bound: Math.max(0, ...bounds), ms: medianTime(runs) };
+}

@@ -1,0 +1,58 @@
+import { formatCount } from 'onnxlens/inspect';
+import { encodedSize, writtenSize, type WrittenModel } from '../files.ts';
+import { medianTime, type Measurement } from './measure.ts';
+import { changesWeight } from './rewrite.ts';
+import type { Choice, Findings } from './study.ts';
+import type { CurvePoint, ShrinkReport, WeightReport } from './types.ts';
+import { nameOf, readersOf } from './weights.ts';
+
+const BITS = { float32: 32, float16: 16, int8: 8, int4: 4 };
+const FEW_HELD_OUT = 4;
+
+export function percent(error: number): string {
+  return `${String(Number((100 * error).toPrecision(3)))}%`;
+}
+
+export function megabytes(bytes: number): string {
+  return `${String(Number((bytes / 1e6).toPrecision(4)))} MB`;
+}
+
+export function describeResult({ bytes, error }: CurvePoint): string {
+  return `${megabytes(bytes)} with an error of ${percent(error)}`;
+}
+
+function describeWeight({ weight, precision, bytes }: Choice): WeightReport {
+  const [name, ...tied] = weight.copies.map((copy) => copy.name);
+  const readers = readersOf(weight);
+  const [nodes, outputs] = [readers.map(nameOf), readers.map(({ output }) => output[0])];
+  return { name, tied, nodes, outputs, elements: weight.rows * weight.depth, precision, bits: BITS[precision], bytes };
+}
+
+function notesOn({ samples: { generated, heldOut } }: Findings, plan: Choice[]): string[] {
+  const notes = [];
+  if (generated) notes.push('The inputs were generated, so the error means little. Give real samples.');
+  else if (heldOut === 0) notes.push('With one sample none could be held out, so the error on others will be larger.');
+  else if (heldOut < FEW_HELD_OUT)
+    notes.push(`The error is that of only ${formatCount(heldOut, 'sample')}. About 64 in all give a steady figure.`);
+  const inputs = plan.filter(changesWeight).flatMap(({ weight }) => weight.copies.filter(({ isInput }) => isInput));
+  if (inputs.length > 0)
+    notes.push(`The graph listed ${formatCount(inputs.length, 'weight')} among its inputs, and no longer does.`);
+  return notes;
+}
+
+export function reportOf(
+  findings: Findings,
+  plan: Choice[],
+  written: WrittenModel,
+  measured: Measurement,
+): ShrinkReport {
+  return {
+    error: measured.error,
+    outputs: findings.outputs.map((name, index) => ({ name, error: measured.errors[index] })),
+    before: { bytes: encodedSize(findings.proto), ms: medianTime(findings.heldOut) },
+    after: { bytes: writtenSize(written), ms: measured.ms },
+    samples: findings.samples,
+    weights: plan.map(describeWeight),
+    notes: notesOn(findings, plan),
+  };
+}
