@@ -58,6 +58,10 @@ template <class T>
 template <class T>
 void multiply_plainly(const PlainGemm<T>& product) {
   const auto [rows, columns, depth, a, b, c, transposes_b] = product;
+  if (depth == 0) {
+    std::fill_n(c, rows * columns, T{0});
+    return;
+  }
   if (transposes_b || columns < 2 * kPairs) {
     for (size_t row = 0; row < rows; ++row) {
       for (size_t column = 0; column < columns; ++column) {
