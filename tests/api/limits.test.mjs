@@ -275,7 +275,8 @@ test('constants that a small file generates are folded only so far, and the rest
       chain(3000, (from, to) => node('Neg', [from], [to])),
     ),
   });
-  assert.ok(longChain.ir.match(/= Neg/g).length > 2900);
+  // Those that are left are steps of fused chains.
+  assert.ok(longChain.ir.match(/[=+"] ?Neg\b/g).length > 2900);
   const growing = await attempt({
     bytes: generated(
       1e3,

@@ -4,7 +4,7 @@ export function ourEngine(onnxlens, { threads, simd, dialect }) {
   onnxlens.configure({ maxThreads: threads, simd });
   return async (source) => {
     const model = await onnxlens.load(source);
-    const program = await model.convert({ threads, dialect });
+    const program = await model.convert({ threads, ...(dialect && { dialect }) });
     model.dispose();
     return { run: (feeds, keep) => program.run(feeds, { keep }), close: () => program.dispose() };
   };

@@ -9,7 +9,10 @@ import { ensureModel } from './support.mjs';
 
 const names = ['detr', 'sentiment', 'sounds', 'pipeline', 'silero-vad'];
 const folders = Object.fromEntries(names.map((name) => [name, published(name)]));
-const mounts = Object.entries({ ...folders, whisper: ensureModel('whisper-tiny') }).map(([name, folder]) => [`/${name}/`, folder]);
+const mounts = Object.entries({ ...folders, whisper: ensureModel('whisper-tiny') }).map(([name, folder]) => [
+  `/${name}/`,
+  folder,
+]);
 const walk = await startWalks(await servePage(Object.fromEntries(mounts)));
 const speech = join(folders.sounds, 'speech.wav');
 
@@ -34,4 +37,6 @@ check('DistilBERT', 'sentiment', { text: SENTIMENTS.join('\n') }, 'POSITIVE', as
 });
 check('DETR', 'detr', { file: join(folders.detr, 'coffee.png') }, /^cup$/);
 check('Piper', 'sounds/piper', { text: PHONEMES }, 'a waveform at 22050 Hz');
-check('Whisper', 'whisper', { file: speech }, 'float32[1×1500×384]', ({ page }) => shows(page, /1×80×3000\] · speech\.wav/));
+check('Whisper', 'whisper', { file: speech }, 'float32[1×1500×384]', ({ page }) =>
+  shows(page, /1×80×3000\] · speech\.wav/),
+);
