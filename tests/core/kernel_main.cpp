@@ -11,6 +11,7 @@
 
 #include "kernels/simd/build_features.h"
 
+// NOLINTNEXTLINE(bugprone-exception-escape): running out of memory may end the tests.
 int main(int count, char** arguments) {
   constexpr std::string_view kThreads = "--threads=";
   std::vector<size_t> thread_counts;

@@ -201,6 +201,8 @@ operatorTable('ReverseSequence', [
       ]),
     ],
   },
+  { name: 'one step', opset: 10, inputs: [f32([[1, 2, 3]]), i64([1, 0, 1])], outputs: [f32([[1, 2, 3]])] },
+  { name: 'one sequence', opset: 10, inputs: [f32([[1], [2], [3]]), i64([2])], outputs: [f32([[2], [1], [3]])] },
   { name: 'a length past the end', opset: 10, inputs: [matrix, i64([1, 1, 3])], error: /out of range/ },
 ]);
 

@@ -38,9 +38,9 @@ Tensor staged_strings(const Staged& parts) {
   for (size_t i = 0; i < strings.size(); ++i) {
     uint32_t length = 0;
     std::memcpy(&length, lengths.data() + i * sizeof(length), sizeof(length));
-    const char* const start = rest.data();
+    const std::string_view start = rest;
     for (uint32_t units = 0; units < length && !rest.empty();) units += take_character(rest) > 0xffff ? 2 : 1;
-    strings[i].assign(start, rest.data());
+    strings[i] = start.substr(0, start.size() - rest.size());
   }
   return Tensor::of_strings(parts.dims, strings);
 }

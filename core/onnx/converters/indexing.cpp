@@ -68,7 +68,7 @@ void reverse_sequence(OnnxNode& node) {
   }
   // Each step of each sequence is one block to gather, so the indices have only the first two axes.
   const Expr grid = Expr(node, node.builder().scalar(ElementType::Int64, 0)).expand(data.shape(0, 2));
-  const Expr steps = positions_along(size_of(node, data, time_axis), time_axis, grid);
+  const Expr steps = positions_along(size_of(node, data, time_axis), time_axis, grid) + grid;
   const Expr entries = positions_along(size_of(node, data, batch_axis), batch_axis, grid) + grid;
   const Expr lengths = operand(node, 1)
                            .then(non_negative_op("a length"))

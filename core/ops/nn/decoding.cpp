@@ -60,7 +60,7 @@ bool grow_kept_cache(const Evaluation& c) {
       past.outline().dims()[kLengthAxis] < kShortestGrownPast) {
     return false;
   }
-  const Tensor entries = c.input(1);
+  const Tensor& entries = c.input(1);
   // The memory that was set aside for a dense result goes first.
   *c.outputs()[0] = Datum();
   *c.outputs()[0] = past.grown(entries);

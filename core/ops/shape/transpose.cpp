@@ -139,6 +139,7 @@ bool pools_planes(const Op& op, ElementType type, size_t results) {
   return op.kind() == OpKind::Pool && type == ElementType::Float32 && results == 1;
 }
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a node owns each operator, so none is a temporary.
 const Op& unwrapped(const Op& op) { return op.as<ChannelsFirst>() ? *op.as<ChannelsFirst>()->inner : op; }
 
 }  // namespace onnxlens
