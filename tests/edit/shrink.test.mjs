@@ -166,6 +166,15 @@ test('tied weights are stored once, and inputs, outputs and values keep their na
   for (const name of ['embedded', 'by_copy', 'by_transpose', 'by_gemm']) assert.ok(names.includes(name), name);
 });
 
+test('a branch that no sample takes does not get 4 bits', async () => {
+  const [original] = LAYERS['subgraphs that share a name'];
+  const samples = several(5, () => ({ x: signed(4, 64), flag: bool(1) }));
+  const { bytes, report } = await shrunk(original, { samples, tolerance: 0.3 });
+  assert.deepEqual(report.weights.map(({ bits }) => bits).sort(), [4, 8]);
+  assert.match(report.notes.join(), /may not reach "w"/);
+  assert.ok((await errorsOnPeer(original, bytes, { x: signed(4, 64), flag: bool(0) }))[0] < 0.01);
+});
+
 test('a float16 model stays one', async () => {
   const half = (dims) => ({ type: 'float16', dims });
   const initializers = { w: await cast(signed(64, 96), 'float16') };

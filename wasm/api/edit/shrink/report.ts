@@ -1,4 +1,4 @@
-import { formatCount } from 'onnxlens/inspect';
+import { formatCount, formatNames } from 'onnxlens/inspect';
 import { encodedSize, writtenSize, type WrittenModel } from '../files.ts';
 import { medianTime, type Measurement } from './measure.ts';
 import { changesWeight } from './rewrite.ts';
@@ -34,6 +34,11 @@ function notesOn({ samples: { generated, heldOut } }: Findings, plan: Choice[]):
   else if (heldOut === 0) notes.push('With one sample none could be held out, so the error on others will be larger.');
   else if (heldOut < FEW_HELD_OUT)
     notes.push(`The error is that of only ${formatCount(heldOut, 'sample')}. About 64 in all give a steady figure.`);
+  const unreached = plan.filter(({ isUnreached }) => isUnreached).map(({ weight }) => weight.copies[0].name);
+  if (unreached.length > 0)
+    notes.push(
+      `The samples may not reach ${formatNames(unreached)}, so these keep 8 bits or more, at an unknown cost.`,
+    );
   const inputs = plan.filter(changesWeight).flatMap(({ weight }) => weight.copies.filter(({ isInput }) => isInput));
   if (inputs.length > 0)
     notes.push(`The graph listed ${formatCount(inputs.length, 'weight')} among its inputs, and no longer does.`);

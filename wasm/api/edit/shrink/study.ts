@@ -23,7 +23,10 @@ const LEAST_COST = 1e-12;
 // About what the nodes and names that come with a weight take.
 const OVERHEAD_BYTES = { float: 150, blocks: 200, decoded: 450 };
 
-export type Choice = Storage & Priced;
+export interface Choice extends Storage, Priced {
+  /** The weight is in a subgraph and its rounding moved no output, so the samples may never have run it. */
+  isUnreached: boolean;
+}
 
 export interface Findings {
   proto: ModelProto;
@@ -100,8 +103,10 @@ async function menuOf(
   probe: (storage: Storage) => Promise<number[]>,
 ): Promise<Choice[]> {
   const menu: Choice[] = [];
+  const isInSubgraph = weight.copies.some(({ uses }) => uses.some(({ scope }) => scope.parent));
+  let isUnreached = false;
   const offer = (storage: Storage, costs: number[]) => {
-    menu.unshift({ ...storage, bytes: bytesOf(storage, standard), costs });
+    menu.unshift({ ...storage, bytes: bytesOf(storage, standard), costs, isUnreached });
   };
   let coarser: { costs: number[]; loss: number } | undefined;
   for (const rounded of roundings.toReversed()) {
@@ -111,7 +116,8 @@ async function menuOf(
       ratio !== undefined && coarser?.costs.every((cost) => cost < LARGEST_PROPORTIONAL_ERROR ** 2)
         ? coarser.costs.map((cost) => cost * ratio)
         : (await probe(storage)).map((error) => error ** 2 + LEAST_COST);
-    offer(storage, costs);
+    isUnreached ||= isInSubgraph && rounded.loss > 0 && costs.every((cost) => cost === LEAST_COST);
+    if (!isUnreached || rounded.bits === 8) offer(storage, costs);
     coarser = { costs, loss: rounded.loss };
   }
   const isSingle = weight.tensor.type === 'float32';
