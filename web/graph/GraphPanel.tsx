@@ -5,7 +5,16 @@ import { drawnGraph, graphs, nodeName, opened, shownGraph } from '../state/model
 import { results } from '../state/results.ts';
 import { staleness } from '../state/run.ts';
 import { selection, showFunction } from '../state/selection.ts';
-import { colouring, grouped, openFunction, showText, view, VIEW_NAMES, type Colouring } from '../state/view.ts';
+import {
+  bitsByNode,
+  colouring,
+  grouped,
+  openFunction,
+  showText,
+  view,
+  VIEW_NAMES,
+  type Colouring,
+} from '../state/view.ts';
 import { Checkbox, Choice, IconButton, Segments } from '../ui/controls.tsx';
 import { Splitter } from '../ui/Splitter.tsx';
 import { GraphController } from './controller.ts';
@@ -18,6 +27,7 @@ const LEGENDS: Record<Colouring, string | null> = {
   range: 'larger values',
   harm: 'more harm to the outputs',
   error: 'larger error',
+  bits: 'more bits',
 };
 
 function Colours() {
@@ -26,6 +36,7 @@ function Colours() {
     ...(results.value && { time: 'Time', range: 'Range' }),
     ...(comparison.value?.nodes.length && { harm: 'Harm' }),
     ...(comparison.value && { error: 'Error' }),
+    ...(bitsByNode.value && { bits: 'Bits' }),
   };
   const legend = LEGENDS[shownColouring.value];
   return (
@@ -39,7 +50,7 @@ function Colours() {
       />
       {legend && <span class="scale" />}
       {legend}
-      {legend && staleness.value && ', in an earlier run'}
+      {legend && shownColouring.value !== 'bits' && staleness.value && ', in an earlier run'}
     </div>
   );
 }
@@ -112,7 +123,7 @@ function Canvas() {
           </span>
         </p>
       )}
-      {results.value && <Colours />}
+      {(results.value ?? bitsByNode.value) && <Colours />}
       <div class="graph-buttons">
         {hasGroups && <IconButton icon="expand" label="Expand all groups" onClick={() => graph?.setAllOpen(true)} />}
         {hasGroups && (

@@ -6,7 +6,7 @@ import { keyOf, type IndexedGraph } from '../state/indexed-graph.ts';
 import { graphs, opened, unsupportedAt } from '../state/model.ts';
 import { figuresByNode, results, statisticsByValue, type NodeFigures } from '../state/results.ts';
 import { unfinished } from '../state/run.ts';
-import type { Colouring } from '../state/view.ts';
+import { bitsByNode, type Colouring } from '../state/view.ts';
 import type { Decoration } from './draw.ts';
 import { rollUp, type Hierarchy, type Item } from './hierarchy.ts';
 import type { Scene } from './scene.ts';
@@ -35,6 +35,8 @@ function measure(hierarchy: Hierarchy, graph: IndexedGraph, colouring: Colouring
   if (colouring === 'time') return rollUp(hierarchy, (node) => timeOf(node, graph), add);
   if (colouring === 'range')
     return rollUp(hierarchy, (node) => largest(figuresOf(node).map(({ magnitude }) => magnitude)), Math.max);
+  if (colouring === 'bits')
+    return rollUp(hierarchy, (node) => largest(node.sources.map((id) => bitsByNode.value?.get(id))), Math.max);
   const errors = new Map<string, number>();
   const { nodes = [], values = [] } = comparison.value ?? {};
   const figures =
@@ -52,6 +54,11 @@ export function heatOf(scene: Scene, graph: IndexedGraph, colouring: Colouring):
   const figures = [...measure(scene.hierarchy, graph, colouring)].filter(
     ([item]) => scene.boxes.get(item)?.open === false,
   );
+  // The scale is fixed, with equal steps from 4 bits to 32, so that a colour means the same in every result.
+  if (colouring === 'bits')
+    return new Map(
+      figures.map(([item, bits]) => [item, { level: (Math.log2(bits) - 1) / 4, text: `${String(bits)} bits` }]),
+    );
   // A mask's 1e38 would leave everything else cold, so magnitudes are logarithmic and stop at float16's limit.
   const scaled = (figure: number) => (colouring === 'range' ? Math.log1p(Math.min(figure, 65504)) : figure);
   const top = largest(figures.map(([, figure]) => scaled(figure)).filter(Number.isFinite)) ?? 0;

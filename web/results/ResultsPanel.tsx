@@ -5,12 +5,16 @@ import { results } from '../state/results.ts';
 import { isFused, runFused } from '../state/run.ts';
 import { resultsTab } from '../state/view.ts';
 import { Checkbox, Segments } from '../ui/controls.tsx';
+import { lazy } from '../ui/lazy.tsx';
 import { Splitter } from '../ui/Splitter.tsx';
 import { Compare, CompareControls } from './Compare.tsx';
 import { Conclusion } from './Conclusion.tsx';
 import { Operators, selectStep, TimeSplit } from './Operators.tsx';
 import { OutOfDate } from './OutOfDate.tsx';
 import { RunNotes } from './RunNotes.tsx';
+
+const ShrinkControls = lazy(async () => (await import('../shrink/ShrinkPanel.tsx')).ShrinkControls);
+const ShrinkPanel = lazy(async () => (await import('../shrink/ShrinkPanel.tsx')).ShrinkPanel);
 
 function Fault({ title, step }: { title: string; step: TraceStep | null }) {
   if (!step) return null;
@@ -66,10 +70,12 @@ function Summary() {
 
 export function ResultsPanel() {
   const isComparing = resultsTab.value === 'compare';
+  const isShrinking = resultsTab.value === 'shrink';
   const tabs = {
     operators: 'Operators',
     cost: 'Cost',
     compare: 'Compare',
+    shrink: 'Shrink',
   };
   const operators = results.value ? (
     <Operators of={results.value} showsCost={resultsTab.value === 'cost'} />
@@ -79,7 +85,11 @@ export function ResultsPanel() {
     </p>
   );
   return (
-    <section class={results.value || isComparing ? 'results' : 'results idle'} aria-label="Results" tabIndex={-1}>
+    <section
+      class={results.value || isComparing || isShrinking ? 'results' : 'results idle'}
+      aria-label="Results"
+      tabIndex={-1}
+    >
       <Splitter name="results" label="the results" edge="top" />
       <div class="toolbar">
         <Segments
@@ -88,12 +98,24 @@ export function ResultsPanel() {
           value={resultsTab.value}
           onChange={(tab) => (resultsTab.value = tab)}
         />
-        <OutOfDate />
-        {isComparing ? <CompareControls /> : <Summary />}
+        {isShrinking ? (
+          <ShrinkControls />
+        ) : (
+          <>
+            <OutOfDate />
+            {isComparing ? <CompareControls /> : <Summary />}
+          </>
+        )}
       </div>
-      <Conclusion />
-      {results.value && !isComparing && <RunNotes of={results.value} />}
-      {isComparing ? <Compare /> : operators}
+      {isShrinking ? (
+        <ShrinkPanel />
+      ) : (
+        <>
+          <Conclusion />
+          {results.value && !isComparing && <RunNotes of={results.value} />}
+          {isComparing ? <Compare /> : operators}
+        </>
+      )}
     </section>
   );
 }

@@ -25,7 +25,7 @@ export function download(name: string, contents: Blob | Uint8Array | string): vo
   }, 60_000);
 }
 
-function stem(): string {
+export function stem(): string {
   return opened.value?.name.replace(/\.(onnx|ort)$/i, '') ?? 'model';
 }
 

@@ -4,12 +4,14 @@ import { modelSignal } from './per-model.ts';
 
 export const VIEW_NAMES = { onnx: 'ONNX', imported: 'Imported IR', optimized: 'Optimised IR' };
 export type View = keyof typeof VIEW_NAMES;
-export type Colouring = 'operator' | 'time' | 'range' | 'harm' | 'error';
+export type Colouring = 'operator' | 'time' | 'range' | 'harm' | 'error' | 'bits';
 
 export const view = modelSignal<View>('onnx');
 /** The id of the local function that the ONNX view shows; empty for the main graph. */
 export const openFunction = modelSignal('');
 export const colouring = modelSignal<Colouring>('operator');
-export const resultsTab = modelSignal<'operators' | 'cost' | 'compare'>('operators');
+export const resultsTab = modelSignal<'operators' | 'cost' | 'compare' | 'shrink'>('operators');
+/** The bits of each ONNX node's weights in the model that was last shrunk. */
+export const bitsByNode = modelSignal<ReadonlyMap<string, number> | null>(null);
 export const grouped = signal(true);
 export const showText = signal(false);

@@ -3,3 +3,4 @@ export type { WriteOptions, WrittenModel } from './files.ts';
 export { simplify } from './simplify/index.ts';
 export type * from './simplify/types.ts';
 export * from './shrink/index.ts';
+export { readSampleFiles } from './sample-files.ts';
