@@ -1,5 +1,4 @@
 import { baseName, folderOf, type NamedFile } from 'onnxlens/inspect';
-import { rememberIdentity, runMethodsUnproxied } from '../../proxies.ts';
 import { objectIn, parseJson, textOf, type JsonObject } from '../text-files.ts';
 import { labelsOfJson, parseLabels } from './labels.ts';
 import type { Store } from './store.ts';
@@ -17,10 +16,6 @@ export function companionNames(model: string): string[] {
 
 /** What came with a model: the files beside it or one folder up, and its metadata. Each is read once, when needed. */
 export class ModelFiles {
-  static {
-    runMethodsUnproxied(this);
-  }
-
   // Not #private, which a proxy such as Vue's cannot reach.
   private readonly store: Pick<Store, 'find'>;
   private readonly loaded = new Map<string, Promise<unknown>>();
