@@ -1,7 +1,7 @@
 #include "base/memory.h"
 
 #include <algorithm>
-#include <new>
+#include <cstdlib>
 
 #include "base/checked.h"
 #include "base/error.h"
@@ -26,9 +26,11 @@ int64_t other_bytes = -kBookkeepingBytes;
 int64_t bytes_in_use() { return live_bytes + std::max<int64_t>(other_bytes, 0); }
 bool has_room_for(int64_t bytes) { return bytes_in_use() + bytes <= limits().memory_bytes; }
 
+/// The block has room to be aligned in. An aligned allocation would ask malloc for more than it keeps, so the gap that
+/// one weight leaves would be too small for the next of its size.
 void* try_allocate(size_t bytes) {
   if (!has_room_for(static_cast<int64_t>(bytes))) return nullptr;
-  return ::operator new(std::max<size_t>(bytes, 1), std::align_val_t{kAlignment}, std::nothrow);
+  return bytes > SIZE_MAX - kAlignment ? nullptr : std::malloc(bytes + kAlignment);
 }
 
 Buffer allocate_buffer(size_t bytes, bool counts_as_used) {
@@ -46,10 +48,11 @@ Buffer allocate_buffer(size_t bytes, bool counts_as_used) {
   const int64_t used = counts_as_used ? size : 0;
   live_bytes += size;
   usage().add_bytes(used);
-  return {static_cast<std::byte*>(memory), [size, used](std::byte* start) {
+  std::byte* const start = static_cast<std::byte*>(memory) + (0 - reinterpret_cast<uintptr_t>(memory)) % kAlignment;
+  return {start, [size, used, memory](std::byte*) {
             live_bytes -= size;
             usage().bytes -= used;
-            ::operator delete(start, std::align_val_t{kAlignment});
+            std::free(memory);
           }};
 }
 
