@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/work.h"
 #include "ir/folding_cache.h"
+#include "ir/node_key.h"
 
 namespace onnxlens {
 namespace {
@@ -61,33 +62,6 @@ bool is_worth_folding(double largest_operand, double result_bytes, double stored
   if (WorkBudget::spent() + work > static_cast<double>(limits().work) / 32) return false;
   spend_work(work);
   return true;
-}
-
-/// Whether two such operators with the same name, attributes and results' types compute the same. `describe` is for
-/// people, so others may leave something out.
-bool is_described_in_full(const Op& op) {
-  using enum OpKind;
-  constexpr OpKind kKinds[] = {Unary, Binary, Where,  Cast,   Transpose, Concat,    Slice,
-                               Split, Expand, Gather, MatMul, Quantize,  Dequantize};
-  return op.has(Op::kView) || std::ranges::find(kKinds, op.kind()) != std::end(kKinds);
-}
-
-/// Exporters repeat small operands, such as shapes, in a Constant node for each use, so those go by their elements.
-std::string operand_key(const Constant& constant) {
-  if (constant.cost() > 0 || constant.size() > kMostPartialElements || constant.type() == ElementType::String)
-    return std::to_string(constant.id());
-  const Tensor tensor = constant.load();
-  return format("{}{q}", tensor, std::string_view(tensor.data<char>(), tensor.byte_size()));
-}
-
-std::string recipe_key(const Node& node) {
-  std::string key = node.op->name();
-  Attributes attributes;
-  node.op->describe(attributes);
-  for (const Attribute& attribute : attributes.entries) key += format(" {}={}", attribute.name, attribute.text());
-  for (const Value* input : node.inputs) key += format(",{}", input ? operand_key(*input->constant) : "");
-  for (const Value* output : node.outputs) key += format(";{}{}", output->type.element, output->type.dims);
-  return key;
 }
 
 /// A node whose results are computed when one of them is loaded.
@@ -168,8 +142,9 @@ void fold(Node& node) {
   }
   if (!complete) return;
   std::vector<ConstantPtr> unshared;
-  FoldingCache* cache = is_described_in_full(*node.op) ? FoldingCache::current() : nullptr;
-  std::vector<ConstantPtr>& results = cache ? cache->results_of(recipe_key(node)) : unshared;
+  FoldingCache* const cache = FoldingCache::current();
+  const std::optional<std::string> key = cache ? computation_key(node) : std::nullopt;
+  std::vector<ConstantPtr>& results = key ? cache->results_of(*key) : unshared;
   if (results.empty()) results = make_recipes(node, std::move(operands), cost, stored_bytes, result_bytes);
   for (size_t i = 0; i < results.size(); ++i) node.outputs[i]->constant = results[i];
 }

@@ -25,6 +25,7 @@ enum class OpKind : uint8_t {
   Expand,
   Pad,
   Gather,
+  Range,
   // Products, which `Product::includes` takes as one range.
   MatMul,
   Conv,

@@ -7,6 +7,7 @@
 #include "passes/float/rules.h"
 #include "passes/products/rules.h"
 #include "passes/quantized/rules.h"
+#include "passes/repeats.h"
 #include "passes/rewrite/precision.h"
 #include "passes/simplify.h"
 #include "passes/transformer/rules.h"
@@ -62,6 +63,8 @@ constexpr Pass kPasses[] = {
     {"decoding", {RULE(recognize_cache), RULE(sink_last_position)}},
     // The rules above emit arithmetic on biases and scales.
     {"fold-constants", {}, fold},
+    // A value with several readers would stop the patterns above.
+    {"repeats", {}, merge_repeats},
     // It takes the elementwise operators that are left, and hides them from any later rule.
     {"chains", {}, fuse_chains},
 };

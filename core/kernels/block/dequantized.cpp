@@ -18,12 +18,12 @@ template <size_t kBits>
   using Eight = Floats<2>;
   const v128_t mask = held(wasm_u32x4_splat(field_mask(kBits, 32)));
   const size_t code_bytes = shape.block_bytes() * kPanelColumns;
-  for (size_t blocks = shape.blocks(); blocks > 0; --blocks, panel += sizeof(BlockHeader) + code_bytes) {
-    const auto& header = *reinterpret_cast<const BlockHeader*>(panel);
-    const Eight scales = Eight::load(header.scales + column);
-    const v128_t zero_halves = held(wasm_u16x8_load8x8(header.zero_points + column));
+  for (size_t blocks = shape.blocks(); blocks > 0; --blocks, panel += header_bytes(shape) + code_bytes) {
+    const Eight scales = Eight::load(reinterpret_cast<const float*>(panel) + column);
+    const v128_t zero_halves = held(shape.has_zero_points ? wasm_u16x8_load8x8(panel + kScaleBytes + column)
+                                                          : wasm_u16x8_splat(1 << (kBits - 1)));
     const v128_t zeros[] = {wasm_u32x4_extend_low_u16x8(zero_halves), wasm_u32x4_extend_high_u16x8(zero_halves)};
-    const std::byte* codes = panel + sizeof(BlockHeader) + 4 * column;
+    const std::byte* codes = panel + header_bytes(shape) + 4 * column;
 #pragma clang loop unroll(disable)
     for (size_t left = code_bytes; left > 0; left -= kWordRowBytes, codes += kWordRowBytes) {
       codes = opaque(codes);

@@ -15,8 +15,7 @@ namespace {
 
 /// Prepared rows of this size stay in the second-level cache while the weights pass by.
 constexpr size_t kRowBlockBytes = 256 * 1024;
-/// More rows than this repay unpacking the weights into memory.
-constexpr size_t kMostLoneRows = 2;
+constexpr size_t kMostBlockRows = 256;
 
 void pack_panel(const BlockShape& shape, size_t first_column, const uint8_t* codes, const float* scales,
                 const uint8_t* zero_points, std::byte* packed) {
@@ -29,13 +28,12 @@ void pack_panel(const BlockShape& shape, size_t first_column, const uint8_t* cod
     const uint8_t* from = codes + column * blocks * shape.block_bytes();
     std::byte* to = packed;
     for (size_t block = 0; block < blocks; ++block) {
-      auto& header = *reinterpret_cast<BlockHeader*>(to);
-      header.scales[lane] = scales[column * blocks + block];
-      header.zero_points[lane] =
-          zero_points
-              ? (zero_points[column * zero_point_bytes + block * bits / 8] >> (block * bits % 8)) & ((1U << bits) - 1)
-              : 1U << (bits - 1);
-      to += sizeof(BlockHeader);
+      reinterpret_cast<float*>(to)[lane] = scales[column * blocks + block];
+      if (shape.has_zero_points) {
+        const uint8_t fields = zero_points[column * zero_point_bytes + block * bits / 8];
+        to[kScaleBytes + lane] = static_cast<std::byte>((fields >> (block * bits % 8)) & ((1U << bits) - 1));
+      }
+      to += header_bytes(shape);
 #pragma clang loop unroll(disable) vectorize(disable)
       for (size_t word = 0; word < words; ++word, from += 4, to += 4 * kPanelColumns)
         std::memcpy(to + 4 * lane, from, 4);
@@ -50,6 +48,7 @@ struct Workspace {
   /// Room for a row that is padded to whole blocks.
   float* padded_row;
   std::byte* unpacked_panel;
+  float* totals;
 };
 
 void prepare_rows(const float* input, size_t depth, const RowLayout& layout, const gemm::Block& block,
@@ -69,7 +68,7 @@ void prepare_rows(const float* input, size_t depth, const RowLayout& layout, con
 }  // namespace
 
 int64_t BlockShape::packed_bytes() const {
-  const int64_t block = checked_add(sizeof(BlockHeader), checked_mul(block_bytes(), kPanelColumns));
+  const int64_t block = checked_add(header_bytes(*this), checked_mul(block_bytes(), kPanelColumns));
   return checked_mul(checked_mul(block, blocks()), ceil_div(columns, kPanelColumns));
 }
 
@@ -87,12 +86,12 @@ void multiply(const float* input, size_t rows, const BlockProduct& product, floa
   gemm::consider_wide_tiles(uint64_t{rows} * shape.columns * shape.depth);
   const bool has_tiles = rows > kMostLoneRows;
   if (has_tiles && !product.rounds_rows) return multiply_dequantized(input, rows, product, output);
-  const RowLayout layout(shape, product.rounds_rows);
+  const RowLayout layout(product, rows);
   const size_t row_bytes = checked_size(checked_mul(layout.runs, layout.run_bytes)), padded = layout.padded_depth();
   const gemm::Blocking blocking{
       .row_step = kTileRows,
       .column_step = 4 * kPanelColumns,
-      .most_rows = round_up(kRowBlockBytes / (row_bytes + 1) + 1, 4 * kTileRows),
+      .most_rows = std::min(round_up(kRowBlockBytes / (row_bytes + 1) + 1, 4 * kTileRows), kMostBlockRows),
       .prepared = gemm::Prepared::Rows,
   };
   const gemm::Partition partition(rows, shape.columns, padded, blocking, thread_count());
@@ -101,13 +100,14 @@ void multiply(const float* input, size_t rows, const BlockProduct& product, floa
   for (size_t thread = 0; thread < thread_count(); ++thread) {
     spaces[thread] = {SIZE_MAX, scratch.take<std::byte>(checked_mul(std::min(rows, partition.block_rows()), row_bytes)),
                       scratch.take<float>(padded == shape.depth ? 0 : padded),
-                      scratch.take<std::byte>(has_tiles ? unpacked_panel_bytes(layout) : 0)};
+                      scratch.take<std::byte>(has_tiles ? unpacked_panel_bytes(layout) : 0),
+                      scratch.take<float>(has_tiles ? partition.block_rows() * kStripColumns : 0)};
   }
   partition.for_each_block([&](const gemm::Block& block, size_t thread) {
     Workspace& space = spaces[thread];
     if (space.first_row != block.first_row) prepare_rows(input, shape.depth, layout, block, space);
     const Job job{product, layout, block, space.rows, output};
-    has_tiles ? multiply_tiles(job, space.unpacked_panel) : multiply_lone_rows(job);
+    has_tiles ? multiply_tiles(job, space.unpacked_panel, space.totals) : multiply_lone_rows(job);
   });
 }
 

@@ -14,6 +14,8 @@ struct BlockShape {
   size_t bits = 4;
   /// A multiple of 16.
   size_t block_size = 32;
+  /// Without them, zero is in the middle of the range.
+  bool has_zero_points = false;
 
   size_t blocks() const { return depth / block_size + (depth % block_size != 0 ? 1 : 0); }
   size_t block_bytes() const { return block_size / 8 * bits; }
@@ -21,7 +23,7 @@ struct BlockShape {
 };
 
 /// Takes MatMulNBits' layout: each column has its whole blocks of unsigned codes, lowest bits first, a scale a block
-/// and, unless they are all in the middle of the range, zero points packed like the codes and padded to a byte.
+/// and, if the shape has them, zero points packed like the codes and padded to a byte.
 void pack_weights(const BlockShape& shape, const uint8_t* codes, const float* scales, const uint8_t* zero_points,
                   std::byte* packed);
 

@@ -32,7 +32,7 @@ int64_t range_length(const Tensor& start, const Tensor& limit, const Tensor& del
 
 class Range final : public Op {
  public:
-  Range() : Op("Range") {}
+  Range() : Op(OpKind::Range, "Range") {}
 
   void infer(Inference& c) const override {
     for (size_t i = 0; i < 3; ++i) c.expect_number(i);

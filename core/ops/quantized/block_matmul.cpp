@@ -12,7 +12,7 @@ using enum ElementType;
 
 kernels::block::BlockShape shape_of(const BlockWeights& weights) {
   return {checked_size(weights.depth), checked_size(weights.columns), checked_size(weights.bits),
-          checked_size(weights.block_size)};
+          checked_size(weights.block_size), weights.has_zero_points};
 }
 
 Tensor pack_blocks(const BlockWeights& weights, const Tensor& codes, const Tensor& scales, const Tensor& zero_points) {

@@ -146,13 +146,16 @@ bool multiply_by_blocks(Rewriter& rewriter, Node& node) {
   weights.check();
 
   if (!stored->is_transposed) codes = rewriter.emit(transpose_op(std::nullopt), {codes});
-  Value* zero_points = stored->node->input(2) ? stored->node->input(2) : rewriter.scalar(type, 0);
+  // A signed zero is the middle of the range already.
+  weights.has_zero_points = stored->node->input(2) || traits(type).kind != ElementKind::Signed;
   const int64_t row_bytes = weights.blocks() * weights.block_size * weights.bits / 8;
-  const int64_t zero_point_bytes = ceil_div<int64_t>(weights.blocks() * weights.bits, 8);
   Values inputs = {node.input(0), rewriter.emit(unsigned_rows_op(row_bytes), {codes}),
-                   by_column_and_block(rewriter, stored->node->input(1), *stored, weights),
-                   rewriter.emit(unsigned_rows_op(zero_point_bytes),
-                                 {by_column_and_block(rewriter, zero_points, *stored, weights)})};
+                   by_column_and_block(rewriter, stored->node->input(1), *stored, weights)};
+  if (weights.has_zero_points) {
+    Value* const zero_points = stored->node->input(2) ? stored->node->input(2) : rewriter.scalar(type, 0);
+    inputs.push_back(rewriter.emit(unsigned_rows_op(ceil_div<int64_t>(weights.blocks() * weights.bits, 8)),
+                                   {by_column_and_block(rewriter, zero_points, *stored, weights)}));
+  }
   // Gemm's addend may have any shape that broadcasts. Added afterwards, it would cost a 16-bit result a rounding.
   Value* const addend = node.input(PlainProduct::kBias);
   inputs.resize(is_row_of(addend, node.output()) ? BlockMatMul::kBias : BlockMatMul::kResidual);

@@ -19,13 +19,13 @@ void drop_removed(Graph& graph) {
   std::erase_if(graph.nodes, [](const Node* node) { return node->removed; });
 }
 
+}  // namespace
+
 void add_sources(std::vector<const Source*>& sources, const std::vector<const Source*>& more) {
   for (const Source* source : more) {
     if (sources.size() < kMostSources && std::ranges::find(sources, source) == sources.end()) sources.push_back(source);
   }
 }
-
-}  // namespace
 
 void remove_dead_code(Graph& graph) {
   for (size_t i = graph.nodes.size(); i-- > 0;) {

@@ -42,6 +42,9 @@ class Rewriter : public Builder {
   std::vector<const Source*> orphaned_sources_;
 };
 
+/// Appends those that are new, up to a bound.
+void add_sources(std::vector<const Source*>& sources, const std::vector<const Source*>& more);
+
 /// Removes the nodes that no output needs, in regions too.
 void remove_dead_code(Graph& graph);
 

@@ -21,7 +21,8 @@ void make_roundable(std::vector<float>& input, const BlockShape& shape) {
   }
 }
 
-void check_product(const BlockShape& shape, size_t rows, bool rounds_rows, bool has_zero_points) {
+void check_product(const BlockShape& shape, size_t rows, bool rounds_rows) {
+  const bool has_zero_points = shape.has_zero_points;
   const size_t blocks = shape.blocks(), zero_bytes = (blocks * shape.bits + 7) / 8, columns = shape.columns;
   const auto codes = random_codes(columns * blocks * shape.block_bytes(), 1),
              zeros = random_codes(columns * zero_bytes, 2);
@@ -53,15 +54,15 @@ void check_product(const BlockShape& shape, size_t rows, bool rounds_rows, bool 
 }  // namespace
 
 TEST_CASE("block-quantised products equal those of the dequantised weights") {
-  const size_t sizes[][4] = {{1, 1, 1, 16},  {1, 96, 103, 32}, {7, 75, 17, 16}, {4, 300, 16, 128},
-                             {5, 40, 3, 48}, {2, 0, 3, 32},    {67, 40, 70, 32}};
+  const size_t sizes[][4] = {{1, 1, 1, 16}, {1, 96, 103, 32}, {7, 75, 17, 16},   {4, 300, 16, 128}, {5, 40, 3, 48},
+                             {2, 0, 3, 32}, {67, 40, 70, 32}, {2, 160, 300, 64}, {261, 48, 150, 16}};
   for (const auto& [rows, depth, columns, block_size] : sizes) {
     for (const size_t bits : {2, 4, 8}) {
       for (const int mode : {0, 1, 2, 3}) {
         CAPTURE(depth);
         CAPTURE(bits);
         CAPTURE(mode);
-        check_product({depth, columns, bits, block_size}, rows, mode % 2 == 1, mode >= 2);
+        check_product({depth, columns, bits, block_size, mode >= 2}, rows, mode % 2 == 1);
       }
     }
   }
