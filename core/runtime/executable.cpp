@@ -91,7 +91,7 @@ std::shared_ptr<const Plan> Executable::plan_for(std::span<const Datum> given) {
   auto found = std::ranges::find_if(plans_, [&](const auto& plan) { return plan->fits(*this, given); });
   if (found == plans_.end()) {
     if (plans_.size() == kMostPlans) plans_.pop_back();
-    plans_.push_back(make_plan(*this, given));
+    plans_.push_back(make_plan(*this, given, plans_.empty() ? nullptr : plans_.front().get()));
     found = plans_.end() - 1;
   }
   for (; found != plans_.begin(); --found) found->swap(*(found - 1));

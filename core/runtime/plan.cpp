@@ -9,13 +9,14 @@ namespace {
 
 // Enough for shapes, axes and pads. Larger results are left to the run, which can pause and does not store them.
 constexpr int64_t kMostKnownElements = 64;
+constexpr int64_t kMostBriefElements = 2048;
 
 int64_t byte_size(const Type& type) {
   return static_cast<int64_t>(Tensor(type.element, type.dims, nullptr).byte_size());
 }
 
-bool is_small(const Type& type) {
-  return type.is_complete() && type.element != ElementType::String && product_of_dims(type.dims) <= kMostKnownElements;
+bool is_small(const Type& type, int64_t most_elements) {
+  return type.is_complete() && type.element != ElementType::String && product_of_dims(type.dims) <= most_elements;
 }
 
 bool has_type(const Datum& datum, const Type& type) {
@@ -23,18 +24,30 @@ bool has_type(const Datum& datum, const Type& type) {
   return type.kind == TypeKind::Tensor && type.element == datum.outline().type() && type.dims == datum.outline().dims();
 }
 
+bool is_same(const Plan::Place& a, const Plan::Place& b) {
+  if (a.type != b.type || !a.known != !b.known) return false;
+  return !a.known || std::equal(a.known.bytes(), a.known.bytes() + a.known.byte_size(), b.known.bytes());
+}
+
 class Planner {
  public:
-  Planner(const Executable& executable, Plan& plan)
-      : executable_(&executable), places_(plan.places.data()), holds_block_(plan.places.size()) {}
+  Planner(const Executable& executable, Plan& plan, const Plan* earlier)
+      : executable_(&executable),
+        plan_(&plan),
+        earlier_(earlier),
+        places_(plan.places.data()),
+        holds_block_(plan.places.size()),
+        has_changed_(plan.places.size()) {
+    note_changes(executable.arguments);
+  }
 
-  StepMode plan_step(const Step& step, size_t index) {
-    const bool inputs_complete = infer(step);
-    const bool is_static =
-        inputs_complete && !step.op->has(Op::kSetsOutputs) &&
-        std::ranges::all_of(step.outputs, [&](Slot slot) { return places_[slot].type.is_complete(); });
+  void plan_step(const Step& step) {
+    const size_t index = plan_->modes.size();
+    const auto has_changed = [&](Slot slot) { return slot != kNoSlot && has_changed_[slot] != 0; };
+    const bool is_new = !earlier_ || std::ranges::any_of(step.inputs, has_changed);
+    const bool is_static = is_new ? infer_results(step) : copy_results(step, index);
     StepMode mode = is_static ? StepMode::Planned : StepMode::Dynamic;
-    if (take_inferred_elements(step) || (is_static && compute_now(step))) {
+    if (places_[step.outputs[0]].known) {
       mode = StepMode::Settled;
     } else if (is_static && step.op->has(Op::kView)) {
       places_[step.outputs[0]].offset = places_[step.inputs[0]].offset;
@@ -42,25 +55,50 @@ class Planner {
     } else if (is_static) {
       place_outputs(step, index);
     }
+    plan_->modes.push_back(mode);
+    plan_->is_brief.push_back(mode == StepMode::Settled || mode == StepMode::View ||
+                              (is_new ? is_brief(step) : earlier_->is_brief[index] != 0));
     for (const Slot slot : step.finished) {
       const Slot storage = executable_->slots[slot].storage;
       if (executable_->slots[storage].last_step == index && std::exchange(holds_block_[storage], 0) != 0) {
         layout_.give_back(places_[storage].offset, byte_size(places_[storage].type));
       }
     }
-    return mode;
-  }
-
-  /// Of the step that was planned last.
-  bool is_brief(const Step& step) const {
-    return std::ranges::all_of(operands_,
-                               [](const Operand& operand) { return !operand.type || is_small(*operand.type); }) &&
-           std::ranges::all_of(step.outputs, [&](Slot slot) { return is_small(places_[slot].type); });
   }
 
   int64_t arena_bytes() const { return layout_.size(); }
 
  private:
+  void note_changes(std::span<const Slot> slots) {
+    for (const Slot slot : slots) has_changed_[slot] = earlier_ && !is_same(places_[slot], earlier_->places[slot]);
+  }
+
+  /// Both give the results their types and, if they are known, their elements. They return whether every shape is.
+  bool infer_results(const Step& step) {
+    const bool is_static =
+        infer(step) && !step.op->has(Op::kSetsOutputs) &&
+        std::ranges::all_of(step.outputs, [&](Slot slot) { return places_[slot].type.is_complete(); });
+    if (!take_inferred_elements(step) && is_static) compute_if_small(step);
+    note_changes(step.outputs);
+    return is_static;
+  }
+
+  bool copy_results(const Step& step, size_t index) {
+    for (const Slot slot : step.outputs) {
+      const Plan::Place& before = earlier_->places[slot];
+      places_[slot].type = before.type;
+      if (before.known) places_[slot].known = before.known;
+    }
+    return earlier_->modes[index] != StepMode::Dynamic;
+  }
+
+  /// Of the step that was inferred last.
+  bool is_brief(const Step& step) const {
+    const auto is_short = [](const Type* type) { return !type || is_small(*type, kMostBriefElements); };
+    return std::ranges::all_of(operands_, is_short, &Operand::type) &&
+           std::ranges::all_of(step.outputs, [&](Slot slot) { return is_short(&places_[slot].type); });
+  }
+
   /// Returns whether the types of all operands are complete.
   bool infer(const Step& step) {
     bool complete = true;
@@ -91,16 +129,16 @@ class Planner {
     return true;
   }
 
-  bool compute_now(const Step& step) {
+  void compute_if_small(const Step& step) {
     const auto is_known_operand = [](const Operand& operand) { return !operand.type || operand.tensor; };
-    const auto has_small_type = [&](Slot slot) { return is_small(places_[slot].type); };
+    const auto has_small_type = [&](Slot slot) { return is_small(places_[slot].type, kMostKnownElements); };
     if (step.op->has(Op::kRandom) || !std::ranges::all_of(operands_, is_known_operand) ||
         !std::ranges::all_of(step.outputs, has_small_type))
-      return false;
+      return;
     if (step.op->has(Op::kView)) {
       Plan::Place& place = places_[step.outputs[0]];
       place.known = operands_[0].tensor->reshaped(place.type.dims);
-      return true;
+      return;
     }
     data_.resize(std::max(data_.size(), operands_.size() + step.outputs.size()));
     pointers_.clear();
@@ -111,7 +149,6 @@ class Planner {
     Evaluation c(std::span(pointers_).first(operands_.size()), std::span(pointers_).last(step.outputs.size()),
                  environment_);
     evaluate(*step.op, c, step.kernel.get());
-    return true;
   }
 
   /// The slot whose block the first result can take over, because this step is the last to read it.
@@ -136,8 +173,12 @@ class Planner {
   }
 
   const Executable* executable_;
+  Plan* plan_;
+  const Plan* earlier_;
   Plan::Place* places_;
   std::vector<uint8_t> holds_block_;
+  /// By slot: whether it differs from the earlier plan's.
+  std::vector<uint8_t> has_changed_;
   ArenaLayout layout_;
   // Reused from step to step: decoding makes a plan for every token.
   std::vector<Operand> operands_;
@@ -156,16 +197,15 @@ bool Plan::fits(const Executable& executable, std::span<const Datum> arguments) 
   return true;
 }
 
-std::shared_ptr<const Plan> make_plan(const Executable& executable, std::span<const Datum> arguments) {
+std::shared_ptr<const Plan> make_plan(const Executable& executable, std::span<const Datum> arguments,
+                                      const Plan* earlier) {
   auto plan = std::make_shared<Plan>();
   plan->places.resize(executable.slots.size());
   for (size_t i = 0; i < arguments.size(); ++i) plan->places[executable.arguments[i]].type = Type::of(arguments[i]);
-  Planner planner(executable, *plan);
+  Planner planner(executable, *plan, earlier);
   for (const Step& step : executable.steps) {
     try {
-      plan->modes.push_back(planner.plan_step(step, plan->modes.size()));
-      plan->is_brief.push_back(plan->modes.back() == StepMode::Settled || plan->modes.back() == StepMode::View ||
-                               planner.is_brief(step));
+      planner.plan_step(step);
     } catch (const Error& error) {
       blame(error, *step.node, ErrorCode::InvalidInput);
     }

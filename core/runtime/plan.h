@@ -43,7 +43,9 @@ struct Plan {
   size_t arena_bytes = 0;
 };
 
-/// Fails with `invalid-input` where the shapes do not fit an operator.
-std::shared_ptr<const Plan> make_plan(const Executable& executable, std::span<const Datum> arguments);
+/// Fails with `invalid-input` where the shapes do not fit an operator. A step whose operands are as they were in an
+/// `earlier` plan is not inferred again: from one token of a decoder to the next, few shapes change.
+std::shared_ptr<const Plan> make_plan(const Executable& executable, std::span<const Datum> arguments,
+                                      const Plan* earlier);
 
 }  // namespace onnxlens

@@ -91,16 +91,17 @@ export class Program extends Handle {
     checkOptions('run', options, ['outputs', 'keep', 'signal', 'onProgress']);
     const outputs = options.outputs && [...new Set(checkList('outputs', options.outputs, this.#onnxName))];
     if (outputs?.length === 0) throw invalidInput("outputs is empty; leave it out to get the model's outputs");
-    const keep = checkList('keep', options.keep ?? [], this.#onnxName);
+    const keep = new Set(checkList('keep', options.keep ?? [], this.#onnxName));
     const names = outputs ?? this.#outputNames;
-    const stray = keep.find((name) => !names.includes(name));
-    if (stray !== undefined)
+    const isKept = names.map((name) => keep.has(name));
+    for (const name of names) keep.delete(name);
+    for (const stray of keep)
       throw invalidInput(`cannot keep ${quote(stray)}; the outputs are ${names.map(quote).join(', ')}`);
     const request = {
       program,
       feeds: packFeeds(feeds, this.#inputTable),
       outputs,
-      keep: names.map((name) => keep.includes(name)),
+      keep: isKept,
       warningCount: this.warnings.length,
     };
     const { outputs: results, warnings } = await this.backend.call('run', request, options);

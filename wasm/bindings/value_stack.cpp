@@ -16,6 +16,10 @@ struct Staged {
 
 Staged staged;
 
+/// JavaScript holds these by their places, since a decoder keeps dozens at each token and Embind's objects are slow.
+std::vector<Datum> kept_values;
+std::vector<size_t> free_places;
+
 Datum& top() { return value_stack().back().datum; }
 
 bool is_packed(ElementType type) { return traits(type).bits < 8; }
@@ -65,7 +69,7 @@ void normalize() {
 }
 
 void push_none() { push_value({}); }
-void push_kept(const Datum& kept) { push_value(kept); }
+void push_kept(size_t kept) { push_value(kept_values[kept]); }
 
 void join_sequence(size_t count) {
   std::vector<Datum> items(count);
@@ -109,9 +113,23 @@ size_t split() {
 
 void drop() { value_stack().pop_back(); }
 
-Datum* keep() {
+size_t keep() {
+  if (free_places.empty()) {
+    // With room for every place, releasing one cannot fail.
+    kept_values.emplace_back();
+    free_places.reserve(kept_values.capacity());
+    free_places.push_back(kept_values.size() - 1);
+  }
+  const size_t place = free_places.back();
   top().mark_kept();
-  return new Datum(pop_value().datum);
+  kept_values[place] = pop_value().datum;
+  free_places.pop_back();
+  return place;
+}
+
+void release_kept(size_t kept) {
+  kept_values[kept] = Datum();
+  free_places.push_back(kept);
 }
 
 }  // namespace
@@ -139,7 +157,6 @@ ElementType element_type_from(int number) {
 
 EMSCRIPTEN_BINDINGS(value_stack) {
   using emscripten::function;
-  const emscripten::class_<Datum> kept("Kept");
   function("clear", clear);
   function("stageDim", guarded<stage_dim>);
   function("stageBytes", guarded<stage_bytes>);
@@ -158,7 +175,8 @@ EMSCRIPTEN_BINDINGS(value_stack) {
   function("topElements", guarded<top_elements>);
   function("split", guarded<split>);
   function("drop", drop);
-  function("keep", guarded<keep>, emscripten::allow_raw_pointers());
+  function("keep", guarded<keep>);
+  function("releaseKept", release_kept);
 }
 
 }  // namespace onnxlens::bindings

@@ -113,7 +113,7 @@ export interface Bindings {
   pushTensor(type: number): number;
   normalize(): void;
   pushNone(): void;
-  pushKept(kept: Native): void;
+  pushKept(place: number): void;
   joinSequence(count: number): void;
   joinMap(): void;
   setName(name: string): void;
@@ -125,7 +125,8 @@ export interface Bindings {
   topElements(): number;
   split(): number;
   drop(): void;
-  keep(): Native;
+  keep(): number;
+  releaseKept(place: number): void;
   /** Pushes the value and returns its name. */
   decode(type: string): Uint8Array;
   encode(): Uint8Array;

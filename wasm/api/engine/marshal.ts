@@ -22,6 +22,11 @@ export interface KeptDescription {
   dims: number[];
 }
 
+/** A value that stays inside the engine. */
+export interface NativeKept extends Native {
+  place: number;
+}
+
 /** In the order of DatumKind. */
 const kinds = ['optional', 'tensor', 'sequence', 'map'] as const;
 
@@ -48,18 +53,28 @@ function pushTensor(bindings: Bindings, { type, dims, data }: Tensor): void {
   if (type === 'bool' || elementBits(type) < 8) bindings.normalize();
 }
 
-export function push(bindings: Bindings, parcel: Parcel, findKept: (id: number) => Native): void {
+export function push(bindings: Bindings, parcel: Parcel, findKept: (id: number) => NativeKept): void {
   if (parcel === null) bindings.pushNone();
   else if (Array.isArray(parcel)) {
     for (const item of parcel) push(bindings, item, findKept);
     bindings.joinSequence(parcel.length);
   } else if ('data' in parcel) pushTensor(bindings, parcel);
-  else if ('kept' in parcel) bindings.pushKept(findKept(parcel.kept));
+  else if ('kept' in parcel) bindings.pushKept(findKept(parcel.kept).place);
   else {
     pushTensor(bindings, parcel.keys);
     push(bindings, parcel.values, findKept);
     bindings.joinMap();
   }
+}
+
+export function keepTop(bindings: Bindings): NativeKept {
+  const place = bindings.keep();
+  return {
+    place,
+    delete() {
+      bindings.releaseKept(place);
+    },
+  };
 }
 
 function topDims(bindings: Bindings): number[] {

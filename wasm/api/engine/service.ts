@@ -30,7 +30,18 @@ import type {
 } from './bindings.ts';
 import { type Contents, withSource } from './byte-source.ts';
 import type { Engine } from './instantiate.ts';
-import { copyOut, describeTop, type KeptDescription, type Parcel, pop, popTensor, push, stage } from './marshal.ts';
+import {
+  copyOut,
+  describeTop,
+  keepTop,
+  type KeptDescription,
+  type NativeKept,
+  type Parcel,
+  pop,
+  popTensor,
+  push,
+  stage,
+} from './marshal.ts';
 import { ObjectTable } from './object-table.ts';
 import type { ThreadStarter } from './threads.ts';
 import { holdsThread, sliceMs, TimeSlices } from './time-slices.ts';
@@ -303,7 +314,7 @@ export class Service {
   }
 
   #push(parcel: Parcel): void {
-    push(this.#bindings, parcel, (id) => this.#objects.get(id));
+    push(this.#bindings, parcel, (id) => this.#objects.get(id) as NativeKept);
   }
 
   #withStack<Result>(work: () => Result, operand?: Parcel): Result {
@@ -331,7 +342,7 @@ export class Service {
         if (turn) {
           // The caller may reuse its arrays, or dispose of a kept value, while this waits.
           for (const [, parcel] of feeds)
-            held.push(this.#objects.add(this.#withStack(() => this.#bindings.keep(), parcel)));
+            held.push(this.#objects.add(this.#withStack(() => keepTop(this.#bindings), parcel)));
           await abortable(turn, signal);
         }
         this.#withStack(() => {
@@ -384,7 +395,7 @@ export class Service {
       return keep.map((stays) => {
         if (!stays) return pop(bindings, allowance);
         const description = describeTop(bindings);
-        kept.push(this.#objects.add(bindings.keep()));
+        kept.push(this.#objects.add(keepTop(bindings)));
         return { ...description, kept: kept[kept.length - 1] };
       });
     } catch (error) {
