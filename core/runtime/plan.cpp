@@ -11,9 +11,8 @@ namespace {
 constexpr int64_t kMostKnownElements = 64;
 constexpr int64_t kMostBriefElements = 2048;
 
-int64_t byte_size(const Type& type) {
-  return static_cast<int64_t>(Tensor(type.element, type.dims, nullptr).byte_size());
-}
+/// Fails with `limit` where no tensor can be that large.
+size_t byte_size(const Type& type) { return Tensor(type.element, type.dims, nullptr).byte_size(); }
 
 bool is_small(const Type& type, int64_t most_elements) {
   return type.is_complete() && type.element != ElementType::String && product_of_dims(type.dims) <= most_elements;
@@ -61,7 +60,7 @@ class Planner {
     for (const Slot slot : step.finished) {
       const Slot storage = executable_->slots[slot].storage;
       if (executable_->slots[storage].last_step == index && std::exchange(holds_block_[storage], 0) != 0) {
-        layout_.give_back(places_[storage].offset, byte_size(places_[storage].type));
+        layout_.give_back(places_[storage].offset, static_cast<int64_t>(places_[storage].bytes));
       }
     }
   }
@@ -87,6 +86,7 @@ class Planner {
     for (const Slot slot : step.outputs) {
       const Plan::Place& before = earlier_->places[slot];
       places_[slot].type = before.type;
+      places_[slot].bytes = before.bytes;
       if (before.known) places_[slot].known = before.known;
     }
     return earlier_->modes[index] != StepMode::Dynamic;
@@ -165,9 +165,11 @@ class Planner {
   void place_outputs(const Step& step, size_t index) {
     for (const Slot slot : step.outputs) {
       if (executable_->slots[slot].escapes) continue;
+      if (places_[slot].bytes == 0) places_[slot].bytes = byte_size(places_[slot].type);
       const Slot donor = slot == step.outputs[0] ? overwritable(step, index) : kNoSlot;
       if (donor != kNoSlot) holds_block_[donor] = 0;
-      places_[slot].offset = donor != kNoSlot ? places_[donor].offset : layout_.take(byte_size(places_[slot].type));
+      places_[slot].offset =
+          donor != kNoSlot ? places_[donor].offset : layout_.take(static_cast<int64_t>(places_[slot].bytes));
       holds_block_[slot] = 1;
     }
   }

@@ -31,6 +31,8 @@ struct Plan {
     /// A small result, such as arithmetic on shapes, that planning has computed.
     Tensor known;
     int64_t offset = kNotInArena;
+    /// Of a result that has a block of the arena.
+    size_t bytes = 0;
   };
 
   bool fits(const Executable& executable, std::span<const Datum> arguments) const;

@@ -5,7 +5,7 @@ namespace {
 
 /// With a quarter more each time, a row is copied about five times however long the cache gets.
 constexpr int64_t kGrowthDivisor = 4;
-constexpr int64_t kFewestSpareRows = 32;
+constexpr int64_t kFewestSpareRows = 96;
 
 Tensor with_length(const Tensor& like, int64_t length) {
   Dims dims = like.dims();

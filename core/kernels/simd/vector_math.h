@@ -7,14 +7,10 @@
 // Functions of four floats, for use inside kernels. The polynomials are minimax fits, and NaN passes through each.
 namespace onnxlens::kernels::inline simd {
 
-/// LLVM repeats a literal vector at each use, and V8 builds it anew each time with several instructions. Hiding its
-/// value leaves one copy, ahead of any loop.
-inline v128_t held(v128_t x) {
-#ifdef __wasm__
-  __asm__("" : "+r"(x));
-#endif
-  return x;
-}
+/// LLVM repeats a literal vector at each use, and V8 builds it anew each time with several instructions. LLVM does not
+/// see that this average is `x` itself, so it leaves one copy, ahead of any loop. An empty `asm` would hide the value
+/// too, but is not moved past another.
+inline v128_t held(v128_t x) { return wasm_u8x16_avgr(x, x); }
 
 [[gnu::always_inline]] inline v128_t splat(float value) {
   return __builtin_constant_p(value) && value != 0 ? held(wasm_f32x4_splat(value)) : wasm_f32x4_splat(value);
