@@ -22,7 +22,7 @@ template <size_t kBits>
     const Eight scales = Eight::load(reinterpret_cast<const float*>(panel) + column);
     v128_t zero_halves =
         shape.has_zero_points ? wasm_u16x8_load8x8(panel + kScaleBytes + column) : wasm_u16x8_splat(1 << (kBits - 1));
-    int8::pin(zero_halves);
+    pin(zero_halves);
     const v128_t zeros[] = {wasm_u32x4_extend_low_u16x8(zero_halves), wasm_u32x4_extend_high_u16x8(zero_halves)};
     const std::byte* codes = panel + header_bytes(shape) + 4 * column;
 #pragma clang loop unroll(disable)

@@ -16,7 +16,7 @@ constexpr size_t mask_count(size_t bits, Dot dot) { return dot == Dot::Floats ? 
 
 /// Seeing that the lanes are not negative, the compiler would pick the unsigned conversion, which x86 lacks.
 v128_t field_as_float(v128_t field) {
-  int8::pin(field);
+  pin(field);
   return wasm_f32x4_convert_i32x4(field);
 }
 
@@ -50,7 +50,7 @@ template <size_t kBits, Dot kDot>
           if (step > 0 && step % kMasks == 0) words[v] = wasm_u32x4_shr(words[v], kMasks * kBits);
           const v128_t fields = wasm_v128_and(words[v], masks[step % kMasks]);
           sums[v] = accumulate<kDot>(sums[v], x, kDot == Dot::Floats ? field_as_float(fields) : fields);
-          int8::pin(sums[v]);
+          pin(sums[v]);
         }
       }
       if (2 * (word_row + 1) == kUnroll && word_rows == word_row + 1) return;

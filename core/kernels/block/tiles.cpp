@@ -74,7 +74,7 @@ template <Dot kDot, size_t kSteps, size_t kVectors>
         const v128_t x = wasm_v128_load32_splat(rows[r] + sizeof(RunHeader) + 4 * step);
         for (size_t v = 0; v < kVectors; ++v) {
           sums[r][v] = accumulate<kDot>(sums[r][v], x, columns[v]);
-          int8::pin(sums[r][v]);
+          pin(sums[r][v]);
         }
       }
     };

@@ -40,6 +40,7 @@ struct Strip {
   size_t tap_depth;
   float scale;
   SplitActivation activation;
+  mutable ReadAhead ahead;
 
   const float* residual_of(const float* output) const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): one distance takes the place of a pointer a row.
@@ -85,15 +86,19 @@ template <class Tile>
   const float* weights = strip.b + begin / kPanelWidth * panel_floats;
   for (size_t column = begin; column < end; column += Tile::kColumns) {
     Tile tile;
+    ReadAhead ahead = strip.ahead;
     size_t tap = 0;
     do {
       const float* a[Tile::kRows];
       const float* b[Tile::kPanels];
       for (size_t row = 0; row < Tile::kRows; ++row) a[row] = strip.a[row] + strip.taps[tap];
       for (size_t panel = 0; panel < Tile::kPanels; ++panel) b[panel] = weights + panel * panel_floats;
-      tile.accumulate(a, b, strip.tap_depth);
+      tile.accumulate(a, b, strip.tap_depth, [&] {
+        if (Tile::kRows == kTallRows) ahead();
+      });
       weights += strip.tap_depth * kPanelWidth;
     } while (++tap < strip.tap_count);
+    strip.ahead.next = ahead.next;
     weights += (Tile::kPanels - 1) * panel_floats;
     if (column + Tile::kColumns > end) return tile.store(edge, Tile::kColumns);
     finish_tile(tile, strip, column);
@@ -160,7 +165,20 @@ void multiply_rows(const Strip& strip, size_t rows, size_t begin, size_t end) {
   for (size_t row = 0; row < rows; ++row) strip.activation.finish(strip.c[row], strip.columns);
 }
 
-[[gnu::noinline]] void run_block(const Gemm& product, const Block& block) {
+/// Spreads the weights of the block that this thread is likely to take next over the turns that this block takes.
+ReadAhead plan_read_ahead(const Gemm& product, const Block& block, size_t threads) {
+  const auto* const weights = reinterpret_cast<const std::byte*>(product.packed_b);
+  const uint64_t next = block.first_column + uint64_t{threads} * block.columns;
+  if (next >= product.columns) return {weights, 0};
+  const size_t column_bytes = product.depth * sizeof(float), taps = product.windows.tap_count;
+  const uint64_t turns = uint64_t{ceil_div(block.rows, kTallRows)} *
+                         ceil_div(block.columns, (is_wide() ? 2 : 1) * kPanelWidth) * taps *
+                         ceil_div(product.depth / taps, Tile<kTallRows, 1>::kUnroll);
+  const uint64_t bytes = std::min<uint64_t>(block.columns, product.columns - next) * column_bytes;
+  return {weights + next * column_bytes, static_cast<size_t>(bytes / (turns + 1))};
+}
+
+[[gnu::noinline]] void run_block(const Gemm& product, const Block& block, size_t threads) {
   const size_t column = block.first_column;
   const size_t end_row = block.end_row();
   const Epilogue& epilogue = product.epilogue;
@@ -176,6 +194,7 @@ void multiply_rows(const Strip& strip, size_t rows, size_t begin, size_t end) {
       .tap_depth = product.depth / windows.tap_count,
       .scale = epilogue.scale,
       .activation = SplitActivation(epilogue.activation),
+      .ahead = plan_read_ahead(product, block, threads),
   };
   for (size_t first = block.first_row; first < end_row;) {
     const size_t rows = next_tile_rows(end_row - first);
@@ -194,7 +213,7 @@ void multiply_on(size_t threads, const Gemm& product) {
   Blocking blocking{.row_step = kTallRows, .column_step = kRowPanels * kPanelWidth};
   if (product.rows > kMostStreamedRows) blocking.most_columns = kBlockFloats / (product.depth + 1) + 1;
   Partition(product.rows, product.columns, product.depth, blocking, threads)
-      .for_each_block([&](const Block& block, size_t) { run_block(product, block); });
+      .for_each_block([&](const Block& block, size_t) { run_block(product, block, threads); });
 }
 
 /// Rows of B become rows of panels. A few at a time, so that both sides move whole cache lines.

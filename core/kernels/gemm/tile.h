@@ -7,6 +7,18 @@
 
 namespace onnxlens::kernels::gemm {
 
+/// WebAssembly has no prefetch. A tile reads a byte of the weights that come next at each turn of its loop, which is
+/// slow enough for the CPU's own prefetcher to stay ahead.
+struct ReadAhead {
+  void operator()() {
+    static_cast<void>(*next);
+    next += step;
+  }
+
+  const volatile std::byte* next;
+  size_t step;
+};
+
 /// The sums of `kRows` rows and `kPanels` panels, which stay in registers.
 template <size_t kRowCount, size_t kPanelCount>
 struct Tile {
@@ -14,24 +26,48 @@ struct Tile {
   static constexpr size_t kPanels = kPanelCount;
   static constexpr size_t kColumns = kPanels * kPanelWidth;
   static constexpr size_t kVectors = kColumns / 4;
+  /// Steps of depth in a turn of the loop.
+  static constexpr size_t kUnroll = kRows > 4 ? 8 : 4;
 
   /// Adds the product of the rows at `a` and the panels at `b`, and uses the pointers up. `depth` is at least one.
-  [[gnu::always_inline]] void accumulate(const float* (&a)[kRows], const float* (&b)[kPanels], size_t depth) {
-    constexpr size_t kUnroll = 4;
-    for (;; depth -= kUnroll) {
+  [[gnu::always_inline]] void accumulate(const float* (&a)[kRows], const float* (&b)[kPanels], size_t depth,
+                                         auto&& each_turn) {
+    const auto advance = [&](size_t steps) {
+      for (const float*& panel : b) panel += steps * kPanelWidth;
+      for (const float*& row : a) row += steps;
+    };
+    if constexpr (kPanels == 1) {
+      for (;; depth -= kUnroll, advance(kUnroll)) {
+        each_turn();
 #pragma clang loop unroll(full)
-      for (size_t step = 0; step < kUnroll; ++step) {
-        v128_t columns[kVectors];
-        for (size_t v = 0; v < kVectors; ++v) columns[v] = wasm_v128_load(b[v / 2] + step * kPanelWidth + v % 2 * 4);
-        for (size_t row = 0; row < kRows; ++row) {
-          const v128_t x = wasm_v128_load32_splat(a[row] + step);
-          for (size_t v = 0; v < kVectors; ++v) sums[row][v] = multiply_add(x, columns[v], sums[row][v]);
+        for (size_t step = 0; step < kUnroll; ++step) {
+          add_step(a, b, step);
+          // Without a branch between the steps, older engines gather the loads of them all first, and spill.
+          if (depth == step + 1) return;
         }
-        // Without a branch between the steps, LLVM and V8 gather the loads of them all first, and spill.
-        if (depth == step + 1) return;
       }
-      for (const float*& panel : b) panel += kUnroll * kPanelWidth;
-      for (const float*& row : a) row += kUnroll;
+    } else {
+      const float* const end = a[0] + depth;
+#pragma clang loop unroll(disable)
+      for (const float* const last = opaque(end - depth % kUnroll); a[0] != last; advance(kUnroll)) {
+        each_turn();
+#pragma clang loop unroll(full)
+        for (size_t step = 0; step < kUnroll; ++step) add_step(a, b, step);
+      }
+#pragma clang loop unroll(disable)
+      for (; a[0] != end; advance(1)) add_step(a, b, 0);
+    }
+  }
+
+  [[gnu::always_inline]] void add_step(const float* (&a)[kRows], const float* (&b)[kPanels], size_t step) {
+    v128_t columns[kVectors];
+    for (size_t v = 0; v < kVectors; ++v) columns[v] = wasm_v128_load(b[v / 2] + step * kPanelWidth + v % 2 * 4);
+    for (size_t row = 0; row < kRows; ++row) {
+      const v128_t x = wasm_v128_load32_splat(a[row] + step);
+      for (size_t v = 0; v < kVectors; ++v) {
+        sums[row][v] = multiply_add(x, columns[v], sums[row][v]);
+        if (kPanels > 1) pin(sums[row][v]);
+      }
     }
   }
 

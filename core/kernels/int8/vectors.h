@@ -12,15 +12,6 @@ namespace onnxlens::kernels::int8 {
 
 inline constexpr size_t kVectorBytes = 16;
 
-/// Hides where a value came from. A pointer then keeps its constant offsets inside the loads of a loop, and a vector
-/// constant is built once instead of at each use.
-template <class T>
-inline void pin([[maybe_unused]] T& value) {
-#ifdef __wasm_simd128__
-  __asm__ volatile("" : "+r"(value));
-#endif
-}
-
 /// memcpy for short runs: engines leave wasm to execute `memory.copy`.
 inline void copy_short(const uint8_t* from, size_t count, uint8_t* to) {
   if (count >= kVectorBytes) {

@@ -22,6 +22,15 @@ inline constexpr bool kIsRelaxed = true;
 inline constexpr bool kIsRelaxed = false;
 #endif
 
+/// Hides where a value came from. A pointer then keeps its constant offsets inside the loads of a loop, and a vector
+/// constant is built once instead of at each use. LLVM also keeps the order in which values are pinned.
+template <class T>
+inline void pin([[maybe_unused]] T& value) {
+#ifdef __wasm_simd128__
+  __asm__ volatile("" : "+r"(value));
+#endif
+}
+
 /// a * b + c. With relaxed SIMD the product may go unrounded, so the last bit can differ between machines.
 inline v128_t multiply_add(v128_t a, v128_t b, v128_t c) {
 #ifdef __wasm_relaxed_simd__
