@@ -29,9 +29,10 @@ int main(int count, char** arguments) {
     if (onnxlens::thread_count() != threads || doctest::Context(count, arguments).run() != 0) return EXIT_FAILURE;
   }
   if (!onnxlens::kernels::uses_relaxed_simd()) return EXIT_SUCCESS;
-  std::printf("With the 32-bit byte dot product\n");
+  std::printf("With the 32-bit byte dot product and short tiles\n");
   onnxlens::kernels::assume_byte_dots();
-  doctest::Context integer_products(count, arguments);
-  integer_products.addFilter("source-file", "*integer_gemm_test.cpp,*block_gemm_test.cpp");
-  return integer_products.run();
+  onnxlens::kernels::use_short_tiles();
+  doctest::Context products(count, arguments);
+  products.addFilter("source-file", "*gemm_test.cpp,*/conv_test.cpp");
+  return products.run();
 }

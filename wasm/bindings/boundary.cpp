@@ -73,6 +73,7 @@ EMSCRIPTEN_BINDINGS(boundary) {
   function("allocatedBytes", tensor_bytes);
   function("usesRelaxedSimd", kernels::uses_relaxed_simd);
   function("usesWideTiles", kernels::uses_wide_tiles);
+  function("useShortTiles", kernels::use_short_tiles);
   function("setWideTiles", kernels::set_wide_tiles);
 }
 

@@ -197,7 +197,7 @@ void convolve_winograd_lines(const Convolution& convolution) {
 
   const size_t tiles = plan.lines * plan.line_tiles;
   const size_t chunk =
-      round_up<size_t>(ceil_div(tiles, round_up(ceil_div(tiles, kChunkTiles), thread_count())), gemm::kTallRows);
+      round_up<size_t>(ceil_div(tiles, round_up(ceil_div(tiles, kChunkTiles), thread_count())), gemm::most_tile_rows());
   parallel_for(ceil_div(tiles, chunk), [&](size_t task, size_t thread) {
     float* const inputs = workspaces + thread * workspace_floats;
     float* const sums = inputs + points * plan.input_stride();

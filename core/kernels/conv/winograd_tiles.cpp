@@ -32,8 +32,7 @@ constexpr size_t kWorkspaceFloats = kWeightFloats + kPoints * kSumStride;
 
 /// What the tiles of the matrix product cover exactly.
 size_t padded_tile_count(size_t tiles) {
-  return std::max(round_up<size_t>(tiles, gemm::kTallRows == gemm::kShortRows ? gemm::kShortRows : 2),
-                  gemm::kShortRows);
+  return std::max(round_up<size_t>(tiles, is_tall() ? 2 : gemm::kShortRows), gemm::kShortRows);
 }
 
 struct Corner {

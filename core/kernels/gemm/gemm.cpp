@@ -93,9 +93,7 @@ template <class Tile>
       const float* b[Tile::kPanels];
       for (size_t row = 0; row < Tile::kRows; ++row) a[row] = strip.a[row] + strip.taps[tap];
       for (size_t panel = 0; panel < Tile::kPanels; ++panel) b[panel] = weights + panel * panel_floats;
-      tile.accumulate(a, b, strip.tap_depth, [&] {
-        if (Tile::kRows == kTallRows) ahead();
-      });
+      tile.accumulate(a, b, strip.tap_depth, ahead);
       weights += strip.tap_depth * kPanelWidth;
     } while (++tap < strip.tap_count);
     strip.ahead.next = ahead.next;
@@ -171,9 +169,9 @@ ReadAhead plan_read_ahead(const Gemm& product, const Block& block, size_t thread
   const uint64_t next = block.first_column + uint64_t{threads} * block.columns;
   if (next >= product.columns) return {weights, 0};
   const size_t column_bytes = product.depth * sizeof(float), taps = product.windows.tap_count;
-  const uint64_t turns = uint64_t{ceil_div(block.rows, kTallRows)} *
+  const uint64_t turns = uint64_t{ceil_div(block.rows, most_tile_rows())} *
                          ceil_div(block.columns, (is_wide() ? 2 : 1) * kPanelWidth) * taps *
-                         ceil_div(product.depth / taps, Tile<kTallRows, 1>::kUnroll);
+                         ceil_div(product.depth / taps, kUnroll);
   const uint64_t bytes = std::min<uint64_t>(block.columns, product.columns - next) * column_bytes;
   return {weights + next * column_bytes, static_cast<size_t>(bytes / (turns + 1))};
 }
@@ -210,7 +208,7 @@ ReadAhead plan_read_ahead(const Gemm& product, const Block& block, size_t thread
 }
 
 void multiply_on(size_t threads, const Gemm& product) {
-  Blocking blocking{.row_step = kTallRows, .column_step = kRowPanels * kPanelWidth};
+  Blocking blocking{.row_step = most_tile_rows(), .column_step = kRowPanels * kPanelWidth};
   if (product.rows > kMostStreamedRows) blocking.most_columns = kBlockFloats / (product.depth + 1) + 1;
   Partition(product.rows, product.columns, product.depth, blocking, threads)
       .for_each_block([&](const Block& block, size_t) { run_block(product, block, threads); });

@@ -4,8 +4,23 @@
 
 #include "kernels/gemm/gemm.h"
 #include "kernels/simd/floats.h"
+#include "kernels/simd/width.h"
 
 namespace onnxlens::kernels::gemm {
+
+/// Twelve sums and three operands fill the registers that V8 uses on x86. Older engines keep more operands live, and
+/// would spill.
+inline constexpr size_t kTallRows = kIsRelaxed ? 6 : 4;
+inline constexpr size_t kShortRows = 4;
+/// Steps of depth in a turn of a tile's loop.
+inline constexpr size_t kUnroll = 8;
+
+inline size_t most_tile_rows() { return is_tall() ? kTallRows : kShortRows; }
+
+/// How many of the rows that are left the next tile takes. Tall and short tiles together cover any even number.
+inline size_t next_tile_rows(size_t left) {
+  return std::min(left, left == kTallRows + 2 ? kShortRows : most_tile_rows());
+}
 
 /// WebAssembly has no prefetch. A tile reads a byte of the weights that come next at each turn of its loop, which is
 /// slow enough for the CPU's own prefetcher to stay ahead.
@@ -26,8 +41,8 @@ struct Tile {
   static constexpr size_t kPanels = kPanelCount;
   static constexpr size_t kColumns = kPanels * kPanelWidth;
   static constexpr size_t kVectors = kColumns / 4;
-  /// Steps of depth in a turn of the loop.
-  static constexpr size_t kUnroll = kRows > 4 ? 8 : 4;
+  /// Whether it is only for engines that keep loads where they stand.
+  static constexpr bool kNeedsOrder = kRows > kShortRows || kPanels > 1;
 
   /// Adds the product of the rows at `a` and the panels at `b`, and uses the pointers up. `depth` is at least one.
   [[gnu::always_inline]] void accumulate(const float* (&a)[kRows], const float* (&b)[kPanels], size_t depth,
@@ -36,7 +51,7 @@ struct Tile {
       for (const float*& panel : b) panel += steps * kPanelWidth;
       for (const float*& row : a) row += steps;
     };
-    if constexpr (kPanels == 1) {
+    if constexpr (!kNeedsOrder) {
       for (;; depth -= kUnroll, advance(kUnroll)) {
         each_turn();
 #pragma clang loop unroll(full)
@@ -66,7 +81,7 @@ struct Tile {
       const v128_t x = wasm_v128_load32_splat(a[row] + step);
       for (size_t v = 0; v < kVectors; ++v) {
         sums[row][v] = multiply_add(x, columns[v], sums[row][v]);
-        if (kPanels > 1) pin(sums[row][v]);
+        if (kNeedsOrder) pin(sums[row][v]);
       }
     }
   }
@@ -87,15 +102,5 @@ struct Tile {
 
   v128_t sums[kRows][kVectors] = {};
 };
-
-/// Twelve sums and three operands fill the registers that V8 uses on x86. The older engines that run the plain build
-/// keep more operands live, and would spill.
-inline constexpr size_t kTallRows = kIsRelaxed ? 6 : 4;
-inline constexpr size_t kShortRows = 4;
-
-/// How many of the rows that are left the next tile takes. Tall and short tiles together cover any even number.
-constexpr size_t next_tile_rows(size_t left) {
-  return left == kTallRows + 2 || left <= kShortRows ? std::min(left, kShortRows) : std::min(left, kTallRows);
-}
 
 }  // namespace onnxlens::kernels::gemm

@@ -10,6 +10,7 @@ bool is_settled = !kIsRelaxed;
 }  // namespace
 
 bool wide_tiles = false;
+bool tall_tiles = true;
 bool byte_dots_are_assumed = false;
 
 bool uses_relaxed_simd() { return kIsRelaxed; }
@@ -22,6 +23,11 @@ void set_wide_tiles(bool is_on) {
 }
 
 bool is_width_settled() { return is_settled; }
+
+void use_short_tiles() {
+  tall_tiles = false;
+  set_wide_tiles(false);
+}
 
 void assume_byte_dots() { byte_dots_are_assumed = true; }
 

@@ -10,6 +10,10 @@ bool uses_wide_tiles();
 void set_wide_tiles(bool is_on);
 bool is_width_settled();
 
+/// For an engine that moves loads ahead of the arithmetic, and so needs registers to spare. It settles the
+/// width too.
+void use_short_tiles();
+
 /// Takes the kernels of a CPU with a 32-bit byte dot product, so that any CPU can test them.
 void assume_byte_dots();
 

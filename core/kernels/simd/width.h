@@ -6,11 +6,15 @@
 // pairs of vectors or the CPU has 32 registers, and spills elsewhere. Both give the same bits.
 namespace onnxlens::kernels::inline simd {
 
-/// For `is_wide`; others set it through build_features.h.
+/// For the functions below; others set them through build_features.h.
 extern bool wide_tiles;
+extern bool tall_tiles;
 
 /// Only the relaxed builds have wide kernels.
 inline bool is_wide() { return kIsRelaxed && wide_tiles; }
+
+/// Whether a narrow float tile may take all the registers. It gives the same bits as a shorter one.
+inline bool is_tall() { return kIsRelaxed && (tall_tiles || wide_tiles); }
 
 extern bool byte_dots_are_assumed;
 

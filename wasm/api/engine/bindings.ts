@@ -100,6 +100,7 @@ export interface Bindings {
   allocatedBytes(): number;
   usesRelaxedSimd(): boolean;
   usesWideTiles(): boolean;
+  useShortTiles(): void;
   setWideTiles(on: boolean): void;
   operators(): Uint8Array;
   openModel(source: NativeSource): NativeModel;

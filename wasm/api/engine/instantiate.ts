@@ -3,6 +3,7 @@ import { type ErrorCode, messageOf, OnnxLensError } from '../errors.ts';
 import { type Bindings, textOf } from './bindings.ts';
 import type { CompiledEngine } from './builds.ts';
 import { hostText } from './host-text.ts';
+import { keepsLoadsInPlace } from './simd-support.ts';
 import { ThreadStarter } from './threads.ts';
 
 export interface Engine {
@@ -96,6 +97,7 @@ export async function instantiate(compiled: CompiledEngine): Promise<Engine> {
   });
   if (compiled.simd === 'wide' && !bindings.usesRelaxedSimd())
     throw new OnnxLensError('unsupported', 'wide SIMD is not available: the wasm file that was given is a plain build');
+  if (!keepsLoadsInPlace()) bindings.useShortTiles();
   if (compiled.simd !== 'auto') bindings.setWideTiles(compiled.simd === 'wide');
   return { bindings, threads };
 }
