@@ -165,6 +165,8 @@ void multiply_rows(const Strip& strip, size_t rows, size_t begin, size_t end) {
 
 /// Spreads the weights of the block that this thread is likely to take next over the turns that this block takes.
 ReadAhead plan_read_ahead(const Gemm& product, const Block& block, size_t threads) {
+  // A read that skips cache lines waits for memory, and stalls the tile. So few rows fetch only the start.
+  constexpr uint64_t kLongestStep = 32;
   const auto* const weights = reinterpret_cast<const std::byte*>(product.packed_b);
   const uint64_t next = block.first_column + uint64_t{threads} * block.columns;
   if (next >= product.columns) return {weights, 0};
@@ -173,7 +175,7 @@ ReadAhead plan_read_ahead(const Gemm& product, const Block& block, size_t thread
                          ceil_div(block.columns, (is_wide() ? 2 : 1) * kPanelWidth) * taps *
                          ceil_div(product.depth / taps, kUnroll);
   const uint64_t bytes = std::min<uint64_t>(block.columns, product.columns - next) * column_bytes;
-  return {weights + next * column_bytes, static_cast<size_t>(bytes / (turns + 1))};
+  return {weights + next * column_bytes, static_cast<size_t>(std::min(bytes / (turns + 1), kLongestStep))};
 }
 
 [[gnu::noinline]] void run_block(const Gemm& product, const Block& block, size_t threads) {
