@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "kernels/elementwise/vector_loops.h"
+#include "kernels/movement/gather.h"
+#include "kernels/movement/strided.h"
 #include "kernels/window/table.h"
 
 namespace onnxlens::kernels::elementwise {
 namespace {
 
 /// A shorter row costs more in calls than gathering its elements does.
-constexpr size_t kShortestRow = 48;
+constexpr size_t kShortestRow = 256;
 
 }  // namespace
 
@@ -17,14 +20,7 @@ Blocks::Blocks(std::span<const BroadcastOperand> operands, const Dims& dims, siz
     : operands_(operands.size()) {
   merge_axes(operands, dims);
   uint32_t along_any = axes_[0].varying, along_all = along_any;
-  const auto spans_next_axis = [&] {
-    const size_t row = inner_ * axes_[cut_].size;
-    const Axis& next = axes_[cut_ + 1];
-    // A longer row is still worth gathering if it is the same all along the next axis, and so is gathered once.
-    const bool is_gathered_once = (next.varying & ~along_all) == 0 && next.size * row >= 8 * most_gathered;
-    return row < kShortestRow || (is_gathered_once && row <= most_gathered / 4);
-  };
-  for (; cut_ + 1 < rank_ && spans_next_axis(); ++cut_) {
+  for (; cut_ + 1 < rank_ && inner_ * axes_[cut_].size < kShortestRow; ++cut_) {
     inner_ *= axes_[cut_].size;
     along_any |= axes_[cut_ + 1].varying;
     along_all &= axes_[cut_ + 1].varying;
@@ -69,6 +65,23 @@ const uint32_t* Blocks::tabulate_offsets(size_t operand, Scratch& scratch) const
     count = window::add_axis(offsets, count, axis < cut_ ? axes_[axis].size : places_, stride);
   }
   return offsets;
+}
+
+void Blocks::gather(size_t operand, const std::byte* start, std::byte* to, size_t count, size_t size) const {
+  const uint32_t* offset = offsets_[operand];
+  const size_t row = axes_[0].size, row_bytes = row * size;
+  const bool varies = (axes_[0].varying >> operand & 1) != 0;
+  if (varies && row_bytes < kVectorSize) return movement::gather_row(start, to, {offset, count}, size);
+  for (const std::byte* const end = to + count * size; to < end; to += row_bytes, offset += row) {
+    const std::byte* const from = start + *offset * size;
+    if (varies) {
+      movement::copy_bytes(from, to, row_bytes);
+      continue;
+    }
+    const v128_t copies = repeated_element(from, size);
+#pragma clang loop unroll(disable)
+    for (size_t at = 0; at < row_bytes; at += kVectorSize) wasm_v128_store(to + at, copies);
+  }
 }
 
 Blocks::Cursor::Cursor(const Blocks& blocks, size_t block) : blocks_(&blocks) {

@@ -20,8 +20,9 @@ class Blocks {
   /// The elements of a whole block. The last one along an axis may have fewer.
   size_t size() const { return places_ * inner_; }
   bool is_repeated(size_t operand) const { return (repeated_ >> operand & 1) != 0; }
-  /// From the operand's `start`. Null unless it is gathered.
-  const uint32_t* offsets(size_t operand) const { return offsets_[operand]; }
+  bool is_gathered(size_t operand) const { return offsets_[operand] != nullptr; }
+  /// Copies a block of `count` elements of `size` bytes from the operand's start. It may write a vector past the end.
+  void gather(size_t operand, const std::byte* start, std::byte* to, size_t count, size_t size) const;
 
   class Cursor;
 

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "kernels/elementwise/minifloat.h"
+#include "kernels/movement/strided.h"
 #include "kernels/simd/vector_math.h"
 
 namespace onnxlens::kernels::elementwise {
@@ -16,23 +17,50 @@ namespace {
 
 using enum ElementType;
 
-// Branch-free, so that the compiler vectorises it.
-float float16_to_float(uint16_t half) {
-  const uint32_t shifted = static_cast<uint32_t>(half & 0x7fff) << 13;
-  const uint32_t normal = shifted + (shifted >= (0x7c00U << 13) ? 224U << 23 : 112U << 23);
-  const auto subnormal = std::bit_cast<uint32_t>(std::bit_cast<float>(shifted + (113U << 23)) - 0x1p-14F);
-  return std::bit_cast<float>((shifted < (1U << 23) ? subnormal : normal) |
-                              (static_cast<uint32_t>(half & 0x8000) << 16));
+v128_t words(uint32_t value) { return held(wasm_u32x4_splat(value)); }
+
+/// From the low half of a vector.
+v128_t float16_to_floats(v128_t halves) {
+  const v128_t bits = wasm_i32x4_extend_low_i16x8(halves), rebias = words(112U << 23), least = words(113U << 23);
+  const v128_t shifted = wasm_u32x4_shr(wasm_i32x4_shl(bits, 17), 4);
+  const v128_t is_special = wasm_i32x4_gt(shifted, words((0x7c00U << 13) - 1));
+  const v128_t normal = wasm_i32x4_add(wasm_i32x4_add(shifted, rebias), wasm_v128_and(is_special, rebias));
+  const v128_t subnormal = wasm_f32x4_sub(wasm_i32x4_add(shifted, least), least);
+  return wasm_v128_or(wasm_v128_bitselect(subnormal, normal, wasm_i32x4_gt(least, normal)),
+                      wasm_v128_and(bits, words(1U << 31)));
 }
 
-uint16_t float_to_float16(float value) {
-  const uint32_t bits = std::bit_cast<uint32_t>(value) & 0x7fffffff;
-  const uint32_t normal = (bits - (112U << 23) + 0xfff + ((bits >> 13) & 1)) >> 13;
+/// Into the low half of a vector.
+v128_t floats_to_float16(v128_t values) {
+  const v128_t bits = wasm_v128_and(values, words(0x7fffffff)), half = splat(0.5F);
+  const v128_t is_odd = wasm_u32x4_shr(wasm_i32x4_shl(bits, 18), 31);
+  const v128_t normal = wasm_u32x4_shr(wasm_i32x4_add(wasm_i32x4_sub(bits, words((112U << 23) - 0xfff)), is_odd), 13);
   // Adding a half leaves the subnormal's rounded mantissa in the low bits.
-  const uint32_t subnormal = std::bit_cast<uint32_t>(std::bit_cast<float>(bits) + 0.5F) - std::bit_cast<uint32_t>(0.5F);
-  const uint32_t finite = bits < (113U << 23) ? subnormal : std::min(normal, 0x7c00U);
-  return static_cast<uint16_t>((bits > 0x7f800000 ? 0x7e00 : finite) |
-                               ((std::bit_cast<uint32_t>(value) >> 16) & 0x8000));
+  const v128_t subnormal = wasm_i32x4_sub(wasm_f32x4_add(bits, half), half);
+  const v128_t finite =
+      wasm_v128_bitselect(subnormal, wasm_u32x4_min(normal, words(0x7c00)), wasm_i32x4_gt(words(113U << 23), bits));
+  const v128_t nan = wasm_v128_and(wasm_f32x4_ne(bits, bits), words(0x7e00));
+  const v128_t codes = wasm_v128_or(wasm_v128_or(finite, nan), wasm_u32x4_shr(wasm_v128_xor(values, bits), 16));
+  return wasm_u16x8_narrow_i32x4(codes, codes);
+}
+
+v128_t bytes_to_bools(v128_t bytes) { return wasm_u8x16_min(bytes, words(0x01010101)); }
+
+/// Each `kFrom` bytes at the start of a vector become `kTo`. `bytes` counts those of `from`.
+template <size_t kFrom, size_t kTo, v128_t (*kConvert)(v128_t)>
+[[gnu::noinline]] void map_vectors(const void* from, void* to, size_t bytes) {
+  const auto* source = static_cast<const std::byte*>(from);
+  auto* target = static_cast<std::byte*>(to);
+#pragma clang loop unroll(disable)
+  for (; bytes >= kFrom; bytes -= kFrom, source += kFrom, target += kTo) {
+    const v128_t result = kConvert(kFrom == 8 ? wasm_v128_load64_zero(source) : wasm_v128_load(source));
+    std::memcpy(target, &result, kTo);
+  }
+  if (bytes == 0) return;
+  std::array<std::byte, 16> last = {};
+  movement::copy_bytes(source, last.data(), bytes);
+  map_vectors<kFrom, kTo, kConvert>(last.data(), last.data(), kFrom);
+  movement::copy_bytes(last.data(), target, bytes * kTo / kFrom);
 }
 
 uint16_t float_to_bfloat16(float value) {
@@ -75,7 +103,7 @@ void load_short_integers(const void* from, ElementType type, To* to, size_t coun
 
 void load_floats(const void* from, ElementType type, float* to, size_t count) {
   switch (type) {
-    case Float16: return map<uint16_t, float>(from, to, count, [](uint16_t half) { return float16_to_float(half); });
+    case Float16: return map_vectors<8, 16, float16_to_floats>(from, to, count * sizeof(uint16_t));
     case Bfloat16: return map<uint16_t, uint32_t>(from, to, count, [](uint32_t bits) { return bits << 16; });
     case Float64: return copy_as<double, float>(from, to, count);
     case Int32: return copy_as<int32_t, float>(from, to, count);
@@ -107,16 +135,43 @@ void store_integers(const int64_t* from, void* to, ElementType type, size_t coun
 
 constexpr size_t kChunk = 256;
 
+/// Rounds toward zero, and sets the last bit if that was not exact. Rounding this to float16 is then as rounding once.
+float rounded_to_odd(double value) {
+  constexpr uint64_t kDropped = (uint64_t{1} << 29) - 1;
+  const auto bits = std::bit_cast<uint64_t>(value);
+  return static_cast<float>(std::bit_cast<double>((bits | ((bits & kDropped) + kDropped)) & ~kDropped));
+}
+
+/// Returns how many it did: pairs, up to the first that holds a very large number or NaN.
+size_t truncate_pairs(const double* from, int64_t* to, size_t count) {
+  const v128_t bias = held(wasm_f64x2_splat(kWholeBias)), limit = held(wasm_f64x2_splat(0x1p51));
+  size_t done = 0;
+#pragma clang loop unroll(disable)
+  for (; done + 2 <= count; done += 2) {
+    const v128_t x = wasm_v128_load(from + done);
+    if (!wasm_i64x2_all_true(wasm_f64x2_lt(wasm_f64x2_abs(x), limit))) break;
+    wasm_v128_store(to + done, wasm_i64x2_sub(wasm_f64x2_add(wasm_f64x2_trunc(x), bias), bias));
+  }
+  return done;
+}
+
 void store_doubles(const double* from, void* to, ElementType type, size_t count, CastOptions options) {
   if (type == Float64) return copy_as<double, double>(from, to, count);
   if (type == Bool) return map<double, uint8_t>(from, to, count, [](double value) { return value != 0; });
+  if (type == Float16) {
+    std::array<float, kChunk> floats;
+    map<double, float>(from, floats.data(), count, [](double value) { return rounded_to_odd(value); });
+    return cast(floats.data(), Float32, to, type, count);
+  }
   if (is_float(type)) {
     const auto encode = [&](double value) { return encode_minifloat(type, value, options); };
     if (element_size(type) == 2) return map<double, uint16_t>(from, to, count, encode);
     return map<double, uint8_t>(from, to, count, encode);
   }
   std::array<int64_t, kChunk> integers;
-  for (size_t i = 0; i < count; ++i) integers[i] = truncate(from[i], type == Uint64);
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (size_t i = truncate_pairs(from, integers.data(), count); i < count; ++i)
+    integers[i] = truncate(from[i], type == Uint64);
   store_integers(integers.data(), to, type, count);
 }
 
@@ -148,26 +203,20 @@ bool truncate_to_words(const float* from, int32_t* to, size_t count) {
 /// The usual casts to integers and bool, four lanes at a time. Returns false for any other.
 bool cast_through_words(const void* from, ElementType from_type, void* to, ElementType to_type, size_t count) {
   if (!passes_through_words(to_type)) return false;
-  if (to_type == Bool && is_integer(from_type) && element_size(from_type) == 1) {
-    // With one pointer for both, the loop is a vector one in place too.
-    if (from != to) std::memcpy(to, from, count);
-    map<uint8_t, uint8_t>(to, to, count, [](uint8_t value) { return value != 0; });
-    return true;
-  }
   std::array<int32_t, kChunk> room;
-  const int32_t* words = room.data();
+  const int32_t* source = room.data();
   if (from_type == Float32 && to_type == Bool) {
     map<float, int32_t>(from, room.data(), count, [](float value) { return value != 0; });
   } else if (from_type == Float32) {
     if (!truncate_to_words(static_cast<const float*>(from), room.data(), count)) return false;
   } else if (from_type == Int32) {
-    words = static_cast<const int32_t*>(from);
+    source = static_cast<const int32_t*>(from);
   } else if (!is_float(from_type) && element_size(from_type) < sizeof(int32_t)) {
     load_short_integers(from, from_type, room.data(), count);
   } else {
     return false;
   }
-  store_words(words, to, to_type, count);
+  store_words(source, to, to_type, count);
   return true;
 }
 
@@ -196,8 +245,7 @@ void cast_chunk(const void* from, ElementType from_type, void* to, ElementType t
     load_floats(from, from_type, floats.data(), count);
     from = floats.data();
   }
-  if (to_type == Float16)
-    return map<float, uint16_t>(from, to, count, [](float value) { return float_to_float16(value); });
+  if (to_type == Float16) return map_vectors<16, 8, floats_to_float16>(from, to, count * sizeof(float));
   if (to_type == Bfloat16)
     return map<float, uint16_t>(from, to, count, [](float value) { return float_to_bfloat16(value); });
   copy_as<float, double>(from, doubles.data(), count);
@@ -215,6 +263,8 @@ void cast(const void* from, ElementType from_type, void* to, ElementType to_type
     return;
   }
   if (to_type == Float32) return load_floats(from, from_type, static_cast<float*>(to), count);
+  if (to_type == Bool && is_integer(from_type) && element_size(from_type) == 1)
+    return map_vectors<16, 16, bytes_to_bools>(from, to, count);
   for (size_t done = 0; done < count; done += kChunk) {
     cast_chunk(static_cast<const std::byte*>(from) + done * element_size(from_type), from_type,
                static_cast<std::byte*>(to) + done * element_size(to_type), to_type, std::min(kChunk, count - done),

@@ -7,6 +7,9 @@
 
 namespace onnxlens::kernels::elementwise {
 
+/// Added to a double under 2^51 in size, it rounds that to an integer and leaves it in the low bits of the sum.
+inline constexpr double kWholeBias = 0x1.8p52;
+
 /// Floats, integers and bool.
 bool can_cast(ElementType type);
 

@@ -8,15 +8,14 @@
 #include "kernels/elementwise/blocks.h"
 #include "kernels/elementwise/cast.h"
 #include "kernels/elementwise/rows.h"
-#include "kernels/movement/gather.h"
 
 namespace onnxlens::kernels::elementwise {
 namespace {
 
 constexpr size_t kMostOperands = ElementStep::kMostOperands;
 constexpr size_t kGrain = size_t{1} << 14;
-/// A few blocks of this many elements stay in the first-level cache.
-constexpr size_t kCachedBlock = 1024;
+/// A few blocks of this many elements, or of this many bytes if that is more, stay in the first-level cache.
+constexpr size_t kCachedElements = 1024, kCachedBytes = 4096;
 
 using Rows = std::array<Row, kMostOperands + ElementStep::kMostSteps>;
 
@@ -42,23 +41,49 @@ Row run_step(const ElementStep& step, const Rows& rows, std::byte* out, size_t c
   return {out, step.type, is_repeated};
 }
 
-/// Gives each step but the last a buffer that holds nothing which is still needed, and returns how many that takes.
-size_t assign_buffers(std::span<const ElementStep> steps, std::array<uint8_t, ElementStep::kMostSteps>& buffers) {
+bool is_float32_step(const ElementStep& step, BinaryFunction function) {
+  return step.kind == ElementStep::Kind::Binary && step.function == function && step.type == ElementType::Float32;
+}
+
+struct StepPlan {
+  /// For each step but the last, a buffer that holds nothing which is still needed.
+  std::array<uint8_t, ElementStep::kMostSteps> buffer_of;
+  size_t buffers = 0;
+  /// A bit for each product that only the next step reads, to add something else to it. One loop does both.
+  uint32_t summed_products = 0;
+};
+
+StepPlan plan_steps(std::span<const ElementStep> steps) {
   std::array<uint8_t, ElementStep::kMostSteps> last_reader = {}, needed_until = {};
   for (size_t i = 0; i < steps.size(); ++i) {
     for (const uint8_t input : std::span(steps[i].inputs).first(steps[i].input_count())) {
       if (input >= kMostOperands) last_reader[input - kMostOperands] = static_cast<uint8_t>(i);
     }
   }
-  size_t count = 0;
+  StepPlan plan;
   for (size_t i = 0; i + 1 < steps.size(); ++i) {
     size_t buffer = 0;
-    while (buffer < count && needed_until[buffer] >= i) ++buffer;
-    count = std::max(count, buffer + 1);
+    while (buffer < plan.buffers && needed_until[buffer] >= i) ++buffer;
+    plan.buffers = std::max(plan.buffers, buffer + 1);
     needed_until[buffer] = last_reader[i];
-    buffers[i] = static_cast<uint8_t>(buffer);
+    plan.buffer_of[i] = static_cast<uint8_t>(buffer);
+    const ElementStep& next = steps[i + 1];
+    if (is_float32_step(steps[i], BinaryFunction::Mul) && is_float32_step(next, BinaryFunction::Add) &&
+        last_reader[i] == i + 1 && next.inputs[0] != next.inputs[1])
+      plan.summed_products |= 1U << i;
   }
-  return count;
+  return plan;
+}
+
+/// Runs step `index`, a product, together with the sum after it.
+Row run_summed_product(std::span<const ElementStep> steps, size_t index, const Rows& rows, std::byte* out,
+                       size_t count) {
+  const ElementStep &product = steps[index], &sum = steps[index + 1];
+  const Row &a = rows[product.inputs[0]], &b = rows[product.inputs[1]];
+  const Row& c = rows[sum.inputs[sum.inputs[0] == kMostOperands + index ? 1 : 0]];
+  const bool is_repeated = a.is_repeated && b.is_repeated && c.is_repeated;
+  product_sum_row(a, b, c, out, is_repeated ? 1 : count);
+  return {out, sum.type, is_repeated};
 }
 
 }  // namespace
@@ -66,45 +91,51 @@ size_t assign_buffers(std::span<const ElementStep> steps, std::array<uint8_t, El
 void run_chain(std::span<const ElementStep> steps, std::span<const BroadcastOperand> operands, void* out,
                const Dims& dims) {
   Scratch scratch;
-  const Blocks blocks(operands, dims, kCachedBlock, steps.size() == 1 ? kGrain : kCachedBlock, scratch);
-  std::array<uint8_t, ElementStep::kMostSteps> buffer_of;
-  const size_t step_buffers = assign_buffers(steps, buffer_of);
-  size_t buffers = step_buffers, widest = sizeof(double);
-  for (size_t i = 0; i < operands.size(); ++i) {
-    buffers += blocks.offsets(i) != nullptr ? 1 : 0;
-    widest = std::max(widest, element_size(operands[i].type));
-  }
-  // The extra line keeps the buffers out of each other's sets of the cache.
-  const size_t buffer_bytes = round_up<size_t>(std::min(kCachedBlock, blocks.size()) * widest, 16) + 64;
+  size_t widest = 1;
+  for (const ElementStep& step : steps) widest = std::max(widest, element_size(step.type));
+  for (const BroadcastOperand& operand : operands) widest = std::max(widest, element_size(operand.type));
+  const size_t cached = std::max(kCachedElements, kCachedBytes / widest);
+  const Blocks blocks(operands, dims, cached, steps.size() == 1 ? kGrain : cached, scratch);
+  const StepPlan plan = plan_steps(steps);
+  size_t buffers = plan.buffers;
+  for (size_t i = 0; i < operands.size(); ++i) buffers += blocks.is_gathered(i) ? 1 : 0;
+  // The extra line keeps the buffers out of each other's sets of the cache, and takes what a gather writes past its
+  // end.
+  const size_t buffer_bytes = round_up<size_t>(std::min(cached, blocks.size()) * widest, 16) + 64;
   auto* const room =
       buffers == 0 ? nullptr : scratch.take<std::byte>(static_cast<int64_t>(buffers * buffer_bytes * thread_count()));
   const size_t out_size = element_size(steps.back().type);
 
-  parallel_ranges(blocks.count(), ceil_div(kGrain, blocks.size() * steps.size()),
-                  [&](size_t begin, size_t end, size_t thread) {
-                    const auto buffer = [&](size_t index) { return room + (thread * buffers + index) * buffer_bytes; };
-                    Rows rows;
-                    std::array<const std::byte*, kMostOperands> gathered_from = {};
-                    for (Blocks::Cursor at(blocks, begin); begin < end; ++begin, at.advance()) {
-                      const size_t count = at.size();
-                      for (size_t i = 0, next_buffer = step_buffers; i < operands.size(); ++i) {
-                        const size_t size = element_size(operands[i].type);
-                        const std::byte* first = static_cast<const std::byte*>(operands[i].data) + at.start(i) * size;
-                        rows[i] = {first, operands[i].type, blocks.is_repeated(i)};
-                        if (blocks.offsets(i) == nullptr) continue;
-                        std::byte* const copy = buffer(next_buffer++);
-                        // A short block is the last along its axis, so what it gathers may not do for the next.
-                        if (gathered_from[i] != first) {
-                          movement::gather_row(first, copy, {blocks.offsets(i), count}, size);
-                          gathered_from[i] = count == blocks.size() ? first : nullptr;
-                        }
-                        rows[i].data = copy;
-                      }
-                      for (size_t i = 0; i + 1 < steps.size(); ++i)
-                        rows[kMostOperands + i] = run_step(steps[i], rows, buffer(buffer_of[i]), count);
-                      run_step(steps.back(), rows, static_cast<std::byte*>(out) + at.result_start() * out_size, count);
-                    }
-                  });
+  parallel_ranges(
+      blocks.count(), ceil_div(kGrain, blocks.size() * steps.size()), [&](size_t begin, size_t end, size_t thread) {
+        const auto buffer = [&](size_t index) { return room + (thread * buffers + index) * buffer_bytes; };
+        Rows rows;
+        std::array<const std::byte*, kMostOperands> gathered_from = {};
+        for (Blocks::Cursor at(blocks, begin); begin < end; ++begin, at.advance()) {
+          const size_t count = at.size();
+          for (size_t i = 0, next_buffer = plan.buffers; i < operands.size(); ++i) {
+            const size_t size = element_size(operands[i].type);
+            const std::byte* first = static_cast<const std::byte*>(operands[i].data) + at.start(i) * size;
+            rows[i] = {first, operands[i].type, blocks.is_repeated(i)};
+            if (!blocks.is_gathered(i)) continue;
+            std::byte* const copy = buffer(next_buffer++);
+            // A short block is the last along its axis, so what it gathers may not do for the next.
+            if (gathered_from[i] != first) {
+              blocks.gather(i, first, copy, count, size);
+              gathered_from[i] = count == blocks.size() ? first : nullptr;
+            }
+            rows[i].data = copy;
+          }
+          for (size_t i = 0; i < steps.size(); ++i) {
+            const bool is_pair = (plan.summed_products >> i & 1) != 0;
+            if (is_pair) ++i;
+            std::byte* const to = i + 1 < steps.size() ? buffer(plan.buffer_of[i])
+                                                       : static_cast<std::byte*>(out) + at.result_start() * out_size;
+            rows[kMostOperands + i] =
+                is_pair ? run_summed_product(steps, i - 1, rows, to, count) : run_step(steps[i], rows, to, count);
+          }
+        }
+      });
 }
 
 }  // namespace onnxlens::kernels::elementwise

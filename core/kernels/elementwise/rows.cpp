@@ -29,44 +29,53 @@ using Chunk = Bytes<kChunk * sizeof(double)>;
 /// A repeated element is spread over `room`.
 VectorRow as_vectors(const Row& row, size_t size, Vector& room) {
   if (!row.is_repeated) return {row.data, kVectorSize};
-  wasm_v128_store(room.data(), size == 4   ? wasm_v128_load32_splat(row.data)
-                               : size == 8 ? wasm_v128_load64_splat(row.data)
-                               : size == 1 ? wasm_v128_load8_splat(row.data)
-                               : size == 2 ? wasm_v128_load16_splat(row.data)
-                                           : wasm_v128_load(row.data));
+  wasm_v128_store(room.data(), repeated_element(row.data, size));
   return {room.data(), 0};
 }
 
 void run_loop(VectorLoop loop, const Row& a, const Row& b, std::byte* out, size_t count) {
-  const size_t size = element_size(a.type), vectors = count * size / kVectorSize, rest = count * size % kVectorSize;
-  Vector rooms[2] = {};
-  VectorRow rows[2] = {as_vectors(a, size, rooms[0]), as_vectors(b, size, rooms[1])};
-  loop(rows[0], rows[1], out, vectors);
-  if (rest == 0) return;
-  for (size_t i = 0; i < 2; ++i) {
-    if (rows[i].step != 0) movement::copy_bytes(rows[i].data + vectors * kVectorSize, rooms[i].data(), rest);
+  const size_t size = element_size(a.type), bytes = count * size, vectors = bytes / kVectorSize;
+  Vector rooms[3] = {};
+  const VectorRow rows[2] = {as_vectors(a, size, rooms[0]), as_vectors(b, size, rooms[1])};
+  if (bytes % kVectorSize == 0) return loop(rows[0], rows[1], out, vectors);
+  if (vectors == 0) {
+    for (size_t i = 0; i < 2; ++i) {
+      if (rows[i].step != 0) movement::copy_bytes(rows[i].data, rooms[i].data(), bytes);
+    }
+    loop({rooms[0].data(), 0}, {rooms[1].data(), 0}, rooms[2].data(), 1);
+    return movement::copy_bytes(rooms[2].data(), out, bytes);
   }
-  loop({rooms[0].data(), 0}, {rooms[1].data(), 0}, rooms[0].data(), 1);
-  movement::copy_bytes(rooms[0].data(), out + vectors * kVectorSize, rest);
+  // The last vector overlaps the one before. It is computed first, since `out` may be an operand.
+  const size_t last = bytes - kVectorSize;
+  const auto end_of = [last](VectorRow row) { return VectorRow{row.data + (row.step == 0 ? 0 : last), 0}; };
+  loop(end_of(rows[0]), end_of(rows[1]), rooms[2].data(), 1);
+  loop(rows[0], rows[1], out, vectors);
+  wasm_v128_store(out + last, wasm_v128_load(rooms[2].data()));
 }
 
-/// Turns lanes of `size` bytes, all ones or all zeros, into bools. It works in whole vectors, and overwrites `masks`.
-void store_masks(std::byte* masks, size_t size, size_t count, std::byte* out) {
-  const v128_t one = held(wasm_i8x16_splat(1));
-  do {
-    const size_t bytes = count * size;
+/// Sixteen lanes of `kSize` bytes, each all ones or all zeros, as bytes.
+template <size_t kSize>
+v128_t narrowed(const std::byte* masks) {
+  if constexpr (kSize == 1) {
+    return wasm_v128_load(masks);
+  } else {
+    return wasm_i8x16_narrow_i16x8(narrowed<kSize / 2>(masks), narrowed<kSize / 2>(masks + kSize / 2 * kVectorSize));
+  }
+}
+
+/// Turns such lanes into bools. It reads whole groups of sixteen.
+template <size_t kSize>
+[[gnu::noinline]] void store_masks(const std::byte* masks, size_t count, std::byte* out) {
 #pragma clang loop unroll(disable)
-    for (size_t at = 0; at < bytes; at += 2 * kVectorSize) {
-      const v128_t low = wasm_v128_load(masks + at), high = wasm_v128_load(masks + at + kVectorSize);
-      if (size == 1) {
-        wasm_v128_store(masks + at, wasm_v128_and(low, one));
-        wasm_v128_store(masks + at + kVectorSize, wasm_v128_and(high, one));
-      } else {
-        wasm_v128_store(masks + at / 2, wasm_i8x16_narrow_i16x8(low, high));
-      }
+  for (; count > 0; count -= kVectorSize, masks += kSize * kVectorSize, out += kVectorSize) {
+    const v128_t flags = wasm_i8x16_abs(narrowed<kSize>(masks));
+    if (count < kVectorSize) {
+      Vector last;
+      wasm_v128_store(last.data(), flags);
+      return movement::copy_bytes(last.data(), out, count);
     }
-  } while ((size /= 2) > 0);
-  movement::copy_bytes(masks, out, count);
+    wasm_v128_store(out, flags);
+  }
 }
 
 /// The type to work in. The operands' own, or int32, gives what the wider compute type would.
@@ -83,22 +92,28 @@ Row widened(const Row& row, ElementType type, size_t count, Chunk& room) {
   return {room.data(), type, row.is_repeated};
 }
 
-/// The powers of floats that are quicker as products or roots. Returns false for any other.
-bool raise_simply(const Row& base, const Row& exponent, std::byte* out, size_t count) {
-  if (base.type != Float32 || base.is_repeated || !exponent.is_repeated) return false;
+/// The powers that are quicker as products or roots. Returns false for any other.
+bool raise_simply(ElementType compute, const Row& base, const Row& exponent, std::byte* out, size_t count) {
+  if (base.is_repeated || !exponent.is_repeated) return false;
   double power = 0;
   cast(exponent.data, exponent.type, &power, Float64, 1);
+  if (power == 2 && is_float(base.type) == is_float(compute)) {
+    binary_row(Mul, compute, base, base, out, base.type, count);
+    return true;
+  }
+  if (base.type != Float32) return false;
   const auto* x = reinterpret_cast<const float*>(base.data);
   auto* y = reinterpret_cast<float*>(out);
-  if (power == 2) {
-    run_loop(vector_loop(Mul, Float32), base, base, out, count);
-  } else if (power == 3) {
+  if (power == 3) {
     for (size_t i = 0; i < count; ++i) y[i] = x[i] * x[i] * x[i];
   } else if (power == 0.5) {
     // Unlike the square root, this power is positive for -0 and for minus infinity.
     for (size_t i = 0; i < count; ++i) y[i] = std::sqrt(x[i] == -INFINITY ? INFINITY : x[i] + 0.0F);
   } else if (power == -1) {
     unary({UnaryFunction::Reciprocal}, x, y, count);
+  } else if (std::abs(power) <= kLargestWholePower && power == std::trunc(power)) {
+    const auto whole = static_cast<int32_t>(power);
+    run_loop(whole_power_loop(), base, {reinterpret_cast<const std::byte*>(&whole), Int32, true}, out, count);
   } else {
     return false;
   }
@@ -183,8 +198,9 @@ void unary_row(const Activation& activation, const Row& x, std::byte* out, size_
       is_integer(x.type) && (function == Abs || function == Neg || function == Sign || function == Relu);
   const ElementType type = is_float(x.type) ? Float32 : Float64;
   Chunk room;
-  for (size_t done = 0; done < count; done += kChunk, out += kChunk * element_size(x.type)) {
-    const size_t length = std::min(kChunk, count - done);
+  const size_t size = element_size(x.type), chunk = is_exact ? sizeof(Chunk) / size : kChunk;
+  for (size_t done = 0; done < count; done += chunk, out += chunk * size) {
+    const size_t length = std::min(chunk, count - done);
     if (is_exact) {
       integer_function(function, x.from(done), out, length);
     } else {
@@ -198,7 +214,7 @@ void binary_row(BinaryFunction function, ElementType compute, const Row& a, cons
                 ElementType out_type, size_t count) {
   if (function == Greater || function == GreaterOrEqual)
     return binary_row(function == Greater ? Less : LessOrEqual, compute, b, a, out, out_type, count);
-  if (function == Pow && out_type == Float32 && raise_simply(a, b, out, count)) return;
+  if (function == Pow && out_type == a.type && raise_simply(compute, a, b, out, count)) return;
   const bool compares = function >= Equal;
   if (a.type == out_type && b.type == out_type && !compares) {
     const VectorLoop loop =
@@ -208,16 +224,35 @@ void binary_row(BinaryFunction function, ElementType compute, const Row& a, cons
 
   const ElementType type = working_type(function, compute, a.type, b.type);
   const VectorLoop loop = vector_loop(function, type);
-  const size_t out_size = element_size(out_type);
+  const size_t size = element_size(type), out_size = element_size(out_type), chunk = sizeof(Chunk) / size;
   Chunk rooms[3];
-  for (size_t done = 0; done < count; done += kChunk, out += kChunk * out_size) {
-    const size_t length = std::min(kChunk, count - done);
+  for (size_t done = 0; done < count; done += chunk, out += chunk * out_size) {
+    const size_t length = std::min(chunk, count - done);
     const Row x = widened(a.from(done), type, length, rooms[0]), y = widened(b.from(done), type, length, rooms[1]);
     const bool is_final = compares ? loop == nullptr : type == out_type;
     std::byte* const result = is_final ? out : rooms[2].data();
     loop != nullptr ? run_loop(loop, x, y, result, length) : scalar_row(function, x, y, result, length);
     if (is_final) continue;
-    compares ? store_masks(result, element_size(type), length, out) : cast(result, type, out, out_type, length);
+    const auto store = size == 4   ? store_masks<4>
+                       : size == 8 ? store_masks<8>
+                       : size == 1 ? store_masks<1>
+                                   : store_masks<2>;
+    compares ? store(result, length, out) : cast(result, type, out, out_type, length);
+  }
+}
+
+void product_sum_row(const Row& a, const Row& b, const Row& c, std::byte* out, size_t count) {
+  Vector rooms[3];
+  VectorRow x = as_vectors(a, sizeof(float), rooms[0]), y = as_vectors(b, sizeof(float), rooms[1]),
+            z = as_vectors(c, sizeof(float), rooms[2]);
+#pragma clang loop unroll(disable)
+  for (; count >= 4; count -= 4, x.data += x.step, y.data += y.step, z.data += z.step, out += kVectorSize)
+    wasm_v128_store(
+        out, wasm_f32x4_add(wasm_f32x4_mul(wasm_v128_load(x.data), wasm_v128_load(y.data)), wasm_v128_load(z.data)));
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (size_t i = 0; i < count; ++i) {
+    const auto element = [i](VectorRow row) { return reinterpret_cast<const float*>(row.data)[i]; };
+    reinterpret_cast<float*>(out)[i] = element(x) * element(y) + element(z);
   }
 }
 

@@ -9,6 +9,15 @@ namespace {
 
 using enum BinaryFunction;
 
+double remainder_of(double a, double b) { return std::fmod(a, b); }
+
+/// As fmod. While the quotient is small, its product with a float32 is exact in float64.
+float remainder_of(float a, float b) {
+  const double x = a, y = b, quotient = std::trunc(x / y);
+  const bool is_exact = std::abs(quotient) < 0x1p28 && std::isfinite(b);
+  return static_cast<float>(is_exact ? std::copysign(x - quotient * y, x) : std::fmod(x, y));
+}
+
 /// For the functions that have no vector loop.
 template <class T>
 T float_result(BinaryFunction function, T a, T b) {
@@ -17,7 +26,7 @@ T float_result(BinaryFunction function, T a, T b) {
     case PRelu: return a < 0 ? a * b : a;
     default: break;
   }
-  const auto remainder = static_cast<T>(std::fmod(static_cast<double>(a), static_cast<double>(b)));
+  const T remainder = remainder_of(a, b);
   return function == Mod && remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
 }
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/elementwise/cast.h"
+#include "kernels/elementwise/scalar_rows.h"
 #include "kernels/simd/power.h"
 
 namespace onnxlens::kernels::elementwise {
@@ -45,12 +47,31 @@ v128_t any_power(v128_t base, v128_t exponent) {
   return wasm_i32x4_all_true(is_covered) ? power : mend_powers(base, exponent, power, is_covered);
 }
 
+v128_t whole_power(v128_t base, int32_t exponent) {
+  const v128_t one = held(wasm_f64x2_splat(1));
+  v128_t squares[] = {base, wasm_i32x4_shuffle(base, base, 2, 3, 2, 3)}, powers[] = {one, one};
+  for (v128_t& square : squares) square = wasm_f64x2_promote_low_f32x4(square);
+  for (int32_t bits = std::abs(exponent); bits != 0; bits >>= 1) {
+    for (size_t i = 0; i < 2; ++i) {
+      if ((bits & 1) != 0) powers[i] = wasm_f64x2_mul(powers[i], squares[i]);
+      squares[i] = wasm_f64x2_mul(squares[i], squares[i]);
+    }
+  }
+  for (v128_t& power : powers) power = wasm_f32x4_demote_f64x2_zero(exponent < 0 ? wasm_f64x2_div(one, power) : power);
+  return wasm_i64x2_shuffle(powers[0], powers[1], 0, 2);
+}
+
+v128_t multiply_bytes(v128_t a, v128_t b) {
+  const v128_t high = held(wasm_i16x8_splat(-0x100));
+  return wasm_v128_bitselect(wasm_i16x8_mul(wasm_u16x8_shr(a, 8), wasm_v128_and(b, high)), wasm_i16x8_mul(a, b), high);
+}
+
 /// Doubles hold int32 exactly, and their quotient cannot round up to the next whole number.
 v128_t divide_words(v128_t a, v128_t b) {
   const auto low_quotients = [](v128_t x, v128_t y) {
     const v128_t quotient = wasm_f64x2_div(wasm_f64x2_convert_low_i32x4(x), wasm_f64x2_convert_low_i32x4(y));
     // Adding this leaves the integer in the low word, wrapped. An infinity leaves zero there.
-    return wasm_f64x2_add(wasm_f64x2_trunc(quotient), held(wasm_f64x2_splat(0x1.8p52)));
+    return wasm_f64x2_add(wasm_f64x2_trunc(quotient), held(wasm_f64x2_splat(kWholeBias)));
   };
   const auto high = [](v128_t x) { return wasm_i32x4_shuffle(x, x, 2, 3, 2, 3); };
   return wasm_i32x4_shuffle(low_quotients(a, b), low_quotients(high(a), high(b)), 0, 2, 4, 6);
@@ -62,6 +83,26 @@ v128_t words_modulo(v128_t a, v128_t b) {
   const v128_t has_other_sign =
       wasm_v128_andnot(wasm_i32x4_shr(wasm_v128_xor(rest, b), 31), wasm_i32x4_eq(rest, splat(0)));
   return wasm_i32x4_add(rest, wasm_v128_and(b, has_other_sign));
+}
+
+/// Div or Mod of int64, in doubles until it meets a number too large for them.
+template <BinaryFunction kFunction>
+[[gnu::noinline]] void divide_longs(VectorRow a, VectorRow b, std::byte* out, size_t vectors) {
+  const v128_t bias = held(wasm_f64x2_splat(kWholeBias)), limit = held(wasm_i64x2_splat(int64_t{1} << 50));
+#pragma clang loop unroll(disable)
+  for (; vectors > 0; --vectors, a.data += a.step, b.data += b.step, out += kVectorSize) {
+    v128_t x = wasm_v128_load(a.data), y = wasm_v128_load(b.data);
+    if (wasm_v128_any_true(wasm_u64x2_shr(wasm_v128_or(wasm_i64x2_add(x, limit), wasm_i64x2_add(y, limit)), 51))) break;
+    x = wasm_f64x2_sub(wasm_i64x2_add(x, bias), bias);
+    y = wasm_f64x2_sub(wasm_i64x2_add(y, bias), bias);
+    const v128_t quotient = wasm_f64x2_div(x, y);
+    const v128_t result = kFunction == Div ? wasm_f64x2_trunc(quotient)
+                                           : wasm_f64x2_sub(x, wasm_f64x2_mul(wasm_f64x2_floor(quotient), y));
+    wasm_v128_store(out, wasm_i64x2_sub(wasm_f64x2_add(result, bias), bias));
+  }
+  // A lone vector has two different elements even if its step is 0.
+  const auto rest_of = [vectors](VectorRow row) { return Row{row.data, Int64, row.step == 0 && vectors > 1}; };
+  scalar_row(kFunction, rest_of(a), rest_of(b), out, 2 * vectors);
 }
 
 VectorLoop for_floats(BinaryFunction function) {
@@ -98,38 +139,45 @@ VectorLoop for_doubles(BinaryFunction function) {
 
 /// These give the same bits whether the integers are signed or not.
 VectorLoop for_any_integers(BinaryFunction function, size_t size) {
-  const auto by_size = [size](VectorLoop bytes, VectorLoop words, VectorLoop longs) {
-    return size == 1 ? bytes : size == 4 ? words : size == 8 ? longs : nullptr;
+  const auto by_size = [size](VectorLoop bytes, VectorLoop shorts, VectorLoop words, VectorLoop longs) {
+    return size == 1 ? bytes : size == 2 ? shorts : size == 4 ? words : longs;
   };
+#define LOOPS(name)                                                                                    \
+  by_size(LOOP(wasm_i8x16_##name(a, b)), LOOP(wasm_i16x8_##name(a, b)), LOOP(wasm_i32x4_##name(a, b)), \
+          LOOP(wasm_i64x2_##name(a, b)))
   switch (function) {
-    case Add: return by_size(LOOP(wasm_i8x16_add(a, b)), LOOP(wasm_i32x4_add(a, b)), LOOP(wasm_i64x2_add(a, b)));
-    case Sub: return by_size(LOOP(wasm_i8x16_sub(a, b)), LOOP(wasm_i32x4_sub(a, b)), LOOP(wasm_i64x2_sub(a, b)));
-    case Mul: return by_size(nullptr, LOOP(wasm_i32x4_mul(a, b)), LOOP(wasm_i64x2_mul(a, b)));
-    case Equal: return by_size(LOOP(wasm_i8x16_eq(a, b)), LOOP(wasm_i32x4_eq(a, b)), LOOP(wasm_i64x2_eq(a, b)));
+    case Add: return LOOPS(add);
+    case Sub: return LOOPS(sub);
+    case Mul:
+      return by_size(LOOP(multiply_bytes(a, b)), LOOP(wasm_i16x8_mul(a, b)), LOOP(wasm_i32x4_mul(a, b)),
+                     LOOP(wasm_i64x2_mul(a, b)));
+    case Equal: return LOOPS(eq);
     case BitwiseAnd: return LOOP(wasm_v128_and(a, b));
     case BitwiseOr: return LOOP(wasm_v128_or(a, b));
     case BitwiseXor: return LOOP(wasm_v128_xor(a, b));
     default: return nullptr;
   }
+#undef LOOPS
 }
 
 VectorLoop for_ordered_integers(BinaryFunction function, ElementType type) {
-  const auto by_type = [type](VectorLoop bytes, VectorLoop words, VectorLoop longs) {
-    return type == Uint8 ? bytes : type == Int32 ? words : type == Int64 ? longs : nullptr;
-  };
+#define LOOPS(name, longs)                         \
+  type == Uint8    ? LOOP(wasm_u8x16_##name(a, b)) \
+  : type == Int8   ? LOOP(wasm_i8x16_##name(a, b)) \
+  : type == Int32  ? LOOP(wasm_i32x4_##name(a, b)) \
+  : type == Uint32 ? LOOP(wasm_u32x4_##name(a, b)) \
+  : type == Int64  ? LOOP(longs)                   \
+                   : nullptr
   switch (function) {
-    case Div: return by_type(nullptr, LOOP(divide_words(a, b)), nullptr);
-    case Mod: return by_type(nullptr, LOOP(words_modulo(a, b)), nullptr);
-    case Min:
-      return by_type(LOOP(wasm_u8x16_min(a, b)), LOOP(wasm_i32x4_min(a, b)),
-                     LOOP(wasm_v128_bitselect(b, a, wasm_i64x2_gt(a, b))));
-    case Max:
-      return by_type(LOOP(wasm_u8x16_max(a, b)), LOOP(wasm_i32x4_max(a, b)),
-                     LOOP(wasm_v128_bitselect(a, b, wasm_i64x2_gt(a, b))));
-    case Less: return by_type(LOOP(wasm_u8x16_lt(a, b)), LOOP(wasm_i32x4_lt(a, b)), LOOP(wasm_i64x2_lt(a, b)));
-    case LessOrEqual: return by_type(LOOP(wasm_u8x16_le(a, b)), LOOP(wasm_i32x4_le(a, b)), LOOP(wasm_i64x2_le(a, b)));
+    case Div: return type == Int32 ? LOOP(divide_words(a, b)) : type == Int64 ? divide_longs<Div> : nullptr;
+    case Mod: return type == Int32 ? LOOP(words_modulo(a, b)) : type == Int64 ? divide_longs<Mod> : nullptr;
+    case Min: return LOOPS(min, wasm_v128_bitselect(b, a, wasm_i64x2_gt(a, b)));
+    case Max: return LOOPS(max, wasm_v128_bitselect(a, b, wasm_i64x2_gt(a, b)));
+    case Less: return LOOPS(lt, wasm_i64x2_lt(a, b));
+    case LessOrEqual: return LOOPS(le, wasm_i64x2_le(a, b));
     default: return nullptr;
   }
+#undef LOOPS
 }
 
 VectorLoop for_bools(BinaryFunction function) {
@@ -163,6 +211,8 @@ VectorLoop uniform_shift_loop(BinaryFunction function, ElementType type) {
   return by_type(LOOP(wasm_u8x16_shr(a, wasm_u8x16_extract_lane(b, 0))),
                  LOOP(wasm_u32x4_shr(a, wasm_u32x4_extract_lane(b, 0))));
 }
+
+VectorLoop whole_power_loop() { return LOOP(whole_power(a, wasm_i32x4_extract_lane(b, 0))); }
 
 #undef LOOP
 

@@ -1,12 +1,21 @@
 #pragma once
 
 #include "kernels/elementwise/rows.h"
+#include "kernels/simd/simd.h"
 
 // Binary functions on whole vectors, in the operands' own width. One loop serves every way of broadcasting, and every
 // type whose bits it treats alike.
 namespace onnxlens::kernels::elementwise {
 
 inline constexpr size_t kVectorSize = 16;
+
+inline v128_t repeated_element(const std::byte* element, size_t size) {
+  return size == 4   ? wasm_v128_load32_splat(element)
+         : size == 8 ? wasm_v128_load64_splat(element)
+         : size == 1 ? wasm_v128_load8_splat(element)
+         : size == 2 ? wasm_v128_load16_splat(element)
+                     : wasm_v128_load(element);
+}
 
 /// A row as a loop reads it: each vector is `step` bytes after the last. That is 0 for a repeated element.
 struct VectorRow {
@@ -21,5 +30,10 @@ VectorLoop vector_loop(BinaryFunction function, ElementType type);
 
 /// The same for ShiftLeft or ShiftRight by one count for all, which is less than the width.
 VectorLoop uniform_shift_loop(BinaryFunction function, ElementType type);
+
+inline constexpr int32_t kLargestWholePower = 64;
+
+/// Raises float32 to one int32 power for all, by products in float64.
+VectorLoop whole_power_loop();
 
 }  // namespace onnxlens::kernels::elementwise

@@ -85,6 +85,7 @@ Expr shrink(OnnxNode& node, Expr x) {
   const float bias = node.get_float("bias", 0);
   const float threshold = node.get_float("lambd", 0.5F);
   if (!is_float(x->type.element)) x = x.cast(ElementType::Float64);
+  if (bias == 0) return (x.apply(Abs) > threshold).select(x, x.number(0));
   return (x < -threshold).select(x + bias, (x > threshold).select(x - bias, x.number(0)));
 }
 
@@ -106,7 +107,7 @@ void bitwise_not(OnnxNode& node) {
 }
 
 void is_nan(OnnxNode& node) {
-  const Expr x = operand(node, 0);
+  const Expr x = operand(node, 0).widened();
   node.set_output(negation(node, x.apply(BinaryFunction::Equal, x)));
 }
 

@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "ir/convert.h"
 #include "kernels/elementwise/cast.h"
+#include "kernels/elementwise/chain.h"
 #include "kernels/int8/dynamic.h"
 
 namespace onnxlens {
@@ -93,6 +94,26 @@ void map_with(Tensor& values, const Tensor& parameters, const Granularity& granu
   }
 }
 
+/// For scales that are not in blocks, and so broadcast.
+void dequantize_by_chain(const Evaluation& c, const Granularity& granularity, Tensor& values) {
+  const Tensor &codes = c.input(0), scales = converted(c.input(1), Float32);
+  const Tensor zero_points = c.has(2) ? converted(c.input(2), Float32) : Tensor::zeros(Float32, scales.dims());
+  Dims along;
+  if (scales.size() != 1) {
+    along = Dims::filled(codes.rank() - normalize_axis(granularity.axis, codes.rank()), 1);
+    along[0] = static_cast<int64_t>(scales.size());
+  }
+  using Kind = ElementStep::Kind;
+  constexpr uint8_t kFirstStep = ElementStep::kMostOperands;
+  static constexpr ElementStep kSteps[] = {{Kind::Cast, Float32},
+                                           {Kind::Binary, Float32, {kFirstStep, 2}, BinaryFunction::Sub},
+                                           {Kind::Binary, Float32, {kFirstStep + 1, 1}, BinaryFunction::Mul}};
+  const kernels::elementwise::BroadcastOperand operands[] = {{codes.bytes(), codes.type(), &codes.dims()},
+                                                             {scales.bytes(), Float32, &along},
+                                                             {zero_points.bytes(), Float32, &along}};
+  kernels::elementwise::run_chain(kSteps, operands, values.bytes(), values.dims());
+}
+
 }  // namespace
 
 CodeLimits code_limits(ElementType type) {
@@ -177,6 +198,8 @@ void Dequantize::eval(Evaluation& c) const {
       kernels::int8::dequantize(codes.data<uint8_t>() + first, *run, step, {is_signed, zero_point},
                                 values.data<float>() + first);
     });
+  } else if (granularity.block_size == 0) {
+    dequantize_by_chain(c, granularity, values);
   } else {
     convert_into(codes, values);
     if (c.has(2)) map_with(values, c.input(2), granularity, [](float x, float zero) { return x - zero; });

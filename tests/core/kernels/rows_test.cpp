@@ -1,6 +1,7 @@
 #include "kernels/elementwise/rows.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <optional>
 
@@ -26,6 +27,11 @@ std::vector<T> awkward_integers(size_t count, uint64_t seed) {
     value = seed >> 63 != 0 ? special[(seed >> 40) % std::size(special)] : static_cast<T>(seed ^ seed >> 29);
   }
   return values;
+}
+
+template <class T>
+Row row_of(const std::vector<T>& values, ElementType type) {
+  return {reinterpret_cast<const std::byte*>(values.data()), type};
 }
 
 /// Nothing where ONNX leaves the result open.
@@ -75,8 +81,7 @@ template <class T>
 void check_binary_functions(ElementType type) {
   const std::vector<T> a_values = awkward_integers<T>(kCount, 1);
   const std::vector<T> b_values = awkward_integers<T>(kCount, 2);
-  const Row a{reinterpret_cast<const std::byte*>(a_values.data()), type};
-  const Row b{reinterpret_cast<const std::byte*>(b_values.data()), type};
+  const Row a = row_of(a_values, type), b = row_of(b_values, type);
   for (const BinaryFunction function :
        {Add, Sub, Mul, Div, Mod, Fmod, Min, Max, BitwiseXor, ShiftLeft, ShiftRight, Equal, Less, GreaterOrEqual}) {
     check_binary<T>(function, type, a, b);
@@ -94,7 +99,8 @@ void check_reductions(ElementType type, std::initializer_list<ReduceFunction> fu
                                 : function == ReduceFunction::Prod ? Mul
                                 : function == ReduceFunction::Min  ? Min
                                                                    : Max;
-    for (const auto& [length, inner] : {std::pair{1, 1}, {3, 1}, {5, 3}, {77, 1}, {4, 37}, {131, 2}}) {
+    for (const auto& [length, inner] :
+         {std::pair{1, 1}, {3, 1}, {5, 3}, {77, 1}, {4, 37}, {131, 2}, {1103, 3}, {70, 67}}) {
       const reduce::AxisView view({2, length, inner}, 1);
       const std::vector<T> in = awkward_integers<T>(view.lines() * view.length, 3);
       std::vector<T> expected;
@@ -122,6 +128,50 @@ TEST_CASE("integer functions equal exact arithmetic at every width, also at the 
   check_binary_functions<uint32_t>(ElementType::Uint32);
   check_binary_functions<int64_t>(ElementType::Int64);
   check_binary_functions<uint64_t>(ElementType::Uint64);
+}
+
+TEST_CASE("int64 division is exact on both sides of what doubles hold") {
+  for (const int bits : {4, 33, 49, 50, 51, 54}) {
+    std::vector<int64_t> a = awkward_integers<int64_t>(kCount, 4), b = awkward_integers<int64_t>(kCount, 5);
+    for (size_t i = 0; i < kCount; ++i) {
+      a[i] >>= 63 - bits;
+      b[i] = (b[i] >> (63 - bits + static_cast<int>(i) % bits)) | 1;
+    }
+    for (const BinaryFunction function : {Div, Mod})
+      check_binary<int64_t>(function, ElementType::Int64, row_of(a, ElementType::Int64), row_of(b, ElementType::Int64));
+  }
+}
+
+TEST_CASE("a row may be overwritten by its result, whatever its length") {
+  for (size_t count = 1; count < kCount; ++count) {
+    std::vector<int16_t> values = awkward_integers<int16_t>(count, 6), expected = values;
+    for (int16_t& value : expected) value = static_cast<int16_t>(2 * value);
+    const Row row = row_of(values, ElementType::Int16);
+    binary_row(Add, ElementType::Int64, row, row, reinterpret_cast<std::byte*>(values.data()), row.type, count);
+    CHECK((values == expected));
+  }
+}
+
+TEST_CASE("whole powers and remainders of float32 equal libm's, rounded from float64") {
+  std::vector<float> a = {0.0F, -0.0F, INFINITY, -INFINITY, NAN, 3e38F, -1e-40F, 10, -6, 16777215, 1e9F};
+  for (const float value : random_floats(200, 1)) a.push_back(value * 20);
+  const auto count_wrong = [&](BinaryFunction function, float b, double (*plain)(double, double)) {
+    std::vector<float> out(a.size());
+    binary_row(function, ElementType::Float32, row_of(a, ElementType::Float32),
+               {reinterpret_cast<const std::byte*>(&b), ElementType::Float32, true},
+               reinterpret_cast<std::byte*>(out.data()), ElementType::Float32, a.size());
+    size_t wrong = 0;
+    for (size_t i = 0; i < a.size(); ++i) {
+      const auto expected = static_cast<float>(plain(a[i], b));
+      wrong += static_cast<size_t>(std::isnan(expected)
+                                       ? !std::isnan(out[i])
+                                       : std::bit_cast<uint32_t>(out[i]) != std::bit_cast<uint32_t>(expected));
+    }
+    return wrong;
+  };
+  for (const float power : {0.0F, 1.0F, 4.0F, 5.0F, -2.0F, -7.0F, 64.0F}) CHECK(count_wrong(Pow, power, std::pow) == 0);
+  for (const float divisor : {0.3F, -3.0F, 1e-6F, 1e-30F, 0.0F, INFINITY})
+    CHECK(count_wrong(Fmod, divisor, std::fmod) == 0);
 }
 
 TEST_CASE("reductions of integers equal plain loops in each working type") {
