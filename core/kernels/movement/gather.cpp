@@ -1,11 +1,14 @@
 #include "kernels/movement/gather.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/checked.h"
 #include "base/parallel.h"
 #include "kernels/movement/strided.h"
+#include "kernels/simd/simd.h"
+#include "kernels/window/table.h"
 
 namespace onnxlens::kernels::movement {
 namespace {
@@ -22,14 +25,21 @@ void gather_small(const std::byte* from, std::byte* to, std::span<const uint32_t
 }  // namespace
 
 bool wrap_indices(const int64_t* indices, size_t count, int64_t size, uint32_t* places) {
-  int64_t signs = 0;
-#pragma clang loop unroll(disable) vectorize(disable)
-  for (size_t i = 0; i < count; ++i) {
-    const int64_t place = indices[i] + (indices[i] >> 63 & size);
-    signs |= place | static_cast<int64_t>(static_cast<uint64_t>(size - 1) - static_cast<uint64_t>(place));
-    places[i] = static_cast<uint32_t>(place);
+  if (count < 4 || size > INT32_MAX) return false;
+  const v128_t limit = wasm_i32x4_splat(static_cast<int32_t>(size));
+  v128_t all_fit = wasm_i32x4_splat(-1);
+  // The last four overlap those before.
+#pragma clang loop unroll(disable)
+  for (size_t next = 0; next < count; next += 4) {
+    const size_t i = std::min(next, count - 4);
+    const v128_t first = wasm_v128_load(indices + i), second = wasm_v128_load(indices + i + 2);
+    const v128_t low = wasm_i32x4_shuffle(first, second, 0, 2, 4, 6), sign = wasm_i32x4_shr(low, 31);
+    const v128_t place = wasm_i32x4_add(low, wasm_v128_and(sign, limit));
+    const v128_t is_narrow = wasm_i32x4_eq(wasm_i32x4_shuffle(first, second, 1, 3, 5, 7), sign);
+    all_fit = wasm_v128_and(all_fit, wasm_v128_and(is_narrow, wasm_u32x4_lt(place, limit)));
+    wasm_v128_store(places + i, place);
   }
-  return signs >= 0;
+  return wasm_i32x4_all_true(all_fit);
 }
 
 void spread_places(uint32_t* places, size_t count, uint32_t stride, uint32_t first, uint32_t step) {
@@ -55,15 +65,23 @@ void gather_row(const std::byte* from, std::byte* to, std::span<const uint32_t> 
 
 void gather(const void* from, void* to, size_t outer, size_t length, std::span<const uint32_t> indices, size_t block) {
   if (block == 0) return;
+  const size_t count = outer * indices.size();
+  // Rows from which little is taken are joined, so that a call does more.
+  std::array<uint32_t, 256> joined;
+  if (const size_t rows = joined.size() / std::max<size_t>(indices.size(), 1); rows > 1 && outer >= rows) {
+    std::ranges::copy(indices, joined.begin());
+    indices = {joined.data(), window::add_axis(joined.data(), indices.size(), rows, static_cast<uint32_t>(length))};
+    length *= rows;
+  }
   constexpr size_t kGrainBytes = size_t{1} << 17;
-  parallel_ranges(outer * indices.size(), ceil_div(kGrainBytes, block), [&](size_t begin, size_t end, size_t) {
+  parallel_ranges(count, ceil_div(kGrainBytes, block), [&](size_t begin, size_t end, size_t) {
     const std::byte* row =
         static_cast<const std::byte*>(from) + begin / std::max<size_t>(indices.size(), 1) * length * block;
     for (; begin < end; row += length * block) {
       const size_t first = begin % indices.size();
-      const size_t count = std::min(indices.size() - first, end - begin);
-      gather_row(row, static_cast<std::byte*>(to) + begin * block, indices.subspan(first, count), block);
-      begin += count;
+      const size_t taken = std::min(indices.size() - first, end - begin);
+      gather_row(row, static_cast<std::byte*>(to) + begin * block, indices.subspan(first, taken), block);
+      begin += taken;
     }
   });
 }

@@ -9,7 +9,8 @@ namespace onnxlens::kernels::movement {
 /// to[o][i] = from[o][indices[i]], where `from` is [outer, length] blocks of `block` bytes.
 void gather(const void* from, void* to, size_t outer, size_t length, std::span<const uint32_t> indices, size_t block);
 
-/// Narrows indices into an axis of `size`, counting negative ones from its end. Returns false if any is out of range.
+/// Narrows indices into an axis of `size`, counting negative ones from its end. Returns false if any is out of range,
+/// and may for others that do not suit vectors.
 bool wrap_indices(const int64_t* indices, size_t count, int64_t size, uint32_t* places);
 
 /// places[i] = places[i] * stride + first + i * step.

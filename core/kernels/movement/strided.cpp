@@ -13,20 +13,25 @@ namespace {
 
 // More axes than this, each longer than one, would hold more elements than a tensor can.
 constexpr size_t kMostAxes = 32;
+/// A row of a few elements, such as RGB to be reversed, is not worth a call.
+constexpr int64_t kShortestRow = 4;
 constexpr size_t kCopyGrain = size_t{1} << 15;
 
 template <size_t kSize>
-void copy_elements(const std::byte* from, ptrdiff_t from_step, std::byte* to, ptrdiff_t to_step, size_t count) {
+[[gnu::noinline]] void copy_elements(const std::byte* from, ptrdiff_t from_step, std::byte* to, ptrdiff_t to_step,
+                                     size_t count) {
   constexpr auto kBytes = static_cast<ptrdiff_t>(kSize);
   if (from_step == 0 && to_step == 1) {
     std::array<std::byte, kSize> element;
     std::memcpy(element.data(), from, kSize);
+#pragma clang loop unroll(disable) interleave(disable)
     for (size_t i = 0; i < count; ++i) std::memcpy(to + i * kSize, element.data(), kSize);
     return;
   }
-  for (ptrdiff_t i = 0; i < static_cast<ptrdiff_t>(count); ++i) {
-    std::memcpy(to + i * to_step * kBytes, from + i * from_step * kBytes, kSize);
-  }
+  ptrdiff_t source = 0, target = 0;
+#pragma clang loop vectorize(disable) unroll_count(4)
+  for (; count > 0; --count, source += from_step * kBytes, target += to_step * kBytes)
+    std::memcpy(to + target, from + source, kSize);
 }
 
 /// For up to twice `kSize` bytes.
@@ -56,6 +61,8 @@ bool copy_transposed(const StridedLoop& loop, const std::byte* from, std::byte* 
   Dims planes = loop.dims();
   const auto rows = static_cast<size_t>(std::exchange(planes[last], 1));
   const auto columns = static_cast<size_t>(std::exchange(planes[axis], 1));
+  // These fill no square, and are too few to be shuffled as pixels.
+  if (columns < kShortestRow && rows < kFewestPixels) return false;
   const auto to_stride = static_cast<size_t>(loop.strides(1)[axis]);
   const auto bytes = static_cast<ptrdiff_t>(size);
   const StridedLoop outer(planes, {&loop.strides(0), &loop.strides(1)});
@@ -83,6 +90,27 @@ void copy_dense_rows(const StridedLoop& loop, const std::byte* from, std::byte* 
     for (ptrdiff_t i = 0; i < static_cast<ptrdiff_t>(count); ++i)
       copy_bytes(source + i * from_step, target + i * to_step, row_bytes);
   });
+}
+
+/// Where short rows are repeated along an axis, writes them once and then doubles what is written, which makes the rows
+/// ever longer. Returns false otherwise.
+bool copy_by_doubling(const StridedLoop& loop, const std::byte* from, std::byte* to, size_t size) {
+  constexpr int64_t kLongRowBytes = 128, kFewestCopies = 8, kFewestElements = 4096;
+  Dims dims = loop.dims();
+  const Dims& strides = loop.strides(1);
+  const auto bytes = static_cast<int64_t>(size);
+  if (dims.back() * bytes >= kLongRowBytes || element_count(dims) < kFewestElements) return false;
+  for (size_t axis = 0; axis + 1 < dims.size(); ++axis) {
+    if (loop.strides(0)[axis] != 0 || dims[axis] < kFewestCopies) continue;
+    const int64_t copies = std::exchange(dims[axis], 1);
+    copy_strided(from, loop.strides(0), to, strides, dims, size);
+    for (int64_t done = 1; done < copies; done += dims[axis]) {
+      dims[axis] = std::min(done, copies - done);
+      copy_strided(to, strides, to + done * strides[axis] * bytes, strides, dims, size);
+    }
+    return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -193,11 +221,13 @@ void copy_strided(const void* from, const Dims& from_strides, void* to, const Di
   const StridedLoop loop(dims, {&from_strides, &to_strides});
   const auto* source = static_cast<const std::byte*>(from);
   auto* target = static_cast<std::byte*>(to);
-  if (copy_transposed(loop, source, target, element_size)) return;
-  // A row of a few elements, such as RGB to be reversed, is not worth a call, so the axis before it is walked first.
+  if (copy_transposed(loop, source, target, element_size) || copy_by_doubling(loop, source, target, element_size))
+    return;
+  // A long axis shortly before a short row is walked first.
   const size_t rank = loop.dims().size();
-  if (rank > 1 && (loop.step(0) != 1 || loop.step(1) != 1) && loop.dims()[rank - 1] <= 4 &&
-      loop.dims()[rank - 2] > 16) {
+  const auto is_long = [&](size_t back) { return rank >= back && loop.dims()[rank - back] > 16; };
+  if ((loop.step(0) != 1 || loop.step(1) != 1) && loop.dims().back() <= kShortestRow &&
+      (is_long(2) || (is_long(3) && loop.dims()[rank - 2] <= kShortestRow))) {
     const Dims outer = loop.dims().slice(0, rank - 1);
     for (ptrdiff_t i = 0, bytes = static_cast<ptrdiff_t>(element_size); i < loop.dims()[rank - 1]; ++i) {
       copy_strided(source + i * loop.step(0) * bytes, loop.strides(0).slice(0, rank - 1),

@@ -56,6 +56,25 @@ void move_4x4_words(const std::byte* in, size_t in_stride, std::byte* out, size_
   wasm_v128_store(out + 3 * out_stride, wasm_i64x2_shuffle(ab_high, cd_high, 1, 3));
 }
 
+/// Four rows, each of a word from `a` and one from `b`.
+void store_interleaved_words(v128_t a, v128_t b, std::byte* out, size_t out_stride) {
+  const v128_t low = wasm_i32x4_shuffle(a, b, 0, 4, 1, 5);
+  const v128_t high = wasm_i32x4_shuffle(a, b, 2, 6, 3, 7);
+  wasm_v128_store64_lane(out, low, 0);
+  wasm_v128_store64_lane(out + out_stride, low, 1);
+  wasm_v128_store64_lane(out + 2 * out_stride, high, 0);
+  wasm_v128_store64_lane(out + 3 * out_stride, high, 1);
+}
+
+void move_4x4_shorts(const std::byte* in, size_t in_stride, std::byte* out, size_t out_stride) {
+  v128_t pairs[2];
+  for (size_t i = 0; i < 2; ++i) {
+    pairs[i] = wasm_i16x8_shuffle(wasm_v128_load64_zero(in + 2 * i * in_stride),
+                                  wasm_v128_load64_zero(in + (2 * i + 1) * in_stride), 0, 8, 1, 9, 2, 10, 3, 11);
+  }
+  store_interleaved_words(pairs[0], pairs[1], out, out_stride);
+}
+
 void move_8x8_bytes(const std::byte* in, size_t in_stride, std::byte* out, size_t out_stride) {
   v128_t pairs[4];
   for (size_t i = 0; i < 4; ++i) {
@@ -69,12 +88,7 @@ void move_8x8_bytes(const std::byte* in, size_t in_stride, std::byte* out, size_
     quads[1][i] = wasm_i16x8_shuffle(pairs[2 * i], pairs[2 * i + 1], 4, 12, 5, 13, 6, 14, 7, 15);
   }
   for (const auto& quad : quads) {
-    const v128_t low = wasm_i32x4_shuffle(quad[0], quad[1], 0, 4, 1, 5);
-    const v128_t high = wasm_i32x4_shuffle(quad[0], quad[1], 2, 6, 3, 7);
-    wasm_v128_store64_lane(out, low, 0);
-    wasm_v128_store64_lane(out + out_stride, low, 1);
-    wasm_v128_store64_lane(out + 2 * out_stride, high, 0);
-    wasm_v128_store64_lane(out + 3 * out_stride, high, 1);
+    store_interleaved_words(quad[0], quad[1], out, out_stride);
     out += 4 * out_stride;
   }
 }
@@ -152,7 +166,7 @@ void interleave_words(const std::byte* first, const std::byte* second, size_t co
 auto mover_for(size_t element_size) {
   switch (element_size) {
     case 1: return move_squares<1, 8, move_8x8_bytes>;
-    case 2: return move_elements<2>;
+    case 2: return move_squares<2, 4, move_4x4_shorts>;
     case 4: return move_squares<4, 4, move_4x4_words>;
     case 8: return move_elements<8>;
     case 16: return move_elements<16>;
@@ -173,8 +187,7 @@ void transpose_2d(const void* in, size_t in_stride, void* out, size_t out_stride
   if (element_size == 4 && rows == 2 && out_stride == 2 && columns >= 4) {
     return interleave_words(whole.in, whole.in + whole.in_stride, columns, whole.out);
   }
-  // A square needs more channels than these, and the tables more pixels than a few.
-  constexpr size_t kFewestPixels = 256;
+  // A square needs more channels than these.
   const auto are_few = [&](size_t channels) {
     return channels >= 2 && channels <= (element_size < 4 ? 4 : element_size == 4 ? 3 : 0);
   };

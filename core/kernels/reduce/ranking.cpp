@@ -53,27 +53,38 @@ Ranked pop_top(Ranked* heap, size_t& size) {
 
 constexpr size_t kRankingChunk = 32;
 
-/// Whether a chunk may hold a float that ranks before `worst`.
-bool may_beat(const float* chunk, float worst, bool largest) {
-  const v128_t flip = splat(largest ? 0.0F : -0.0F);
-  const v128_t bar = wasm_v128_xor(splat(worst), flip);
-  v128_t all_lose = wasm_i32x4_splat(-1);
-  for (size_t i = 0; i < kRankingChunk; i += 4) {
-    all_lose = wasm_v128_and(all_lose, wasm_f32x4_le(wasm_v128_xor(wasm_v128_load(chunk + i), flip), bar));
+/// Whether a chunk may hold an element that ranks before `worst`.
+bool may_beat(ElementType type, const std::byte* chunk, const std::byte* worst, bool largest) {
+  // Flipping these bits reverses the order.
+  const auto any_beyond = [&](size_t size, v128_t bar, v128_t reversing, auto is_at_most) {
+    const v128_t flip = largest ? splat(0) : reversing;
+    v128_t all_lose = wasm_i32x4_splat(-1);
+#pragma clang loop unroll_count(2)
+    for (size_t at = 0; at < kRankingChunk * size; at += sizeof(v128_t))
+      all_lose = wasm_v128_and(all_lose,
+                               is_at_most(wasm_v128_xor(wasm_v128_load(chunk + at), flip), wasm_v128_xor(bar, flip)));
+    return !wasm_i32x4_all_true(all_lose);
+  };
+  switch (type) {
+    case ElementType::Float32: return any_beyond(4, wasm_v128_load32_splat(worst), splat(-0.0F), wasm_f32x4_le);
+    case ElementType::Float64:
+      return any_beyond(8, wasm_v128_load64_splat(worst), wasm_f64x2_splat(-0.0), wasm_f64x2_le);
+    case ElementType::Int64: return any_beyond(8, wasm_v128_load64_splat(worst), wasm_i32x4_splat(-1), wasm_i64x2_le);
+    default: return true;
   }
-  return !wasm_i32x4_all_true(all_lose);
 }
 
 /// Leaves the best `k` of a line in a heap with the worst of them on top, which most elements need only be compared to.
 void keep_best(ElementType type, const std::byte* line, const AxisView& view, size_t k, bool largest, Ranked* heap) {
   const uint64_t flip = largest ? UINT64_MAX : 0;
-  const auto* floats = type == ElementType::Float32 && view.inner == 1 ? reinterpret_cast<const float*>(line) : nullptr;
+  const size_t size = element_size(type);
   std::array<uint64_t, kRankingChunk> keys;
   for (size_t first = 0; first < view.length; first += keys.size()) {
     const size_t count = std::min(keys.size(), view.length - first);
-    if (floats && first >= k && count == keys.size() && !may_beat(floats + first, floats[heap[0].index], largest))
+    if (view.inner == 1 && first >= k && count == keys.size() &&
+        !may_beat(type, line + first * size, line + heap[0].index * size, largest))
       continue;
-    order_keys(type, line + first * view.inner * element_size(type), view.inner, count, keys.data());
+    order_keys(type, line + first * view.inner * size, view.inner, count, keys.data());
     for (size_t i = 0; i < count; ++i) {
       const Ranked entry = {keys[i] ^ flip, static_cast<uint32_t>(first + i)};
       if (entry.index < k) {
@@ -83,6 +94,27 @@ void keep_best(ElementType type, const std::byte* line, const AxisView& view, si
         replace_top(heap, k, 0, entry);
       }
     }
+  }
+}
+
+/// For a line of at most a chunk: finds the best that is left, `k` times, with no branch that depends on the data.
+void pick_best(ElementType type, const std::byte* line, const AxisView& view, size_t k, bool largest, int64_t* out) {
+  const uint64_t flip = largest ? UINT64_MAX : 0;
+  std::array<uint64_t, kRankingChunk> keys;
+  order_keys(type, line, view.inner, view.length, keys.data());
+  for (uint32_t taken = 0; k > 0; --k, out += view.inner) {
+    uint64_t best_key = UINT64_MAX;
+    size_t best = 0;
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (size_t i = 0; i < view.length; ++i) {
+      best = (keys[i] ^ flip) < best_key ? i : best;
+      best_key = std::min(keys[i] ^ flip, best_key);
+    }
+    // What is taken gets the worst key, which an element may also have of itself.
+    if (best_key == UINT64_MAX) best = std::countr_one(taken);
+    keys[best] = ~flip;
+    taken |= 1U << best;
+    *out = static_cast<int64_t>(best);
   }
 }
 
@@ -174,6 +206,10 @@ void top_k(ElementType type, const void* in, const AxisView& view, size_t k, boo
     for (size_t line = begin; line < end; ++line) {
       const std::byte* elements = static_cast<const std::byte*>(in) + view.line_start(line) * element_size(type);
       int64_t* out = positions + best.line_start(line);
+      if (view.length <= kRankingChunk && k <= 8) {
+        pick_best(type, elements, view, k, largest, out);
+        continue;
+      }
       if (sorts) {
         const Ranked* sorted = sort_line(type, elements, view, largest, heap);
 #pragma clang loop unroll(disable) vectorize(disable)

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <type_traits>
 
 #include "base/checked.h"
 #include "base/parallel.h"
 #include "kernels/elementwise/rows.h"
+#include "kernels/movement/strided.h"
 #include "kernels/reduce/runs.h"
 #include "kernels/simd/vector_math.h"
 
@@ -31,7 +33,7 @@ constexpr float kNeutral = kFunction == ReduceFunction::Prod  ? 1.0F
 
 /// Long runs are halved, so that the rounding error of a sum grows with the logarithm of its length.
 template <ReduceFunction kFunction>
-float reduce_run(const float* in, size_t length) {
+[[gnu::noinline]] float reduce_run(const float* in, size_t length) {
   if (length > 2048) {
     const size_t half = length / 32 * 16;
     return combined(kFunction, reduce_run<kFunction>(in, half), reduce_run<kFunction>(in + half, length - half));
@@ -39,10 +41,12 @@ float reduce_run(const float* in, size_t length) {
   constexpr auto kCombine = combined_lanes<kFunction>;
   std::array<v128_t, 4> lanes;
   lanes.fill(splat(kNeutral<kFunction>));
+#pragma clang loop unroll(disable)
   for (; length >= 16; length -= 16, in += 16) {
     for (size_t i = 0; i < 4; ++i) lanes[i] = kCombine(lanes[i], wasm_v128_load(in + 4 * i));
   }
   v128_t all = kCombine(kCombine(lanes[0], lanes[1]), kCombine(lanes[2], lanes[3]));
+#pragma clang loop unroll(disable)
   for (size_t i = 0; i < length; i += 4) all = kCombine(all, load_partial(in + i, length - i, kNeutral<kFunction>));
   all = kCombine(all, wasm_i32x4_shuffle(all, all, 2, 3, 0, 1));
   return wasm_f32x4_extract_lane(kCombine(all, wasm_i32x4_shuffle(all, all, 1, 0, 3, 2)), 0);
@@ -53,7 +57,8 @@ template <ReduceFunction kFunction>
 void reduce_columns(const float* in, float* out, size_t rows, size_t columns, size_t stride) {
   constexpr auto kCombine = combined_lanes<kFunction>;
   const size_t band = stride >= 512 ? 8 : 64;
-  std::fill_n(out, columns, kNeutral<kFunction>);
+#pragma clang loop unroll(disable) interleave(disable)
+  for (size_t column = 0; column < columns; ++column) out[column] = kNeutral<kFunction>;
   for (size_t first = 0; first < rows; first += band, in += band * stride) {
     const size_t height = std::min(band, rows - first);
     size_t column = 0;
@@ -94,16 +99,20 @@ void reduce_floats(const float* in, float* out, const AxisView& view, size_t beg
     }
     return;
   }
-  for (size_t line = begin; line < end; ++line) {
-    const float* run = in + line * length;
-    if (length >= 8) {
-      out[line] = reduce_run<kFunction>(run, length);
-      continue;
-    }
-    float result = run[0];
-#pragma clang loop vectorize(disable) unroll(disable)
-    for (size_t i = 1; i < length; ++i) result = combined(kFunction, result, run[i]);
-    out[line] = result;
+  if (length >= 16) {
+#pragma clang loop unroll(disable)
+    for (size_t line = begin; line < end; ++line) out[line] = reduce_run<kFunction>(in + line * length, length);
+    return;
+  }
+  // Short runs go four at a time, one in each lane.
+  for (size_t line = begin; line < end; line += 4) {
+    const auto run = [&](size_t lane) { return in + std::min(line + lane, end - 1) * length; };
+    const float *a = run(0), *b = run(1), *c = run(2), *d = run(3);
+    v128_t results = splat(kNeutral<kFunction>);
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < length; ++i)
+      results = combined_lanes<kFunction>(results, wasm_f32x4_make(a[i], b[i], c[i], d[i]));
+    store_partial(out + line, results, end - line);
   }
 }
 
@@ -111,6 +120,7 @@ void reduce_floats(const float* in, float* out, const AxisView& view, size_t beg
 template <class T, ReduceFunction kFunction>
 [[gnu::noinline]] void reduce_runs(const T* in, T* out, size_t length, size_t count) {
   constexpr size_t kTotals = std::is_floating_point_v<T> ? 4 : 1;
+#pragma clang loop unroll(disable) vectorize(disable)
   for (; count > 0; --count, in += length) {
     T total = in[0];
     size_t done = 1;
@@ -130,6 +140,26 @@ template <class T, ReduceFunction kFunction>
   }
 }
 
+/// As `reduce_columns`, for any type.
+[[gnu::noinline]] void reduce_rows(ReduceFunction function, ElementType type, const std::byte* in, std::byte* out,
+                                   size_t rows, size_t columns, size_t stride) {
+  const size_t size = element_size(type), row_bytes = stride * size;
+  // Short rows are first taken many at a time, as if they were one.
+  alignas(16) std::array<std::byte, 1024> band;
+  const size_t height = band.size() / row_bytes;
+  if (height > 2 && rows > 2 * height) {
+    const size_t unread = stride - columns;
+    std::memcpy(band.data(), in, (height * stride - unread) * size);
+    for (size_t row = height; row < rows; row += height)
+      combine_rows(function, type, band.data(), in + row * row_bytes, band.data(),
+                   std::min(height, rows - row) * stride - unread);
+    in = band.data();
+    rows = height;
+  }
+  movement::copy_bytes(in, out, columns * size);
+  for (size_t row = 1; row < rows; ++row) combine_rows(function, type, out, in + row * row_bytes, out, columns);
+}
+
 template <class T>
 void reduce_lines(ReduceFunction function, ElementType type, const T* in, T* out, const AxisView& view, size_t begin,
                   size_t end) {
@@ -146,10 +176,8 @@ void reduce_lines(ReduceFunction function, ElementType type, const T* in, T* out
   } else {
     for (size_t columns = 0; begin < end; begin += columns) {
       columns = adjacent_lines(view, begin, end);
-      const T* first = in + view.line_start(begin);
-      std::copy_n(first, columns, out + begin);
-      for (size_t row = 1; row < view.length; ++row)
-        combine_rows(function, type, out + begin, first + row * view.inner, out + begin, columns);
+      reduce_rows(function, type, reinterpret_cast<const std::byte*>(in + view.line_start(begin)),
+                  reinterpret_cast<std::byte*>(out + begin), view.length, columns, view.inner);
     }
   }
 }

@@ -42,6 +42,10 @@ void find_along(ElementType type, const void* in, const void* wanted, int64_t* o
 void accumulate(ReduceFunction function, ElementType type, const void* in, void* out, const AxisView& view,
                 bool exclusive, bool reverse);
 
+/// As `movement::copy_strided`, but adds to `to`, in which no element is named twice. `type` is a compute type.
+void add_strided(ElementType type, const void* from, const Dims& from_strides, void* to, const Dims& to_strides,
+                 const Dims& dims);
+
 /// to[indices[i]] = function(to[indices[i]], from[i]) in order, for blocks of `block` elements.
 void scatter_reduce(ReduceFunction function, ElementType type, const void* from, void* to,
                     std::span<const uint32_t> indices, size_t block);

@@ -124,13 +124,13 @@ struct Term {
       // The diagonal of a square is every (n + 1)th of its elements.
       Dims order = Dims::iota(labels.size());
       order.erase(axis);
-      order.insert(twin, axis);
+      order.insert(twin + 1, axis);
       const Expr side = value.shape(twin, twin + 1);
       const Expr square = value.transpose(order);
       const Expr flat = square.reshape(square.shape(0, twin).then(concat_op(0), {side * side, square.shape(twin + 2)}));
       Builder& builder = value.builder();
-      value = flat.then(slice_op(),
-                        {builder.ints({0}), builder.ints({INT64_MAX}), builder.ints({order[twin + 1]}), side + 1});
+      value =
+          flat.then(slice_op(), {builder.ints({0}), builder.ints({INT64_MAX}), builder.ints({order[twin]}), side + 1});
       labels.erase(axis);
     }
   }

@@ -28,6 +28,15 @@ Tensor empty_reduction(ReduceFunction function, ElementType type, const DialectS
   return converted(Tensor::copy_of(ElementType::Int64, {}, is_min ? &largest : &smallest), type);
 }
 
+/// Between int8 and the uint8 that are in the same order.
+void flip_sign_bits(const void* from, Tensor& to) {
+  constexpr ElementType kByte = ElementType::Uint8;
+  static constexpr std::byte kSignBit{0x80};
+  kernels::elementwise::binary_row(BinaryFunction::BitwiseXor, compute_type(kByte),
+                                   {static_cast<const std::byte*>(from), kByte}, {&kSignBit, kByte, true}, to.bytes(),
+                                   kByte, to.size());
+}
+
 Dims reduced_dims(Dims dims, const Dims& axes, bool keep_dims) {
   for (size_t axis = dims.size(); axis-- > 0;) {
     if (!axes.contains(static_cast<int64_t>(axis))) continue;
@@ -152,8 +161,10 @@ void Reduce::eval(Evaluation& c) const {
   }
 
   // Each run of neighbouring axes takes one pass, the innermost first.
-  const ElementType type = kernels::reduce::working_type(function, result.type());
-  const Tensor data = converted(c.input(0), type);
+  const bool orders_int8 = result.type() == ElementType::Int8 && function >= ReduceFunction::Min;
+  const ElementType type = orders_int8 ? ElementType::Uint8 : kernels::reduce::working_type(function, result.type());
+  Tensor data = orders_int8 ? Tensor(type, c.input(0).dims()) : converted(c.input(0), type);
+  if (orders_int8) flip_sign_bits(c.input(0).bytes(), data);
   Dims dims = data.dims();
   Scratch scratch;
   const void* partial = data.bytes();
@@ -176,6 +187,8 @@ void Reduce::eval(Evaluation& c) const {
     const Tensor divisor = scalar_tensor(type, static_cast<double>(terms));
     kernels::elementwise::binary_row(BinaryFunction::Div, type, {static_cast<const std::byte*>(partial), type},
                                      {divisor.bytes(), type, true}, result.bytes(), result.type(), result.size());
+  } else if (orders_int8) {
+    flip_sign_bits(partial, result);
   } else if (partial != result.bytes()) {
     kernels::elementwise::cast(partial, type, result.bytes(), result.type(), result.size());
   }

@@ -1,11 +1,11 @@
 #include "ops/nn/col2im.h"
 
-#include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "base/scratch.h"
 #include "ir/convert.h"
-#include "kernels/elementwise/cast.h"
-#include "kernels/movement/gather.h"
+#include "kernels/movement/strided.h"
 #include "kernels/reduce/reduce.h"
 #include "kernels/window/window.h"
 
@@ -46,28 +46,37 @@ class Col2Im final : public Op {
     Tensor& result = c.output();
     Scratch scratch;
     const kernels::window::Window window = window_.resolve(single_plane(c.ints(1)), c.ints(2), scratch);
-    const size_t pixels = window.input_pixels();
-    const size_t windows = window.output_pixels(), count = window.taps() * windows;
-
-    // Whatever falls on the padding goes to one spare pixel after the image.
-    const std::span places(scratch.take<uint32_t>(static_cast<int64_t>(count)), count);
-    std::ranges::fill(places, static_cast<uint32_t>(pixels));
-    const auto stride = static_cast<uint32_t>(window.axes.back().stride);
-    for_each_run(window, 1, 1, [&](const kernels::window::PixelRun& run) {
-      for (const kernels::window::Tap& tap : run.taps)
-        kernels::movement::spread_places(&places[tap.weight * windows + run.output], run.pixels, 0, tap.input, stride);
-    });
-
     const Tensor columns = converted(c.input(0), compute_type(result.type()));
-    Tensor sums(columns.type(), {static_cast<int64_t>(pixels) + 1});
-    for (size_t plane = 0; plane < result.size() / pixels; ++plane) {
-      std::memset(sums.bytes(), 0, sums.byte_size());
-      kernels::reduce::scatter_reduce(ReduceFunction::Sum, sums.type(),
-                                      columns.bytes() + plane * places.size() * element_size(sums.type()), sums.bytes(),
-                                      places, 1);
-      kernels::elementwise::cast(sums.bytes(), sums.type(),
-                                 result.bytes() + plane * pixels * element_size(result.type()), result.type(), pixels);
+    Tensor sums = columns.type() == result.type() ? result : Tensor(columns.type(), result.dims());
+    std::memset(sums.bytes(), 0, sums.byte_size());
+
+    // Both are seen as planes, with an axis for each of the window's. One tap is a strided block of each plane.
+    const Dims block = c.ints(2);
+    Dims windows = {result.dims()[0] * result.dims()[1]};
+    for (const kernels::window::WindowAxis& axis : window.axes) windows.push_back(axis.output);
+    const Dims pixel_strides = strides_of(result.dims()).slice(1);
+    Dims from_strides = strides_of(windows), to_strides = pixel_strides, tap = Dims::filled(block.size(), 0);
+    const int64_t tap_stride = from_strides[0];
+    const auto taps = static_cast<int64_t>(window.taps()), size = static_cast<int64_t>(element_size(sums.type()));
+    from_strides[0] *= taps;
+    for (int64_t index = 0; index < taps && tap_stride > 0; ++index, kernels::movement::next_position(tap, block)) {
+      int64_t from = index * tap_stride, to = 0;
+      for (size_t i = 0; i < block.size(); ++i) {
+        // With the roles of taps and outputs swapped, this gives the windows in which the tap is inside the image.
+        kernels::window::WindowAxis axis = window.axes[i];
+        std::swap(axis.kernel, axis.output);
+        std::swap(axis.stride, axis.dilation);
+        const kernels::window::TapRange inside = taps_between(axis, static_cast<int32_t>(tap[i]), 0, axis.input);
+        windows[i + 1] = inside.end - inside.begin;
+        if (inside.size() == 0) break;
+        to_strides[i + 1] = pixel_strides[i + 1] * axis.dilation;
+        from += inside.begin * from_strides[i + 1];
+        to += axis.position(static_cast<int32_t>(tap[i]), inside.begin) * pixel_strides[i + 1];
+      }
+      kernels::reduce::add_strided(sums.type(), columns.bytes() + from * size, from_strides, sums.bytes() + to * size,
+                                   to_strides, windows);
     }
+    if (sums.type() != result.type()) convert_into(sums, result);
   }
 
   void describe(Attributes& attributes) const override { window_.describe(attributes); }

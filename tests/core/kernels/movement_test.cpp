@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "float_support.h"
 #include "kernels/elementwise/cast.h"
@@ -56,21 +57,57 @@ TEST_CASE("copy_strided equals a plain loop for every element size and kind of s
   }
 }
 
+TEST_CASE("copy_strided equals a plain loop for tiles and for transposes of small planes") {
+  // The shape, and the strides of the source.
+  const std::pair<Dims, Dims> copies[] = {{{9, 5, 37, 3}, {0, 3, 0, 1}},
+                                          {{1, 1, 2101, 2}, {0, 0, 0, 1}},
+                                          {{11, 13, 11, 3}, {0, 1, 0, 0}},
+                                          {{1, 19, 3, 3}, {0, 9, 1, 3}},
+                                          {{1, 2, 23, 35}, {0, 805, 1, 23}}};
+  for (const size_t size : {1, 2, 4, 8}) {
+    const std::vector<uint8_t> from = numbered_bytes(2000 * size);
+    for (const auto& [dims, strides] : copies) {
+      std::vector<uint8_t> actual(element_count(dims) * size), expected;
+      Dims position = {0, 0, 0, 0};
+      for (size_t i = 0; i < element_count(dims); ++i, next_position(position, dims))
+        std::copy_n(&from[offset_of(position, strides) * size], size, std::back_inserter(expected));
+      copy_strided(from.data(), strides, actual.data(), strides_of(dims), dims, size);
+      CHECK((actual == expected));
+    }
+  }
+}
+
+TEST_CASE("wrap_indices counts negative indices from the end, and finds one out of range wherever it is") {
+  const std::vector<int64_t> indices = {0, -1, 8, -9, 3, -4, 5};
+  std::vector<uint32_t> places(indices.size());
+  CHECK(wrap_indices(indices.data(), indices.size(), 9, places.data()));
+  CHECK((places == std::vector<uint32_t>{0, 8, 8, 0, 3, 5, 5}));
+  for (const int64_t bad : {int64_t{9}, int64_t{-10}, int64_t{1} << 32, int64_t{UINT32_MAX}, INT64_MIN}) {
+    for (size_t at = 0; at < indices.size(); ++at) {
+      std::vector<int64_t> spoilt = indices;
+      spoilt[at] = bad;
+      CHECK(!wrap_indices(spoilt.data(), spoilt.size(), 9, places.data()));
+    }
+  }
+}
+
 TEST_CASE("gather equals a plain loop for every block size") {
   const uint32_t indices[] = {4, 0, 0, 6, 2};
   for (const size_t block : {1, 2, 3, 4, 6, 8, 12, 15, 16, 33, 600}) {
-    const std::vector<uint8_t> from = numbered_bytes(block * 3 * 7);
-    std::vector<uint8_t> actual(block * 3 * 5);
-    std::vector<uint8_t> expected;
-    for (size_t i = 0; i < actual.size(); ++i)
-      expected.push_back(from[(i / block / 5 * 7 + indices[i / block % 5]) * block + i % block]);
-    gather(from.data(), actual.data(), 3, 7, indices, block);
-    CHECK((actual == expected));
+    for (const size_t rows : {3, 107}) {
+      const std::vector<uint8_t> from = numbered_bytes(block * rows * 7);
+      std::vector<uint8_t> actual(block * rows * 5);
+      std::vector<uint8_t> expected;
+      for (size_t i = 0; i < actual.size(); ++i)
+        expected.push_back(from[(i / block / 5 * 7 + indices[i / block % 5]) * block + i % block]);
+      gather(from.data(), actual.data(), rows, 7, indices, block);
+      CHECK((actual == expected));
+    }
   }
 }
 
 TEST_CASE("binary and select equal plain loops under every broadcast") {
-  for (const int64_t row : {1, 3, 4, 13, 301}) {
+  for (const int64_t row : {1, 3, 4, 13, 49, 255, 301}) {
     const Dims dims = {2, 3, row};
     const Dims shapes[] = {dims, {row}, {3, 1}, {2, 1, row}, {}};
     const auto a = random_floats(element_count(dims), 1);
@@ -82,12 +119,14 @@ TEST_CASE("binary and select equal plain loops under every broadcast") {
       const Dims& b_dims = shapes[pair % 5];
       std::vector<double> differences;
       std::vector<double> chosen;
+      std::vector<double> horner;
       std::vector<uint8_t> less;
       Dims position = {0, 0, 0};
       for (size_t i = 0; i < a.size(); ++i, next_position(position, dims)) {
         const float x = a[offset_of(position, broadcast_strides(a_dims, 3))];
         const float y = b[offset_of(position, broadcast_strides(b_dims, 3))];
         differences.push_back(x - y);
+        horner.push_back(y + (x * y + x) * x);
         chosen.push_back(flags[i] != 0 ? x : y);
         less.push_back(static_cast<uint8_t>(x < y));
       }
@@ -107,6 +146,13 @@ TEST_CASE("binary and select equal plain loops under every broadcast") {
       CHECK(largest_difference(out, differences) == 0);
       run({{Kind::Select, kFloat, {2, 0, 1}}}, out.data());
       CHECK(largest_difference(out, chosen) == 0);
+      run({{Kind::Binary, kFloat, {0, 1}, BinaryFunction::Mul},
+           {Kind::Binary, kFloat, {kFirst, 0}},
+           {Kind::Binary, kFloat, {kFirst + 1, 0}, BinaryFunction::Mul},
+           {Kind::Binary, kFloat, {1, kFirst + 2}},
+           {Kind::Binary, kFloat, {kFirst + 3, 3}}},
+          out.data());
+      CHECK(largest_difference(out, horner) == 0);
       std::vector<uint8_t> compared(a.size());
       run({{Kind::Binary, kFloat, {0, 3}}, {Kind::Binary, ElementType::Bool, {kFirst, 1}, BinaryFunction::Less}},
           compared.data());
@@ -131,13 +177,25 @@ TEST_CASE("the quick casts of 16-bit floats equal the general one on every value
       cast(probes, kFloat, encoded, type, 4);
       wrong += static_cast<size_t>(encoded[0] != bits);
       for (size_t i = 1; i < 4; ++i) wrong += static_cast<size_t>(encoded[i] != encode_minifloat(type, probes[i], {}));
+      // These two would be the tie itself if they passed through float32.
+      const double wide[] = {tie, tie * (1 - 0x1p-40), tie * (1 + 0x1p-40)};
+      cast(wide, ElementType::Float64, encoded, type, 3);
+      for (size_t i = 0; i < 3; ++i) wrong += static_cast<size_t>(encoded[i] != encode_minifloat(type, wide[i], {}));
     }
     CHECK(wrong == 0);
   }
 }
 
+TEST_CASE("float64 is truncated to int64 before and after a number too large for the quick way") {
+  const std::vector<double> values = {-0.9, 2.9, -0x1p50 - 0.5, 0x1p51 - 0.25, 0x1p51 + 1, -7.5, NAN, 1e30, 3.5};
+  const std::vector<int64_t> expected = {0, 2, -(1LL << 50), (1LL << 51) - 1, (1LL << 51) + 1, -7, 0, INT64_MAX, 3};
+  std::vector<int64_t> actual(values.size());
+  cast(values.data(), ElementType::Float64, actual.data(), ElementType::Int64, values.size());
+  CHECK((actual == expected));
+}
+
 TEST_CASE("reduce equals a plain loop at odd sizes, and keeps a NaN wherever it is") {
-  for (const int64_t length : {1, 3, 17, 70, 2311}) {
+  for (const int64_t length : {1, 3, 15, 17, 70, 2311}) {
     for (const int64_t inner : {1, 2, 5, 16, 39}) {
       const AxisView view({2, length, inner}, 1);
       std::vector<float> in = random_floats(view.lines() * view.length, 5);
@@ -189,21 +247,27 @@ TEST_CASE("resample equals a plain loop along inner and outer axes") {
   }
 }
 
-TEST_CASE("top_k equals repeatedly taking the first of the largest") {
-  std::vector<float> in = random_floats(701, 7);
-  for (float& value : in) value = std::round(value * 40);
-  for (const size_t k : {1, 2, 255, 257, 701}) {
-    std::vector<int64_t> actual(k);
-    top_k(kFloat, in.data(), {{701}, 0}, k, true, actual.data());
-    std::vector<float> left = in;
-    std::vector<int64_t> expected;
-    while (expected.size() < k) {
-      const auto best = std::ranges::max_element(left);
-      expected.push_back(best - left.begin());
-      *best = -INFINITY;
+TEST_CASE("top_k equals a stable sort, for lines short and long") {
+  const auto check = []<class T>(ElementType type, T lowest) {
+    for (const int64_t length : {1, 7, 32, 33, 701}) {
+      std::vector<T> in;
+      for (const float value : random_floats(length, 7))
+        in.push_back(value < -0.7 ? lowest : static_cast<T>(std::round(value * 40)));
+      for (const bool largest : {true, false}) {
+        std::vector<int64_t> order(in.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, [&](int64_t a, int64_t b) { return largest ? in[b] < in[a] : in[a] < in[b]; });
+        for (const int64_t k : {1, 2, 7, 255, 257, 701}) {
+          std::vector<int64_t> actual(std::min(k, length));
+          top_k(type, in.data(), {{length}, 0}, actual.size(), largest, actual.data());
+          CHECK(std::equal(actual.begin(), actual.end(), order.begin()));
+        }
+      }
     }
-    CHECK((actual == expected));
-  }
+  };
+  check(kFloat, -INFINITY);
+  check(ElementType::Float64, -1e300);
+  check(ElementType::Int64, int64_t{INT64_MIN});
 }
 
 }  // namespace onnxlens::kernels
