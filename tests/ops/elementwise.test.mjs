@@ -319,3 +319,16 @@ test('a zero divisor is the fault of the model when it is constant, and of the i
   await assert.rejects(runModel(fed, { x }), { code: 'invalid-input', message: /division by zero/ });
   assert.deepEqual([...(await runModel(fed, { x: i64([2, 6]) }))[0].data], [-1n, 3n]);
 });
+
+const doubles = f64([-2.5, 0.5, 0, 4, NaN, -Infinity, 1.5]);
+operatorTable('Round', [
+  { name: 'pairs of float64', opset: 20, inputs: [doubles], outputs: [f64([-2, 0, 0, 4, NaN, -Infinity, 2])] },
+  { op: 'Sign', name: 'pairs of float64', opset: 20, inputs: [doubles], outputs: [f64([-1, 1, 0, 1, NaN, -1, 1])] },
+  {
+    op: 'Reciprocal',
+    name: 'pairs of float64',
+    opset: 20,
+    inputs: [doubles],
+    outputs: [f64([-0.4, 2, Infinity, 0.25, NaN, 0, 2 / 3])],
+  },
+]);

@@ -36,6 +36,19 @@ operatorTable('StringSplit', [
   },
 ]);
 
+// Results leave the engine in batches, which a NUL or a long text interrupts.
+const mixed = [
+  '',
+  '\0',
+  'a\0b',
+  '\ufeffé😀',
+  'long'.repeat(5000),
+  '',
+  ...Array.from({ length: 9000 }, (_, i) => `${i}`),
+  '',
+];
+operatorTable('Identity', [{ name: 'texts of every kind', opset: 20, inputs: [str(mixed)], outputs: [str(mixed)] }]);
+
 operatorTable('StringNormalizer', [
   {
     name: 'beyond ASCII',
@@ -50,6 +63,13 @@ operatorTable('StringNormalizer', [
     attributes: { locale: 'tr_TR.UTF-8', case_change_action: 'LOWER' },
     inputs: [str(['I'])],
     outputs: [str(['ı'])],
+  },
+  {
+    name: 'the neighbours of the letters in ASCII',
+    opset: 10,
+    attributes: { stopwords: ['THE'], case_change_action: 'UPPER' },
+    inputs: [str(['@AZ[`az{1', 'The', 'it'])],
+    outputs: [str(['@AZ[`AZ{1', 'IT'])],
   },
   { name: 'two rows', opset: 10, inputs: [str([['a'], ['b']])], error: /must have shape/ },
 ]);

@@ -4,8 +4,8 @@
 
 namespace onnxlens::kernels::conv {
 
-/// A convolution of channels-first images whose stride along the last axis is 1, with weights as ONNX has them and
-/// only a bias for an epilogue. Its vectors run over neighbouring pixels, so they are full however few the channels.
+/// A convolution of channels-first images, with weights as ONNX has them and only a bias for an epilogue. Its vectors
+/// run over neighbouring pixels, so they are full however few the channels.
 void convolve_planes(const Filter& filter, const window::Window& window, size_t batch, const float* input,
                      const float* weights, const float* bias, float* output);
 

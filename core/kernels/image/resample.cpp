@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "base/parallel.h"
 #include "base/scratch.h"
+#include "kernels/elementwise/cast.h"
 #include "kernels/movement/transpose.h"
 #include "kernels/simd/vector_math.h"
 
@@ -100,42 +102,61 @@ void resample_innermost(const float* in, float* out, const reduce::AxisView& vie
                   });
 }
 
-/// The pixel at or before a point on one axis, and the weights of that one and the next: zero for one outside.
-struct Neighbours {
-  Neighbours(const GridSampling& sampling, float point, int32_t size) {
-    const auto last = static_cast<float>(size - 1);
-    const float position = sampling.align_corners ? (point + 1) / 2 * last : ((point + 1) * (last + 1) - 1) / 2;
-    if (std::isnan(position)) return;
-    const float margin = sampling.repeats_border ? 0 : 1;
-    const float near = std::min(std::max(position, -margin), last + margin);
-    const float below = std::floor(near);
-    first = static_cast<int32_t>(below);
-    weights = {first >= 0 && first < size ? 1 - (near - below) : 0, first + 1 < size ? near - below : 0};
+/// A blend of at most two terms.
+struct Pair {
+  Pair(const Blends& blends, size_t row, size_t stride) {
+    size_t i = 0;
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (const WeightedRow& term : terms_of(blends, row)) {
+      offsets[i] = term.index * stride;
+      weights[i++] = term.weight;
+    }
   }
 
-  int32_t first = 0;
-  std::array<float, 2> weights = {NAN, 0};
+  size_t offsets[2] = {};
+  double weights[2] = {};
 };
+
+[[gnu::noinline]] void blend_byte_line(const uint8_t* plane, Pair down, std::span<const Pair> across, size_t channels,
+                                       double shift, uint8_t* out) {
+  const uint8_t *above = plane + down.offsets[0], *below = plane + down.offsets[1];
+  const v128_t row_weights = wasm_v128_load(down.weights);
+  for (const Pair& pair : across) {
+    const v128_t left_weight = wasm_v128_load64_splat(pair.weights),
+                 right_weight = wasm_v128_load64_splat(pair.weights + 1);
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (size_t channel = 0; channel < channels; ++channel) {
+      const auto column = [&](size_t at) {
+        return wasm_f64x2_convert_low_i32x4(
+            wasm_v128_load8_lane(below + at, wasm_v128_load8_lane(above + at, splat(0), 0), 4));
+      };
+      const v128_t rows =
+          wasm_f64x2_mul(row_weights, wasm_f64x2_add(wasm_f64x2_mul(column(pair.offsets[0] + channel), left_weight),
+                                                     wasm_f64x2_mul(column(pair.offsets[1] + channel), right_weight)));
+      const double sum = wasm_f64x2_extract_lane(rows, 0) + wasm_f64x2_extract_lane(rows, 1);
+      *out++ = static_cast<uint8_t>(std::bit_cast<uint64_t>(sum + shift + elementwise::kWholeBias));
+    }
+  }
+}
 
 }  // namespace
 
-void sample_grid(const GridSampling& sampling, const float* points, size_t count, float* out) {
-  parallel_ranges(count, ceil_div(kResampleGrain / 4, sampling.channels), [&](size_t begin, size_t end, size_t) {
-    for (size_t i = begin; i < end; ++i) {
-      const Neighbours x(sampling, points[2 * i], sampling.width);
-      const Neighbours y(sampling, points[2 * i + 1], sampling.height);
-      std::array<WeightedRow, 4> terms;
-      size_t used = 0;
-      for (int32_t corner = 0; corner < 4; ++corner) {
-        const float across = x.weights[corner % 2];
-        const float down = y.weights[corner / 2];
-        terms[used] = {static_cast<uint32_t>((y.first + corner / 2) * sampling.width + x.first + corner % 2),
-                       across * down};
-        used += static_cast<size_t>(across != 0 && down != 0);
-      }
-      blend_floats(sampling.image, out + i * sampling.channels, sampling.channels, {terms.data(), used});
-    }
-  });
+void resample_bytes(const uint8_t* in, uint8_t* out, const Dims& dims, size_t rows, const Blends& down,
+                    const Blends& across, bool truncates) {
+  const reduce::AxisView view(dims, rows);
+  const size_t channels = element_count(dims, rows + 2), height = down.ends.size(), width = across.ends.size();
+  Scratch scratch;
+  auto* const pairs = scratch.take<Pair>(static_cast<int64_t>(width));
+  for (size_t x = 0; x < width; ++x) pairs[x] = {across, x, channels};
+  // A whole number that came out a hair too small must not lose 1.
+  const double shift = truncates ? 0x1p-32 - 0.5 : 0;
+  parallel_ranges(view.outer * height, ceil_div(kResampleGrain, width * channels),
+                  [&](size_t begin, size_t end, size_t) {
+                    for (size_t line = begin; line < end; ++line) {
+                      blend_byte_line(in + line / height * view.length * view.inner, {down, line % height, view.inner},
+                                      {pairs, width}, channels, shift, out + line * width * channels);
+                    }
+                  });
 }
 
 void resample(ElementType type, const void* in, void* out, const reduce::AxisView& view, const Blends& blends) {

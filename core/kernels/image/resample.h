@@ -26,18 +26,9 @@ struct Blends {
 /// From `view` to [outer, output rows, inner], in float32 or float64. This one function is every kind of interpolation.
 void resample(ElementType type, const void* in, void* out, const reduce::AxisView& view, const Blends& blends);
 
-/// Bilinear samples of one channels-last image at `count` points (x, y) that span it from -1 to 1.
-struct GridSampling {
-  const float* image;
-  int32_t height;
-  int32_t width;
-  size_t channels;
-  bool align_corners;
-  /// Whether a point outside takes the nearest pixel, not zero.
-  bool repeats_border;
-};
-
-/// The usual case of GridSample, in which making Blends would cost more than using them. The image is not empty.
-void sample_grid(const GridSampling& sampling, const float* points, size_t count, float* out);
+/// Resamples two neighbouring axes of bytes, `rows` and the one after it, in one pass. No blend has more than two
+/// terms, or a negative weight. The sums are in float64, and are rounded to even unless it `truncates`.
+void resample_bytes(const uint8_t* in, uint8_t* out, const Dims& dims, size_t rows, const Blends& down,
+                    const Blends& across, bool truncates);
 
 }  // namespace onnxlens::kernels::image

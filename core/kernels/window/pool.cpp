@@ -92,9 +92,15 @@ void pool_neighbours(bool is_max, const Neighbours& run, const float* input, flo
   for (size_t first = 0; first < pixels; first += kPixels, output += kPixels * channels) {
     const size_t count = std::min(kPixels, pixels - first);
     pool_span(is_max, taps, input + first * step, (count - 1) * step + channels, divisor, all);
+    size_t done = 0;
+#pragma clang loop unroll(disable)
+    for (; step == 2 && done + 4 <= count; done += 4)
+      wasm_v128_store(output + done, wasm_i32x4_shuffle(wasm_v128_load(all + 2 * done),
+                                                        wasm_v128_load(all + 2 * done + 4), 0, 2, 4, 6));
     for (size_t channel = 0; channel < channels; ++channel) {
 #pragma clang loop unroll(disable) vectorize(disable)
-      for (size_t pixel = 0; pixel < count; ++pixel) output[pixel * channels + channel] = all[pixel * step + channel];
+      for (size_t pixel = done; pixel < count; ++pixel)
+        output[pixel * channels + channel] = all[pixel * step + channel];
     }
   }
 }

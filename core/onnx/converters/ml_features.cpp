@@ -138,12 +138,7 @@ void label_encoder_2(OnnxNode& node) {
 void one_hot_encoder(OnnxNode& node) {
   const Tensor categories = ints_or_strings(node, "cats_int64s", "cats_strings");
   const Expr places = operand(node, 0).then(lookup_op(categories, !node.get_flag("zeros", true)));
-  // Narrow places are compared four at a time.
-  const Expr all_places = Expr(node, node.builder().ints(Dims::iota(categories.size()))).cast(ElementType::Int32);
-  node.set_output(places.cast(ElementType::Int32)
-                      .unsqueeze({-1})
-                      .apply(BinaryFunction::Equal, all_places)
-                      .cast(ElementType::Float32));
+  node.become(one_hot_rows_op(static_cast<int64_t>(categories.size())), {places});
 }
 
 const Values& map_entries(OnnxNode& node, bool sorts) {

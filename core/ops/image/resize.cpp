@@ -137,7 +137,7 @@ void pick_nearest(const ResizeOptions& options, const AxisMap& map, const Tensor
                             {indices, static_cast<size_t>(map.output)}, view.inner * element_size(from.type()));
 }
 
-void interpolate(const ResizeOptions& options, const AxisMap& map, const Tensor& from, Tensor& to) {
+kernels::image::Blends blends_of(const ResizeOptions& options, const AxisMap& map) {
   const double squeeze = options.antialias ? std::min(map.scale.value(), 1.0) : 1;
   const double radius = (options.mode == Interpolation::Cubic ? 2 : 1) / squeeze;
   kernels::image::Blends blends;
@@ -159,7 +159,11 @@ void interpolate(const ResizeOptions& options, const AxisMap& map, const Tensor&
     for (kernels::image::WeightedRow& term : std::span(blends.terms).subspan(first)) term.weight /= total;
     blends.end_row();
   }
-  kernels::image::resample(from.type(), from.bytes(), to.bytes(), {from.dims(), map.axis}, blends);
+  return blends;
+}
+
+void interpolate(const ResizeOptions& options, const AxisMap& map, const Tensor& from, Tensor& to) {
+  kernels::image::resample(from.type(), from.bytes(), to.bytes(), {from.dims(), map.axis}, blends_of(options, map));
 }
 
 /// Cubic interpolation overshoots, so integers are clamped as well as rounded.
@@ -218,6 +222,41 @@ std::vector<AxisMap> axis_maps(const ResizeOptions& options, const Dims& axes, c
     if (output < map.input) ++shrinking;
   }
   return maps;
+}
+
+/// The bilinear resizing of a picture of bytes, which would be eight times as large in float64. False for any other.
+bool resize_picture(const ResizeOptions& options, const std::vector<AxisMap>& maps, const Tensor& input,
+                    Tensor& result) {
+  if (result.type() != ElementType::Uint8 || options.mode != Interpolation::Linear || options.antialias ||
+      maps.size() != 2)
+    return false;
+  const bool is_ordered = maps[0].axis < maps[1].axis;
+  const AxisMap &down = maps[is_ordered ? 0 : 1], &across = maps[is_ordered ? 1 : 0];
+  if (across.axis != down.axis + 1) return false;
+  kernels::image::resample_bytes(input.data<uint8_t>(), result.data<uint8_t>(), input.dims(), down.axis,
+                                 blends_of(options, down), blends_of(options, across), options.truncates);
+  return true;
+}
+
+void resize_by_axes(const ResizeOptions& options, const std::vector<AxisMap>& maps, const Tensor& input,
+                    Tensor& result) {
+  const bool is_nearest = options.mode == Interpolation::Nearest;
+  const bool is_rounded = !is_nearest && !is_float(result.type());
+  const ElementType type = is_nearest ? result.type() : compute_type(is_rounded ? ElementType::Float64 : result.type());
+  Tensor data = converted(input, type);
+  Scratch scratch;
+  for (const AxisMap& map : maps) {
+    Dims dims = data.dims();
+    dims[map.axis] = map.output;
+    const bool is_final = &map == &maps.back() && type == result.type();
+    Tensor next =
+        is_final ? result
+                 : Tensor(type, dims, scratch.take<std::byte>(checked_mul(element_count(dims), element_size(type))));
+    (is_nearest ? pick_nearest : interpolate)(options, map, data, next);
+    data = std::move(next);
+  }
+  if (is_rounded) round_into_range(data, result.type(), options.truncates);
+  if (type != result.type()) convert_into(data, result);
 }
 
 }  // namespace
@@ -288,23 +327,7 @@ void Resize::eval(Evaluation& c) const {
                        options.site.differs("onnxruntime copies an input whose shape does not change"));
   if (is_copy) return result.assign(c.input(0).bytes());
 
-  const bool is_nearest = options.mode == Interpolation::Nearest;
-  const bool is_rounded = !is_nearest && !is_float(result.type());
-  const ElementType type = is_nearest ? result.type() : compute_type(is_rounded ? ElementType::Float64 : result.type());
-  Tensor data = converted(c.input(0), type);
-  Scratch scratch;
-  for (const AxisMap& map : maps) {
-    Dims dims = data.dims();
-    dims[map.axis] = map.output;
-    const bool is_final = &map == &maps.back() && type == result.type();
-    Tensor next =
-        is_final ? result
-                 : Tensor(type, dims, scratch.take<std::byte>(checked_mul(element_count(dims), element_size(type))));
-    (is_nearest ? pick_nearest : interpolate)(options, map, data, next);
-    data = std::move(next);
-  }
-  if (is_rounded) round_into_range(data, result.type(), options.truncates);
-  if (type != result.type()) convert_into(data, result);
+  if (!resize_picture(options, maps, c.input(0), result)) resize_by_axes(options, maps, c.input(0), result);
   if (options.coordinates != Coordinates::TfCrop) return;
   for (const AxisMap& map : maps) extrapolate(map, options.extrapolation, result);
 }

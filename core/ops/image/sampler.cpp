@@ -58,14 +58,17 @@ void Sampler::flush() {
 }
 
 void Sampler::cross(size_t axis, size_t index, double weight, size_t group) {
-  if (axis == axes_.size()) {
-    if (blends_.terms.size() == kMostTerms)
-      fail(ErrorCode::Limit, "one output would blend more than {} pixels", kMostTerms);
-    return blends_.terms.push_back({static_cast<uint32_t>(index * groups_ + group), weight});
+  const size_t first = index * static_cast<size_t>(size(axis));
+  const std::vector<kernels::image::WeightedRow>& pixels = axes_[axis];
+  if (axis + 1 < axes_.size()) {
+    for (const kernels::image::WeightedRow& pixel : pixels)
+      cross(axis + 1, first + pixel.index, weight * pixel.weight, group);
+    return;
   }
-  for (const kernels::image::WeightedRow& pixel : axes_[axis]) {
-    cross(axis + 1, index * static_cast<size_t>(size(axis)) + pixel.index, weight * pixel.weight, group);
-  }
+  if (blends_.terms.size() + pixels.size() > kMostTerms)
+    fail(ErrorCode::Limit, "one output would blend more than {} pixels", kMostTerms);
+  for (const kernels::image::WeightedRow& pixel : pixels)
+    blends_.terms.push_back({static_cast<uint32_t>((first + pixel.index) * groups_ + group), weight * pixel.weight});
 }
 
 }  // namespace onnxlens

@@ -6,7 +6,7 @@
 
 #include "base/scratch.h"
 #include "ir/convert.h"
-#include "kernels/image/resample.h"
+#include "kernels/image/grid.h"
 #include "kernels/movement/strided.h"
 #include "kernels/window/window.h"
 #include "ops/image/sampler.h"
@@ -45,10 +45,8 @@ class GridSample final : public Op {
   void eval(Evaluation& c) const override {
     const Tensor& image = c.input(0);
     const bool is_float32 = image.type() == ElementType::Float32 && c.input(1).type() == ElementType::Float32;
-    if (is_float32 && image.rank() == 4 && image.size() > 0 && mode_ == Interpolation::Linear &&
-        padding_ != GridPadding::Reflection) {
-      return sample_bilinearly(image, c.input(1), c.output());
-    }
+    if (is_float32 && image.rank() == 4 && image.size() > 0 && mode_ != Interpolation::Cubic)
+      return sample_pictures(image, c.input(1), c.output());
     const Tensor grid = converted(c.input(1), ElementType::Float64);
     const size_t axes = grid.rank() - 2;
     const size_t per_image = element_count(grid.dims(), 1);
@@ -71,7 +69,9 @@ class GridSample final : public Op {
   }
 
  private:
-  void sample_bilinearly(const Tensor& images, const Tensor& grids, Tensor& results) const {
+  void sample_pictures(const Tensor& images, const Tensor& grids, Tensor& results) const {
+    using kernels::image::Outside;
+    constexpr std::array kOutsides = {Outside::Zero, Outside::Border, Outside::Reflection};
     const Dims& dims = images.dims();
     for (size_t i = 0; i < static_cast<size_t>(dims[0]); ++i) {
       const kernels::image::GridSampling sampling = {images.row(i).data<float>(),
@@ -79,7 +79,8 @@ class GridSample final : public Op {
                                                      static_cast<int32_t>(dims[2]),
                                                      static_cast<size_t>(dims[3]),
                                                      align_corners_,
-                                                     padding_ == GridPadding::Border};
+                                                     mode_ == Interpolation::Nearest,
+                                                     kOutsides[static_cast<size_t>(padding_)]};
       kernels::image::sample_grid(sampling, grids.row(i).data<float>(), element_count(grids.dims(), 1, 3),
                                   results.row(i).data<float>());
     }

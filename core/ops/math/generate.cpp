@@ -55,7 +55,8 @@ class Range final : public Op {
  private:
   template <class T>
   static void fill(Tensor& tensor, T start, T delta) {
-    for (size_t i = 0; i < tensor.size(); ++i) tensor.data<T>()[i] = start + static_cast<T>(i) * delta;
+    T index = 0;
+    for (T& element : std::span(tensor.data<T>(), tensor.size())) element = start + index++ * delta;
   }
 
   static int64_t length(const Inference& c) {
@@ -89,7 +90,7 @@ class Trilu final : public Op {
     const size_t size = element_size(result.type());
     const size_t row_bytes = static_cast<size_t>(columns) * size;
     int64_t row = 0;
-    for (size_t start = 0; start < result.byte_size(); start += row_bytes, row = (row + 1) % rows) {
+    for (size_t start = 0; start < result.byte_size(); start += row_bytes, row = row + 1 == rows ? 0 : row + 1) {
       const size_t edge = static_cast<size_t>(std::clamp<int64_t>(row + k + (upper_ ? 0 : 1), 0, columns)) * size;
       std::memset(result.bytes() + start + (upper_ ? 0 : edge), 0, upper_ ? edge : row_bytes - edge);
     }
@@ -122,14 +123,21 @@ class AffineGrid final : public Op {
     const Tensor matrices = converted(c.input(0), ElementType::Float64);
     Tensor grid(ElementType::Float64, c.output().dims());
     const size_t axes = grid.rank() - 2;
-    Dims position = Dims::filled(grid.rank(), 0);
-    for (double& coordinate : std::span(grid.data<double>(), grid.size())) {
-      const double* row = matrices.data<double>() +
-                          (static_cast<size_t>(position[0]) * axes + static_cast<size_t>(position.back())) * (axes + 1);
-      coordinate = row[axes];
-      // A matrix takes the innermost axis first.
-      for (size_t i = 0; i < axes; ++i) coordinate += row[i] * normalized(position[axes - i], grid.dims()[axes - i]);
-      kernels::movement::next_position(position, grid.dims());
+    const int64_t width = grid.dims()[axes];
+    std::vector<double> across(static_cast<size_t>(width));
+    for (size_t x = 0; x < across.size(); ++x) across[x] = normalized(static_cast<int64_t>(x), width);
+    const Dims lines = grid.dims().slice(0, axes);
+    Dims position = Dims::filled(axes, 0);
+    for (size_t start = 0; start < grid.size();
+         start += across.size() * axes, kernels::movement::next_position(position, lines)) {
+      for (size_t axis = 0; axis < axes; ++axis) {
+        // A matrix takes the innermost axis first.
+        const double* row = matrices.data<double>() + (static_cast<size_t>(position[0]) * axes + axis) * (axes + 1);
+        double offset = row[axes];
+        for (size_t i = 1; i < axes; ++i) offset += row[i] * normalized(position[axes - i], lines[axes - i]);
+        double* const line = grid.data<double>() + start + axis;
+        for (size_t x = 0; x < across.size(); ++x) line[x * axes] = offset + row[0] * across[x];
+      }
     }
     convert_into(grid, c.output());
   }

@@ -97,6 +97,28 @@ class SparseRow final : public Op {
   int64_t length_;
 };
 
+class OneHotRows final : public Op {
+ public:
+  explicit OneHotRows(int64_t length) : Op("OneHot"), length_(length) {}
+
+  void infer(Inference& c) const override {
+    Dims dims = c.dims(0);
+    dims.push_back(length_);
+    c.set(0, c.has_rank(0) ? Type::tensor(ElementType::Float32, dims) : Type::tensor(ElementType::Float32));
+  }
+  void eval(Evaluation& c) const override {
+    auto* row = c.output().data<float>();
+    std::memset(row, 0, c.output().byte_size());
+    for (const int64_t place : std::span(c.input(0).data<int64_t>(), c.input(0).size())) {
+      if (place < length_) row[place] = 1;
+      row += length_;
+    }
+  }
+
+ private:
+  int64_t length_;
+};
+
 class ZipMap final : public Op {
  public:
   ZipMap() : Op("ZipMap", kSetsOutputs) {}
@@ -167,6 +189,7 @@ Tensor Vocabulary::find(const Tensor& items) const {
 OpPtr lookup_op(const Tensor& keys, bool is_strict) { return make_op<FindKeys>(keys, is_strict); }
 OpPtr map_entries_op(bool sorts) { return make_op<MapEntries>(sorts); }
 OpPtr sparse_row_op(int64_t length) { return make_op<SparseRow>(length); }
+OpPtr one_hot_rows_op(int64_t length) { return make_op<OneHotRows>(length); }
 OpPtr zip_map_op() { return make_op<ZipMap>(); }
 
 }  // namespace onnxlens

@@ -35,6 +35,8 @@ OpPtr map_entries_op(bool sorts);
 /// (places, values): a row [1, length] with the values at those places and zeros elsewhere. A place past the end is
 /// left out.
 OpPtr sparse_row_op(int64_t length);
+/// For each int64 place, which is not negative, a float32 row of zeros with a 1 there. A place past the end has none.
+OpPtr one_hot_rows_op(int64_t length);
 /// (values [rows, keys], keys): a sequence with a map for each row.
 OpPtr zip_map_op();
 

@@ -98,7 +98,10 @@ void ChannelsFirst::infer(Inference& c) const {
 void ChannelsFirst::eval(Evaluation& c) const { run(c, nullptr); }
 
 void ChannelsFirst::run(Evaluation& c, const Kernel* kernel) const {
-  if (pools_planes(*inner, c.input(0).type(), c.output_count())) {
+  // Short lines of many channels fill vectors better once they are transposed, unless a plane is reduced whole.
+  const Dims& dims = c.input(0).dims();
+  const bool has_short_lines = dims.back() < 24 && dims[1] >= 8 && element_count(c.output().dims(), 2) > 1;
+  if (pools_planes(*inner, c.input(0).type(), c.output_count()) && !has_short_lines) {
     Datum planes = as_images_of_one_channel(c.input(0)), results = as_images_of_one_channel(c.output());
     Datum *const input = &planes, *const output = &results;
     Evaluation wrapped({&input, 1}, {&output, 1}, c.environment());

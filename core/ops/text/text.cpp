@@ -198,8 +198,16 @@ class StringNormalizer final : public Op {
 
  private:
   std::string changed(Text word, CaseChange change) const {
+    std::string text(word.view());
+    // The host is slow to call. Only an i has a case that depends on the language, and then only if one is named.
+    const auto is_plain = [&](unsigned char c) { return c < 0x80 && (options_.locale.empty() || (c | 0x20) != 'i'); };
+    if (std::ranges::all_of(text, is_plain)) {
+      const char first = change == CaseChange::Upper ? 'a' : 'A';
+      for (char& c : text) c = static_cast<char>(c >= first && c < first + 26 ? c ^ 0x20 : c);
+      return text;
+    }
     spend_work(kHostCall);
-    return host_text().change_case(word.view(), change == CaseChange::Upper, options_.locale);
+    return host_text().change_case(text, change == CaseChange::Upper, options_.locale);
   }
 
   Tensor comparable(const Tensor& words) const {

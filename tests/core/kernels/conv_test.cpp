@@ -124,8 +124,9 @@ TEST_CASE("convolution and its transpose equal plain ones for every kind of wind
 }
 
 TEST_CASE("convolution of planes equals a plain one") {
-  for (const auto& axes : kWindows) {
-    if (axes.back().stride != 1) continue;
+  std::vector<std::vector<WindowAxis>> windows(std::begin(kWindows), std::end(kWindows));
+  windows.push_back({axis(5, 2, 2), axis(67, 5, 3, 2, 1)});
+  for (const auto& axes : windows) {
     for (const Filter shape : {Filter{1, 1, 1}, {1, 3, 3}, {2, 2, 5}}) {
       const Window window{axes};
       Filter filter = shape;
