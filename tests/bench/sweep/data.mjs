@@ -26,6 +26,8 @@ const reductions = [
   ['ReduceMin', 'int64', [60000, 4], [1]],
   ['ReduceMax', 'uint8', [512, 512], [0, 1]],
   ['ReduceMax', 'uint8', [1, 3, 360, 640], [1]],
+  ['ReduceMax', 'uint8', [360, 640, 3], [0, 1]],
+  ['ReduceMin', 'int8', [512, 512], [1]],
 ];
 const transposes = [
   ['float32', [512, 512], [1, 0]],
@@ -37,6 +39,7 @@ const transposes = [
   ['uint8', [1, 4, 360, 640], [0, 2, 3, 1]],
   ['int64', [400, 400], [1, 0]],
   ['float16', [512, 512], [1, 0]],
+  ['float32', [20000, 3, 3], [0, 2, 1]],
 ];
 const resizes = [
   ['nearest', 'float32', [1, 64, 40, 40], 2],
@@ -70,10 +73,12 @@ export const data = [
       [[2000, 80], 1],
       [[1, 100000], 100],
       [[64, 1000], 5],
+      [[5000, 8], 2],
       [[8, 4000], 4000],
     ],
     ([dims, k]) => [`TopK of ${k} in ${dims.join('×')}`, ({ op, x }) => op('TopK', [x(...dims), [k]], {}, 2)],
   ),
+  ['TopK of float64', ({ op, fed }) => op('TopK', [fed('float64', [100, 1000]), [3]], {}, 2)],
   ...each(
     [
       ['float32', 1],
@@ -143,6 +148,11 @@ export const data = [
     `GridSample of ${channels} channels`,
     ({ op, x }) => op('GridSample', [x(1, channels, 128, 128), x(1, 128, 128, 2)]),
   ]),
+  ...each([{ mode: 'nearest' }, { padding_mode: 'reflection' }], (attributes) => [
+    `GridSample, ${Object.values(attributes)}`,
+    ({ op, x }) => op('GridSample', [x(1, 2, 128, 128), x(1, 128, 128, 2)], attributes),
+  ]),
+  ['AffineGrid', ({ op, x }) => op('AffineGrid', [x(1, 2, 3), [1, 3, 200, 200]])],
   [
     'RoiAlign',
     ({ op, x, fed }) =>
@@ -171,6 +181,7 @@ export const data = [
     'Scaler',
     ({ op, x }) => op('ai.onnx.ml:Scaler', [x(10000, 20)], { offset: float(upTo(20)), scale: float(upTo(20)) }),
   ],
+  ['ArrayFeatureExtractor', ({ op, x }) => op('ai.onnx.ml:ArrayFeatureExtractor', [x(10000, 20), [1, 5, 7]])],
   ['Normalizer', ({ op, x }) => op('ai.onnx.ml:Normalizer', [x(10000, 20)], { norm: 'L2' })],
   [
     'Imputer',
@@ -224,6 +235,15 @@ export const data = [
         ngram_indexes: upTo(150),
         pool_int64s: [...upTo(100), ...upTo(100)],
       }),
+  ],
+  [
+    'LabelEncoder to strings',
+    ({ op, fed }) =>
+      op('ai.onnx.ml:LabelEncoder', [fed('int64', [5000])], { keys_int64s: upTo(100), values_strings: words }),
+  ],
+  [
+    'StringNormalizer',
+    ({ op, fed }) => op('StringNormalizer', [fed('string', [2000])], { case_change_action: 'UPPER', locale: 'C' }),
   ],
   ['StringConcat', ({ op, fed }) => op('StringConcat', [fed('string', [2000]), tensor('string', '_a')])],
 ];

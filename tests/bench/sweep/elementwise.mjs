@@ -12,11 +12,12 @@ const floatFunctions =
 
 const typedFunctions = [
   ...['Abs', 'Neg', 'Relu', 'Sign'].map((name) => [name, 'int32']),
-  ...['Abs', 'Sqrt', 'Exp', 'Tanh'].map((name) => [name, 'float64']),
+  ...['Abs', 'Sqrt', 'Exp', 'Tanh', 'Round'].map((name) => [name, 'float64']),
   ['Abs', 'int64'],
   ['Not', 'bool'],
   ['BitwiseNot', 'uint8'],
   ['Sigmoid', 'float16'],
+  ['Relu', 'int8'],
 ];
 
 const binaries = {
@@ -25,13 +26,20 @@ const binaries = {
   float16: 'Add Mul',
   int64: 'Add Mul Div Mod Max Equal Less',
   int32: 'Add Sub Mul Div Mod Min Equal Greater BitwiseAnd',
-  uint8: 'Add Max Equal Greater BitwiseXor',
+  uint32: 'Max',
+  int16: 'Add',
+  int8: 'Min Less',
+  uint8: 'Add Mul Max Equal Greater BitwiseXor',
   bool: 'And Or Xor',
 };
 
 const broadcasts = {
   'a number': [MAP, []],
   'each channel': [MAP, [32, 1, 1]],
+  'each channel of 7×7': [
+    [4, 512, 7, 7],
+    [4, 512, 1, 1],
+  ],
   'each of 3 last channels': [[1, 360, 640, 3], [3]],
   'each row of 4': [
     [60000, 4],
@@ -62,6 +70,8 @@ const casts = [
   ['bool', 'int64'],
   ['uint8', 'int32'],
   ['int16', 'float32'],
+  ['float64', 'int32'],
+  ['float64', 'float16'],
 ];
 
 export const elementwise = [
@@ -87,6 +97,8 @@ export const elementwise = [
     `Pow ${power}`,
     ({ op, fed }) => op('Pow', [fed('float32', MAP, [0.01, 1]), power]),
   ]),
+  ['Pow 4 of both signs', ({ op, x }) => op('Pow', [x(...MAP), 4])],
+  ['Pow 2 of int32', ({ op, fed }) => op('Pow', [fed('int32', MAP), tensor('int32', 2)])],
   ...each(['float32', 'int64', 'uint8'], (type) => [
     `Where of ${type}`,
     ({ op, fed }) => op('Where', [fed('bool', MAP), fed(type, MAP), fed(type, MAP)]),
@@ -111,6 +123,7 @@ export const elementwise = [
     ({ op, x }) => op('QuantizeLinear', [x(...MAP), filled('float32', [32], [0.01, 0.02])]),
   ],
   ['DequantizeLinear', ({ op, fed }) => op('DequantizeLinear', [fed('uint8', MAP), 0.01, tensor('uint8', 128)])],
+  ['DequantizeLinear by column', ({ op, fed }) => op('DequantizeLinear', [fed('int8', [300, 700]), weights(700)])],
   ['DynamicQuantizeLinear', ({ op, x }) => op('DynamicQuantizeLinear', [x(...MAP)], {}, 3)],
   [
     'the snake activation',

@@ -22,6 +22,7 @@ const convolutions = {
     [2, 1, 3, 3],
   ],
   'a 7×7 blur of RGB': [[1, 3, 256, 256], [3, 1, 7, 7], { group: 3 }],
+  'halving RGB': [[1, 3, 256, 256], [3, 1, 4, 4], { group: 3, strides: [2, 2] }],
   '3×3, 3 to 16, stride 2': [[1, 3, 224, 224], [16, 3, 3, 3], { strides: [2, 2] }],
   '3×3, 32 to 3': [
     [1, 32, 128, 128],
@@ -64,6 +65,7 @@ const pools = {
   'Max 9×9 on one channel': ['MaxPool', [1, 1, 256, 256], 9, 1],
   'Max 3×3 on heat maps': ['MaxPool', [1, 17, 96, 96], 3, 1],
   'Max 13×13': ['MaxPool', [1, 256, 20, 20], 13, 1],
+  'Max 3×3 on small planes': ['MaxPool', [1, 512, 13, 13], 3, 2],
   'Average 2×2 on RGB': ['AveragePool', [1, 3, 360, 640], 2, 2],
   'Average 3×3': ['AveragePool', [1, 64, 56, 56], 3, 1],
   'Average 11×11 on RGB': ['AveragePool', [1, 3, 224, 224], 11, 1],
@@ -147,6 +149,7 @@ export const layers = [
     'Einsum, a product of heads',
     ({ op, x }) => op('Einsum', [x(2, 64, 8, 32), x(2, 64, 8, 32)], { equation: 'bqhd,bkhd->bhqk' }),
   ],
+  ['Einsum, traces', ({ op, x }) => op('Einsum', [x(2000, 8, 8)], { equation: 'bii->b' })],
   ['Einsum, dot products of rows', ({ op, x }) => op('Einsum', [x(4000, 64), x(4000, 64)], { equation: 'nd,nd->n' })],
   [
     'BatchNormalization',
@@ -157,6 +160,17 @@ export const layers = [
         weights(32),
         weights(32),
         filled('float32', [32], [1, 2]),
+      ]),
+  ],
+  [
+    'BatchNormalization of 7×7',
+    ({ op, x }) =>
+      op('BatchNormalization', [
+        x(4, 512, 7, 7),
+        weights(512),
+        weights(512),
+        weights(512),
+        filled('float32', [512], [1, 2]),
       ]),
   ],
   ['InstanceNormalization', ({ op, x }) => op('InstanceNormalization', [x(1, 32, 96, 96), weights(32), weights(32)])],
