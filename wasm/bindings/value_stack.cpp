@@ -90,6 +90,21 @@ size_t top_rank() { return top().outline().rank(); }
 double top_dim(size_t axis) { return static_cast<double>(top().outline().dims()[axis]); }
 val top_text(size_t index) { return view(top().tensor().data<Text>()[index].view()); }
 
+/// Short texts from `first` on, each followed by a NUL, since a call for each would be slow. It stops before one that
+/// holds a NUL itself.
+val top_texts(size_t first) {
+  constexpr size_t kMostBytes = size_t{1} << 14;
+  static std::string joined;
+  joined.clear();
+  const Tensor& tensor = top().tensor();
+  for (const Text& element : std::span(tensor.data<Text>(), tensor.size()).subspan(first)) {
+    const std::string_view text = element.view();
+    if (joined.size() + text.size() >= kMostBytes || text.find('\0') != std::string_view::npos) break;
+    joined.append(text).push_back('\0');
+  }
+  return view(joined);
+}
+
 uintptr_t top_elements() {
   const Tensor& tensor = top().tensor();
   if (!is_packed(tensor.type())) return reinterpret_cast<uintptr_t>(tensor.bytes());
@@ -172,6 +187,7 @@ EMSCRIPTEN_BINDINGS(value_stack) {
   function("topRank", guarded<top_rank>);
   function("topDim", guarded<top_dim>);
   function("topText", guarded<top_text>);
+  function("topTexts", guarded<top_texts>);
   function("topElements", guarded<top_elements>);
   function("split", guarded<split>);
   function("drop", drop);

@@ -123,6 +123,7 @@ export interface Bindings {
   topRank(): number;
   topDim(axis: number): number;
   topText(index: number): Uint8Array;
+  topTexts(first: number): Uint8Array;
   topElements(): number;
   split(): number;
   drop(): void;

@@ -90,17 +90,26 @@ export function describeTop(bindings: Bindings): { type: string; dims: number[] 
     : { type: kind, dims: [] };
 }
 
+function topStrings(bindings: Bindings, count: number, allowance: Allowance): string[] {
+  allowance.spendOnItems(count);
+  const read = (text: Uint8Array) => {
+    allowance.spendOnItems(text.length, 1);
+    return readText(text);
+  };
+  const strings: string[] = [];
+  while (strings.length < count) {
+    for (const text of read(bindings.topTexts(strings.length)).split('\0').slice(0, -1)) strings.push(text);
+    if (strings.length < count) strings.push(read(bindings.topText(strings.length)));
+  }
+  return strings;
+}
+
 export function popTensor(bindings: Bindings, allowance: Allowance): Tensor {
   const type = typeNumbered(bindings.topType());
   const dims = topDims(bindings);
   let data: TensorData;
   if (type === 'string') {
-    allowance.spendOnItems(elementCount(dims));
-    data = Array.from({ length: elementCount(dims) }, (_, index) => {
-      const text = bindings.topText(index);
-      allowance.spendOnItems(text.length, 1);
-      return readText(text);
-    });
+    data = topStrings(bindings, elementCount(dims), allowance);
   } else {
     // Packing may grow the memory, so its buffer is taken afterwards.
     const address = bindings.topElements();
