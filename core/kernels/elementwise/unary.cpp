@@ -197,7 +197,7 @@ void map_in_range(const Activation& activation, float limit, const float* in, fl
   }
 }
 
-/// How many elements it did: none unless the function is one instruction, and never a lone last one.
+/// How many elements it did: none unless the function is a few instructions, and never a lone last one.
 size_t map_doubles(UnaryFunction function, const double* in, double* out, size_t count) {
   const auto apply = [&](auto instruction) {
     map(reinterpret_cast<const float*>(in), reinterpret_cast<float*>(out), count / 2, instruction);
@@ -209,6 +209,13 @@ size_t map_doubles(UnaryFunction function, const double* in, double* out, size_t
     case Neg: return apply([](v128_t x) { return wasm_f64x2_neg(x); });
     case Floor: return apply([](v128_t x) { return wasm_f64x2_floor(x); });
     case Ceil: return apply([](v128_t x) { return wasm_f64x2_ceil(x); });
+    case Round: return apply([](v128_t x) { return wasm_f64x2_nearest(x); });
+    case Reciprocal: return apply([](v128_t x) { return wasm_f64x2_div(held(wasm_f64x2_splat(1)), x); });
+    case Sign:
+      return apply([](v128_t x) {
+        const v128_t size = wasm_f64x2_abs(x), unit = wasm_v128_or(wasm_v128_xor(x, size), held(wasm_f64x2_splat(1)));
+        return wasm_v128_bitselect(unit, x, wasm_f64x2_gt(size, splat(0)));
+      });
     case Sqrt: return apply([](v128_t x) { return wasm_f64x2_sqrt(x); });
     default: return 0;
   }

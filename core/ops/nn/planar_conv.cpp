@@ -37,9 +37,9 @@ class PlanarConv final : public Op {
 bool suits_planes(const ConvOptions& options, const Dims& weights, bool is_moved) {
   const WindowOptions& window = options.window;
   if (weights.size() < 3 || !all_known(weights) || weights.contains(0) || window.transposed) return false;
-  if (!window.strides.empty() && window.strides.back() != 1) return false;
+  const bool is_strided = !window.strides.empty() && window.strides.back() != 1;
   const int64_t group_inputs = weights[1], group_outputs = weights[0] / options.groups;
-  if (options.groups > 1 && group_inputs > 1) return group_inputs <= 3 && group_outputs <= 3;
+  if (options.groups > 1 && group_inputs > 1) return !is_strided && group_inputs <= 3 && group_outputs <= 3;
   return !is_moved && weights[0] <= 3;
 }
 
