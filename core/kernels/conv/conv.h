@@ -48,6 +48,8 @@ size_t transposed_packed_size(const Filter& filter, size_t line_taps);
 /// From ONNX's [inputs, group outputs, taps].
 void pack_transposed_filter(const Filter& filter, size_t line_taps, const float* weights, float* packed);
 void convolve_transposed(const Convolution& convolution);
+/// The line of the input that outer tap `tap` carries to `line` of the result, or -1.
+int64_t source_line(const window::Window& window, size_t line, size_t tap);
 
 // The algorithms that `convolve` picks from, beside its own.
 void convolve_depthwise(const Convolution& convolution);

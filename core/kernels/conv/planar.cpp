@@ -1,8 +1,11 @@
 #include "kernels/conv/planar.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/algorithm.h"
+#include "base/parallel.h"
+#include "base/scratch.h"
 #include "kernels/simd/vector_math.h"
 
 namespace onnxlens::kernels::conv {
@@ -60,6 +63,28 @@ template <size_t kVectors, bool kIsStrided = false>
   }
 }
 
+void filter_line(const Planes& planes, std::span<const window::Tap> taps, size_t pixels, float* output) {
+  const auto filter = pixels < 8          ? filter_pixels
+                      : planes.stride > 1 ? filter_run<2, true>
+                      : pixels >= 32      ? filter_run<8>
+                                          : filter_run<2>;
+  filter(planes, taps, pixels, output);
+}
+
+/// Adds to one line of a transposed convolution's result. Each tap along the line filters the input lines that `taps`
+/// name, and its sums land a stride apart.
+[[gnu::noinline]] void spread_line(Planes planes, std::span<const window::Tap> taps, const window::WindowAxis& axis,
+                                   float* sums, float* line) {
+  for (int32_t tap = 0; tap < axis.kernel; ++tap, ++planes.weights) {
+    const window::TapRange inside = window::outputs_inside(axis, tap);
+    filter_line(planes, taps, axis.output, sums);
+    const size_t stride = axis.stride;
+    size_t x = axis.position(inside.begin, tap);
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (const float sum : std::span(sums + inside.begin, inside.size())) line[std::exchange(x, x + stride)] += sum;
+  }
+}
+
 }  // namespace
 
 void convolve_planes(const Filter& filter, const window::Window& window, size_t batch, const float* input,
@@ -71,10 +96,6 @@ void convolve_planes(const Filter& filter, const window::Window& window, size_t 
     const float* const first_plane = input + image * filter.input_channels() * input_pixels;
     float* const first_result = output + image * filter.output_channels() * output_pixels;
     window::for_each_run(window, 1, 1, [&](const window::PixelRun& run) {
-      const auto filter_some = run.pixels < 8     ? filter_pixels
-                               : stride > 1       ? filter_run<2, true>
-                               : run.pixels >= 32 ? filter_run<8>
-                                                  : filter_run<2>;
       for (size_t group = 0, channel = 0; group < filter.groups; ++group) {
         for (size_t member = 0; member < filter.group_outputs; ++member, ++channel) {
           const Planes planes{first_plane + group * filter.group_inputs * input_pixels,
@@ -84,11 +105,48 @@ void convolve_planes(const Filter& filter, const window::Window& window, size_t 
                               filter.taps,
                               bias != nullptr ? bias[channel] : 0,
                               stride};
-          filter_some(planes, run.taps, run.pixels, first_result + channel * output_pixels + run.output);
+          filter_line(planes, run.taps, run.pixels, first_result + channel * output_pixels + run.output);
         }
       }
     });
   }
+}
+
+void convolve_planes_transposed(const Filter& filter, const window::Window& window, size_t batch, const float* input,
+                                const float* weights, const float* bias, float* output) {
+  note_algorithm("planes");
+  const window::WindowAxis& axis = window.axes.back();
+  const size_t pixels = window.output_pixels(), lines = window.input_pixels() / axis.input,
+               outer_taps = filter.taps / axis.kernel;
+  const size_t line_work = static_cast<size_t>(axis.output) * filter.group_inputs;
+  Scratch scratch;
+  auto* const all_taps = scratch.take<window::Tap>(checked_mul(outer_taps, thread_count()));
+  auto* const all_sums = scratch.take<float>(checked_mul(axis.output, thread_count()));
+  parallel_ranges(
+      batch * filter.output_channels() * lines, ceil_div(size_t{1} << 14, line_work + 1),
+      [&](size_t begin, size_t end, size_t thread) {
+        window::Tap* const taps = all_taps + thread * outer_taps;
+        for (size_t line = begin; line < end; ++line) {
+          size_t count = 0;
+          for (size_t tap = 0; tap < outer_taps; ++tap) {
+            const int64_t source = source_line(window, line % lines, tap);
+            if (source >= 0)
+              taps[count++] = {static_cast<uint32_t>(source * axis.output), static_cast<uint32_t>(tap * axis.kernel)};
+          }
+          // The groups of all images are counted through.
+          const size_t plane = line / lines, group = plane / filter.group_outputs,
+                       depth = filter.group_outputs * filter.taps;
+          const float* const first_weight = weights + group % filter.groups * filter.group_inputs * depth +
+                                            plane % filter.group_outputs * filter.taps;
+          float* const result = output + line * axis.input;
+          const float start = bias != nullptr ? bias[plane % filter.output_channels()] : 0;
+#pragma clang loop unroll(disable) interleave(disable)
+          for (float& sum : std::span(result, axis.input)) sum = start;
+          spread_line(
+              {input + group * filter.group_inputs * pixels, first_weight, filter.group_inputs, pixels, depth, 0, 1},
+              {taps, count}, axis, all_sums + thread * axis.output, result);
+        }
+      });
 }
 
 }  // namespace onnxlens::kernels::conv

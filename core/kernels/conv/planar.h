@@ -9,4 +9,8 @@ namespace onnxlens::kernels::conv {
 void convolve_planes(const Filter& filter, const window::Window& window, size_t batch, const float* input,
                      const float* weights, const float* bias, float* output);
 
+/// The same for a transposed convolution.
+void convolve_planes_transposed(const Filter& filter, const window::Window& window, size_t batch, const float* input,
+                                const float* weights, const float* bias, float* output);
+
 }  // namespace onnxlens::kernels::conv

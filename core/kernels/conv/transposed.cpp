@@ -31,23 +31,6 @@ constexpr int32_t kPixels = 64;
   for (size_t i = 0; i < count; ++i) sums[i] += a[i] * b[i];
 }
 
-/// The line of the input that outer tap `tap` carries to `line` of the result, or -1.
-int64_t source_line(const window::Window& window, size_t line, size_t tap) {
-  int64_t source = 0;
-  int64_t step = 1;
-  for (size_t i = window.axes.size() - 1; i-- > 0;) {
-    const window::WindowAxis& axis = window.axes[i];
-    const int64_t distance =
-        static_cast<int64_t>(line % axis.input) - axis.position(0, static_cast<int32_t>(tap % axis.kernel));
-    if (distance < 0 || distance % axis.stride != 0 || distance / axis.stride >= axis.output) return -1;
-    source += distance / axis.stride * step;
-    step *= axis.output;
-    line /= axis.input;
-    tap /= axis.kernel;
-  }
-  return source + static_cast<int64_t>(line) * step;
-}
-
 /// Positions [begin, end) of a line of the result.
 struct Segment {
   float* line;
@@ -105,6 +88,22 @@ struct Segment {
 }
 
 }  // namespace
+
+int64_t source_line(const window::Window& window, size_t line, size_t tap) {
+  int64_t source = 0;
+  int64_t step = 1;
+  for (size_t i = window.axes.size() - 1; i-- > 0;) {
+    const window::WindowAxis& axis = window.axes[i];
+    const int64_t distance =
+        static_cast<int64_t>(line % axis.input) - axis.position(0, static_cast<int32_t>(tap % axis.kernel));
+    if (distance < 0 || distance % axis.stride != 0 || distance / axis.stride >= axis.output) return -1;
+    source += distance / axis.stride * step;
+    step *= axis.output;
+    line /= axis.input;
+    tap /= axis.kernel;
+  }
+  return source + static_cast<int64_t>(line) * step;
+}
 
 size_t transposed_packed_size(const Filter& filter, size_t line_taps) {
   if (filter.is_depthwise()) return packed_size(filter);

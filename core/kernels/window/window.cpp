@@ -1,6 +1,7 @@
 #include "kernels/window/window.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/parallel.h"
 #include "base/scratch.h"
@@ -52,6 +53,13 @@ TapRange taps_between(const WindowAxis& axis, int32_t out, int32_t low, int32_t 
     return static_cast<int32_t>(std::min<int64_t>(taps, axis.kernel));
   };
   return {first_from(low), first_from(high)};
+}
+
+TapRange outputs_inside(WindowAxis axis, int32_t tap) {
+  // A position depends on taps and outputs in the same way.
+  std::swap(axis.kernel, axis.output);
+  std::swap(axis.stride, axis.dilation);
+  return taps_inside(axis, tap);
 }
 
 size_t Window::product(int32_t WindowAxis::* field) const {

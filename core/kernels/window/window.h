@@ -32,6 +32,9 @@ struct TapRange {
 /// The taps of output `out` that read a position in [low, high).
 TapRange taps_between(const WindowAxis& axis, int32_t out, int32_t low, int32_t high);
 
+/// The outputs whose tap `tap` reads the input, not its padding.
+TapRange outputs_inside(WindowAxis axis, int32_t tap);
+
 /// One or more axes, outermost first. A line is the pixels along the last.
 struct Window {
   size_t input_pixels() const { return product(&WindowAxis::input); }

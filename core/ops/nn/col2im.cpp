@@ -1,7 +1,6 @@
 #include "ops/nn/col2im.h"
 
 #include <cstring>
-#include <utility>
 
 #include "base/scratch.h"
 #include "ir/convert.h"
@@ -62,16 +61,13 @@ class Col2Im final : public Op {
     for (int64_t index = 0; index < taps && tap_stride > 0; ++index, kernels::movement::next_position(tap, block)) {
       int64_t from = index * tap_stride, to = 0;
       for (size_t i = 0; i < block.size(); ++i) {
-        // With the roles of taps and outputs swapped, this gives the windows in which the tap is inside the image.
-        kernels::window::WindowAxis axis = window.axes[i];
-        std::swap(axis.kernel, axis.output);
-        std::swap(axis.stride, axis.dilation);
-        const kernels::window::TapRange inside = taps_between(axis, static_cast<int32_t>(tap[i]), 0, axis.input);
+        const kernels::window::WindowAxis& axis = window.axes[i];
+        const kernels::window::TapRange inside = outputs_inside(axis, static_cast<int32_t>(tap[i]));
         windows[i + 1] = inside.end - inside.begin;
         if (inside.size() == 0) break;
-        to_strides[i + 1] = pixel_strides[i + 1] * axis.dilation;
+        to_strides[i + 1] = pixel_strides[i + 1] * axis.stride;
         from += inside.begin * from_strides[i + 1];
-        to += axis.position(static_cast<int32_t>(tap[i]), inside.begin) * pixel_strides[i + 1];
+        to += axis.position(inside.begin, static_cast<int32_t>(tap[i])) * pixel_strides[i + 1];
       }
       kernels::reduce::add_strided(sums.type(), columns.bytes() + from * size, from_strides, sums.bytes() + to * size,
                                    to_strides, windows);

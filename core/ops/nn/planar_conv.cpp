@@ -1,5 +1,6 @@
 #include "ops/nn/planar_conv.h"
 
+#include "base/checked.h"
 #include "base/scratch.h"
 #include "kernels/conv/planar.h"
 #include "ops/shape/transpose.h"
@@ -10,7 +11,9 @@ namespace {
 class PlanarConv final : public Op {
  public:
   explicit PlanarConv(ConvOptions options)
-      : Op("Conv"), general_(channels_first(conv_op(options))), options_(std::move(options)) {}
+      : Op(options.window.transposed ? "ConvTranspose" : "Conv"),
+        general_(channels_first(conv_op(options))),
+        options_(std::move(options)) {}
 
   void infer(Inference& c) const override { general_->infer(c); }
 
@@ -19,10 +22,12 @@ class PlanarConv final : public Op {
     spend_on_conv(options_, data, weights.dims(), c.output());
     Scratch scratch;
     const Dims channels_last = data.dims().permuted(channels_last_order(data.rank()));
-    kernels::conv::convolve_planes(filter_of(options_, weights.dims()),
-                                   options_.window.resolve(channels_last, weights.dims().slice(2), scratch),
-                                   static_cast<size_t>(data.dims()[0]), data.data<float>(), weights.data<float>(),
-                                   c.has(2) ? c.input(2).data<float>() : nullptr, c.output().data<float>());
+    const auto convolve =
+        options_.window.transposed ? kernels::conv::convolve_planes_transposed : kernels::conv::convolve_planes;
+    convolve(filter_of(options_, weights.dims()),
+             options_.window.resolve(channels_last, weights.dims().slice(2), scratch),
+             static_cast<size_t>(data.dims()[0]), data.data<float>(), weights.data<float>(),
+             c.has(2) ? c.input(2).data<float>() : nullptr, c.output().data<float>());
   }
 
   void describe(Attributes& attributes) const override { general_->describe(attributes); }
@@ -36,7 +41,11 @@ class PlanarConv final : public Op {
 
 bool suits_planes(const ConvOptions& options, const Dims& weights, bool is_moved) {
   const WindowOptions& window = options.window;
-  if (weights.size() < 3 || !all_known(weights) || weights.contains(0) || window.transposed) return false;
+  if (weights.size() < 3 || !all_known(weights) || weights.contains(0)) return false;
+  if (window.transposed) {
+    // Otherwise the taps along a line, times the outputs, fill a panel of the matrix kernel.
+    return !is_moved && options.groups <= 3 / weights[1] && weights.back() < ceil_div<int64_t>(8, weights[1]);
+  }
   const bool is_strided = !window.strides.empty() && window.strides.back() != 1;
   const int64_t group_inputs = weights[1], group_outputs = weights[0] / options.groups;
   if (options.groups > 1 && group_inputs > 1) return !is_strided && group_inputs <= 3 && group_outputs <= 3;

@@ -154,6 +154,36 @@ TEST_CASE("convolution of planes equals a plain one") {
   }
 }
 
+TEST_CASE("transposed convolution of planes equals a plain one") {
+  std::vector<std::vector<WindowAxis>> windows(std::begin(kWindows), std::end(kWindows));
+  windows.push_back({axis(6, 4, 2, 1, 1), axis(101, 3, 3, 2, 1)});
+  for (const auto& axes : windows) {
+    for (const Filter shape : {Filter{1, 1, 1}, {1, 5, 3}, {3, 2, 1}}) {
+      const Window window{axes};
+      Filter filter = shape;
+      filter.taps = window.taps();
+      const size_t in_pixels = window.output_pixels(), out_pixels = window.input_pixels();
+      const size_t inputs = filter.input_channels(), outputs = filter.output_channels();
+      const auto input = random_floats(2 * inputs * in_pixels, 4);
+      const auto weights = random_floats(inputs * filter.group_outputs * filter.taps, 5);
+      const auto bias = random_floats(outputs, 6);
+      std::vector<double> expected(2 * outputs * out_pixels);
+      for (size_t i = 0; i < expected.size(); ++i) expected[i] = bias[i / out_pixels % outputs];
+      each_tap(window, 2, [&](size_t in, size_t tap, size_t out) {
+        for (size_t pair = 0, image = in / in_pixels; pair < inputs * filter.group_outputs; ++pair) {
+          const size_t c = pair / filter.group_outputs;
+          const size_t n = c / filter.group_inputs * filter.group_outputs + pair % filter.group_outputs;
+          expected[(image * outputs + n) * out_pixels + out % out_pixels] +=
+              input[(image * inputs + c) * in_pixels + in % in_pixels] * weights[pair * filter.taps + tap];
+        }
+      });
+      std::vector<float> output(expected.size(), NAN);
+      convolve_planes_transposed(filter, window, 2, input.data(), weights.data(), bias.data(), output.data());
+      CHECK(largest_difference(output, expected) < 2e-5);
+    }
+  }
+}
+
 TEST_CASE("depthwise convolution along lines equals a plain one") {
   uint32_t round = 0;
   for (const auto& [kernel, stride] : {std::pair{3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}}) {
