@@ -53,6 +53,17 @@ await againstPeer('MaxPool', [
   row('many small planes', [floats(2, 9, 7, 7)], { kernel_shape: [3, 3], strides: [2, 2], ceil_mode: 1 }),
 ]);
 
+await againstPeer('ConvTranspose', [
+  row('to one channel', [floats(2, 5, 3, 37), floats(5, 1, 2, 3), floats(1)], {
+    strides: [2, 2],
+    pads: [0, 1, 1, 0],
+    output_padding: [1, 1],
+  }),
+]);
+await againstPeer('MatMul', [
+  row('int32 in float64', [scattered('int32', [9, 5], -99, 99), scattered('int32', [5, 11], -99, 99)]),
+]);
+
 const signedBytes = scattered('int8', [5, 37], -128, 128);
 await againstPeer('ReduceMin', [row('rows of int8', [signedBytes, i64([1])])]);
 await againstPeer('ReduceMax', [row('columns of int8', [signedBytes, i64([0])])]);

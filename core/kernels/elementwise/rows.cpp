@@ -105,9 +105,11 @@ bool raise_simply(ElementType compute, const Row& base, const Row& exponent, std
   const auto* x = reinterpret_cast<const float*>(base.data);
   auto* y = reinterpret_cast<float*>(out);
   if (power == 3) {
+#pragma clang loop unroll(disable) interleave(disable)
     for (size_t i = 0; i < count; ++i) y[i] = x[i] * x[i] * x[i];
   } else if (power == 0.5) {
     // Unlike the square root, this power is positive for -0 and for minus infinity.
+#pragma clang loop unroll(disable) interleave(disable)
     for (size_t i = 0; i < count; ++i) y[i] = std::sqrt(x[i] == -INFINITY ? INFINITY : x[i] + 0.0F);
   } else if (power == -1) {
     unary({UnaryFunction::Reciprocal}, x, y, count);

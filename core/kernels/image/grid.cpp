@@ -1,8 +1,5 @@
 #include "kernels/image/grid.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "base/checked.h"
 #include "base/parallel.h"
 #include "kernels/simd/vector_math.h"
@@ -12,32 +9,44 @@ namespace {
 
 constexpr size_t kGrain = size_t{1} << 12;
 
-/// The position of a point on one axis, rounded and reflected as asked. Float64 settles which pixel is the nearest.
-[[gnu::noinline]] float folded(const GridSampling& sampling, float point, float last) {
-  const double low = sampling.align_corners ? 0 : -0.5, span = last - 2 * low;
-  double position = std::clamp(low + (point + 1.0) / 2 * span, -0x1p40, 0x1p40);
-  if (sampling.takes_nearest) position = std::nearbyint(static_cast<float>(position));
-  if (sampling.outside == Outside::Reflection && span > 0)
-    position = low + std::abs(position - low - 2 * span * std::nearbyint((position - low) / (2 * span)));
-  return static_cast<float>(position);
+/// The position of a point, rounded and reflected as asked. Float64 settles which pixel is the nearest. `point`, `last`
+/// and the result have x and y in their first lanes.
+v128_t folded(const GridSampling& sampling, v128_t point, v128_t last) {
+  const auto both = [](double value) { return held(wasm_f64x2_splat(value)); };
+  const v128_t margin = wasm_f64x2_splat(sampling.align_corners ? 0 : 0.5);
+  const v128_t span = wasm_f64x2_add(wasm_f64x2_promote_low_f32x4(last), wasm_f64x2_add(margin, margin));
+  const v128_t near = wasm_f64x2_promote_low_f32x4(clamp(point, splat(-0x1p30F), splat(0x1p30F)));
+  v128_t position =
+      wasm_f64x2_sub(wasm_f64x2_mul(wasm_f64x2_mul(wasm_f64x2_add(near, both(1)), both(0.5)), span), margin);
+  if (sampling.takes_nearest)
+    position = wasm_f64x2_promote_low_f32x4(wasm_f32x4_nearest(wasm_f32x4_demote_f64x2_zero(position)));
+  if (sampling.outside == Outside::Reflection) {
+    // A lone pixel spans nothing, and any period will do for it.
+    const v128_t period = wasm_f64x2_pmax(wasm_f64x2_add(span, span), both(1)),
+                 inside = wasm_f64x2_add(position, margin);
+    const v128_t periods = wasm_f64x2_mul(wasm_f64x2_nearest(wasm_f64x2_div(inside, period)), period);
+    position = wasm_f64x2_sub(wasm_f64x2_abs(wasm_f64x2_sub(inside, periods)), margin);
+  }
+  return wasm_f32x4_demote_f64x2_zero(position);
 }
 
 /// The four pixels around a point. One that is outside, or has no weight, is not used.
 struct Corners {
   Corners(const GridSampling& sampling, const float* point) {
-    // At first the lanes are left, right, above and below.
     const auto right = static_cast<float>(sampling.width - 1), bottom = static_cast<float>(sampling.height - 1);
-    const v128_t last = wasm_f32x4_make(right, right, bottom, bottom), one = splat(1), half = splat(0.5F);
-    v128_t position;
+    const v128_t one = splat(1), half = splat(0.5F);
+    v128_t last = wasm_f32x4_make(right, bottom, 0, 0), position = wasm_v128_load64_zero(point);
     if (sampling.takes_nearest || sampling.outside == Outside::Reflection) {
-      const float x = folded(sampling, point[0], right), y = folded(sampling, point[1], bottom);
-      position = wasm_f32x4_make(x, x, y, y);
+      position = folded(sampling, position, last);
     } else {
-      const v128_t both = wasm_v128_load64_zero(point);
-      position = wasm_f32x4_mul(wasm_f32x4_add(wasm_i32x4_shuffle(both, both, 0, 0, 1, 1), one), half);
+      position = wasm_f32x4_mul(wasm_f32x4_add(position, one), half);
       position = sampling.align_corners ? wasm_f32x4_mul(position, last)
                                         : wasm_f32x4_sub(wasm_f32x4_mul(position, wasm_f32x4_add(last, one)), half);
     }
+
+    // Here the lanes are left, right, above and below.
+    position = wasm_i32x4_shuffle(position, position, 0, 0, 1, 1);
+    last = wasm_i32x4_shuffle(last, last, 0, 0, 1, 1);
     const v128_t margin = splat(sampling.outside == Outside::Zero ? 1 : 0);
     const v128_t near = clamp(position, wasm_f32x4_sub(splat(0), margin), wasm_f32x4_add(last, margin));
     const v128_t before = wasm_f32x4_floor(near), fraction = wasm_f32x4_sub(near, before);
@@ -68,7 +77,8 @@ struct Corners {
     const Corners corners(sampling, points);
     for (size_t channel = 0; channel < channels; channel += 4) {
       v128_t sum = splat(0);
-      for (size_t i = 0; i < 4; ++i) {
+#pragma clang loop unroll(disable)
+      for (size_t i = 0; i < (sampling.takes_nearest ? 1 : 4); ++i) {
         // Lanes past the pixel's channels are dropped, so only the image's end needs care.
         const size_t at = corners.offsets[i] + channel;
         const v128_t term =

@@ -23,13 +23,6 @@ std::span<const WeightedRow> terms_of(const Blends& blends, size_t row) {
 
 template <class T>
 void blend_plainly(const T* in, T* out, size_t width, std::span<const WeightedRow> terms, bool takes_largest) {
-  if (std::is_same_v<T, double> && terms.size() == 2 && !takes_largest) {
-    const T *a = in + terms[0].index * width, *b = in + terms[1].index * width;
-    const double a_weight = terms[0].weight, b_weight = terms[1].weight;
-#pragma clang loop vectorize(disable) unroll(disable)
-    for (size_t i = 0; i < width; ++i) out[i] = static_cast<T>(a_weight * a[i] + b_weight * b[i]);
-    return;
-  }
 #pragma clang loop vectorize(disable) unroll(disable)
   for (size_t i = 0; i < width; ++i) {
     T result = takes_largest && !terms.empty() ? -INFINITY : 0;

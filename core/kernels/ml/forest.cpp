@@ -81,6 +81,7 @@ void predict(const Forest& forest, const double* x, size_t rows, size_t stride, 
     double* to = columns;
     *to = 0;
     for (size_t row = first; row < first + count; ++row) {
+#pragma clang loop unroll(disable) vectorize(disable)
       for (size_t feature = 0; feature < forest.features; ++feature) {
         *to++ = x[row * stride + feature];
         *to++ = -x[row * stride + feature];
@@ -88,6 +89,7 @@ void predict(const Forest& forest, const double* x, size_t rows, size_t stride, 
     }
     predict_block(forest, columns, count, scores + first * forest.targets);
   });
+#pragma clang loop unroll(disable) vectorize(disable)
   for (size_t i = 0; !sums && i < rows * forest.targets; ++i) {
     if (std::isnan(scores[i])) scores[i] = 0;
   }

@@ -53,7 +53,7 @@ void copy_row(const std::byte* from, ptrdiff_t from_step, std::byte* to, ptrdiff
 }
 
 /// Copies in blocks when `from` is dense along another axis than `to`. Returns false otherwise.
-bool copy_transposed(const StridedLoop& loop, const std::byte* from, std::byte* to, size_t size) {
+[[gnu::noinline]] bool copy_transposed(const StridedLoop& loop, const std::byte* from, std::byte* to, size_t size) {
   const size_t last = loop.dims().size() - 1;
   const size_t axis = std::ranges::find(loop.strides(0), 1) - loop.strides(0).begin();
   if (axis >= last || loop.step(0) <= 1 || loop.step(1) != 1 || loop.strides(1)[axis] <= 0) return false;

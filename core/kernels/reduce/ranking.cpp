@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <numeric>
+#include <utility>
 
 #include "base/parallel.h"
 #include "base/scratch.h"
@@ -31,7 +31,7 @@ struct Ranked {
 };
 
 /// Puts `entry` in place of the top of a heap that has its largest on top.
-void replace_top(Ranked* heap, size_t size, size_t top, Ranked entry) {
+[[gnu::noinline]] void replace_top(Ranked* heap, size_t size, size_t top, Ranked entry) {
   for (size_t child = 2 * top + 1; child < size; top = child, child = 2 * top + 1) {
     child += static_cast<size_t>(child + 1 < size && heap[child] < heap[child + 1]);
     if (!(entry < heap[child])) break;
@@ -59,7 +59,7 @@ bool may_beat(ElementType type, const std::byte* chunk, const std::byte* worst, 
   const auto any_beyond = [&](size_t size, v128_t bar, v128_t reversing, auto is_at_most) {
     const v128_t flip = largest ? splat(0) : reversing;
     v128_t all_lose = wasm_i32x4_splat(-1);
-#pragma clang loop unroll_count(2)
+#pragma clang loop unroll_count(4)
     for (size_t at = 0; at < kRankingChunk * size; at += sizeof(v128_t))
       all_lose = wasm_v128_and(all_lose,
                                is_at_most(wasm_v128_xor(wasm_v128_load(chunk + at), flip), wasm_v128_xor(bar, flip)));
@@ -134,7 +134,9 @@ const Ranked* sort_line(ElementType type, const std::byte* line, const AxisView&
     std::array<uint32_t, 256> starts = {};
 #pragma clang loop unroll(disable)
     for (const Ranked& entry : lines[from]) ++starts[entry.key >> shift & 0xff];
-    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+    uint32_t total = 0;
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (uint32_t& start : starts) start = std::exchange(total, total + start);
 #pragma clang loop unroll(disable)
     for (const Ranked& entry : lines[from]) lines[1 - from][starts[entry.key >> shift & 0xff]++] = entry;
     from = 1 - from;
@@ -177,7 +179,7 @@ struct BoxLanes {
 
 }  // namespace
 
-void order_keys(ElementType type, const void* in, size_t stride, size_t count, uint64_t* keys) {
+[[gnu::noinline]] void order_keys(ElementType type, const void* in, size_t stride, size_t count, uint64_t* keys) {
 #pragma clang loop vectorize(disable) unroll(disable)
   for (size_t i = 0; i < count; ++i) {
     switch (type) {

@@ -74,11 +74,12 @@ void reduce_columns(const float* in, float* out, size_t rows, size_t columns, si
         wasm_v128_store(out + column + 4 * i, kCombine(lanes[i], wasm_v128_load(out + column + 4 * i)));
     }
     for (; column < columns; column += 4) {
-      const size_t width = columns - column;
+      // Lanes past the last column are dropped, so only the end of the last row needs care.
+      const size_t width = columns - column, end = (rows - first - 1) * stride + columns;
       v128_t lanes = splat(kNeutral<kFunction>);
 #pragma clang loop unroll(disable)
-      for (size_t row = 0; row < height; ++row)
-        lanes = kCombine(lanes, load_partial(in + row * stride + column, width));
+      for (size_t row = 0, at = column; row < height; ++row, at += stride)
+        lanes = kCombine(lanes, load_partial(in + at, end - at));
       store_partial(out + column, kCombine(lanes, load_partial(out + column, width)), width);
     }
   }

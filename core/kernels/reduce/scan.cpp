@@ -60,18 +60,20 @@ void accumulate_lines(ReduceFunction function, ElementType type, const T* from, 
     to[i] = exclusive ? static_cast<T>(function == ReduceFunction::Prod) : from[i];
   const T* terms = exclusive ? from : from + step;
   if (view.inner >= kShortestRow) {
+#pragma clang loop unroll(disable) vectorize(disable)
     for (size_t row = 1; row < view.length; ++row, terms += step, to += step)
       combine_rows(function, type, to, terms, to + step, view.inner);
     return;
   }
+#pragma clang loop unroll(disable) vectorize(disable)
   for (size_t i = 0; i < view.inner; ++i) {
     T total = to[i];
 #pragma clang loop unroll(disable) vectorize(disable)
-    for (ptrdiff_t row = 1; row < static_cast<ptrdiff_t>(view.length); ++row) {
-      const T term = (terms + i)[(row - 1) * step];
+    for (ptrdiff_t at = 0, end = static_cast<ptrdiff_t>(view.length - 1) * step; at != end; at += step) {
+      const T term = (terms + i)[at];
       total = function == ReduceFunction::Prod ? combined(ReduceFunction::Prod, total, term)
                                                : combined(ReduceFunction::Sum, total, term);
-      (to + i)[row * step] = total;
+      (to + i)[at + step] = total;
     }
   }
 }
@@ -95,6 +97,7 @@ void find_along(ElementType type, const void* in, const void* wanted, int64_t* o
 void accumulate(ReduceFunction function, ElementType type, const void* in, void* out, const AxisView& view,
                 bool exclusive, bool reverse) {
   const auto step = static_cast<ptrdiff_t>(view.inner) * (reverse ? -1 : 1);
+#pragma clang loop unroll(disable) vectorize(disable)
   for (size_t outer = 0; outer < view.outer; ++outer) {
     const size_t start = (outer * view.length + (reverse ? view.length - 1 : 0)) * view.inner;
     with_type(type, [&]<class T>(T) {

@@ -140,6 +140,7 @@ void Fft::by_radices(Complex* values, Complex* work) const {
 /// Transforms the even samples as real parts and the odd ones as imaginary parts, then separates them by symmetry.
 void Fft::by_halving(Complex* values, Complex* work) const {
   const size_t half = length_ / 2;
+#pragma clang loop unroll(disable) vectorize(disable)
   for (size_t i = 0; i < half; ++i) work[i] = Complex{values[2 * i][0], values[2 * i + 1][0]};
   inner_->transform(work, work + half);
   for (size_t k = 0; k < half; ++k) {
@@ -155,10 +156,13 @@ void Fft::by_halving(Complex* values, Complex* work) const {
 void Fft::by_chirp(Complex* values, Complex* work) const {
   const auto* chirp = turns_.data<Complex>();
   const size_t padded = inner_->length_;
+#pragma clang loop unroll(disable) vectorize(disable)
   for (size_t i = 0; i < padded; ++i) work[i] = i < length_ ? times(values[i], chirp[i]) : Complex{};
   inner_->transform(work, work + padded);
+#pragma clang loop unroll(disable) vectorize(disable)
   for (size_t i = 0; i < padded; ++i) work[i] = conjugate(times(work[i], filter_.data<Complex>()[i]));
   inner_->transform(work, work + padded);
+#pragma clang loop unroll(disable) vectorize(disable)
   for (size_t i = 0; i < length_; ++i) values[i] = times(conjugate(work[i]), chirp[i]);
 }
 

@@ -225,7 +225,8 @@ void MatMul::multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product)
   const Tensor upright = options.transpose_a && a.rank() > 1 ? transposed(a, last_two_swapped(a.rank())) : a;
   if (is_float(a.type()))
     return multiply_stacks(upright.data<double>(), left, b.data<double>(), right, product.data<double>());
-  if (sums_fit_doubles(a, b, left.depth)) {
+  // Checking and converting an operand pays only if each element is used several times.
+  if (std::min(left.other, right.other) >= 8 && sums_fit_doubles(a, b, left.depth)) {
     Tensor sums(ElementType::Float64, product.dims());
     multiply_stacks(converted(upright, sums.type()).data<double>(), left, converted(b, sums.type()).data<double>(),
                     right, sums.data<double>());

@@ -39,8 +39,13 @@ void along_axis(const Tensor& input, int64_t axis, Tensor& output,
 void softmax_of_doubles(const double* in, double* out, size_t length, bool log) {
   const double max = *std::max_element(in, in + length);
   double sum = 0;
-  for (size_t i = 0; i < length; ++i) sum += std::exp(in[i] - max);
-  for (size_t i = 0; i < length; ++i) out[i] = log ? in[i] - max - std::log(sum) : std::exp(in[i] - max) / sum;
+  for (size_t i = 0; i < length; ++i) {
+    const double distance = in[i] - max, power = std::exp(distance);
+    sum += power;
+    out[i] = log ? distance : power;
+  }
+  const double log_sum = std::log(sum);
+  for (size_t i = 0; i < length; ++i) out[i] = log ? out[i] - log_sum : out[i] / sum;
 }
 
 class Hardmax final : public Op {
