@@ -56,6 +56,7 @@ const convolutions = {
 const transposedConvolutions = {
   '2×2, 64 to 32': [[1, 64, 40, 40], [64, 32, 2, 2], { strides: [2, 2] }],
   '2×2, 24 to 1': [[1, 24, 160, 160], [24, 1, 2, 2], { strides: [2, 2] }],
+  '4×4, one channel': [[1, 1, 128, 128], [1, 1, 4, 4], { strides: [2, 2] }],
   '4×4, 32 to 3': [[1, 32, 64, 64], [32, 3, 4, 4], { strides: [2, 2], pads: same(2) }],
   'one axis, 64 to 1': [[1, 64, 4000], [64, 1, 16], { strides: [8] }],
 };
@@ -142,6 +143,7 @@ export const layers = [
     ({ op, fed }) =>
       op('Gemm', [fed('float64', [rows, 256]), filled('float64', [256, 256]), filled('float64', [256])], { transB: 1 }),
   ]),
+  ['MatMul of an int32 vector', ({ op, fed }) => op('MatMul', [fed('int32', [1, 300]), fed('int32', [300, 300])])],
   ['Gemm with transA', ({ op, x }) => op('Gemm', [x(256, 128), x(256, 128)], { transA: 1 })],
   ['MatMulInteger', ({ op, fed }) => op('MatMulInteger', [fed('uint8', [128, 384]), filled('int8', [384, 384])])],
   ['ConvInteger', ({ op, fed }) => op('ConvInteger', [fed('uint8', [1, 32, 56, 56]), filled('uint8', [32, 32, 3, 3])])],
@@ -192,6 +194,7 @@ export const layers = [
       ({ op, x }) => op('Softmax', [x(...dims)], { axis }),
     ],
   ),
+  ['Softmax of float64', ({ op, fed }) => op('Softmax', [fed('float64', [500, 200])])],
   ['LogSoftmax', ({ op, x }) => op('LogSoftmax', [x(200, 1000)])],
   recurrent('LSTM', 4, [100, 1, 128]),
   recurrent('LSTM', 4, [50, 8, 64], 'bidirectional'),
