@@ -66,10 +66,15 @@ bool may_beat(ElementType type, const std::byte* chunk, const std::byte* worst, 
     return !wasm_i32x4_all_true(all_lose);
   };
   switch (type) {
-    case ElementType::Float32: return any_beyond(4, wasm_v128_load32_splat(worst), splat(-0.0F), wasm_f32x4_le);
+    case ElementType::Float32:
+      return any_beyond(4, wasm_v128_load32_splat(worst), splat(-0.0F),
+                        [](v128_t a, v128_t b) { return wasm_f32x4_le(a, b); });
     case ElementType::Float64:
-      return any_beyond(8, wasm_v128_load64_splat(worst), wasm_f64x2_splat(-0.0), wasm_f64x2_le);
-    case ElementType::Int64: return any_beyond(8, wasm_v128_load64_splat(worst), wasm_i32x4_splat(-1), wasm_i64x2_le);
+      return any_beyond(8, wasm_v128_load64_splat(worst), wasm_f64x2_splat(-0.0),
+                        [](v128_t a, v128_t b) { return wasm_f64x2_le(a, b); });
+    case ElementType::Int64:
+      return any_beyond(8, wasm_v128_load64_splat(worst), wasm_i32x4_splat(-1),
+                        [](v128_t a, v128_t b) { return wasm_i64x2_le(a, b); });
     default: return true;
   }
 }
