@@ -146,12 +146,17 @@ void convolve_transposed(const Convolution& convolution) {
   gemm::Epilogue epilogue = convolution.epilogue;
   epilogue.bias = gemm::repeat_rows(epilogue.bias, 1, outputs, together, scratch);
 
+  // A long line is zeroed, summed and finished a segment at a time, in the cache. The input pixels that reach one fill
+  // four products, unless the kernel is so long that most of them would be multiplied twice.
   const size_t width = axis.input;
+  const int64_t reach = int64_t{axis.kernel - 1} * axis.dilation;
+  const auto longest = static_cast<size_t>(
+      std::min<int64_t>(std::max(int64_t{4} * kPixels * axis.stride - reach, 8 * reach), axis.input));
   parallel_ranges(
       convolution.batch * convolution.window.input_pixels(), 64, [&](size_t pixel, size_t end, size_t thread) {
         while (pixel < end) {
           const size_t line = pixel / width;
-          const size_t stop = std::min(end, (line + 1) * width);
+          const size_t stop = std::min({end, (line + 1) * width, pixel + longest});
           const Segment segment{convolution.output + line * width * outputs, static_cast<int32_t>(pixel - line * width),
                                 static_cast<int32_t>(stop - line * width)};
           float* const first = convolution.output + pixel * outputs;

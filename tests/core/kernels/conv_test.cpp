@@ -98,6 +98,33 @@ double error_of(void (*run)(const Convolution&), Filter filter, const Window& wi
   return largest_difference(output, expected);
 }
 
+double error_of_planes(Filter filter, const Window& window, bool is_transposed) {
+  filter.taps = window.taps();
+  size_t in_pixels = window.input_pixels(), out_pixels = window.output_pixels();
+  if (is_transposed) std::swap(in_pixels, out_pixels);
+  const size_t inputs = filter.input_channels(), outputs = filter.output_channels();
+  const auto input = random_floats(2 * inputs * in_pixels, 1);
+  const auto weights = random_floats(outputs * filter.group_inputs * filter.taps, 2);
+  const auto bias = random_floats(outputs, 3);
+  std::vector<double> expected(2 * outputs * out_pixels);
+  for (size_t i = 0; i < expected.size(); ++i) expected[i] = bias[i / out_pixels % outputs];
+  each_tap(window, 2, [&](size_t out, size_t tap, size_t in) {
+    if (is_transposed) std::swap(in, out);
+    const size_t image = out / out_pixels;
+    for (size_t pair = 0; pair < outputs * filter.group_inputs; ++pair) {
+      const size_t n = pair / filter.group_inputs;
+      const size_t c = n / filter.group_outputs * filter.group_inputs + pair % filter.group_inputs;
+      const size_t weight = is_transposed ? c * filter.group_outputs + n % filter.group_outputs : pair;
+      expected[(image * outputs + n) * out_pixels + out % out_pixels] +=
+          input[(image * inputs + c) * in_pixels + in % in_pixels] * weights[weight * filter.taps + tap];
+    }
+  });
+  std::vector<float> output(expected.size(), NAN);
+  (is_transposed ? convolve_planes_transposed : convolve_planes)(filter, window, 2, input.data(), weights.data(),
+                                                                 bias.data(), output.data());
+  return largest_difference(output, expected);
+}
+
 }  // namespace
 
 TEST_CASE("convolution and its transpose equal plain ones for every kind of window and grouping") {
@@ -123,64 +150,23 @@ TEST_CASE("convolution and its transpose equal plain ones for every kind of wind
   }
 }
 
-TEST_CASE("convolution of planes equals a plain one") {
+TEST_CASE("convolution of planes equals a plain one, transposed or not") {
   std::vector<std::vector<WindowAxis>> windows(std::begin(kWindows), std::end(kWindows));
   windows.push_back({axis(5, 2, 2), axis(67, 5, 3, 2, 1)});
+  windows.push_back({axis(6, 4, 2, 1, 1), axis(101, 3, 3, 2, 1)});
   for (const auto& axes : windows) {
     for (const Filter shape : {Filter{1, 1, 1}, {1, 3, 3}, {2, 2, 5}}) {
-      const Window window{axes};
-      Filter filter = shape;
-      filter.taps = window.taps();
-      const size_t in_pixels = window.input_pixels(), out_pixels = window.output_pixels();
-      const size_t inputs = filter.input_channels(), outputs = filter.output_channels();
-      const auto input = random_floats(2 * inputs * in_pixels, 1);
-      const auto weights = random_floats(outputs * filter.group_inputs * filter.taps, 2);
-      const auto bias = random_floats(outputs, 3);
-      std::vector<double> expected(2 * outputs * out_pixels);
-      for (size_t i = 0; i < expected.size(); ++i) expected[i] = bias[i / out_pixels % outputs];
-      each_tap(window, 2, [&](size_t out, size_t tap, size_t in) {
-        const size_t image = out / out_pixels;
-        for (size_t pair = 0; pair < outputs * filter.group_inputs; ++pair) {
-          const size_t n = pair / filter.group_inputs;
-          const size_t c = n / filter.group_outputs * filter.group_inputs + pair % filter.group_inputs;
-          expected[(image * outputs + n) * out_pixels + out % out_pixels] +=
-              input[(image * inputs + c) * in_pixels + in % in_pixels] * weights[pair * filter.taps + tap];
-        }
-      });
-      std::vector<float> output(expected.size(), NAN);
-      convolve_planes(filter, window, 2, input.data(), weights.data(), bias.data(), output.data());
-      CHECK(largest_difference(output, expected) < 2e-5);
+      CHECK(error_of_planes(shape, {axes}, false) < 2e-5);
+      CHECK(error_of_planes(shape, {axes}, true) < 2e-5);
     }
   }
 }
 
-TEST_CASE("transposed convolution of planes equals a plain one") {
-  std::vector<std::vector<WindowAxis>> windows(std::begin(kWindows), std::end(kWindows));
-  windows.push_back({axis(6, 4, 2, 1, 1), axis(101, 3, 3, 2, 1)});
-  for (const auto& axes : windows) {
-    for (const Filter shape : {Filter{1, 1, 1}, {1, 5, 3}, {3, 2, 1}}) {
-      const Window window{axes};
-      Filter filter = shape;
-      filter.taps = window.taps();
-      const size_t in_pixels = window.output_pixels(), out_pixels = window.input_pixels();
-      const size_t inputs = filter.input_channels(), outputs = filter.output_channels();
-      const auto input = random_floats(2 * inputs * in_pixels, 4);
-      const auto weights = random_floats(inputs * filter.group_outputs * filter.taps, 5);
-      const auto bias = random_floats(outputs, 6);
-      std::vector<double> expected(2 * outputs * out_pixels);
-      for (size_t i = 0; i < expected.size(); ++i) expected[i] = bias[i / out_pixels % outputs];
-      each_tap(window, 2, [&](size_t in, size_t tap, size_t out) {
-        for (size_t pair = 0, image = in / in_pixels; pair < inputs * filter.group_outputs; ++pair) {
-          const size_t c = pair / filter.group_outputs;
-          const size_t n = c / filter.group_inputs * filter.group_outputs + pair % filter.group_outputs;
-          expected[(image * outputs + n) * out_pixels + out % out_pixels] +=
-              input[(image * inputs + c) * in_pixels + in % in_pixels] * weights[pair * filter.taps + tap];
-        }
-      });
-      std::vector<float> output(expected.size(), NAN);
-      convolve_planes_transposed(filter, window, 2, input.data(), weights.data(), bias.data(), output.data());
-      CHECK(largest_difference(output, expected) < 2e-5);
-    }
+TEST_CASE("a transposed convolution has no seams between the segments of a long line") {
+  const std::vector<WindowAxis> lines[] = {{axis(1100, 4, 2, 1, 1)}, {axis(701, 3, 1, 0, 2, 2)}};
+  for (const auto& axes : lines) {
+    CHECK(error_of(convolve_transposed, {1, 3, 5}, {axes}, 1) < 2e-5);
+    CHECK(error_of(convolve_transposed, {5, 1, 1}, {axes}, 2) < 2e-5);
   }
 }
 
