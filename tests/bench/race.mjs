@@ -6,7 +6,9 @@ import { summarize } from './statistics.mjs';
 // A brief race is for a graph of a few operators, whose few functions are soon optimised.
 const SETTLED_MS = { full: 500, brief: 60 };
 const LONGEST_WARM_UP_MS = 2000;
-const SHORTEST_TURN_MS = { full: 20, brief: 4 };
+// After a garbage collection, both engines' fresh result arrays fault in their pages for some 30 MB. Brief turns are
+// far shorter than that, so it falls on both sides of a pair alike.
+const SHORTEST_TURN_MS = { full: 20, brief: 1 };
 const FEWEST_PAIRS = 5;
 // Pool threads spin for a while after a run, which would slow the other engine's turn.
 const SPIN_DOWN_MS = 40;

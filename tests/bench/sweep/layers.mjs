@@ -153,28 +153,25 @@ export const layers = [
   ],
   ['Einsum, traces', ({ op, x }) => op('Einsum', [x(2000, 8, 8)], { equation: 'bii->b' })],
   ['Einsum, dot products of rows', ({ op, x }) => op('Einsum', [x(4000, 64), x(4000, 64)], { equation: 'nd,nd->n' })],
-  [
-    'BatchNormalization',
-    ({ op, x }) =>
-      op('BatchNormalization', [
-        x(1, 32, 96, 96),
-        weights(32),
-        weights(32),
-        weights(32),
-        filled('float32', [32], [1, 2]),
-      ]),
-  ],
-  [
-    'BatchNormalization of 7×7',
-    ({ op, x }) =>
-      op('BatchNormalization', [
-        x(4, 512, 7, 7),
-        weights(512),
-        weights(512),
-        weights(512),
-        filled('float32', [512], [1, 2]),
-      ]),
-  ],
+  ...each(
+    [
+      ['', [1, 32, 96, 96]],
+      [' of 7×7', [4, 512, 7, 7]],
+    ],
+    ([label, dims]) => [
+      `BatchNormalization${label}`,
+      ({ op, x }) => {
+        const size = dims[1];
+        return op('BatchNormalization', [
+          x(...dims),
+          weights(size),
+          weights(size),
+          weights(size),
+          filled('float32', [size], [1, 2]),
+        ]);
+      },
+    ],
+  ),
   ['InstanceNormalization', ({ op, x }) => op('InstanceNormalization', [x(1, 32, 96, 96), weights(32), weights(32)])],
   ...each([16, 768], (size) => [
     `LayerNormalization over ${size}`,

@@ -31,7 +31,7 @@ async function raceCase(engines, write, job) {
 }
 
 /** Returns the ratios. `models` are patterns that pick configurations by their labels. */
-export async function measureSweep({ models = [''], runs = 31, simd, against }) {
+export async function measureSweep({ models = [''], runs = 41, simd, against }) {
   // The peer's outputs are the reference, so its reading holds where it departs from ONNX.
   const job = { threads: 1, runs, simd, against, isBrief: true, dialect: against ? undefined : 'onnxruntime' };
   const engines = { ours: ourEngine(onnxlens, job), peer: await openPeer(job) };
