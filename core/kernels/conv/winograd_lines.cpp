@@ -164,12 +164,10 @@ void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, flo
   } else {
     transform_output_lines<Floats<1>>(sums, plan.sum_stride(), plan.width, sums, plan.sum_stride());
   }
-  for (int32_t i = 0; i < plan.form.outputs && tile.x < plan.axis.output; ++i, tile.x += plan.axis.dilation) {
-    const size_t start = (tile.line * plan.axis.output + tile.x) * plan.outputs;
-    activation.store(sums + i * plan.sum_stride(), convolution.epilogue.from(0, start), convolution.output + start,
-                     plan.outputs);
-    activation.finish(convolution.output + start, plan.outputs);
-  }
+  const int32_t pixels = std::min(plan.form.outputs, (plan.axis.output - tile.x - 1) / plan.axis.dilation + 1);
+  const size_t start = (tile.line * plan.axis.output + tile.x) * plan.outputs;
+  activation.store_rows(sums, plan.sum_stride(), convolution.epilogue.from(0, start), convolution.output + start,
+                        plan.axis.dilation * plan.outputs, pixels, plan.outputs);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "base/parallel.h"
 #include "kernels/gemm/partition.h"
+#include "kernels/gemm/read_ahead.h"
 #include "kernels/gemm/split_activation.h"
 #include "kernels/gemm/thin.h"
 #include "kernels/gemm/tile.h"
@@ -96,7 +97,7 @@ template <class Tile>
       tile.accumulate(a, b, strip.tap_depth, ahead);
       weights += strip.tap_depth * kPanelWidth;
     } while (++tap < strip.tap_count);
-    strip.ahead.next = ahead.next;
+    strip.ahead = ahead;
     weights += (Tile::kPanels - 1) * panel_floats;
     if (column + Tile::kColumns > end) return tile.store(edge, Tile::kColumns);
     finish_tile(tile, strip, column);
@@ -165,17 +166,15 @@ void multiply_rows(const Strip& strip, size_t rows, size_t begin, size_t end) {
 
 /// Spreads the weights of the block that this thread is likely to take next over the turns that this block takes.
 ReadAhead plan_read_ahead(const Gemm& product, const Block& block, size_t threads) {
-  // A read that skips cache lines waits for memory, and stalls the tile. So few rows fetch only the start.
-  constexpr uint64_t kLongestStep = 32;
   const auto* const weights = reinterpret_cast<const std::byte*>(product.packed_b);
   const uint64_t next = block.first_column + uint64_t{threads} * block.columns;
-  if (next >= product.columns) return {weights, 0};
+  if (next >= product.columns) return {weights, 0, 0};
   const size_t column_bytes = product.depth * sizeof(float), taps = product.windows.tap_count;
   const uint64_t turns = uint64_t{ceil_div(block.rows, most_tile_rows())} *
                          ceil_div(block.columns, (is_wide() ? 2 : 1) * kPanelWidth) * taps *
                          ceil_div(product.depth / taps, kUnroll);
   const uint64_t bytes = std::min<uint64_t>(block.columns, product.columns - next) * column_bytes;
-  return {weights + next * column_bytes, static_cast<size_t>(std::min(bytes / (turns + 1), kLongestStep))};
+  return {weights + next * column_bytes, bytes, turns};
 }
 
 [[gnu::noinline]] void run_block(const Gemm& product, const Block& block, size_t threads) {

@@ -22,38 +22,47 @@ struct SplitActivation {
   }
 
   /// Stores sums after the epilogue's scale, bias and residual, and these bounds. `sums` may be `out`.
-  void store(const float* sums, const Epilogue& epilogue, float* out, size_t count) const;
+  void store(const float* sums, const Epilogue& epilogue, float* out, size_t count) const {
+    store_bounded(sums, 0, epilogue, out, 0, 1, count);
+  }
 
   /// Stores and finishes `rows` rows that share a bias.
   void store_rows(const float* sums, size_t sum_stride, const Epilogue& epilogue, float* out, size_t stride,
-                  size_t rows, size_t count) const;
-
-  /// As `store`, for sums that `load_sums(index, offset, lanes)` makes on the way. `offset` is a constant.
-  template <class LoadSums>
-  void store_from(const LoadSums& load_sums, const Epilogue& epilogue, float* out, size_t count) const {
-    const float* const bias = epilogue.bias;
-    const float* const residual = epilogue.residual;
-    const v128_t scale = splat(epilogue.scale);
-    const v128_t lowest = splat(low);
-    const v128_t highest = splat(high);
-    const auto result = [&](size_t i, size_t lanes) {
-      v128_t x =
-          multiply_add(load_sums(i, 0, lanes), scale, bias != nullptr ? load_partial(bias + i, lanes) : splat(0));
-      if (residual != nullptr) x = wasm_f32x4_add(x, load_partial(residual + i, lanes));
-      return clamp(x, lowest, highest);
-    };
-    using Eight = Floats<2>;
-    size_t i = 0;
-#pragma clang loop unroll(disable)
-    for (; i + 8 <= count; i += 8) {
-      const Eight sums = Eight::each([&](size_t v) { return load_sums(i, 4 * v, 4); });
-      Eight x = (bias != nullptr ? Eight::load(bias + i) : Eight::all(splat(0))).plus(sums, Eight::all(scale));
-      if (residual != nullptr) x = x + Eight::load(residual + i);
-      x.clamped(lowest, highest).store(out + i);
-    }
-#pragma clang loop unroll(disable)
-    for (; i < count; i += 4) store_partial(out + i, result(i, count - i), count - i);
+                  size_t rows, size_t count) const {
+    store_bounded(sums, sum_stride, epilogue, out, stride, rows, count);
+    finish_rows(out, stride, rows, count);
   }
+
+  /// As `store_bounded`, for as many columns as make whole groups of sixteen, which it returns. Each vector of sums
+  /// first passes through `prepare(vector, group's column, constant offset from it)`.
+  template <class Sum, class Prepare>
+  size_t store_groups(const Sum* sums, size_t sum_stride, const Prepare& prepare, const Epilogue& epilogue, float* out,
+                      size_t stride, size_t rows, size_t count) const {
+    using Group = Floats<4>;
+    const size_t whole = count - count % Group::kLanes;
+    const Group scale = Group::all(splat(epilogue.scale));
+    const v128_t lowest = splat(low), highest = splat(high);
+    const float* const bias = epilogue.bias;
+    const float* residual = epilogue.residual;
+#pragma clang loop unroll(disable)
+    for (; rows > 0; --rows, sums += sum_stride, out += stride) {
+#pragma clang loop unroll(disable)
+      for (size_t i = 0; i < whole; i += Group::kLanes) {
+        const Sum* const from = opaque(sums + i);
+        const Group products = Group::each([&](size_t v) { return prepare(load_in_order(from + 4 * v), i, 4 * v); });
+        Group x = (bias != nullptr ? Group::load(bias + i) : Group::all(splat(0))).plus(products, scale);
+        if (residual != nullptr) x = x + Group::load(residual + i);
+        x.clamped(lowest, highest).store(out + i);
+      }
+      if (residual != nullptr && rows > 1) residual += stride;
+    }
+    return whole;
+  }
+
+  /// The two halves of `store_rows`.
+  void store_bounded(const float* sums, size_t sum_stride, const Epilogue& epilogue, float* out, size_t stride,
+                     size_t rows, size_t count) const;
+  void finish_rows(float* first, size_t stride, size_t rows, size_t count) const;
 
   void finish(float* row, size_t count) const {
     if (rest.function != UnaryFunction::Identity) elementwise::unary(rest, row, row, count);

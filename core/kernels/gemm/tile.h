@@ -22,18 +22,6 @@ inline size_t next_tile_rows(size_t left) {
   return std::min(left, left == kTallRows + 2 ? kShortRows : most_tile_rows());
 }
 
-/// WebAssembly has no prefetch. A tile reads a byte of the weights that come next at each turn of its loop, which is
-/// slow enough for the CPU's own prefetcher to stay ahead.
-struct ReadAhead {
-  void operator()() {
-    static_cast<void>(*next);
-    next += step;
-  }
-
-  const volatile std::byte* next;
-  size_t step;
-};
-
 /// The sums of `kRows` rows and `kPanels` panels, which stay in registers.
 template <size_t kRowCount, size_t kPanelCount>
 struct Tile {
@@ -45,6 +33,7 @@ struct Tile {
   static constexpr bool kNeedsOrder = kRows > kShortRows || kPanels > 1;
 
   /// Adds the product of the rows at `a` and the panels at `b`, and uses the pointers up. `depth` is at least one.
+  /// `each_turn` is called at most once for each `kUnroll` steps that are begun.
   [[gnu::always_inline]] void accumulate(const float* (&a)[kRows], const float* (&b)[kPanels], size_t depth,
                                          auto&& each_turn) {
     const auto advance = [&](size_t steps) {

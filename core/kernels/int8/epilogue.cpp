@@ -9,8 +9,8 @@ void copy_words(const void* from, size_t count, void* to) {
   copy_short(static_cast<const uint8_t*>(from), 4 * count, static_cast<uint8_t*>(to));
 }
 
-v128_t scaled(const int32_t* sums, v128_t offset, v128_t scale) {
-  return wasm_f32x4_mul(wasm_f32x4_convert_i32x4(wasm_i32x4_add(wasm_v128_load(sums), offset)), scale);
+v128_t scaled(v128_t sums, v128_t offset, v128_t scale) {
+  return wasm_f32x4_mul(wasm_f32x4_convert_i32x4(wasm_i32x4_add(sums, offset)), scale);
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ void StripEpilogue::store_codes(const int32_t* sums, size_t count, uint8_t* code
     const int32_t* from = sums + column;
 #pragma clang loop unroll(disable)
     for (size_t row = 0; row < count; ++row, from += kStripColumns) {
-      const auto part = [&](size_t i) { return scaled(from + 4 * i, offset[i], scale[i]); };
+      const auto part = [&](size_t i) { return scaled(wasm_v128_load(from + 4 * i), offset[i], scale[i]); };
       const v128_t rounded = round(part(0), part(1), part(2), part(3));
       uint8_t* to = codes + row * stride + column;
       if (column + kVectorBytes <= columns) {
@@ -57,29 +57,40 @@ void StripEpilogue::store_codes(const int32_t* sums, size_t count, uint8_t* code
   }
 }
 
+void StripEpilogue::store_floats(int32_t* sums, size_t element, size_t count) const {
+  const gemm::SplitActivation activation(epilogue_.floats.activation);
+  const size_t stride = epilogue_.stride;
+  float* const out = static_cast<float*>(epilogue_.output) + element;
+  const auto to_floats = [&](v128_t x, size_t column, size_t offset) {
+    const auto load = [&](auto* values) { return load_in_order(opaque(values + column) + offset); };
+    return scaled(x, load(offset_), load(scale_));
+  };
+  const size_t stored = activation.store_groups(sums, kStripColumns, to_floats, epilogue_.floats.from(0, element), out,
+                                                stride, count, columns_);
+  if (stored < columns_) {
+    // The last few columns become floats where they lie.
+    for (int32_t* row = sums; row < sums + count * kStripColumns; row += kStripColumns) {
+#pragma clang loop unroll(disable)
+      for (size_t at = stored; at < columns_; at += 4)
+        wasm_v128_store(row + at, to_floats(wasm_v128_load(row + at), at, 0));
+    }
+    activation.store_bounded(reinterpret_cast<float*>(sums + stored), kStripColumns,
+                             epilogue_.floats.from(stored, element + stored), out + stored, stride, count,
+                             columns_ - stored);
+  }
+  activation.finish_rows(out, stride, count, columns_);
+}
+
 void StripEpilogue::finish(int32_t* sums, size_t first_row, size_t count) const {
   const size_t stride = epilogue_.stride;
   if (epilogue_.result == IntegerResult::Codes) {
     return store_codes(sums, count, static_cast<uint8_t*>(epilogue_.output) + first_row * stride);
   }
-  const gemm::SplitActivation activation(epilogue_.floats.activation);
-  for (size_t row = 0; row < count; ++row) {
-    const size_t element = (first_row + row) * stride;
-    int32_t* from = sums + row * kStripColumns;
-    if (epilogue_.result == IntegerResult::Sums) {
-      for (size_t at = 0; at < columns_; at += 4) {
-        wasm_v128_store(from + at, wasm_i32x4_add(wasm_v128_load(from + at), wasm_v128_load(offset_ + at)));
-      }
-      copy_words(from, columns_, static_cast<int32_t*>(epilogue_.output) + element);
-      continue;
-    }
-    float* floats = static_cast<float*>(epilogue_.output) + element;
-    const auto load_sums = [&](size_t at, size_t offset, size_t) {
-      const auto load = [&](auto* values) { return wasm_v128_load(opaque(values + at) + offset); };
-      return scaled(opaque(from + at) + offset, load(offset_), load(scale_));
-    };
-    activation.store_from(load_sums, epilogue_.floats.from(0, element), floats, columns_);
-    activation.finish(floats, columns_);
+  if (epilogue_.result == IntegerResult::Floats) return store_floats(sums, first_row * stride, count);
+  for (size_t row = first_row; row < first_row + count; ++row, sums += kStripColumns) {
+    for (size_t at = 0; at < columns_; at += 4)
+      wasm_v128_store(sums + at, wasm_i32x4_add(wasm_v128_load(sums + at), wasm_v128_load(offset_ + at)));
+    copy_words(sums, columns_, static_cast<int32_t*>(epilogue_.output) + row * stride);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/gemm/partition.h"
+#include "kernels/gemm/split_activation.h"
 #include "kernels/gemm/width_trial.h"
 #include "kernels/int8/epilogue.h"
 #include "kernels/int8/seven_bit.h"
@@ -102,11 +103,15 @@ class Product {
 
     const size_t end = block.end_column();
     if (rows_ == 1) return multiply_lone_row(wide, space.row_sums, block.first_column, end);
+    // An activation that is more than bounds runs faster over the block's long rows than over each tile.
+    const gemm::SplitActivation activation(epilogue_.floats.activation);
+    IntegerEpilogue bounded = epilogue_;
+    if (activation.rest.function != UnaryFunction::Identity) bounded.floats.activation = {};
     TileSums sums;
     for (size_t column = block.first_column; column < end; column += kStripColumns) {
       const size_t columns = std::min(kStripColumns, end - column);
       const Strip strip = panels(column, columns);
-      const StripEpilogue epilogue(epilogue_, column, columns);
+      const StripEpilogue epilogue(bounded, column, columns);
       if constexpr (kIsRelaxed) {
         if (space.is_seven_bit) seven_bit().begin_strip(strip);
       }
@@ -120,6 +125,9 @@ class Product {
         epilogue.finish(sums.rows[0], first_row + row, tile_rows);
       }
     }
+    if (epilogue_.result != IntegerResult::Floats) return;
+    auto* const first = static_cast<float*>(epilogue_.from(first_row, block.first_column).output);
+    activation.finish_rows(first, epilogue_.stride, count, block.columns);
   }
 
   void multiply_lone_row(const int16_t* row, const int32_t* row_sum, size_t begin, size_t end) const {

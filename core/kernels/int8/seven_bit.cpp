@@ -129,6 +129,22 @@ template <size_t kPanels>
   } while (steps > 0);
 }
 
+/// Writes a panel's products with the centre, summed up to the start of each shortest span and to the end.
+[[gnu::noinline]] v128_t* sum_centres(const int8_t* weights, size_t steps, int32_t centre, v128_t* running) {
+  const v128_t centres = wasm_u8x16_splat(centre);
+  v128_t sums[2] = {};
+#pragma clang loop unroll(disable)
+  for (const int8_t* end = weights + steps * kStepBytes;; weights += kShortestSpan * kStepBytes) {
+    store_row(sums, reinterpret_cast<int32_t*>(opaque(running)));
+    running += 2;
+    if (weights == end) return running;
+    if (centre == 0) continue;
+    pin(weights);
+    for (size_t i = 0; i < 2 * kShortestSpan; ++i)
+      sums[i % 2] = wasm_i16x8_add(sums[i % 2], dot_byte_pairs(load_in_order(weights + i * kVectorBytes), centres));
+  }
+}
+
 size_t outlier_room(size_t codes) { return codes / kCodesPerOutlier + 2 * kSpareOutliers; }
 
 }  // namespace
@@ -220,21 +236,9 @@ bool SevenBitRows::pack(const PaddedRows& source, size_t first_row, size_t count
 
 void SevenBitRows::begin_strip(const Strip& strip) {
   if (prefers_byte_dots()) return;
-  const v128_t centre = wasm_u8x16_splat(centre_);
   v128_t* running = centre_sums_;
-  for (size_t panel = 0; panel < strip.panels; ++panel) {
-    const int8_t* weights = strip[panel].steps();
-    v128_t sums[2] = {wasm_i16x8_splat(0), wasm_i16x8_splat(0)};
-    for (const int8_t* end = weights + padded_ * kPanelColumns;; weights += kShortestSpan * kStepBytes) {
-      for (const v128_t sum : sums) *running++ = sum;
-      if (weights == end) break;
-      if (centre_ == 0) continue;
-      pin(weights);
-      for (size_t i = 0; i < 2 * kShortestSpan; ++i) {
-        sums[i % 2] = wasm_i16x8_add(sums[i % 2], dot_byte_pairs(wasm_v128_load(weights + i * kVectorBytes), centre));
-      }
-    }
-  }
+  for (size_t panel = 0; panel < strip.panels; ++panel)
+    running = sum_centres(strip[panel].steps(), padded_ / kStepDepth, centre_, running);
 }
 
 void SevenBitRows::multiply(size_t index, const Strip& strip, TileSums& sums) const {
