@@ -16,11 +16,14 @@ constexpr int32_t kWindowTop = 127;
 constexpr size_t kCodesPerOutlier = 16;
 /// What a block may have beyond that share, and so what one span of a tile may add: two entries a code.
 constexpr size_t kSpareOutliers = 2 * kTileRows * kVectorBytes;
+/// Steps between the ten instructions that a loop spends on itself. Older engines, which take narrow tiles, would spill.
+constexpr size_t kLongTurn = 16;
 constexpr size_t kStripPanels = kStripColumns / kPanelColumns;
 
-/// The longest span, in steps, whose sums are certain to fit 16 bits, or 0.
-size_t safe_span(const Energies& rows, const Panel& panel) {
-  const uint32_t fits = wasm_i16x8_bitmask(wasm_u16x8_le(wasm_v128_load(&rows), wasm_v128_load(&panel.row_limits)));
+/// The longest span, in steps, whose sums with both panels are certain to fit 16 bits, or 0.
+size_t safe_span(const Energies& rows, const Panel& panel, const Panel& other) {
+  const v128_t limits = wasm_u16x8_min(wasm_v128_load(&panel.row_limits), wasm_v128_load(&other.row_limits));
+  const uint32_t fits = wasm_i16x8_bitmask(wasm_u16x8_le(wasm_v128_load(&rows), limits));
   const int levels = __builtin_ctz(~fits | 1U << kSpanLevels);
   return levels == 0 ? 0 : kShortestSpan << (levels - 1);
 }
@@ -40,8 +43,8 @@ struct Cursor {
     for (size_t p = 0; p < kPanels; ++p) weights[p] = strip[panel + p].steps();
   }
 
-  /// Advances by a whole number of shortest spans, at least one. `add` takes weights, a row's step and their sum.
-  template <class Add>
+  /// Advances by a whole number of turns, at least one. `add` takes weights, a row's step and their sum.
+  template <size_t kTurn, class Add>
   [[gnu::always_inline]] void accumulate(size_t steps, Sums& sums, Add add) {
     const uint8_t* const end = rows[0] + steps * kVectorBytes;
 #pragma clang loop unroll(disable)
@@ -49,7 +52,7 @@ struct Cursor {
       for (auto& row : rows) pin(row);
       for (auto& panel : weights) pin(panel);
 #pragma clang loop unroll(full)
-      for (size_t step = 0; step < kShortestSpan; ++step) {
+      for (size_t step = 0; step < kTurn; ++step) {
         v128_t columns[kVectors];
         for (size_t v = 0; v < kVectors; ++v)
           columns[v] = load_in_order(weights[v / 2] + step * kStepBytes + v % 2 * kVectorBytes);
@@ -61,8 +64,8 @@ struct Cursor {
           }
         }
       }
-      for (auto& row : rows) row += kShortestSpan * kVectorBytes;
-      for (auto& panel : weights) panel += kShortestSpan * kStepBytes;
+      for (auto& row : rows) row += kTurn * kVectorBytes;
+      for (auto& panel : weights) panel += kTurn * kStepBytes;
     } while (rows[0] != end);
   }
 
@@ -85,7 +88,7 @@ template <size_t kPanels>
         wasm_i32x4_mul(load_in_order(opaque(strip[panel + v / 2].column_sums) + v % 2 * 4), wasm_i32x4_splat(-centre));
     for (auto& row : sums) row[v] = start;
   }
-  cursor.accumulate(round_up(strip.steps, kShortestSpan), sums,
+  cursor.template accumulate<kShortestSpan>(round_up(strip.steps, kShortestSpan), sums,
                     [](v128_t a, v128_t b, v128_t sum) { return add_byte_dots(a, b, sum); });
   pin(results);
   for (size_t r = 0; r < kTileRows; ++r) store_row(sums[r], results + r * kStripColumns);
@@ -113,8 +116,10 @@ template <size_t kPanels>
       for (auto& row : sums) row[v] = start;
     }
     centre_sums = next_sums;
-    cursor.accumulate(length, sums,
-                      [](v128_t a, v128_t b, v128_t sum) { return wasm_i16x8_add(sum, dot_byte_pairs(a, b)); });
+    const auto add = [](v128_t a, v128_t b, v128_t sum) { return wasm_i16x8_add(sum, dot_byte_pairs(a, b)); };
+    const size_t in_long_turns = kPanels > 1 ? length - length % kLongTurn : 0;
+    if (in_long_turns > 0) cursor.template accumulate<kLongTurn>(in_long_turns, sums, add);
+    if (in_long_turns < length) cursor.template accumulate<kShortestSpan>(length - in_long_turns, sums, add);
     pin(results);
     for (auto& row : sums) {
       for (v128_t& sum : row) sum = wasm_i32x4_dot_i16x8(sum, ones);
@@ -245,18 +250,15 @@ void SevenBitRows::multiply(size_t index, const Strip& strip, TileSums& sums) co
   const Tile& tile = tiles_[index];
   const uint8_t* codes = codes_ + index * kTileRows * padded_;
   const bool prefers_words = prefers_byte_dots();
-  for (size_t p = 0; p < strip.panels;) {
-    const bool is_pair = is_wide() && p + 1 < strip.panels;
+  const auto multiply_panels = [&]<size_t kPanels>(size_t p) {
     int32_t* results = sums.rows[0] + p * kPanelColumns;
-    size_t span = prefers_words ? 0 : safe_span(tile.energies, strip[p]);
-    if (is_pair) span = std::min(span, safe_span(tile.energies, strip[p + 1]));
-    if (span == 0) {
-      (is_pair ? multiply_in_words<2> : multiply_in_words<1>)(codes, strip, p, centre_, results);
-    } else {
-      (is_pair ? multiply_in_halves<2> : multiply_in_halves<1>)(codes, strip, p, span, centre_sums_, results);
-    }
-    p += is_pair ? 2 : 1;
-  }
+    const size_t span = prefers_words ? 0 : safe_span(tile.energies, strip[p], strip[p + kPanels - 1]);
+    if (span == 0) return multiply_in_words<kPanels>(codes, strip, p, centre_, results);
+    multiply_in_halves<kPanels>(codes, strip, p, span, centre_sums_, results);
+  };
+  const size_t paired = is_wide() ? strip.panels - strip.panels % 2 : 0;
+  for (size_t p = 0; p < paired; p += 2) multiply_panels.operator()<2>(p);
+  for (size_t p = paired; p < strip.panels; ++p) multiply_panels.operator()<1>(p);
   const size_t stride = strip.stride, panels = strip.panels;
   for (const Outlier* outlier = tile.outliers; outlier != tile.outliers_end; ++outlier) {
     const v128_t amount = wasm_v128_load32_splat(&outlier->word), sign = wasm_v128_load32_splat(&outlier->sign);
