@@ -36,6 +36,8 @@ struct Strip {
   /// From an element of C to its residual, in bytes.
   uintptr_t residual_distance;
   bool has_residual;
+  bool is_affine;
+  bool is_bounded;
   const uint32_t* taps;
   size_t tap_count;
   size_t tap_depth;
@@ -56,8 +58,8 @@ void finish_sums(const Strip& strip, const float* sums, float* row, size_t colum
 
 template <class Tile>
 [[gnu::always_inline]] inline void finish_tile(Tile& tile, const Strip& strip, size_t column) {
-  const v128_t scale = wasm_v128_load32_splat(&strip.scale);
-  if (strip.bias != nullptr || strip.scale != 1) {
+  if (strip.is_affine) {
+    const v128_t scale = wasm_v128_load32_splat(&strip.scale);
     static constexpr float kZeros[Tile::kColumns] = {};
     const float* const bias = opaque(strip.bias != nullptr ? strip.bias + column : kZeros);
     for (size_t v = 0; v < Tile::kVectors; ++v) {
@@ -72,11 +74,16 @@ template <class Tile>
         tile.sums[row][v] = wasm_f32x4_add(tile.sums[row][v], load_in_order(residual + 4 * v));
     }
   }
-  const v128_t low = wasm_v128_load32_splat(&strip.activation.low);
-  const v128_t high = wasm_v128_load32_splat(&strip.activation.high);
+  if (strip.is_bounded) {
+    const v128_t low = wasm_v128_load32_splat(&strip.activation.low);
+    const v128_t high = wasm_v128_load32_splat(&strip.activation.high);
+    for (auto& row : tile.sums) {
+      for (v128_t& sum : row) sum = clamp(sum, low, high);
+    }
+  }
   for (size_t row = 0; row < Tile::kRows; ++row) {
     float* const out = opaque(strip.c[row] + column);
-    for (size_t v = Tile::kVectors; v-- > 0;) store_in_order(out + 4 * v, clamp(tile.sums[row][v], low, high));
+    for (size_t v = Tile::kVectors; v-- > 0;) store_in_order(out + 4 * v, tile.sums[row][v]);
   }
 }
 
@@ -161,7 +168,6 @@ void multiply_rows(const Strip& strip, size_t rows, size_t begin, size_t end) {
       }
     }
   }
-  for (size_t row = 0; row < rows; ++row) strip.activation.finish(strip.c[row], strip.columns);
 }
 
 /// Spreads the weights of the block that this thread is likely to take next over the turns that this block takes.
@@ -182,17 +188,20 @@ ReadAhead plan_read_ahead(const Gemm& product, const Block& block, size_t thread
   const size_t end_row = block.end_row();
   const Epilogue& epilogue = product.epilogue;
   const window::Table& windows = product.windows;
+  const SplitActivation activation(epilogue.activation);
   Strip strip{
       .b = product.packed_b + column * product.depth,
       .bias = epilogue.bias != nullptr ? epilogue.bias + column : nullptr,
       .columns = block.columns,
       .residual_distance = reinterpret_cast<uintptr_t>(epilogue.residual) - reinterpret_cast<uintptr_t>(product.c),
       .has_residual = epilogue.residual != nullptr,
+      .is_affine = epilogue.bias != nullptr || epilogue.scale != 1,
+      .is_bounded = activation.low != -INFINITY || activation.high != INFINITY,
       .taps = windows.taps != nullptr ? windows.taps : &kOnlyTap,
       .tap_count = windows.tap_count,
       .tap_depth = product.depth / windows.tap_count,
       .scale = epilogue.scale,
-      .activation = SplitActivation(epilogue.activation),
+      .activation = activation,
       .ahead = plan_read_ahead(product, block, threads),
   };
   for (size_t first = block.first_row; first < end_row;) {
@@ -204,6 +213,7 @@ ReadAhead plan_read_ahead(const Gemm& product, const Block& block, size_t thread
       strip.c[i] = product.c + row * product.c_stride + column;
     }
     run_strip(strip, rows);
+    activation.finish_rows(strip.c[0], product.c_stride, rows, block.columns);
     first += rows;
   }
 }

@@ -25,8 +25,7 @@ void SplitActivation::store_bounded(const float* sums, size_t sum_stride, const 
   if (column < count) store_column(column, count - column);
 }
 
-void SplitActivation::finish_rows(float* first, size_t stride, size_t rows, size_t count) const {
-  if (rest.function == UnaryFunction::Identity) return;
+void SplitActivation::apply_rest(float* first, size_t stride, size_t rows, size_t count) const {
   if (stride == count) return finish(first, rows * count);
 #pragma clang loop unroll(disable)
   for (size_t row = 0; row < rows; ++row) finish(first + row * stride, count);

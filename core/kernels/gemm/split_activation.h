@@ -62,7 +62,9 @@ struct SplitActivation {
   /// The two halves of `store_rows`.
   void store_bounded(const float* sums, size_t sum_stride, const Epilogue& epilogue, float* out, size_t stride,
                      size_t rows, size_t count) const;
-  void finish_rows(float* first, size_t stride, size_t rows, size_t count) const;
+  void finish_rows(float* first, size_t stride, size_t rows, size_t count) const {
+    if (rest.function != UnaryFunction::Identity) apply_rest(first, stride, rows, count);
+  }
 
   void finish(float* row, size_t count) const {
     if (rest.function != UnaryFunction::Identity) elementwise::unary(rest, row, row, count);
@@ -71,6 +73,9 @@ struct SplitActivation {
   float low = -INFINITY;
   float high = INFINITY;
   Activation rest;
+
+ private:
+  void apply_rest(float* first, size_t stride, size_t rows, size_t count) const;
 };
 
 }  // namespace onnxlens::kernels::gemm

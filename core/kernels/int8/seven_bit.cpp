@@ -16,7 +16,8 @@ constexpr int32_t kWindowTop = 127;
 constexpr size_t kCodesPerOutlier = 16;
 /// What a block may have beyond that share, and so what one span of a tile may add: two entries a code.
 constexpr size_t kSpareOutliers = 2 * kTileRows * kVectorBytes;
-/// Steps between the ten instructions that a loop spends on itself. Older engines, which take narrow tiles, would spill.
+/// Steps between the ten instructions that a loop spends on itself. Older engines, which take narrow tiles, would
+/// spill.
 constexpr size_t kLongTurn = 16;
 constexpr size_t kStripPanels = kStripColumns / kPanelColumns;
 
@@ -89,7 +90,7 @@ template <size_t kPanels>
     for (auto& row : sums) row[v] = start;
   }
   cursor.template accumulate<kShortestSpan>(round_up(strip.steps, kShortestSpan), sums,
-                    [](v128_t a, v128_t b, v128_t sum) { return add_byte_dots(a, b, sum); });
+                                            [](v128_t a, v128_t b, v128_t sum) { return add_byte_dots(a, b, sum); });
   pin(results);
   for (size_t r = 0; r < kTileRows; ++r) store_row(sums[r], results + r * kStripColumns);
 }

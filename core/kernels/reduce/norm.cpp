@@ -5,13 +5,15 @@
 
 #include "base/parallel.h"
 #include "base/scratch.h"
-#include "kernels/simd/vector_math.h"
+#include "kernels/simd/floats.h"
 
 namespace onnxlens::kernels::reduce {
 namespace {
 
 // Sums are float within a piece and double across pieces, so their error does not grow with the length.
 constexpr size_t kPiece = 1024;
+
+using Group = Floats<4>;
 
 template <bool kSquare>
 v128_t add_term(v128_t sum, v128_t x, v128_t center) {
@@ -22,11 +24,14 @@ v128_t add_term(v128_t sum, v128_t x, v128_t center) {
 
 template <bool kSquare>
 [[gnu::noinline]] float sum_piece(const float* in, size_t length, float center) {
-  v128_t sums[4] = {};
-  for (; length >= 16; length -= 16, in += 16) {
-    for (size_t i = 0; i < 4; ++i) sums[i] = add_term<kSquare>(sums[i], wasm_v128_load(in + 4 * i), splat(center));
+  Group sums = {};
+#pragma clang loop unroll(disable)
+  for (; length >= Group::kLanes; length -= Group::kLanes, in += Group::kLanes) {
+    const Group x = Group::load(in);
+    sums = Group::each([&](size_t v) { return add_term<kSquare>(sums.parts[v], x.parts[v], splat(center)); });
   }
-  v128_t sum = wasm_f32x4_add(wasm_f32x4_add(sums[0], sums[1]), wasm_f32x4_add(sums[2], sums[3]));
+  const auto [a, b, c, d] = sums.stored().parts;
+  v128_t sum = wasm_f32x4_add(wasm_f32x4_add(a, b), wasm_f32x4_add(c, d));
 #pragma clang loop unroll(disable)
   for (size_t i = 0; i < length; i += 4) {
     sum = add_term<kSquare>(sum, load_partial(in + i, length - i, center), splat(center));
@@ -42,7 +47,7 @@ float mean_of(const float* in, size_t length, float center = 0) {
   return static_cast<float>(sum / static_cast<double>(length));
 }
 
-/// An operand that is the same along a row has a step of zero, and four copies.
+/// An operand that is the same along a row has a step of zero, and a group of copies. Others have a step of one.
 struct Operand {
   const float* values;
   size_t step;
@@ -51,26 +56,30 @@ struct Operand {
 /// out = (in - mean) * factor * scale + bias.
 [[gnu::noinline]] void apply(const float* in, float* out, size_t length, Operand mean, float factor, Operand scale,
                              Operand bias) {
-  const auto result = [&](size_t lanes) {
-    const v128_t centered = wasm_f32x4_sub(load_partial(in, lanes), load_partial(mean.values, lanes));
-    return multiply_add(wasm_f32x4_mul(centered, splat(factor)), load_partial(scale.values, lanes),
-                        load_partial(bias.values, lanes));
+  const auto advance = [&](size_t count) {
+    in += count;
+    out += count;
+    for (Operand* operand : {&mean, &scale, &bias}) operand->values += count * operand->step;
   };
-  for (; length >= 4; length -= 4, in += 4, out += 4) {
-    wasm_v128_store(out, result(4));
-    mean.values += mean.step;
-    scale.values += scale.step;
-    bias.values += bias.step;
+#pragma clang loop unroll(disable)
+  for (; length >= Group::kLanes; length -= Group::kLanes, advance(Group::kLanes)) {
+    const Group normal = (Group::load(in) - Group::load(mean.values)) * factor;
+    Group::load(bias.values).plus(normal, Group::load(scale.values)).store(out);
   }
-  if (length > 0) store_partial(out, result(length), length);
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < length; i += 4) {
+    const auto load = [&](const float* values) { return load_partial(values + i, length - i); };
+    const v128_t normal = wasm_f32x4_mul(wasm_f32x4_sub(load(in), load(mean.values)), splat(factor));
+    store_partial(out + i, multiply_add(normal, load(scale.values), load(bias.values)), length - i);
+  }
 }
 
 struct Repeated {
-  explicit Repeated(float value) : copies{value, value, value, value} {}
+  explicit Repeated(float value) { Group::all(splat(value)).store(copies); }
   Operand operand() const { return {copies, 0}; }
-  Operand unless(const float* values) const { return values != nullptr ? Operand{values, 4} : operand(); }
+  Operand unless(const float* values) const { return values != nullptr ? Operand{values, 1} : operand(); }
 
-  float copies[4];
+  float copies[Group::kLanes];
 };
 
 [[gnu::noinline]] void normalize_row(const RowNorm& norm, size_t row) {
@@ -97,14 +106,25 @@ void normalize_planes(const GroupNorm& norm, size_t group) {
 
 template <bool kSquare>
 [[gnu::noinline]] void sum_pixels(const float* in, size_t pixels, size_t channels, const float* centers, float* sums) {
-  std::fill_n(sums, channels, 0.0F);
-  for (; pixels > 0; --pixels, in += channels) {
-    for (size_t c = 0; c < channels; c += 4) {
-      const size_t lanes = channels - c;
-      const v128_t center = kSquare ? load_partial(centers + c, lanes) : splat(0);
-      store_partial(sums + c, add_term<kSquare>(load_partial(sums + c, lanes), load_partial(in + c, lanes), center),
-                    lanes);
+  size_t c = 0;
+#pragma clang loop unroll(disable)
+  for (; c + Group::kLanes <= channels; c += Group::kLanes) {
+    const Group center = kSquare ? Group::load(centers + c) : Group{};
+    Group sum = {};
+#pragma clang loop unroll(disable)
+    for (size_t pixel = 0; pixel < pixels; ++pixel) {
+      const Group x = Group::load(in + pixel * channels + c);
+      sum = Group::each([&](size_t v) { return add_term<kSquare>(sum.parts[v], x.parts[v], center.parts[v]); });
     }
+    sum.store(sums + c);
+  }
+  for (; c < channels; c += 4) {
+    const v128_t center = kSquare ? load_partial(centers + c, channels - c) : splat(0);
+    v128_t sum = splat(0);
+#pragma clang loop unroll(disable)
+    for (size_t pixel = 0; pixel < pixels; ++pixel)
+      sum = add_term<kSquare>(sum, load_partial(in + pixel * channels + c, channels - c), center);
+    store_partial(sums + c, sum, channels - c);
   }
 }
 
@@ -140,7 +160,7 @@ void normalize_pixels(const GroupNorm& norm, size_t image) {
   for (size_t c = 0; c < channels; ++c) factors[c] = norm.scale[c] / std::sqrt(factors[c] + norm.epsilon);
   parallel_ranges(norm.pixels, 8192 / channels, [&](size_t begin, size_t end, size_t) {
     for (size_t i = start + begin * channels; i < start + end * channels; i += channels) {
-      apply(norm.input + i, norm.output + i, channels, {means, 4}, 1, {factors, 4}, {norm.bias, 4});
+      apply(norm.input + i, norm.output + i, channels, {means, 1}, 1, {factors, 1}, {norm.bias, 1});
     }
   });
 }
