@@ -178,6 +178,12 @@ rewrites(
   'Transpose Conv Resize LayerNormalization InstanceNormalization Shape Gather Softmax',
 );
 rewrites(
+  'an instance norm that is written out, between convolutions',
+  image,
+  (op, x) => conv(op, op('Sin', [normalised(op, conv(op, x), [2, 3])])),
+  'Transpose Conv InstanceNormalization Sin Conv Transpose',
+);
+rewrites(
   'a BatchNorm after an activation',
   image,
   (op, x) => op('Relu', [batchNorm(op, op('Tanh', [conv(op, x, 20)]), 20)]),

@@ -109,6 +109,7 @@ class LayoutSweep final : public CounterpartSweep {
       options.channels_last = true;
       return redo(group_norm_op(options), node.inputs, rank);
     }
+    if (node.as<LayerNorm>()) return convert_instance_norm(node, rank);
     if (const auto* op = node.as<Resize>())
       return redo(op->for_transposed(channels_last_order(rank)), node.inputs, rank);
     return node.is(OpKind::Shape) && convert_shape(node, rank);
@@ -135,6 +136,20 @@ class LayoutSweep final : public CounterpartSweep {
     const Tensor places = apply(*node.op, {Tensor(ElementType::Bool, channels_first_order(rank))});
     Value* const sizes = emit(shape_op(), {moved(node.input(0), rank)});
     return stand_in(node.output(), emit(gather_op(0), {sizes, constant(places)}));
+  }
+
+  /// An instance norm that was written out in arithmetic has been recognised as a bare norm over the spatial axes.
+  bool convert_instance_norm(const Node& node, size_t rank) {
+    const LayerNorm& norm = *node.as<LayerNorm>();
+    const Type& type = node.input(0)->type;
+    const bool is_bare = norm.centered && !node.input(1) && !node.input(2) && node.outputs.size() == 1;
+    if (!is_bare || normalize_axis(norm.axis, rank) != 2 || !is_known(type.dims[1]) ||
+        !is_computed_as_float32(node.input(0)))
+      return false;
+    const auto filled = [&](double value) {
+      return emit(expand_op(), {scalar(type.element, value), ints({type.dims[1]})});
+    };
+    return redo(group_norm_op({.epsilon = norm.epsilon, .channels_last = true}), {nullptr, filled(1), filled(0)}, rank);
   }
 
   /// Follows the operands that have moved, unless more would have to be transposed than are saved.
