@@ -103,10 +103,7 @@ void convolve(const Convolution& convolution) {
     note_algorithm("Winograd tiles");
     return convolve_winograd(convolution);
   }
-  if (convolution.allow_winograd && suits_winograd_lines(convolution)) {
-    note_algorithm("Winograd lines");
-    return convolve_winograd_lines(convolution);
-  }
+  if (convolution.allow_winograd && suits_winograd_lines(convolution)) return convolve_winograd_lines(convolution);
   note_algorithm("direct");
   convolve_directly(convolution);
 }

@@ -1,11 +1,14 @@
-// Winograd's algorithm along the last axis alone, for any kernel and dilation. That axis's taps are taken a few
-// at a time. Each such part, under each tap of the other axes, adds its channels to the depth of a product a point.
+// Winograd's algorithm, or its Fourier form, along the last axis alone, for any kernel and dilation. That axis's taps
+// are taken a few at a time. Each such part, under each tap of the other axes, adds its channels to the depth of a
+// product a point.
 #include <algorithm>
 #include <cmath>
 
+#include "base/algorithm.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/conv/conv.h"
+#include "kernels/conv/fourier.h"
 #include "kernels/conv/winograd.h"
 #include "kernels/conv/winograd_long.h"
 #include "kernels/gemm/gemm.h"
@@ -22,17 +25,32 @@ using Eight = Floats<2>;
 constexpr size_t kChunkTiles = 36;
 /// Transformed weights, and a chunk's transformed inputs, take no more floats than this.
 constexpr double kMostFloats = 1 << 22;
+/// A longer filter is taken in parts.
+constexpr int32_t kMostFourierTaps = 24;
+
+enum class Points : uint8_t { Six, Eight, Fourier };
 
 /// F(outputs, taps).
 struct Form {
-  size_t points() const { return outputs + taps - 1; }
-  bool is_long() const { return points() == kLongSide; }
+  size_t inputs() const { return outputs + taps - 1; }
+  size_t points() const { return kind == Points::Fourier ? fourier::point_count(inputs()) : inputs(); }
+
+  /// Transforming the filter costs as much as some tiles, and an input or an output as much as some channels.
+  struct Costs {
+    double filter, input, output;
+  };
+  Costs transform_costs() const {
+    if (kind == Points::Fourier) return {12.0 + taps, 1.3 * (outputs + taps - 1), 1.3 * outputs};
+    return kind == Points::Eight ? Costs{12, 10, 16} : Costs{8, 8, 16};
+  }
 
   int32_t outputs;
   int32_t taps;
+  Points kind;
 };
 
-constexpr Form kForms[] = {{kOutputSide, 3}, {6, 3}, {5, 4}, {4, 5}};
+constexpr Form kForms[] = {
+    {kOutputSide, 3, Points::Six}, {6, 3, Points::Eight}, {5, 4, Points::Eight}, {4, 5, Points::Eight}};
 
 /// Outputs of a line, one dilation apart.
 struct LineTile {
@@ -60,21 +78,26 @@ struct LinePlan {
     return {index / line_tiles, along / axis.dilation * form.outputs * axis.dilation + along % axis.dilation};
   }
 
-  /// In multiply-adds a pair of channels and a tap of the other axes. The transformations are counted as the tiles and
-  /// channels that cost as much.
+  /// In multiply-adds a pair of channels and a tap of the other axes.
   double cost() const {
     const auto deep = static_cast<double>(depth), wide = static_cast<double>(width);
     const auto points = static_cast<double>(form.points());
-    if (points * deep * std::max<double>(wide, kChunkTiles) > kMostFloats || (form.is_long() && channels % 8 != 0))
+    if (points * deep * std::max<double>(wide, kChunkTiles) > kMostFloats ||
+        (form.kind != Points::Six && channels % 8 != 0))
       return INFINITY;
-    const auto tiles = static_cast<double>(lines * line_tiles) + (form.is_long() ? 12 : 8);
-    const double transforms = ((form.is_long() ? 10 : 8) + 64 / static_cast<double>(channels)) / wide + 16 / deep;
-    return points * static_cast<double>(parts) * tiles * (1.1 + transforms);
+    const auto [filter, input, output] = form.transform_costs();
+    const double transforms = (input + 64 / static_cast<double>(channels)) / wide + output / deep;
+    return points * static_cast<double>(parts) * (static_cast<double>(lines * line_tiles) + filter) *
+           (1.1 + transforms);
   }
 
   size_t weight_stride() const { return depth * width + kSkew; }
   size_t input_stride() const { return kChunkTiles * depth + kSkew; }
   size_t sum_stride() const { return kChunkTiles * width + kSkew; }
+  /// Where a Fourier transform gathers its vectors.
+  size_t room_floats() const {
+    return form.kind == Points::Fourier ? form.points() * std::max(width, channels * gemm::kPanelWidth) : 0;
+  }
 
   const Convolution& convolution;
   Form form;
@@ -86,10 +109,23 @@ struct LinePlan {
   size_t width;
   size_t lines;
   size_t line_tiles;
+  fourier::Transforms fourier;
 };
 
 LinePlan cheapest_plan(const Convolution& convolution) {
-  return {convolution, std::ranges::min(kForms, {}, [&](Form form) { return LinePlan(convolution, form).cost(); })};
+  Form best = kForms[0];
+  double least = INFINITY;
+  const auto consider = [&](Form form) __attribute__((noinline)) {
+    const double cost = LinePlan(convolution, form).cost();
+    if (cost < least) best = form;
+    least = std::min(least, cost);
+  };
+  for (const Form& form : kForms) consider(form);
+  const int32_t kernel = convolution.window.axes.back().kernel,
+                taps = ceil_div(kernel, ceil_div(kernel, kMostFourierTaps));
+  for (int32_t inputs = round_up(taps + 4, 4); inputs <= static_cast<int32_t>(fourier::kMostInputs); inputs += 4)
+    consider({inputs - taps + 1, taps, Points::Fourier});
+  return {convolution, best};
 }
 
 /// The input's line under `tap` of the other axes for output line `line`, or null in the padding.
@@ -117,19 +153,22 @@ const float* line_under(const LinePlan& plan, size_t line, size_t tap) {
   }
 }
 
-void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, float* out) {
+void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, float* room, float* out) {
   const size_t count = plan.channels * gemm::kPanelWidth;
   const auto kernel = static_cast<size_t>(plan.axis.kernel);
   const float* const weights = plan.convolution.packed_weights + panel * plan.convolution.filter.taps * count;
   out += panel * plan.depth * gemm::kPanelWidth;
   for (size_t part = 0; part < plan.depth / plan.channels; ++part, out += count) {
     const size_t first = part % plan.parts * plan.form.taps;
-    const float* taps[kMostLongTaps];
-    for (size_t i = 0; i < kMostLongTaps; ++i) {
+    const float* taps[kMostFourierTaps];
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < kMostFourierTaps; ++i) {
       const bool is_tap = i < static_cast<size_t>(plan.form.taps) && first + i < kernel;
       taps[i] = is_tap ? weights + (part / plan.parts * kernel + first + i) * count : zeros;
     }
-    if (plan.form.is_long()) {
+    if (plan.form.kind == Points::Fourier) {
+      plan.fourier.filter.apply(taps, count, room, plan.form.points(), out, plan.weight_stride());
+    } else if (plan.form.kind == Points::Eight) {
       transform_long_filter(taps, plan.form.taps, count, out, plan.weight_stride());
     } else {
       transform_triple(taps[0], taps[1], taps[2], count, out, plan.weight_stride());
@@ -137,37 +176,51 @@ void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, flo
   }
 }
 
-[[gnu::noinline]] void transform_tile(const LinePlan& plan, LineTile tile, const float* zeros, float* out) {
+[[gnu::noinline]] void transform_tile(const LinePlan& plan, LineTile tile, const float* zeros, float* room,
+                                      float* out) {
   const window::WindowAxis& axis = plan.axis;
   for (size_t outer = 0; outer < plan.convolution.filter.taps / axis.kernel; ++outer) {
     const float* const line = line_under(plan, tile.line, outer);
     for (int32_t tap = 0; tap < axis.kernel; tap += plan.form.taps, out += plan.channels) {
-      const float* pixels[kLongSide];
-      for (int32_t i = 0; i < static_cast<int32_t>(plan.form.points()); ++i) {
-        const int64_t x = axis.position(tile.x, tap) + int64_t{i} * axis.dilation;
-        const bool is_read =
-            line != nullptr && x >= 0 && x < axis.input && tap + i < axis.kernel + plan.form.outputs - 1;
-        pixels[i] = is_read ? line + x * plan.channels : zeros;
+      const float* pixels[fourier::kMostInputs];
+      // The last part may have fewer taps, and then reads fewer pixels.
+      const size_t read = line != nullptr ? std::min(plan.form.taps, axis.kernel - tap) + plan.form.outputs - 1 : 0;
+      const size_t inputs = plan.form.inputs(), channels = plan.channels;
+      const int64_t width = axis.input, dilation = axis.dilation;
+      int64_t x = axis.position(tile.x, tap);
+#pragma clang loop unroll(disable) vectorize(disable)
+      for (size_t i = 0; i < inputs; ++i, x += dilation)
+        pixels[i] = i < read && x >= 0 && x < width ? line + static_cast<size_t>(x) * channels : zeros;
+      if (plan.form.kind == Points::Fourier) {
+        plan.fourier.input.apply(pixels, plan.channels, room, plan.form.points(), out, plan.input_stride());
+      } else {
+        (plan.form.kind == Points::Eight ? transform_long_input : transform_input_lines)(pixels, plan.channels, out,
+                                                                                         plan.input_stride());
       }
-      (plan.form.is_long() ? transform_long_input : transform_input_lines)(pixels, plan.channels, out,
-                                                                           plan.input_stride());
     }
   }
 }
 
-/// The pixels replace the sums of the first points.
-[[gnu::noinline]] void store_tile(const LinePlan& plan, LineTile tile, float* sums) {
-  const Convolution& convolution = plan.convolution;
-  const gemm::SplitActivation activation(convolution.epilogue.activation);
-  if (plan.form.is_long()) {
+[[gnu::noinline]] void store_tile(const LinePlan& plan, LineTile tile, float* room, float* sums) {
+  const int32_t pixels = std::min(plan.form.outputs, (plan.axis.output - tile.x - 1) / plan.axis.dilation + 1);
+  const size_t start = (tile.line * plan.axis.output + tile.x) * plan.outputs,
+               stride = plan.axis.dilation * plan.outputs;
+  const gemm::Epilogue epilogue = plan.convolution.epilogue.from(0, start);
+  float* const out = plan.convolution.output + start;
+  if (plan.form.kind == Points::Fourier) {
+    const float* points[fourier::point_count(fourier::kMostInputs)];
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (size_t i = 0; i < plan.form.points(); ++i) points[i] = sums + i * plan.sum_stride();
+    return plan.fourier.output.apply(points, plan.outputs, room, pixels, out, stride, epilogue);
+  }
+  // The pixels replace the sums of the first points.
+  if (plan.form.kind == Points::Eight) {
     transform_long_output(sums, plan.sum_stride(), plan.width, plan.form.outputs);
   } else {
     transform_output_lines<Floats<1>>(sums, plan.sum_stride(), plan.width, sums, plan.sum_stride());
   }
-  const int32_t pixels = std::min(plan.form.outputs, (plan.axis.output - tile.x - 1) / plan.axis.dilation + 1);
-  const size_t start = (tile.line * plan.axis.output + tile.x) * plan.outputs;
-  activation.store_rows(sums, plan.sum_stride(), convolution.epilogue.from(0, start), convolution.output + start,
-                        plan.axis.dilation * plan.outputs, pixels, plan.outputs);
+  gemm::SplitActivation(epilogue.activation)
+      .store_rows(sums, plan.sum_stride(), epilogue, out, stride, pixels, plan.outputs);
 }
 
 }  // namespace
@@ -182,31 +235,36 @@ bool suits_winograd_lines(const Convolution& convolution) {
 }
 
 void convolve_winograd_lines(const Convolution& convolution) {
-  const LinePlan plan = cheapest_plan(convolution);
+  LinePlan plan = cheapest_plan(convolution);
   const size_t points = plan.form.points();
-  const size_t workspace_floats = points * (plan.input_stride() + plan.sum_stride());
+  const size_t workspace_floats = plan.room_floats() + points * (plan.input_stride() + plan.sum_stride());
   Scratch scratch;
+  const bool is_fourier = plan.form.kind == Points::Fourier;
+  note_algorithm(is_fourier ? "Fourier lines" : "Winograd lines");
+  if (is_fourier) plan.fourier = {static_cast<size_t>(plan.form.outputs), static_cast<size_t>(plan.form.taps), scratch};
   auto* const zeros = scratch.take<float>(plan.channels * gemm::kPanelWidth);
   auto* const weights = scratch.take<float>(points * plan.weight_stride());
   auto* const workspaces = scratch.take<float>(checked_mul(workspace_floats, thread_count()));
   std::fill_n(zeros, plan.channels * gemm::kPanelWidth, 0.0F);
-  parallel_for(plan.width / gemm::kPanelWidth,
-               [&](size_t panel, size_t) { transform_panel(plan, panel, zeros, weights); });
+  parallel_for(plan.width / gemm::kPanelWidth, [&](size_t panel, size_t thread) {
+    transform_panel(plan, panel, zeros, workspaces + thread * workspace_floats, weights);
+  });
 
   const size_t tiles = plan.lines * plan.line_tiles;
   const size_t chunk =
       round_up<size_t>(ceil_div(tiles, round_up(ceil_div(tiles, kChunkTiles), thread_count())), gemm::most_tile_rows());
   parallel_for(ceil_div(tiles, chunk), [&](size_t task, size_t thread) {
-    float* const inputs = workspaces + thread * workspace_floats;
+    float* const room = workspaces + thread * workspace_floats;
+    float* const inputs = room + plan.room_floats();
     float* const sums = inputs + points * plan.input_stride();
     const size_t first = task * chunk;
     const size_t count = std::min(chunk, tiles - first);
-    for (size_t i = 0; i < count; ++i) transform_tile(plan, plan.tile(first + i), zeros, inputs + i * plan.depth);
+    for (size_t i = 0; i < count; ++i) transform_tile(plan, plan.tile(first + i), zeros, room, inputs + i * plan.depth);
     for (size_t point = 0; point < points; ++point) {
       gemm::multiply_serially({count, plan.width, plan.depth, inputs + point * plan.input_stride(), plan.depth,
                                weights + point * plan.weight_stride(), sums + point * plan.sum_stride(), plan.width});
     }
-    for (size_t i = 0; i < count; ++i) store_tile(plan, plan.tile(first + i), sums + i * plan.width);
+    for (size_t i = 0; i < count; ++i) store_tile(plan, plan.tile(first + i), room, sums + i * plan.width);
   });
 }
 

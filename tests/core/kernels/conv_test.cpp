@@ -1,7 +1,9 @@
 #include "kernels/conv/conv.h"
 
 #include <algorithm>
+#include <string_view>
 
+#include "base/algorithm.h"
 #include "float_support.h"
 #include "kernels/conv/planar.h"
 #include "kernels/reduce/norm.h"
@@ -216,6 +218,22 @@ TEST_CASE("Winograd convolution along lines stays close to a plain one") {
       // Each product has a variance of a ninth.
       const double deviation = std::sqrt(static_cast<double>(filter.group_inputs * Window{axes}.taps())) / 3;
       CHECK(error_of(convolve_winograd_lines, filter, {axes}, ++round) < std::min(2e-5 * deviation, 1e-4));
+    }
+  }
+}
+
+TEST_CASE("a long filter over many channels goes through a Fourier transform, and stays as close") {
+  const std::vector<WindowAxis> windows[] = {{axis(900, 11, 1, 5, 5)},
+                                             {axis(701, 13, 1, 30, 7, 5)},
+                                             {axis(650, 31, 1, 0, 0)},
+                                             {axis(3, 2, 2, 1, 0), axis(333, 16, 1, 8, 7)}};
+  uint32_t round = 0;
+  for (const auto& axes : windows) {
+    for (const Filter filter : {Filter{1, 48, 43}, {1, 64, 64}}) {
+      const double deviation = std::sqrt(static_cast<double>(filter.group_inputs * Window{axes}.taps())) / 3;
+      take_algorithm();
+      CHECK(error_of(convolve_winograd_lines, filter, {axes}, ++round) < 1e-5 * deviation);
+      CHECK(std::string_view(take_algorithm()) == "Fourier lines");
     }
   }
 }
