@@ -40,7 +40,7 @@ struct Form {
     double filter, input, output;
   };
   Costs transform_costs() const {
-    if (kind == Points::Fourier) return {12.0 + taps, 1.3 * (outputs + taps - 1), 1.3 * outputs};
+    if (kind == Points::Fourier) return {12.0 + taps, 2.1 * (outputs + taps - 1), 2.1 * outputs};
     return kind == Points::Eight ? Costs{12, 10, 16} : Costs{8, 8, 16};
   }
 
