@@ -37,7 +37,7 @@ struct Tile {
   [[gnu::always_inline]] void accumulate(const float* (&a)[kRows], const float* (&b)[kPanels], size_t depth,
                                          auto&& each_turn) {
     const auto advance = [&](size_t steps) {
-      for (const float*& panel : b) panel += steps * kPanelWidth;
+      for (const float*& panel : b) panel = opaque(panel + steps * kPanelWidth);
       for (const float*& row : a) row += steps;
     };
     if constexpr (!kNeedsOrder) {
