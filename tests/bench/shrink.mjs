@@ -38,6 +38,7 @@ const CASES = {
     budgets: [
       ['--size', '23.5'],
       ['--size', '14'],
+      ['--tolerance', '0.02'],
     ],
   }),
   resnet18: () => ({
@@ -45,19 +46,26 @@ const CASES = {
     peers: { quantize_dynamic: dynamic('resnet18'), quantize_static: fileOf('resnet18-qdq') },
     budgets: [['--tolerance', '0.03']],
   }),
+  resnet50: () => ({ samples: samplesOf('pictures'), peers: {}, budgets: [['--tolerance', '0.03']] }),
   'whisper-tiny': () => sameSizeAsDynamic('whisper-tiny', samplesOf('sounds', 'piper')),
   distilgpt2: () => sameSizeAsDynamic('distilgpt2', samplesOf('sentences')),
 };
 
 function shrink(original, samples, budget, path) {
-  const printPeak = 'data:text/javascript,process.on("exit", () => console.log(process.resourceUsage().maxRSS))';
+  const printUsage =
+    'data:text/javascript,process.on("exit", () => console.log(JSON.stringify(process.resourceUsage())))';
   const args = [cli, 'shrink', original, '--samples', samples, ...budget, '-o', path, '--json'];
   const start = performance.now();
-  const lines = execFileSync(process.execPath, ['--import', printPeak, ...args], { encoding: 'utf8' })
+  const lines = execFileSync(process.execPath, ['--import', printUsage, ...args], { encoding: 'utf8' })
     .trim()
     .split('\n');
-  const peak = Number(lines.pop()) / 1024;
-  return { path, report: JSON.parse(lines.join('\n')), seconds: (performance.now() - start) / 1000, peak };
+  const seconds = (performance.now() - start) / 1000;
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(lines.pop());
+  return {
+    path,
+    report: JSON.parse(lines.join('\n')),
+    costs: [seconds, (userCPUTime + systemCPUTime) / 1e6, maxRSS / 1024],
+  };
 }
 
 async function writeDataSets(folder, samples) {
@@ -87,7 +95,16 @@ async function timeOverOriginal(original, path, samples) {
 }
 
 export async function measureShrinking({ models = Object.keys(CASES) }) {
-  const columns = ['MB', 'Error', 'Reported', "Run time over the original's", 'Shrinking, s', 'Peak, MB'];
+  const columns = [
+    'MB',
+    'Error',
+    'Reported',
+    'Bound',
+    "Run time over the original's",
+    'Shrinking, s',
+    'CPU, s',
+    'Peak, MB',
+  ];
   const printRow = startTable('Model', 'Made by', ...columns);
   const percent = (error) => `${(100 * error).toFixed(2)}%`;
   for (const name of models.filter((each) => each in CASES)) {
@@ -105,10 +122,12 @@ export async function measureShrinking({ models = Object.keys(CASES) }) {
     const judge = ['-m', 'zoo', 'shrinking.judge', folder, original, ...paths];
     const errors = JSON.parse(execFileSync(lightPython(), judge, { cwd: join(projectRoot, 'tests/models') }));
     const start = (label, path) => [name, label, sizeOf(path).toFixed(1), percent(errors[paths.indexOf(path)])];
-    for (const [label, path] of Object.entries(peers)) printRow(...start(label, path), '', '', '', '');
-    for (const [index, { path, report, seconds, peak }] of results.entries()) {
-      const costs = [figure(await timeOverOriginal(original, path, unseen)), seconds.toFixed(0), peak.toFixed(0)];
-      printRow(...start(`shrink ${budgets[index].join(' ')}`, path), percent(report.error), ...costs);
+    for (const [label, path] of Object.entries(peers))
+      printRow(...start(label, path), ...columns.slice(2).map(() => ''));
+    for (const [index, { path, report, costs }] of results.entries()) {
+      const promised = [report.error, report.bound].map(percent);
+      const time = figure(await timeOverOriginal(original, path, unseen));
+      printRow(...start(`shrink ${budgets[index].join(' ')}`, path), ...promised, time, ...costs.map(Math.round));
     }
   }
 }

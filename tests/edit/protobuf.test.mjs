@@ -9,7 +9,7 @@ import { importSource, scratchFolder } from '../support/project.mjs';
 import { layer } from './layer.mjs';
 
 const { onnxPackage } = await importSource('wasm/toolchain/tools.ts');
-const { readModel, writeModel, loadWritten, encodedSize, storedValues, mergeDuplicateWeights, tensorOf } = layer;
+const { readModel, writeModel, encodedSize, storedValues, mergeDuplicateWeights, tensorOf } = layer;
 
 async function read(source) {
   const loaded = await load(source);
@@ -60,7 +60,7 @@ test('external data is read from its offset, and written to one file', async () 
   ]) {
     const written = writeModel(proto, { externalData });
     assert.deepEqual(Object.keys(written.externalData), files);
-    const { y } = await (await (await loadWritten(written)).convert()).run({});
+    const { y } = await (await (await load(written.bytes, { externalData: written.externalData })).convert()).run({});
     assert.deepEqual(
       y.data,
       weight.data.map((value) => 2 * value),

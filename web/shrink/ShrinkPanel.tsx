@@ -61,13 +61,14 @@ export function ShrinkControls() {
   );
 }
 
-function Report({ before, after, error, samples: { heldOut, generated }, notes }: ShrinkReport) {
+function Report({ before, after, error, bound, samples: { heldOut, generated }, notes }: ShrinkReport) {
   return (
     <div class="conclusion shrink-report">
       <div role="status" aria-label="Shrunk model" class="grow">
         {formatBytes(before.bytes)} → <b>{formatBytes(after.bytes)}</b>, with an error of <b>{formatError(error)}</b> on{' '}
-        {formatCount(heldOut, generated ? 'generated input' : 'sample')}. A run: {formatTime(before.ms)} →{' '}
-        <b>{formatTime(after.ms)}</b>.
+        {formatCount(heldOut, generated ? 'generated input' : 'sample')}
+        {heldOut > 0 && !generated && `, and likely under ${formatError(bound)} on others`}. A run:{' '}
+        {formatTime(before.ms)} → <b>{formatTime(after.ms)}</b>.
         {[
           ...(isOutOfDate.value ? ['The limit or the pins have changed since. Shrink again to apply them.'] : []),
           ...notes,

@@ -43,13 +43,15 @@ const budget = computed<Budget>(() => ({
 }));
 export const isOutOfDate = computed(() => shrunk.value?.asked !== JSON.stringify(budget.value));
 
-/** A study holds for one set of samples and operators. */
+/** A study holds for one set of samples and operators, and one dialect. */
 function forgetStudy(): void {
   batch(() => {
     [study.value, shrunk.value, bitsByNode.value] = [null, null, null];
     if (colouring.value === 'bits') colouring.value = 'operator';
   });
 }
+
+dialect.subscribe(forgetStudy);
 
 export function chooseSamples(files: NamedFile[]): void {
   startTask('Reading the samples', async ({ signal }) => {

@@ -14,6 +14,9 @@ namespace {
 constexpr size_t kBandRows = 12 * gemm::kPanelWidth;
 // This share of the mean variance is added to each input's, so that one which the samples left idle still counts.
 constexpr float kDamping = 0.01F;
+// A new input wakes channels that the samples left quiet, so errors must not pile up there. Each variance also gets
+// this share of a typical one. That is the square of the mean deviation, which a few huge channels do not sway.
+constexpr float kNovelty = 0.3F;
 // Few observations show correlations that are only chance. Each variance grows by this much for each input that there
 // is to an observation, which weakens them all.
 constexpr float kShrinkage = 0.25F;
@@ -56,8 +59,11 @@ void add_covariance(const float* rows, size_t count, size_t stride, size_t size,
 bool factorize(float* sums, size_t size, size_t observations, uint32_t* order) {
   const std::vector<float> given(sums, sums + size * size);
   const auto at = [&](size_t a, size_t b) { return given[std::min(a, b) * size + std::max(a, b)]; };
-  float mean = 0;
-  for (size_t k = 0; k < size; ++k) mean += at(k, k) / static_cast<float>(size);
+  float mean = 0, deviation = 0;
+  for (size_t k = 0; k < size; ++k) {
+    mean += at(k, k) / static_cast<float>(size);
+    deviation += std::sqrt(at(k, k)) / static_cast<float>(size);
+  }
   if (!std::isfinite(mean) || mean <= 0) return false;
 
   std::iota(order, order + size, 0U);
@@ -66,7 +72,7 @@ bool factorize(float* sums, size_t size, size_t observations, uint32_t* order) {
   for (size_t k = 0; k < size; ++k) {
     float* const row = sums + k * size;
     for (size_t i = k; i < size; ++i) row[i] = at(order[k], order[i]);
-    row[k] = row[k] * growth + kDamping * mean;
+    row[k] = row[k] * growth + kDamping * mean + kNovelty * deviation * deviation;
   }
   if (!cholesky(sums, size)) return false;
   for (size_t k = 0; k < size; ++k) {

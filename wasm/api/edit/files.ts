@@ -1,5 +1,5 @@
 // From a loaded model to its protobuf, and from a protobuf to files. In between, every weight is in memory.
-import { load, OnnxLensError, type Model } from 'onnxlens';
+import { OnnxLensError, type Model } from 'onnxlens';
 import { decode } from './proto/decode.ts';
 import { encode, sizeOf } from './proto/encode.ts';
 import type { ModelProto, TensorProto } from './proto/messages.ts';
@@ -68,22 +68,29 @@ export function checkWriteOptions({ externalData }: WriteOptions): void {
     );
 }
 
+function largeTensors(proto: ModelProto): [TensorProto, Uint8Array][] {
+  return messagesIn('model', proto, 'tensor').flatMap((tensor): [TensorProto, Uint8Array][] =>
+    tensor.rawData && tensor.rawData.length >= SMALLEST_EXTERNAL ? [[tensor, tensor.rawData]] : [],
+  );
+}
+
+function makeExternal(tensor: TensorProto, entries: { location: string; offset: number; length: number }): void {
+  tensor.externalData = Object.entries(entries).map(([key, value]) => ({ key, value: String(value) }));
+  tensor.dataLocation = EXTERNAL;
+  delete tensor.rawData;
+}
+
 /** Moves the large tensors to `name`, and on to `name.1` and so forth where one array could not hold them. */
 function moveOut(proto: ModelProto, name: string): WrittenModel['externalData'] {
   const files: { location: string; size: number; pieces: [Uint8Array, number][] }[] = [];
-  for (const tensor of messagesIn('model', proto, 'tensor')) {
-    const { rawData } = tensor;
-    if (!rawData || rawData.length < SMALLEST_EXTERNAL) continue;
+  for (const [tensor, rawData] of largeTensors(proto)) {
     let file = files.at(-1);
     if (!file || file.size + ALIGNMENT + rawData.length > LARGEST_FILE)
       files.push((file = { location: file ? `${name}.${String(files.length)}` : name, size: 0, pieces: [] }));
     const offset = Math.ceil(file.size / ALIGNMENT) * ALIGNMENT;
     file.pieces.push([rawData, offset]);
     file.size = offset + rawData.length;
-    const entries = { location: file.location, offset, length: rawData.length };
-    tensor.externalData = Object.entries(entries).map(([key, value]) => ({ key, value: String(value) }));
-    tensor.dataLocation = EXTERNAL;
-    delete tensor.rawData;
+    makeExternal(tensor, { location: file.location, offset, length: rawData.length });
   }
   return Object.fromEntries(
     files.map(({ location, size, pieces }) => {
@@ -108,6 +115,15 @@ export function writeModel(proto: ModelProto, options: WriteOptions = {}): Writt
   }
 }
 
-export function loadWritten({ bytes, externalData }: WrittenModel, signal?: AbortSignal): Promise<Model> {
-  return load(bytes, { externalData, signal });
+/** A model to load but not to save. Its external data are the buffers that the weights are in, so none is copied. */
+export function lendModel(proto: ModelProto): WrittenModel {
+  const skeleton = copyModel(proto);
+  const locations = new Map<ArrayBufferLike, string>();
+  for (const [tensor, { buffer, byteOffset, length }] of largeTensors(skeleton)) {
+    const location = locations.get(buffer) ?? String(locations.size);
+    locations.set(buffer, location);
+    makeExternal(tensor, { location, offset: byteOffset, length });
+  }
+  const files = [...locations].map(([buffer, location]) => [location, new Uint8Array(buffer as ArrayBuffer)] as const);
+  return { bytes: encode('model', skeleton), externalData: Object.fromEntries(files) };
 }

@@ -1,6 +1,13 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { OnnxLensError } from 'onnxlens';
-import { describeShrunk, shrink, type Precision, type ShrinkProgress, type ShrinkReport } from 'onnxlens/edit';
+import {
+  describeShrunk,
+  formatShrunkError,
+  shrink,
+  type Precision,
+  type ShrinkProgress,
+  type ShrinkReport,
+} from 'onnxlens/edit';
 import { formatCount, formatShare, formatTime } from 'onnxlens/inspect';
 import { collect, dialectOption, wholeNumber } from '../arguments.ts';
 import {
@@ -25,8 +32,8 @@ interface Options extends ModelOptions, OutputOptions {
 const PRECISIONS: Precision[] = ['float32', 'float16', 'int8', 'int4'];
 /** Where each stage starts and ends in the one bar. */
 const STAGES: Record<ShrinkProgress['stage'], [number, number]> = {
-  observing: [0, 15],
-  rounding: [15, 35],
+  observing: [0, 25],
+  rounding: [25, 35],
   measuring: [35, 85],
   choosing: [85, 85],
   checking: [85, 100],
@@ -44,7 +51,7 @@ function parseSize(text: string): number {
   throw new InvalidArgumentError('Write a number of MB, such as 25 or 0.5.');
 }
 
-function printReport({ before, after, error, outputs, samples, weights }: ShrinkReport, paths: string[]): void {
+function printReport({ before, after, error, bound, outputs, samples, weights }: ShrinkReport, paths: string[]): void {
   const bytes = weights.reduce((sum, weight) => sum + weight.bytes, 0);
   const precisions = PRECISIONS.flatMap((precision) => {
     const some = weights.filter((weight) => weight.precision === precision);
@@ -56,9 +63,11 @@ function printReport({ before, after, error, outputs, samples, weights }: Shrink
   });
   const worst = outputs.find((output) => output.error === error);
   const measuredOn = samples.heldOut > 0 ? formatCount(samples.heldOut, 'held-out sample') : 'the only sample';
+  const isTelling = samples.heldOut > 0 && !samples.generated;
+  const expectation = isTelling ? ` On other inputs of their kind, expect at most ${formatShrunkError(bound)}.` : '';
   print(
     `Wrote ${paths.join(' and ')}: ${describeShrunk({ bytes: after.bytes, error })}`,
-    `The error is that of "${worst?.name ?? ''}" on ${measuredOn}.`,
+    `The error is that of "${worst?.name ?? ''}" on ${measuredOn}.${expectation}`,
     `The file is ${formatShare(after.bytes, before.bytes)} of the original's size. A run took ${formatTime(before.ms)}, and now takes ${formatTime(after.ms)}.`,
     table('lrr', precisions),
   );

@@ -1,12 +1,14 @@
 // Picks the plan that meets a budget, writes it, and measures what was written.
-import { OnnxLensError } from 'onnxlens';
-import { pace } from 'onnxlens/inspect';
-import { encodedSize, writeModel, writtenSize, type WrittenModel } from '../files.ts';
+import { OnnxLensError, type Program } from 'onnxlens';
+import { formatCount, pace } from 'onnxlens/inspect';
+import { encodedSize, lendModel, writeModel, writtenSize, type WrittenModel } from '../files.ts';
+import { withWritten } from '../programs.ts';
+import { boundOf } from './bound.ts';
 import { choicesOf, estimateError, frontierOf, type Plan } from './frontier.ts';
-import { measure, type Case, type Measurement } from './measure.ts';
+import { labelCount, measure, type Measurement } from './measure.ts';
 import { describeResult, percent, reportOf } from './report.ts';
 import { rewrite } from './rewrite.ts';
-import { withWritten, type Choice, type Findings } from './study.ts';
+import { openingOf, type Choice, type Findings } from './study.ts';
 import type { Budget, CurvePoint, Shrunk } from './types.ts';
 import { weightsNamed } from './weights.ts';
 
@@ -14,6 +16,10 @@ const CURVE_POINTS = 80;
 const TUNING_ROUNDS = 5;
 // Tuning ends when the error is this near the tolerance, and aims at the middle of that gap.
 const NEAR_ENOUGH = 0.96;
+// Tuning only proposes a plan, from too few samples for the bound that then decides.
+const TUNING_STANDARD_ERRORS = 2;
+// If none of n labels changes, the share that would is under 3 / n with 95% confidence, and no more is known.
+const RULE_OF_THREE = 3;
 
 /** A budget that cannot be met. */
 export class BudgetError extends OnnxLensError {
@@ -55,21 +61,27 @@ export function curveOf(findings: Findings, keepFloat?: readonly string[]): Curv
   return points;
 }
 
-async function write({ proto, options }: Findings, plan: Plan<Choice>, { externalData, signal }: Budget) {
+async function apply({ proto, options }: Findings, plan: Plan<Choice>, { signal }: Budget) {
   await pace(signal);
-  return writeModel(await rewrite(proto, choicesOf(plan), options.standard ?? false), { externalData });
+  return rewrite(proto, choicesOf(plan), options.standard ?? false);
 }
 
-function run(findings: Findings, written: WrittenModel, cases: Case[], budget: Budget): Promise<Measurement> {
-  const stage = cases === findings.heldOut ? 'checking' : 'choosing';
-  return withWritten(written, findings.options, (program) =>
-    measure(program, cases, budget.signal, (done) => budget.onProgress?.({ stage, done, total: cases.length })),
-  );
+async function write(findings: Findings, plan: Plan<Choice>, budget: Budget): Promise<WrittenModel> {
+  return writeModel(await apply(findings, plan, budget), { externalData: budget.externalData });
 }
 
-async function check(findings: Findings, plan: Plan<Choice>, written: WrittenModel, budget: Budget): Promise<Shrunk> {
-  const measured = await run(findings, written, findings.heldOut, budget);
-  return { ...written, report: reportOf(findings, choicesOf(plan), written, measured) };
+function run(findings: Findings, program: Program, part: 'tuning' | 'heldOut', budget: Budget): Promise<Measurement> {
+  const [cases, stage] = [findings[part], part === 'heldOut' ? 'checking' : 'choosing'] as const;
+  return measure(program, cases, budget.signal, (done) => budget.onProgress?.({ stage, done, total: cases.length }));
+}
+
+/** Loads and runs the very bytes that were written. */
+function check(findings: Findings, plan: Plan<Choice>, written: WrittenModel, budget: Budget): Promise<Shrunk> {
+  return withWritten(written, openingOf(findings.options, budget.signal), async (program) => {
+    const tuning = await run(findings, program, 'tuning', budget);
+    const heldOut = await run(findings, program, 'heldOut', budget);
+    return { ...written, report: reportOf(findings, choicesOf(plan), written, { tuning, heldOut }) };
+  });
 }
 
 const pointOf = ({ report }: Shrunk): CurvePoint => ({ bytes: report.after.bytes, error: report.error });
@@ -97,7 +109,11 @@ async function tune(findings: Findings, plans: Plan<Choice>[], tolerance: number
     const guess = estimates.findIndex((estimate) => estimate <= aim);
     // Where the estimates are no guide, as with labels, the range is halved.
     const place = guess > failed && guess < passed ? guess : (failed + passed) >> 1;
-    const { bound } = await run(findings, await write(findings, plans[place], budget), findings.tuning, budget);
+    const lent = lendModel(await apply(findings, plans[place], budget));
+    const { samples } = await withWritten(lent, openingOf(findings.options, budget.signal), (program) =>
+      run(findings, program, 'tuning', budget),
+    );
+    const bound = boundOf(samples, TUNING_STANDARD_ERRORS);
     if (bound <= tolerance) passed = place;
     else failed = place;
     if (bound <= tolerance && bound >= tolerance * NEAR_ENOUGH) break;
@@ -106,24 +122,34 @@ async function tune(findings: Findings, plans: Plan<Choice>[], tolerance: number
   return passed;
 }
 
-async function meetTolerance(findings: Findings, all: Plan<Choice>[], tolerance: number, budget: Budget) {
+async function meetTolerance(findings: Findings, tolerance: number, budget: Budget): Promise<Shrunk> {
   const sizeBefore = encodedSize(findings.proto) - otherBytes(findings);
-  const plans = all.filter(({ bytes }, place) => place === 0 || bytes < sizeBefore);
+  const plans = plansOf(findings, budget.keepFloat).filter(({ bytes }, place) => place === 0 || bytes < sizeBefore);
   for (let place = await tune(findings, plans, tolerance, budget); ;) {
     const result = await check(findings, plans[place], await write(findings, plans[place], budget), budget);
-    const { error } = result.report;
-    if (error <= tolerance) return result;
-    if (place === plans.length - 1)
-      throw new BudgetError(`no smaller model has an error within ${percent(tolerance)}`, pointOf(result));
-    const aim = estimateError(plans[place]) * Math.max(0.25, (0.9 * tolerance) / error);
+    const { error, bound, notes } = result.report;
+    if (bound <= tolerance) return result;
+    if (place === plans.length - 1) {
+      if (error > tolerance)
+        throw new BudgetError(`no smaller model has an error within ${percent(tolerance)}`, pointOf(result));
+      notes.push(`The samples' errors vary so much that the error on other inputs may reach ${percent(bound)}.`);
+      return result;
+    }
+    const aim = estimateError(plans[place]) * Math.max(0.25, (NEAR_ENOUGH * tolerance) / bound);
     const next = plans.findIndex((plan, index) => index > place && estimateError(plan) <= aim);
     place = next < 0 ? plans.length - 1 : next;
   }
 }
 
-export function meetBudget(findings: Findings, budget: Budget): Promise<Shrunk> {
-  const plans = plansOf(findings, budget.keepFloat);
-  return budget.size === undefined
-    ? meetTolerance(findings, plans, budget.tolerance ?? 0, budget)
-    : meetSize(findings, plans, budget.size, budget);
+export async function meetBudget(findings: Findings, budget: Budget): Promise<Shrunk> {
+  const { size, tolerance = 0 } = budget;
+  if (size !== undefined) return meetSize(findings, plansOf(findings, budget.keepFloat), size, budget);
+  const labels = labelCount([...findings.tuning, ...findings.heldOut]);
+  if (labels === undefined || labels * tolerance >= RULE_OF_THREE) return meetTolerance(findings, tolerance, budget);
+  const menus = findings.menus.map((menu) => menu.filter(({ precision }) => precision !== 'int4'));
+  const result = await meetTolerance({ ...findings, menus }, tolerance, budget);
+  result.report.notes.push(
+    `${formatCount(labels, 'label')} cannot show that under ${percent(tolerance)} change, so every weight keeps 8 bits or more. Give more samples, or make the scores an output.`,
+  );
+  return result;
 }

@@ -4,7 +4,7 @@ import { cast, type Tensor } from 'onnxlens';
 import { addInitializer, nameMaker } from '../graphs.ts';
 import { makeNode } from '../nodes.ts';
 import type { ModelProto, NodeProto } from '../proto/messages.ts';
-import { tensorProto } from '../tensors.ts';
+import { tensorOf, tensorProto } from '../tensors.ts';
 import type { Rounded } from './round.ts';
 import type { Precision } from './types.ts';
 import type { Weight } from './weights.ts';
@@ -69,12 +69,12 @@ export class Constants {
 }
 
 /** The values through which nodes read one rounded weight. Each is added when it is first asked for. */
-export function roundedValues(constants: Constants, { rows, depth, tensor }: Weight, rounded: Rounded) {
+export function roundedValues(constants: Constants, { rows, depth, type }: Weight, rounded: Rounded) {
   const { bits, blockSize } = rounded;
   const [blocks, blockBytes] = [depth / blockSize, (blockSize * bits) / 8];
   const quantized = constants.inAnyShape({ type: 'uint8', data: rounded.quantized });
   const scales = constants.inAnyShape({ type: 'float16', data: rounded.scales });
-  const isHalf = tensor.type === 'float16';
+  const isHalf = type === 'float16';
 
   function levels(): string {
     const bytes = constants.apply('Cast', [quantized([rows * blocks, blockBytes, 1])], TO_FLOAT32);
@@ -101,7 +101,8 @@ export function roundedValues(constants: Constants, { rows, depth, tensor }: Wei
 }
 
 /** Stores a weight that stays in floats, in the layout of its first copy. */
-export async function floatValues(constants: Constants, { tensor }: Weight, type: Precision): Promise<string> {
+export async function floatValues(constants: Constants, { stored }: Weight, type: Precision): Promise<string> {
+  const tensor = await tensorOf(stored);
   if (type === tensor.type) return constants.store(tensor);
   return constants.apply('Cast', [constants.store(await cast(tensor, 'float16'))], TO_FLOAT32);
 }

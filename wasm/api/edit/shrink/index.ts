@@ -6,7 +6,7 @@ import { study } from './study.ts';
 import type { Budget, ShrinkOptions, ShrinkStudy, Shrunk, StudyOptions } from './types.ts';
 
 export { BudgetError } from './choose.ts';
-export { describeResult as describeShrunk } from './report.ts';
+export { describeResult as describeShrunk, percent as formatShrunkError } from './report.ts';
 export type * from './types.ts';
 
 const isPositive = (value: unknown) => typeof value === 'number' && value > 0 && value < Infinity;

@@ -9,10 +9,13 @@ export interface Vectors {
   copy(index: number, into: Float32Array): void;
 }
 
-export interface LayerInput {
-  /** A value of the main graph. */
+/** One use of a weight. */
+export interface Layer {
+  weight: Weight;
+  /** Its input, a value of the main graph. */
   name: string;
-  vectorsOf(values: Float32Array, dims: readonly number[]): Vectors;
+  channelAxis: 1 | -1;
+  vectorsOf: (values: Float32Array, dims: readonly number[]) => Vectors;
 }
 
 function rowsOf(values: Float32Array, depth: number): Vectors {
@@ -51,17 +54,27 @@ function patchesOf(node: NodeProto, kernel: number[], values: Float32Array, dims
 }
 
 /** None for tables, grouped and transposed convolutions, recurrent states, and layers in subgraphs. */
-export function inputsOf({ copies, depth }: Weight): LayerInput[] {
+export function layersOf(weight: Weight): Layer[] {
+  const { copies, depth } = weight;
   return copies.flatMap(({ uses, dims, transposed }) =>
-    uses.flatMap((use): LayerInput[] => {
+    uses.flatMap((use): Layer[] => {
       const { node, index, scope } = use;
       const [name] = node.input;
       if (scope.parent || index !== 1) return [];
       if (isStandard(node, 'Conv') && intAttribute(node, 'group', 1) === 1)
-        return [{ name, vectorsOf: (values, sizes) => patchesOf(node, dims.slice(2), values, sizes) }];
+        return [
+          { weight, name, channelAxis: 1, vectorsOf: (values, sizes) => patchesOf(node, dims.slice(2), values, sizes) },
+        ];
       const isRecurrent = ['LSTM', 'GRU', 'RNN'].some((op) => isStandard(node, op));
       const isProduct = dims.length === 2 && productLayout(use) === transposed;
-      return isRecurrent || isProduct ? [{ name, vectorsOf: (values) => rowsOf(values, depth) }] : [];
+      return isRecurrent || isProduct
+        ? [{ weight, name, channelAxis: -1, vectorsOf: (values) => rowsOf(values, depth) }]
+        : [];
     }),
   );
+}
+
+/** The values that a run must give for these layers. */
+export function namesOf(layers: Layer[]): string[] {
+  return [...new Set(layers.map(({ name }) => name))];
 }

@@ -1,15 +1,15 @@
 // The error of a model's outputs against the original's.
 import type { Program, Tensor, Value } from 'onnxlens';
 import { elementCount, isFloat, tensorsIn, toNumbers } from 'onnxlens/inspect';
-import type { Feeds } from './types.ts';
+import { meanErrors, type SampleErrors } from './bound.ts';
+import type { GroupedSample } from './samples.ts';
 
 /** Stands for an error that is not finite, and keeps sums of errors so. */
 export const WORST_ERROR = 1000;
 const PIECE = 1 << 16;
 
 /** A sample, what the original made of it, and how long that took. */
-export interface Case {
-  feeds: Feeds;
+export interface Case extends GroupedSample {
   outputs: Record<string, Value>;
   ms: number;
 }
@@ -19,8 +19,7 @@ export interface Measurement {
   errors: number[];
   /** The worst of them. */
   error: number;
-  /** The same with two standard errors added, which other samples of the kind are unlikely to pass. */
-  bound: number;
+  samples: SampleErrors[];
   ms: number;
 }
 
@@ -69,10 +68,10 @@ export function medianTime(runs: readonly { ms: number }[]): number {
   return runs.map(({ ms }) => ms).sort((a, b) => a - b)[(runs.length - 1) >> 1];
 }
 
-export async function runCase(program: Program, feeds: Feeds, signal?: AbortSignal): Promise<Case> {
+export async function runCase(program: Program, sample: GroupedSample, signal?: AbortSignal): Promise<Case> {
   const start = performance.now();
-  const outputs = await program.run<Value>(feeds, { signal });
-  return { feeds, outputs, ms: performance.now() - start };
+  const outputs = await program.run<Value>(sample.feeds, { signal });
+  return { ...sample, outputs, ms: performance.now() - start };
 }
 
 export async function measure(
@@ -81,18 +80,20 @@ export async function measure(
   signal?: AbortSignal,
   onCase?: (done: number) => void,
 ): Promise<Measurement> {
-  const runs: { errors: number[]; ms: number }[] = [];
+  const runs: (SampleErrors & { ms: number })[] = [];
   for (const expected of cases) {
     onCase?.(runs.length);
-    const { outputs, ms } = await runCase(program, expected.feeds, signal);
-    runs.push({ errors: program.outputs.map(({ name }) => errorOf(outputs[name], expected.outputs[name])), ms });
+    const { outputs, ms } = await runCase(program, expected, signal);
+    const errors = program.outputs.map(({ name }) => errorOf(outputs[name], expected.outputs[name]));
+    runs.push({ group: expected.group, errors, ms });
   }
-  const meanOf = (term: (errors: number[]) => number) =>
-    runs.reduce((sum, run) => sum + term(run.errors), 0) / runs.length;
-  const errors = program.outputs.map((_, output) => meanOf((each) => each[output]));
-  const bounds = errors.map((mean, output) => {
-    const variance = meanOf((each) => (each[output] - mean) ** 2);
-    return mean + 2 * Math.sqrt(variance / Math.max(runs.length - 1, 1));
-  });
-  return { errors, error: Math.max(0, ...errors), bound: Math.max(0, ...bounds), ms: medianTime(runs) };
+  const errors = meanErrors(runs);
+  return { errors, error: Math.max(0, ...errors), samples: runs, ms: medianTime(runs) };
+}
+
+/** If every output is labels, how many the smallest has in these cases. */
+export function labelCount(cases: readonly Case[]): number | undefined {
+  const outputs = Object.keys(cases[0].outputs).map((name) => cases.flatMap(({ outputs }) => tensorsIn(outputs[name])));
+  if (outputs.flat().some(({ type }) => isFloat(type))) return undefined;
+  return Math.min(...outputs.map((tensors) => tensors.reduce((sum, { dims }) => sum + elementCount(dims), 0)));
 }

@@ -2,8 +2,8 @@
 import type { Program } from 'onnxlens';
 import { pace } from 'onnxlens/inspect';
 import type { Arithmetic } from './arithmetic.ts';
-import { inputsOf, type Vectors } from './layer-inputs.ts';
-import { affordable, withSample, type Sample } from './samples.ts';
+import { namesOf, type Layer, type Vectors } from './layer-inputs.ts';
+import { withSample, type Sample } from './samples.ts';
 import type { Watching } from './types.ts';
 import { floatsOf, type Weight } from './weights.ts';
 
@@ -16,13 +16,6 @@ const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 export interface Covariance {
   observations: number;
   spans: { first: number; size: number; sums: number }[];
-}
-
-export interface Observed {
-  covariances: Map<Weight, Covariance>;
-  /** Of the observed layers, in one run. */
-  multiplyAdds: number;
-  fitted: number;
 }
 
 function emptyCovariance(arithmetic: Arithmetic, depth: number): Covariance {
@@ -63,32 +56,24 @@ async function accumulate(
 export async function observe(
   arithmetic: Arithmetic,
   program: Program,
-  weights: Weight[],
+  layers: Layer[],
   samples: readonly Sample[],
   { signal, onProgress }: Watching,
-): Promise<Observed> {
-  const layers = weights.flatMap((weight) => inputsOf(weight).map((input) => ({ weight, input })));
-  const outputs = [...new Set(layers.map(({ input }) => input.name))];
+): Promise<Map<Weight, Covariance>> {
+  const outputs = namesOf(layers);
   const observed = [...new Set(layers.map(({ weight }) => weight))];
   const covariances = new Map(observed.map((weight) => [weight, emptyCovariance(arithmetic, weight.depth)]));
   arithmetic.checkReserve();
-  let [multiplyAdds, total] = [0, layers.length > 0 ? samples.length : 0];
-  for (let done = 0; done < total; done++) {
-    onProgress?.({ stage: 'observing', done, total });
-    const values = await withSample(samples[done], (feeds) => program.run(feeds, { outputs, signal }));
-    const found = layers.map(({ weight, input }) => {
-      const tensor = values[input.name];
-      return { weight, vectors: input.vectorsOf(floatsOf(tensor), tensor.dims) };
-    });
-    if (done === 0) {
-      multiplyAdds = found.reduce((sum, { weight, vectors }) => sum + vectors.count * weight.rows * weight.depth, 0);
-      total = affordable(samples, multiplyAdds, 4).length;
-    }
-    for (const { weight, vectors } of found) {
-      const covariance = covariances.get(weight);
+  const most = Math.ceil(MOST_VECTORS / samples.length);
+  for (const [done, sample] of samples.entries()) {
+    // The survey was the first half of this stage.
+    onProgress?.({ stage: 'observing', done: samples.length + done, total: 2 * samples.length });
+    const values = await withSample(sample, (feeds) => program.run(feeds, { outputs, signal }));
+    for (const { weight, name, vectorsOf } of layers) {
+      const [covariance, tensor] = [covariances.get(weight), values[name]];
       if (covariance)
-        await accumulate(arithmetic, weight, covariance, vectors, Math.ceil(MOST_VECTORS / total), signal);
+        await accumulate(arithmetic, weight, covariance, vectorsOf(floatsOf(tensor), tensor.dims), most, signal);
     }
   }
-  return { covariances, multiplyAdds, fitted: total };
+  return covariances;
 }

@@ -1,5 +1,6 @@
 import { formatCount, formatNames } from 'onnxlens/inspect';
 import { encodedSize, writtenSize, type WrittenModel } from '../files.ts';
+import { boundOf } from './bound.ts';
 import { medianTime, type Measurement } from './measure.ts';
 import { changesWeight } from './rewrite.ts';
 import type { Choice, Findings } from './study.ts';
@@ -8,6 +9,7 @@ import { nameOf, readersOf } from './weights.ts';
 
 const BITS = { float32: 32, float16: 16, int8: 8, int4: 4 };
 const FEW_HELD_OUT = 4;
+const FEW_GROUPS = 6;
 
 export function percent(error: number): string {
   return `${String(Number((100 * error).toPrecision(3)))}%`;
@@ -28,12 +30,20 @@ function describeWeight({ weight, precision, bytes }: Choice): WeightReport {
   return { name, tied, nodes, outputs, elements: weight.rows * weight.depth, precision, bits: BITS[precision], bytes };
 }
 
-function notesOn({ samples: { generated, heldOut } }: Findings, plan: Choice[]): string[] {
-  const notes = [];
-  if (generated) notes.push('The inputs were generated, so the error means little. Give real samples.');
-  else if (heldOut === 0) notes.push('With one sample none could be held out, so the error on others will be larger.');
-  else if (heldOut < FEW_HELD_OUT)
-    notes.push(`The error is that of only ${formatCount(heldOut, 'sample')}. About 64 in all give a steady figure.`);
+function noteOnSamples({ samples: { generated, heldOut }, isNarrow, ...findings }: Findings): string | undefined {
+  if (generated) return 'The inputs were generated, so the error means little. Give real samples.';
+  if (heldOut === 0) return 'With one sample none could be held out, so the error on others will be larger.';
+  if (isNarrow) return 'The samples are much alike, so the error on other inputs may be larger. Give more varied ones.';
+  if (heldOut < FEW_HELD_OUT)
+    return `The error is that of only ${formatCount(heldOut, 'sample')}. About 64 in all give a steady figure.`;
+  const cases = [...findings.tuning, ...findings.heldOut];
+  const groups = new Set(cases.map(({ group }) => group)).size;
+  if (groups >= Math.min(FEW_GROUPS, cases.length)) return undefined;
+  return `The error was measured on only ${String(groups)} kinds of sample, such as crops of one picture. More varied samples give a closer bound, and a smaller file for a tolerance.`;
+}
+
+function notesOn(findings: Findings, plan: Choice[]): string[] {
+  const notes = [noteOnSamples(findings) ?? []].flat();
   const unreached = plan.filter(({ isUnreached }) => isUnreached).map(({ weight }) => weight.copies[0].name);
   if (unreached.length > 0)
     notes.push(
@@ -49,10 +59,11 @@ export function reportOf(
   findings: Findings,
   plan: Choice[],
   written: WrittenModel,
-  measured: Measurement,
+  { tuning, heldOut: measured }: Record<'tuning' | 'heldOut', Measurement>,
 ): ShrinkReport {
   return {
     error: measured.error,
+    bound: Math.max(measured.error, boundOf([...tuning.samples, ...measured.samples])),
     outputs: findings.outputs.map((name, index) => ({ name, error: measured.errors[index] })),
     before: { bytes: encodedSize(findings.proto), ms: medianTime(findings.heldOut) },
     after: { bytes: writtenSize(written), ms: measured.ms },

@@ -64,7 +64,7 @@ function namesRead(proto: ModelProto): Set<string> {
 }
 
 export function changesWeight({ weight, precision }: Storage): boolean {
-  return precision !== weight.tensor.type || weight.copies.length > 1;
+  return precision !== weight.type || weight.copies.length > 1;
 }
 
 export async function rewrite(original: ModelProto, plan: readonly Storage[], standard: boolean): Promise<ModelProto> {

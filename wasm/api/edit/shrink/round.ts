@@ -1,6 +1,7 @@
 // Rounds one weight to 8 and to 4 bits.
 import { pace } from 'onnxlens/inspect';
 import { float16Bits } from '../../float16.ts';
+import { tensorOf } from '../tensors.ts';
 import type { Arithmetic } from './arithmetic.ts';
 import type { Covariance } from './observe.ts';
 import { floatsOf, type Weight } from './weights.ts';
@@ -87,7 +88,7 @@ export async function roundWeight(
     await pace(signal);
   }
 
-  const floats = floatsOf(weight.tensor);
+  const floats = floatsOf(await tensorOf(weight.stored));
   for (let row = 0; row < rows; row += ROWS_AT_ONCE) {
     const count = Math.min(ROWS_AT_ONCE, rows - row);
     copyRows(weight, floats, row, arithmetic.floats(values, count * depth));

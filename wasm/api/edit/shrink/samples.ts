@@ -13,7 +13,16 @@ export interface Sample {
   label: string;
 }
 
-export type Split = Record<'fitting' | 'tuning' | 'heldOut', Sample[]>;
+/** Samples with the same `group` are alike. */
+export type GroupedSample = Sample & { group: number };
+
+export type Split = Record<'fitting' | 'tuning' | 'heldOut', GroupedSample[]>;
+
+const FIFTHS = ['heldOut', 'fitting', 'tuning', 'fitting', 'fitting'] as const;
+
+export function labelSamples(all: readonly Feeds[]): Sample[] {
+  return all.map((feeds, index) => ({ feeds, label: `sample ${String(index + 1)} of ${String(all.length)}` }));
+}
 
 /** A failure says which sample it came from. */
 export async function withSample<Result>(
@@ -28,18 +37,43 @@ export async function withSample<Result>(
   }
 }
 
-/** A fifth each is for tuning and held out, from all along the list. With fewer than three, parts are shared. */
-export function splitSamples(all: readonly Feeds[]): Split {
-  const samples = all.map((feeds, index) => ({ feeds, label: `sample ${String(index + 1)} of ${String(all.length)}` }));
-  const fromEnd = (index: number) => (samples.length - 1 - index) % 5;
-  const [heldOut, tuning] = [0, 2].map((turn) => samples.filter((_, index) => fromEnd(index) === turn));
-  const fitting = samples.length === 1 ? samples : samples.filter((_, index) => ![0, 2].includes(fromEnd(index)));
-  return { fitting, tuning: tuning.length > 0 ? tuning : fitting, heldOut };
+/**
+ * Deals whole groups into fifths, from the largest and the last, each to the fifth that has least. In a part the
+ * groups take turns, so that its first few samples are varied. With fewer than three groups, parts are shared.
+ */
+export function splitSamples(groups: readonly Sample[][]): Split {
+  const sizes = FIFTHS.map(() => 0);
+  const fifthOf = new Map<Sample[], number>();
+  const fairShare = Math.ceil(groups.flat().length / FIFTHS.length);
+  for (const group of groups.toReversed().sort((a, b) => b.length - a.length)) {
+    const isOutsized = fifthOf.size === 0 && group.length > fairShare;
+    const fifth = isOutsized ? FIFTHS.indexOf('fitting') : sizes.indexOf(Math.min(...sizes));
+    fifthOf.set(group, fifth);
+    sizes[fifth] += group.length;
+  }
+  const inTurns = groups
+    .flatMap((members, group) =>
+      members.map((sample, turn) => ({ ...sample, group, turn, part: FIFTHS[fifthOf.get(members) ?? 0] })),
+    )
+    .sort((a, b) => a.turn - b.turn);
+  const samplesOf = (name: keyof Split, otherwise: GroupedSample[]) => {
+    const own = inTurns.filter(({ part }) => part === name);
+    return own.length > 0 ? own : otherwise;
+  };
+  const heldOut = samplesOf('heldOut', []);
+  const fitting = samplesOf('fitting', heldOut);
+  return { fitting, tuning: samplesOf('tuning', fitting), heldOut };
 }
 
-/** The first samples that one stage can pay for, at `cost` multiply-adds each. */
-export function affordable<Item>(samples: readonly Item[], cost: number, least: number): Item[] {
-  return samples.slice(0, Math.max(least, Math.floor(STAGE_WORK / cost)));
+/** How many samples one stage can pay for, at `cost` multiply-adds each. */
+export function affordableCount(cost: number, least: number): number {
+  return Math.max(least, Math.floor(STAGE_WORK / cost));
+}
+
+/** At most `most` items, from the first on and from all along the list. */
+export function evenlySpaced<Item>(items: readonly Item[], most: number): Item[] {
+  const count = Math.min(items.length, most);
+  return Array.from({ length: count }, (_, index) => items[Math.floor((index * items.length) / count)]);
 }
 
 export async function generateSamples(inputs: readonly ValueInfo[]): Promise<Feeds[]> {

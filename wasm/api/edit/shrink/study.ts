@@ -1,15 +1,25 @@
 // Measures what each way of storing each weight costs the outputs.
 import { OnnxLensError, type Model, type Program } from 'onnxlens';
-import { loadWritten, readModel, writeModel, type WrittenModel } from '../files.ts';
+import { lendModel, readModel } from '../files.ts';
 import { opsetOf } from '../nodes.ts';
+import { withProgram, withWritten, type Opening } from '../programs.ts';
 import type { ModelProto } from '../proto/messages.ts';
 import { Arithmetic } from './arithmetic.ts';
 import type { Priced } from './frontier.ts';
+import { layersOf } from './layer-inputs.ts';
 import { measure, runCase, WORST_ERROR, type Case } from './measure.ts';
 import { observe } from './observe.ts';
 import { readsBlocks, rewrite, type Storage } from './rewrite.ts';
 import { LARGEST_FLOAT16, roundWeight, type Rounded } from './round.ts';
-import { affordable, generateSamples, splitSamples, withSample, type Sample } from './samples.ts';
+import {
+  affordableCount,
+  generateSamples,
+  labelSamples,
+  splitSamples,
+  withSample,
+  type GroupedSample,
+} from './samples.ts';
+import { survey } from './survey.ts';
 import type { Feeds, ShrinkReport, StudyOptions, Watching } from './types.ts';
 import { findWeights, weightsNamed, type Weight } from './weights.ts';
 
@@ -36,61 +46,52 @@ export interface Findings {
   tuning: Case[];
   heldOut: Case[];
   samples: ShrinkReport['samples'];
+  /** The samples are so alike that those which measure resemble those which were fitted. */
+  isNarrow: boolean;
   options: StudyOptions;
 }
 
-async function withProgram<Result>(
-  model: Model,
-  { dialect, threads }: StudyOptions,
-  work: (program: Program) => Promise<Result>,
-): Promise<Result> {
-  const program = await model.convert({ dialect, threads });
-  try {
-    return await work(program);
-  } finally {
-    program.dispose();
-  }
-}
-
-/** Writes a model out, and opens those very bytes. */
-export async function withWritten<Result>(
-  written: WrittenModel,
-  options: StudyOptions,
-  work: (program: Program) => Promise<Result>,
-): Promise<Result> {
-  const model = await loadWritten(written);
-  try {
-    return await withProgram(model, options, work);
-  } finally {
-    model.dispose();
-  }
+export function openingOf({ dialect, threads }: StudyOptions, signal?: AbortSignal): Opening {
+  return { dialect, threads, signal };
 }
 
 /** Runs the original: every use of it is here, so that its memory is free while the others run. */
 async function fit(program: Program, weights: Weight[], samples: readonly Feeds[], { signal, onProgress }: Watching) {
-  const { fitting, tuning, heldOut } = splitSamples(samples);
+  const layers = weights.flatMap(layersOf);
+  const { groups, isNarrow, multiplyAdds } = await survey(program, layers, labelSamples(samples), {
+    signal,
+    onProgress,
+  });
+  const { fitting, tuning, heldOut } = splitSamples(groups);
+  const fitted = layers.length > 0 ? fitting.slice(0, affordableCount(multiplyAdds, 4)) : [];
   const arithmetic = await Arithmetic.start();
-  const observed = await observe(arithmetic, program, weights, fitting, { signal, onProgress });
+  const covariances = await observe(arithmetic, program, layers, fitted, { signal, onProgress });
   const rounded: Rounded[][] = [];
   for (const weight of weights) {
     onProgress?.({ stage: 'rounding', done: rounded.length, total: weights.length });
-    rounded.push(await roundWeight(arithmetic, weight, observed.covariances.get(weight), signal));
+    rounded.push(await roundWeight(arithmetic, weight, covariances.get(weight), signal));
   }
-  const runAll = async (some: readonly Sample[]) => {
+  const runAll = async (some: readonly GroupedSample[]) => {
     const cases = [];
-    for (const sample of some) cases.push(await withSample(sample, (feeds) => runCase(program, feeds, signal)));
+    for (const sample of some) cases.push(await withSample(sample, () => runCase(program, sample, signal)));
     return cases;
   };
-  const { multiplyAdds, fitted } = observed;
   // Tuning runs several plans.
-  const tuningCases = await runAll(affordable(tuning, 4 * multiplyAdds, 3));
-  return { rounded, multiplyAdds, fitted, tuning: tuningCases, heldOut: await runAll(heldOut) };
+  const tuningCases = await runAll(tuning.slice(0, affordableCount(4 * multiplyAdds, 3)));
+  return {
+    rounded,
+    multiplyAdds,
+    isNarrow,
+    fitted: fitted.length,
+    tuning: tuningCases,
+    heldOut: await runAll(heldOut),
+  };
 }
 
 function bytesOf({ weight, precision, rounded }: Storage, standard: boolean): number {
-  const { rows, depth, copies, tensor } = weight;
+  const { rows, depth, copies, type } = weight;
   if (!rounded)
-    return rows * depth * (precision === 'float16' ? 2 : 4) + (precision === tensor.type ? 0 : OVERHEAD_BYTES.float);
+    return rows * depth * (precision === 'float16' ? 2 : 4) + (precision === type ? 0 : OVERHEAD_BYTES.float);
   const isDecoded = standard || copies.some((copy) => copy.uses.some((use) => !readsBlocks(use, copy, rounded)));
   return rounded.quantized.byteLength + rounded.scales.byteLength + OVERHEAD_BYTES[isDecoded ? 'decoded' : 'blocks'];
 }
@@ -120,7 +121,7 @@ async function menuOf(
     if (!isUnreached || rounded.bits === 8) offer(storage, costs);
     coarser = { costs, loss: rounded.loss };
   }
-  const isSingle = weight.tensor.type === 'float32';
+  const isSingle = weight.type === 'float32';
   if (isSingle && coarser && weight.peak <= LARGEST_FLOAT16)
     offer(
       { weight, precision: 'float16' },
@@ -146,15 +147,16 @@ export async function study(model: Model, options: StudyOptions, keepFloat: read
 
   const given = options.samples ?? [];
   const samples = given.length > 0 ? given : await generateSamples(model.inputs);
-  const { rounded, multiplyAdds, fitted, tuning, heldOut } = await withProgram(model, options, (program) =>
+  const opening = openingOf(options, signal);
+  const { rounded, multiplyAdds, isNarrow, fitted, tuning, heldOut } = await withProgram(model, opening, (program) =>
     fit(program, weights, samples, options),
   );
   const outputs = model.outputs.map(({ name }) => name);
-  const probing = affordable(tuning, multiplyAdds * weights.length, 1).slice(0, MOST_PROBING_SAMPLES);
+  const probing = tuning.slice(0, Math.min(MOST_PROBING_SAMPLES, affordableCount(multiplyAdds * weights.length, 1)));
   const probe = async (storage: Storage) => {
-    const written = writeModel(await rewrite(proto, [storage], standard));
+    const lent = lendModel(await rewrite(proto, [storage], standard));
     try {
-      return (await withWritten(written, options, (program) => measure(program, probing, signal))).errors;
+      return (await withWritten(lent, opening, (program) => measure(program, probing, signal))).errors;
     } catch (error) {
       // A table of floats may hold sizes or indices, which an operator refuses once they are rounded.
       if (error instanceof OnnxLensError && error.code === 'invalid-input') return outputs.map(() => WORST_ERROR);
@@ -166,6 +168,11 @@ export async function study(model: Model, options: StudyOptions, keepFloat: read
     onProgress?.({ stage: 'measuring', done, total: weights.length });
     menus.push(await menuOf(weight, rounded[done], standard, probe));
   }
-  const counts = { fitted, tuned: tuning.length, heldOut: samples.length > 1 ? heldOut.length : 0 };
-  return { proto, outputs, menus, tuning, heldOut, samples: { ...counts, generated: given.length === 0 }, options };
+  const counts = {
+    fitted,
+    tuned: tuning.length,
+    heldOut: samples.length > 1 ? heldOut.length : 0,
+    generated: given.length === 0,
+  };
+  return { proto, outputs, menus, tuning, heldOut, samples: counts, isNarrow, options };
 }

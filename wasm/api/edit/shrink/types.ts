@@ -60,6 +60,8 @@ export interface CurvePoint {
 export interface ShrinkReport {
   /** The worst output's error, averaged over the samples that were held out. */
   error: number;
+  /** What the error on other inputs of the same kind stays under, with 97.5% confidence. A tolerance limits this. */
+  bound: number;
   outputs: { name: string; error: number }[];
   /** `ms` is the median time of a run on those samples. */
   before: { bytes: number; ms: number };

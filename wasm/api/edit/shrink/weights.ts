@@ -1,8 +1,8 @@
 // Finds the weights that are worth shrinking, and sees each as a matrix with a row for each output of its layer.
-import { OnnxLensError, toFloat32, type Tensor } from 'onnxlens';
+import { OnnxLensError, toFloat32, type ElementType, type Tensor } from 'onnxlens';
 import { elementCount, formatNames, pace } from 'onnxlens/inspect';
 import { storedValues, type Scope, type StoredValue } from '../graphs.ts';
-import type { ModelProto, NodeProto } from '../proto/messages.ts';
+import type { ModelProto, NodeProto, TensorProto } from '../proto/messages.ts';
 import { attributeOf, intAttribute, isStandard } from '../nodes.ts';
 import { elementTypeOf, tensorOf } from '../tensors.ts';
 
@@ -34,8 +34,9 @@ export interface Copy {
 export interface Weight {
   /** All hold the same matrix. */
   copies: Copy[];
-  /** The first copy. */
-  tensor: Tensor;
+  /** The first copy. Its elements are read when they are needed, since that may copy them. */
+  stored: TensorProto;
+  type: ElementType;
   rows: number;
   depth: number;
   /** The largest magnitude. */
@@ -77,10 +78,10 @@ function peakOf(values: Float32Array): number {
   return peak;
 }
 
-function holdSameMatrix(a: Weight, b: Weight): boolean {
+async function holdSameMatrix(a: Weight, b: Weight): Promise<boolean> {
   const { rows, depth } = a;
-  if (a.tensor.type !== b.tensor.type || rows !== b.rows || depth !== b.depth || a.peak !== b.peak) return false;
-  const [first, second] = [a.tensor.data, b.tensor.data];
+  if (a.type !== b.type || rows !== b.rows || depth !== b.depth || a.peak !== b.peak) return false;
+  const [first, second] = [(await tensorOf(a.stored)).data, (await tensorOf(b.stored)).data];
   const [outer, inner] = a.copies[0].transposed ? [depth, rows] : [rows, depth];
   const [outerStep, innerStep] = a.copies[0].transposed === b.copies[0].transposed ? [inner, 1] : [1, outer];
   for (let i = 0; i < outer; i++) {
@@ -98,7 +99,8 @@ async function describe(stored: StoredValue, place: number): Promise<Weight> {
   const depth = transposed ? dims[0] : elementCount(dims.slice(isFilter ? 1 : -1));
   const tensor = await tensorOf(stored.tensor);
   const copies = [{ place, name, dims, transposed, uses, isInput }];
-  return { copies, tensor, rows: elementCount(dims) / depth, depth, peak: peakOf(floatsOf(tensor)) };
+  const rows = elementCount(dims) / depth;
+  return { copies, stored: stored.tensor, type: tensor.type, rows, depth, peak: peakOf(floatsOf(tensor)) };
 }
 
 export async function findWeights(proto: ModelProto, signal?: AbortSignal): Promise<Weight[]> {
@@ -111,7 +113,8 @@ export async function findWeights(proto: ModelProto, signal?: AbortSignal): Prom
     const weight = await describe(stored, place);
     await pace(signal);
     if (!Number.isFinite(weight.peak)) continue;
-    const same = weights.find((other) => holdSameMatrix(other, weight));
+    let same: Weight | undefined;
+    for (const other of weights) same ??= (await holdSameMatrix(other, weight)) ? other : undefined;
     if (same) same.copies.push(...weight.copies);
     else weights.push(weight);
   }

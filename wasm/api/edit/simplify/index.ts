@@ -1,16 +1,17 @@
 // Writes a model that computes the same with fewer nodes.
-import { OnnxLensError, type Model } from 'onnxlens';
+import { OnnxLensError, type Model, type Program } from 'onnxlens';
 import { formatCount, formatNames } from 'onnxlens/inspect';
 import { checkEntries, checkFlag, checkInteger, checkList, checkOptions, checkText } from '../../checks.ts';
-import { checkWriteOptions, encodedSize, readModel, writeModel, writtenSize } from '../files.ts';
+import { checkWriteOptions, encodedSize, lendModel, readModel, writeModel, writtenSize } from '../files.ts';
 import { scopesOf } from '../graphs.ts';
+import { withProgram, withWritten } from '../programs.ts';
 import type { ModelProto } from '../proto/messages.ts';
 import { mergeDuplicateWeights } from '../weights.ts';
 import { chooseOutputs, declareOutputs, dropUnusedInputs, fixDims, freezeDefaults } from './boundary.ts';
 import { checkResults, completeSamples, randomOutputs, runOriginal, type Expectation } from './check.ts';
 import { foldConstants, inlineBranches, liftConstantNodes } from './fold.ts';
 import { makeNamesUnique, sortNodes } from './normalise.ts';
-import { asWritten, inferTypes, isRefusal, withProgram, type Settings, type Types } from './oracle.ts';
+import { asWritten, inferTypes, isRefusal, type Settings, type Types } from './oracle.ts';
 import { prune } from './prune.ts';
 import { removeRedundantNodes } from './redundant.ts';
 import type { ModelCounts, Simplified, SimplifyOptions } from './types.ts';
@@ -40,13 +41,10 @@ function countsOf(proto: ModelProto, bytes: number): ModelCounts {
 /** Where the original cannot run as a whole, the part of it that the chosen outputs need stands in. */
 async function expectationsOf(model: Model, cut: ModelProto, options: SimplifyOptions): Promise<Expectation[]> {
   const feeds = await completeSamples(model.inputs, options);
+  const run = (program: Program) => runOriginal(program, feeds, options);
   try {
-    if (model.unsupported.length > 0)
-      return await withProgram(writeModel(cut), options, (program) => runOriginal(program, feeds, options));
-    const program = await model.convert(asWritten(options));
-    return await runOriginal(program, feeds, options).finally(() => {
-      program.dispose();
-    });
+    if (model.unsupported.length > 0) return await withWritten(lendModel(cut), asWritten(options), run);
+    return await withProgram(model, asWritten(options), run);
   } catch (cause) {
     if (!isRefusal(cause) || cause.code !== 'unsupported') throw cause;
     throw new OnnxLensError('unsupported', `${cause.message}. With the check turned off, the rest is simplified`, {
@@ -119,7 +117,9 @@ export async function simplify(model: Model, options: SimplifyOptions = {}): Pro
   if (random.length > 0) notes.add(`${formatNames(random)} may be random, and went unchecked.`);
   const checked =
     expectations &&
-    (await withProgram(written, settings, (program) => checkResults(program, expectations, random, options)));
+    (await withWritten(written, asWritten(settings), (program) =>
+      checkResults(program, expectations, random, options),
+    ));
   const after = countsOf(proto, writtenSize(written));
   return { ...written, report: { before, after, check: checked ?? null, notes: [...notes] } };
 }

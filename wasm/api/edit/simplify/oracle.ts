@@ -1,16 +1,9 @@
 // What the engine knows: the types that it infers, and the results of a node whose operands are constants.
-import {
-  OnnxLensError,
-  type ConvertOptions,
-  type Graph,
-  type Program,
-  type Tensor,
-  type TypeInfo,
-  type Value,
-} from 'onnxlens';
+import { OnnxLensError, type Graph, type Tensor, type TypeInfo, type Value } from 'onnxlens';
 import { isElementType, isTensor } from 'onnxlens/inspect';
 import { elementBits, elementCount } from '../../elements.ts';
-import { loadWritten, writeModel, type WrittenModel } from '../files.ts';
+import { lendModel, writeModel } from '../files.ts';
+import { withWritten, type Opening } from '../programs.ts';
 import type { ModelProto, NodeProto, TensorProto } from '../proto/messages.ts';
 import { emptyMessage } from '../proto/schema.ts';
 import type { SimplifyOptions } from './types.ts';
@@ -21,22 +14,8 @@ export type Settings = Pick<SimplifyOptions, 'dialect' | 'signal'>;
 export type Types = ReadonlyMap<string, TypeInfo>;
 
 /** Without the optimiser, the program computes just what the file says. */
-export function asWritten({ dialect }: Settings): ConvertOptions {
-  return { optimize: false, dialect };
-}
-
-export async function withProgram<Result>(
-  written: WrittenModel,
-  settings: Settings,
-  use: (program: Program) => Promise<Result>,
-): Promise<Result> {
-  const model = await loadWritten(written, settings.signal);
-  const program = await model.convert(asWritten(settings)).finally(() => {
-    model.dispose();
-  });
-  return use(program).finally(() => {
-    program.dispose();
-  });
+export function asWritten({ dialect, signal }: Settings): Opening {
+  return { optimize: false, dialect, signal };
 }
 
 /** Whether the engine refused the model or its values, as opposed to being stopped or running out of room. */
@@ -47,7 +26,7 @@ export function isRefusal(error: unknown): error is OnnxLensError {
 }
 
 export function inferTypes(proto: ModelProto, settings: Settings): Promise<Types> {
-  return withProgram(writeModel(proto), settings, async (program) => {
+  return withWritten(lendModel(proto), asWritten(settings), async (program) => {
     const types = new Map<string, TypeInfo>();
     const repeated = new Set<string>();
     const visit = ({ values, nodes }: Graph) => {
@@ -88,7 +67,7 @@ export async function evaluate(
   const alone = { ...emptyMessage('model'), irVersion: proto.irVersion, opsetImport: proto.opsetImport, graph };
   const fits = (types: readonly TypeInfo[]) => types.reduce((sum, type) => sum + bytesOf(type), 0) <= mostBytes;
   try {
-    return await withProgram(writeModel(alone), settings, async (program) => {
+    return await withWritten(writeModel(alone), asWritten(settings), async (program) => {
       if (!fits(program.outputs)) return undefined;
       const values = await program.run<Value>({}, { signal: settings.signal });
       const tensors = names.map((name) => values[name]).filter(isTensor);
