@@ -1,12 +1,16 @@
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { encode, tensorProto } from '../support/onnx.mjs';
+import { runOnPeer } from '../support/peer-model.mjs';
 import { cli, execute, importSource, output, scratchFolder } from '../support/project.mjs';
 import { signed } from '../support/samples.mjs';
 import { npyFile } from '../support/value-files.mjs';
-import { several, tiedTable, unevenLayers, unevenSamples } from './shrink-models.mjs';
+import { normRatio, several, slowLayer, tiedTable, unevenLayers, unevenSamples } from './shrink-models.mjs';
 
 const { lightPython } = await importSource('tests/models/environments.ts');
 
@@ -84,4 +88,34 @@ test('a refusal says why, and writes nothing', async () => {
   }
   assert.deepEqual(readdirSync(folder), before);
   assert.ok(readFileSync(join(folder, 'model.onnx')).equals(unevenLayers));
+});
+
+test('external data is read beside the original, and never overwritten', async () => {
+  const common = ['--samples', 'case', '--tolerance', '2%'];
+  await shrink('model.onnx', ...common, '--keep-float', 'loud', '-o', 'split/half.onnx', '--external-data');
+  assert.deepEqual(readdirSync(join(folder, 'split')), ['half.onnx', 'half.onnx.data']);
+  const { stdout, stderr } = await shrink('split/half.onnx', ...common, '-o', 'whole.onnx', '--json');
+  assert.equal(JSON.parse(stdout).weights.find(({ name }) => name === 'loud').bits, 8, stderr);
+  const feeds = unevenSamples(1)[0];
+  const [[expected], [actual]] = [
+    await runOnPeer({ bytes: unevenLayers, feeds }),
+    await runOnPeer({ bytes: readFileSync(join(folder, 'whole.onnx')), feeds }),
+  ];
+  assert.ok(normRatio(actual, expected) < 0.02);
+  const refused = await shrink('split/half.onnx', ...common, '-o', 'split/half.onnx.data', '--force');
+  assert.match(refused.stderr, /never overwritten/);
+});
+
+test('Ctrl-C stops the work, and leaves an older output as it was', async () => {
+  const own = scratchFolder({ 'slow.onnx': slowLayer, 'small.onnx': 'older' });
+  // The child says when it starts to listen, so that the signal comes during the work.
+  const announce = 'data:text/javascript,process.on("newListener", (name) => name === "SIGINT" && console.log(name))';
+  const args = [cli, 'shrink', 'slow.onnx', '--size', '1', '-o', 'small.onnx', '--external-data', '--force'];
+  const child = spawn(process.execPath, ['--import', announce, ...args], { cwd: own });
+  child.stdout.once('data', () => child.kill('SIGINT'));
+  const [stderr, [status]] = await Promise.all([text(child.stderr), once(child, 'close')]);
+  assert.match(stderr, /cancelled; nothing was written/);
+  assert.ok(status > 0);
+  assert.deepEqual(readdirSync(own), ['slow.onnx', 'small.onnx']);
+  assert.equal(readFileSync(join(own, 'small.onnx'), 'utf8'), 'older');
 });

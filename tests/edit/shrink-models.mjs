@@ -1,5 +1,5 @@
 // Small models for the tests of shrink, and an error measure that owes nothing to the product's.
-import { f32, i64, model, node } from '../support/onnx.mjs';
+import { f32, graph, i64, model, node } from '../support/onnx.mjs';
 import { signed } from '../support/samples.mjs';
 
 export const floats = (...dims) => ({ type: 'float32', dims });
@@ -37,6 +37,23 @@ export const unevenLayers = model({
   initializers: { quiet: scaled(signed(128, 128), 0.01), loud: signed(128, 128) },
 });
 export const unevenSamples = (count) => several(count, () => ({ x: signed(4, 128) }));
+
+/** A run takes minutes, so shrinking it ends only by being cancelled. */
+export const slowLayer = model({
+  opset: 13,
+  nodes: [
+    node('Loop', ['turns', '', 'x'], ['y'], {
+      body: graph({
+        nodes: [node('Identity', ['going'], ['goes_on']), node('MatMul', ['before', 'w'], ['after'])],
+        inputs: { turn: { type: 'int64', dims: [] }, going: { type: 'bool', dims: [] }, before: floats(512, 128) },
+        outputs: { goes_on: { type: 'bool', dims: [] }, after: floats(512, 128) },
+      }),
+    }),
+  ],
+  inputs: { x: floats(512, 128) },
+  outputs: { y: floats(512, 128) },
+  initializers: { w: signed(128, 128), turns: i64([500_000], []) },
+});
 
 const table = signed(100, 64);
 

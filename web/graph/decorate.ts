@@ -31,12 +31,19 @@ function timeOf(node: GraphNode, graph: IndexedGraph): number | undefined {
   );
 }
 
+/** The bits of an item's weights, in which each counts by its size. */
+function meanBits(hierarchy: Hierarchy): Map<Item, number> {
+  const [bits, elements] = (['bits', 'elements'] as const).map((part) =>
+    rollUp(hierarchy, (node) => largest(node.sources.map((id) => bitsByNode.value?.get(id)?.[part])), add),
+  );
+  return new Map([...bits].map(([item, total]) => [item, Math.round((10 * total) / (elements.get(item) ?? 1)) / 10]));
+}
+
 function measure(hierarchy: Hierarchy, graph: IndexedGraph, colouring: Colouring): Map<Item, number> {
   if (colouring === 'time') return rollUp(hierarchy, (node) => timeOf(node, graph), add);
   if (colouring === 'range')
     return rollUp(hierarchy, (node) => largest(figuresOf(node).map(({ magnitude }) => magnitude)), Math.max);
-  if (colouring === 'bits')
-    return rollUp(hierarchy, (node) => largest(node.sources.map((id) => bitsByNode.value?.get(id))), Math.max);
+  if (colouring === 'bits') return meanBits(hierarchy);
   const errors = new Map<string, number>();
   const { nodes = [], values = [] } = comparison.value ?? {};
   const figures =

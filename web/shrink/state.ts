@@ -83,6 +83,17 @@ export function readersOf({ outputs }: WeightReport): string[] {
   return outputs.flatMap((name) => nodesByOutput.value.get(name) ?? []);
 }
 
+function bitsOf(weights: readonly WeightReport[]) {
+  const totals = new Map<string, { elements: number; bits: number }>();
+  for (const weight of weights) {
+    for (const id of readersOf(weight)) {
+      const { elements, bits } = totals.get(id) ?? { elements: 0, bits: 0 };
+      totals.set(id, { elements: elements + weight.elements, bits: bits + weight.bits * weight.elements });
+    }
+  }
+  return totals;
+}
+
 function watching({ signal, stage }: Task) {
   let current: { name: string; show: ReturnType<Task['stage']> } | undefined;
   const onProgress = (progress: ShrinkProgress) => {
@@ -103,12 +114,9 @@ export function startShrinking(): void {
     study.value = findings;
     const result = await findings.write({ ...asked, ...watching(task) });
     task.signal.throwIfAborted();
-    const bits = new Map<string, number>();
-    for (const weight of result.report.weights)
-      for (const id of readersOf(weight)) bits.set(id, Math.max(weight.bits, bits.get(id) ?? 0));
     batch(() => {
       shrunk.value = { ...result, asked: JSON.stringify(asked) };
-      [bitsByNode.value, colouring.value] = [bits, 'bits'];
+      [bitsByNode.value, colouring.value] = [bitsOf(result.report.weights), 'bits'];
     });
   });
 }

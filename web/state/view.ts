@@ -11,7 +11,7 @@ export const view = modelSignal<View>('onnx');
 export const openFunction = modelSignal('');
 export const colouring = modelSignal<Colouring>('operator');
 export const resultsTab = modelSignal<'operators' | 'cost' | 'compare' | 'shrink'>('operators');
-/** The bits of each ONNX node's weights in the model that was last shrunk. */
-export const bitsByNode = modelSignal<ReadonlyMap<string, number> | null>(null);
+/** How many weights each ONNX node has in the model that was last shrunk, and the bits of all of them. */
+export const bitsByNode = modelSignal<ReadonlyMap<string, { elements: number; bits: number }> | null>(null);
 export const grouped = signal(true);
 export const showText = signal(false);

@@ -6,7 +6,7 @@ import { withWritten } from '../programs.ts';
 import { boundOf } from './bound.ts';
 import { choicesOf, estimateError, frontierOf, type Plan } from './frontier.ts';
 import { labelCount, measure, type Measurement } from './measure.ts';
-import { describeResult, percent, reportOf } from './report.ts';
+import { describeResult, percent, reportOf, type Trial } from './report.ts';
 import { rewrite } from './rewrite.ts';
 import { openingOf, type Choice, type Findings } from './study.ts';
 import type { Budget, CurvePoint, Shrunk } from './types.ts';
@@ -76,17 +76,18 @@ function run(findings: Findings, program: Program, part: 'tuning' | 'heldOut', b
 }
 
 /** Loads and runs the very bytes that were written. */
-function check(findings: Findings, plan: Plan<Choice>, written: WrittenModel, budget: Budget): Promise<Shrunk> {
+function check(findings: Findings, plan: Plan<Choice>, written: WrittenModel, budget: Budget): Promise<Trial> {
   return withWritten(written, openingOf(findings.options, budget.signal), async (program) => {
     const tuning = await run(findings, program, 'tuning', budget);
-    const heldOut = await run(findings, program, 'heldOut', budget);
-    return { ...written, report: reportOf(findings, choicesOf(plan), written, { tuning, heldOut }) };
+    const { error, errors, samples } = await run(findings, program, 'heldOut', budget);
+    const bound = Math.max(error, boundOf([...tuning.samples, ...samples]));
+    return { plan: choicesOf(plan), written, bytes: writtenSize(written), error, errors, bound, notes: [] };
   });
 }
 
-const pointOf = ({ report }: Shrunk): CurvePoint => ({ bytes: report.after.bytes, error: report.error });
+const pointOf = ({ bytes, error }: Trial): CurvePoint => ({ bytes, error });
 
-async function meetSize(findings: Findings, plans: Plan<Choice>[], size: number, budget: Budget): Promise<Shrunk> {
+async function meetSize(findings: Findings, plans: Plan<Choice>[], size: number, budget: Budget): Promise<Trial> {
   const most = Math.round(size * 1e6);
   for (let room = most - otherBytes(findings); ;) {
     const plan = plans.findLast(({ bytes }) => bytes <= room) ?? plans[0];
@@ -122,12 +123,12 @@ async function tune(findings: Findings, plans: Plan<Choice>[], tolerance: number
   return passed;
 }
 
-async function meetTolerance(findings: Findings, tolerance: number, budget: Budget): Promise<Shrunk> {
+async function meetTolerance(findings: Findings, tolerance: number, budget: Budget): Promise<Trial> {
   const sizeBefore = encodedSize(findings.proto) - otherBytes(findings);
   const plans = plansOf(findings, budget.keepFloat).filter(({ bytes }, place) => place === 0 || bytes < sizeBefore);
   for (let place = await tune(findings, plans, tolerance, budget); ;) {
     const result = await check(findings, plans[place], await write(findings, plans[place], budget), budget);
-    const { error, bound, notes } = result.report;
+    const { error, bound, notes } = result;
     if (bound <= tolerance) return result;
     if (place === plans.length - 1) {
       if (error > tolerance)
@@ -141,15 +142,20 @@ async function meetTolerance(findings: Findings, tolerance: number, budget: Budg
   }
 }
 
-export async function meetBudget(findings: Findings, budget: Budget): Promise<Shrunk> {
+async function choose(findings: Findings, budget: Budget): Promise<Trial> {
   const { size, tolerance = 0 } = budget;
   if (size !== undefined) return meetSize(findings, plansOf(findings, budget.keepFloat), size, budget);
   const labels = labelCount([...findings.tuning, ...findings.heldOut]);
   if (labels === undefined || labels * tolerance >= RULE_OF_THREE) return meetTolerance(findings, tolerance, budget);
   const menus = findings.menus.map((menu) => menu.filter(({ precision }) => precision !== 'int4'));
   const result = await meetTolerance({ ...findings, menus }, tolerance, budget);
-  result.report.notes.push(
+  result.notes.push(
     `${formatCount(labels, 'label')} cannot show that under ${percent(tolerance)} change, so every weight keeps 8 bits or more. Give more samples, or make the scores an output.`,
   );
   return result;
+}
+
+export async function meetBudget(findings: Findings, budget: Budget): Promise<Shrunk> {
+  const trial = await choose(findings, budget);
+  return { ...trial.written, report: await reportOf(findings, trial, budget.signal) };
 }

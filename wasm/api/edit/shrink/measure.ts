@@ -8,10 +8,9 @@ import type { GroupedSample } from './samples.ts';
 export const WORST_ERROR = 1000;
 const PIECE = 1 << 16;
 
-/** A sample, what the original made of it, and how long that took. */
+/** A sample, and what the original made of it. */
 export interface Case extends GroupedSample {
   outputs: Record<string, Value>;
-  ms: number;
 }
 
 export interface Measurement {
@@ -20,7 +19,6 @@ export interface Measurement {
   /** The worst of them. */
   error: number;
   samples: SampleErrors[];
-  ms: number;
 }
 
 function forEachPair(actual: Tensor[], expected: Tensor[], visit: (a: Float64Array, b: Float64Array) => void): void {
@@ -64,14 +62,8 @@ function errorOf(actualValue: Value, expectedValue: Value): number {
   return expected.some(({ type }) => isFloat(type)) ? normRatio(actual, expected) : shareChanged(actual, expected);
 }
 
-export function medianTime(runs: readonly { ms: number }[]): number {
-  return runs.map(({ ms }) => ms).sort((a, b) => a - b)[(runs.length - 1) >> 1];
-}
-
 export async function runCase(program: Program, sample: GroupedSample, signal?: AbortSignal): Promise<Case> {
-  const start = performance.now();
-  const outputs = await program.run<Value>(sample.feeds, { signal });
-  return { ...sample, outputs, ms: performance.now() - start };
+  return { ...sample, outputs: await program.run<Value>(sample.feeds, { signal }) };
 }
 
 export async function measure(
@@ -80,15 +72,15 @@ export async function measure(
   signal?: AbortSignal,
   onCase?: (done: number) => void,
 ): Promise<Measurement> {
-  const runs: (SampleErrors & { ms: number })[] = [];
+  const runs: SampleErrors[] = [];
   for (const expected of cases) {
     onCase?.(runs.length);
-    const { outputs, ms } = await runCase(program, expected, signal);
+    const { outputs } = await runCase(program, expected, signal);
     const errors = program.outputs.map(({ name }) => errorOf(outputs[name], expected.outputs[name]));
-    runs.push({ group: expected.group, errors, ms });
+    runs.push({ group: expected.group, errors });
   }
   const errors = meanErrors(runs);
-  return { errors, error: Math.max(0, ...errors), samples: runs, ms: medianTime(runs) };
+  return { errors, error: Math.max(0, ...errors), samples: runs };
 }
 
 /** If every output is labels, how many the smallest has in these cases. */

@@ -1,15 +1,25 @@
 import { formatCount, formatNames } from 'onnxlens/inspect';
-import { encodedSize, writtenSize, type WrittenModel } from '../files.ts';
-import { boundOf } from './bound.ts';
-import { medianTime, type Measurement } from './measure.ts';
+import { encodedSize, lendModel, type WrittenModel } from '../files.ts';
 import { changesWeight } from './rewrite.ts';
-import type { Choice, Findings } from './study.ts';
+import { openingOf, type Choice, type Findings } from './study.ts';
+import { timeRun } from './timing.ts';
 import type { CurvePoint, ShrinkReport, WeightReport } from './types.ts';
 import { nameOf, readersOf } from './weights.ts';
 
 const BITS = { float32: 32, float16: 16, int8: 8, int4: 4 };
 const FEW_HELD_OUT = 4;
 const FEW_GROUPS = 6;
+
+/** A written model, and what running it showed. */
+export interface Trial extends CurvePoint {
+  plan: Choice[];
+  written: WrittenModel;
+  /** For each output. */
+  errors: number[];
+  bound: number;
+  /** What its budget has to say. */
+  notes: string[];
+}
 
 export function percent(error: number): string {
   return `${String(Number((100 * error).toPrecision(3)))}%`;
@@ -39,7 +49,7 @@ function noteOnSamples({ samples: { generated, heldOut }, isNarrow, ...findings 
   const cases = [...findings.tuning, ...findings.heldOut];
   const groups = new Set(cases.map(({ group }) => group)).size;
   if (groups >= Math.min(FEW_GROUPS, cases.length)) return undefined;
-  return `The error was measured on only ${String(groups)} kinds of sample, such as crops of one picture. More varied samples give a closer bound, and a smaller file for a tolerance.`;
+  return `Alike samples count as one, and that left only ${String(groups)} to measure on. More varied samples give a closer bound, and a smaller file for a tolerance.`;
 }
 
 function notesOn(findings: Findings, plan: Choice[]): string[] {
@@ -55,20 +65,18 @@ function notesOn(findings: Findings, plan: Choice[]): string[] {
   return notes;
 }
 
-export function reportOf(
-  findings: Findings,
-  plan: Choice[],
-  written: WrittenModel,
-  { tuning, heldOut: measured }: Record<'tuning' | 'heldOut', Measurement>,
-): ShrinkReport {
+export async function reportOf(findings: Findings, trial: Trial, signal?: AbortSignal): Promise<ShrinkReport> {
+  const { proto, outputs, heldOut, samples, options } = findings;
+  const { plan, written, bytes, error, errors, bound, notes } = trial;
+  const time = (model: WrittenModel) => timeRun(model, heldOut[0].feeds, openingOf(options, signal));
   return {
-    error: measured.error,
-    bound: Math.max(measured.error, boundOf([...tuning.samples, ...measured.samples])),
-    outputs: findings.outputs.map((name, index) => ({ name, error: measured.errors[index] })),
-    before: { bytes: encodedSize(findings.proto), ms: medianTime(findings.heldOut) },
-    after: { bytes: writtenSize(written), ms: measured.ms },
-    samples: findings.samples,
+    error,
+    bound,
+    outputs: outputs.map((name, index) => ({ name, error: errors[index] })),
+    before: { bytes: encodedSize(proto), ms: await time(lendModel(proto)) },
+    after: { bytes, ms: await time(written) },
+    samples,
     weights: plan.map(describeWeight),
-    notes: notesOn(findings, plan),
+    notes: [...notesOn(findings, plan), ...notes],
   };
 }

@@ -63,7 +63,7 @@ export interface ShrinkReport {
   /** What the error on other inputs of the same kind stays under, with 97.5% confidence. A tolerance limits this. */
   bound: number;
   outputs: { name: string; error: number }[];
-  /** `ms` is the median time of a run on those samples. */
+  /** `ms` is the quickest of some runs on one of those samples. */
   before: { bytes: number; ms: number };
   after: { bytes: number; ms: number };
   samples: { fitted: number; tuned: number; heldOut: number; generated: boolean };
