@@ -41,8 +41,8 @@ const walks = {
 
 const reportOf = (page) => page.getByRole('status', { name: 'Shrunk model' });
 
-async function shrinkAndDownload(controls) {
-  const { page, button, pick, idle, download, alert, selection } = controls;
+async function shrinkAndPin(controls) {
+  const { page, button, pick, idle, alert, selection } = controls;
   const report = reportOf(page);
   const weights = page.getByRole('table', { name: 'Weights' });
   // It waits for the bits, since a short task may end before Cancel is ever drawn.
@@ -91,8 +91,11 @@ async function shrinkAndDownload(controls) {
   await shrink();
   await lacks(report, /pins have changed/);
   await showsBits({ first: 8, second: 32 });
+}
 
-  const path = await download('Download', join(folder, 'small.onnx'));
+async function shrinkAndDownload(controls) {
+  await shrinkAndPin(controls);
+  const path = await controls.download('Download', join(folder, 'small.onnx'));
   assert.ok(statSync(path).size <= 170_000);
   const { y } = await (await (await load(path)).convert()).run({ x: await noise('x', [8, 128]) });
   assert.deepEqual(y.dims, [8, 128]);
@@ -113,10 +116,11 @@ async function cancelAndGoOn({ page, button, open }) {
   await shows(reportOf(page), /generated inputs/);
 }
 
-for (const [browser, walk] of Object.entries(walks)) {
-  walk(`${browser}: a model is shrunk, repicked, pinned and downloaded`, '/models/layers.onnx', shrinkAndDownload);
-  walk(`${browser}: shrinking is cancelled, and works afterwards`, '/models/slow.onnx', cancelAndGoOn);
-}
+walks.Chromium('a model is shrunk, repicked, pinned and downloaded', '/models/layers.onnx', shrinkAndDownload);
+// Playwright gets no event for this download from Firefox.
+walks.Firefox('Firefox shrinks, repicks and pins', '/models/layers.onnx', shrinkAndPin);
+for (const [browser, walk] of Object.entries(walks))
+  walk(`${browser} cancels shrinking, and shrinks afterwards`, '/models/slow.onnx', cancelAndGoOn);
 
 walks.Chromium('what was measured goes with the dialect', '/models/layers.onnx', async ({ page, button }) => {
   await button('Shrink').click();

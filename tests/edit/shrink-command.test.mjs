@@ -27,6 +27,7 @@ const folder = scratchFolder({
     (index) => `arrays/${index}.npy`,
     (x) => npyFile('<f4', 'False', '(4, 128)', Buffer.from(x.data.buffer)),
   ),
+  'stack.npy': npyFile('<f4', 'False', '(10, 128)', Buffer.from(signed(10, 128).data.buffer)),
   'arrays/.DS_Store': 'not a sample',
   'rows.csv': several(10, () => signed(128).data.join(',')).join('\n'),
   'empty/.keep': '',
@@ -34,7 +35,7 @@ const folder = scratchFolder({
 const shrink = (...args) => execute(process.execPath, [cli, 'shrink', ...args], { cwd: folder });
 
 test('samples are test folders, arrays or the rows of a table', async () => {
-  for (const samples of ['case', 'arrays', 'rows.csv']) {
+  for (const samples of ['case', 'arrays', 'stack.npy', 'rows.csv']) {
     const { status, stdout, stderr } = await shrink(
       'model.onnx',
       '--samples',

@@ -1,25 +1,27 @@
 // Files of samples, as the feeds of one run each.
-import { OnnxLensError, type Tensor, type Value } from 'onnxlens';
+import { OnnxLensError, type Value, type ValueInfo } from 'onnxlens';
 import {
   baseName,
-  elementCount,
   extensionOf,
+  fitToInput,
   folderOf,
+  formatCount,
   formatNames,
   identifyFile,
   isDataSetName,
   isFloat,
-  isTensor,
   pace,
   readInputs,
   unpackFiles,
   type NamedFile,
 } from 'onnxlens/inspect';
 import type { OpenedModel, Sample, TableOptions } from 'onnxlens/read';
+import { unstack } from './stacks.ts';
 
 type Feeds = Record<string, Value>;
 
-const MOST_PARTS_OF_A_TABLE = 64;
+// With fewer files than this, each is taken to be a batch of samples, so that some can be held out.
+const ENOUGH_FILES = 5;
 const MOST_NOTES = 5;
 
 /** The files of each sample. Beside test data, a folder's other files are no samples. */
@@ -42,22 +44,24 @@ function groupFiles(files: readonly NamedFile[]): NamedFile[][] {
   return [...groups.values()];
 }
 
-function rowsOf(tensor: Tensor, start: number, end: number): Tensor {
-  const width = elementCount(tensor.dims.slice(1));
-  const data = tensor.data.slice(start * width, end * width);
-  return { ...tensor, dims: [end - start, ...tensor.dims.slice(1)], data };
+async function fitAll(inputs: readonly ValueInfo[], feeds: Feeds): Promise<Feeds> {
+  const fitted: Feeds = {};
+  for (const input of inputs)
+    if (Object.hasOwn(feeds, input.name)) fitted[input.name] = await fitToInput(input, feeds[input.name]);
+  return fitted;
 }
 
-/** A table is read as one batch. It is cut up so that some of its rows can be held out. */
-function partsOf({ feeds, table }: Sample): Feeds[] {
-  const tensors = Object.entries(feeds).filter((entry): entry is [string, Tensor] => isTensor(entry[1]));
-  const rows = tensors.at(0)?.[1].dims.at(0);
-  if (!table || rows === undefined || tensors.some(([, { dims }]) => dims.at(0) !== rows)) return [feeds];
-  const count = Math.min(rows, MOST_PARTS_OF_A_TABLE);
-  return Array.from({ length: count }, (_, part) => {
-    const [start, end] = [part, part + 1].map((edge) => Math.floor((edge * rows) / count));
-    return { ...feeds, ...Object.fromEntries(tensors.map(([name, tensor]) => [name, rowsOf(tensor, start, end)])) };
-  });
+/** The samples in one group of tensor files. */
+async function readTensors(inputs: readonly ValueInfo[], files: NamedFile[], cutsOpenBatch: boolean): Promise<Feeds[]> {
+  const anyShape = inputs.map((input) => ({ ...input, dims: null }));
+  const parts = unstack(inputs, await readInputs(anyShape, files), cutsOpenBatch);
+  // Only `readInputs` names the file in an error, so it has the last word on what is not cut or does not fit.
+  const whole = async () => [await readInputs(inputs, files)];
+  return parts.length === 1 ? whole() : Promise.all(parts.map((part) => fitAll(inputs, part))).catch(whole);
+}
+
+function takesFixedRows({ dims }: ValueInfo): boolean {
+  return dims?.length === 2 && typeof dims[0] === 'number';
 }
 
 /** Takes test data, files of tensors, sentences, pictures, sounds and tables, also in zips. `notes` are to be shown. */
@@ -71,15 +75,23 @@ export async function readSampleFiles(
   const samples: Feeds[] = [];
   const notes = new Set<string>();
   const add = (sample: Sample) => {
-    samples.push(...partsOf(sample));
+    samples.push(...(sample.table ? unstack(inputs, sample.feeds, true) : [sample.feeds]));
     for (const line of sample.notes) notes.add(line);
     if (sample.generated.length > 0) notes.add(`The samples lack ${formatNames(sample.generated)}, which is generated`);
   };
-  for (const group of groupFiles(await unpackFiles(files))) {
+  const groups = groupFiles(await unpackFiles(files));
+  for (const group of groups) {
     await pace(signal);
     const [file] = group;
     if (file.path.endsWith('.pb') || ['npy', 'npz', 'proto', 'trace'].includes((await identifyFile(file)).kind)) {
-      add(await readSample(opened, [], { ...options, values: await readInputs(inputs, group) }));
+      const parts = await readTensors(inputs, group, groups.length < ENOUGH_FILES && !file.path.endsWith('.pb'));
+      for (const values of parts) add(await readSample(opened, [], { ...options, values }));
+      if (parts.length > 1)
+        notes.add(`${file.path} was cut into ${formatCount(parts.length, 'sample')} along its first axis`);
+    } else if (/\.[ct]sv$/i.test(file.path) && inputs.every(takesFixedRows)) {
+      const { readTable } = await import('onnxlens/table');
+      const anyRows = inputs.map((input) => ({ ...input, dims: input.dims?.with(0, null) ?? null }));
+      add({ ...(await readTable(anyRows, file, options)), generated: [] });
     } else if (extensionOf(file.path).endsWith('txt') && inputs.some(({ type }) => !isFloat(type))) {
       // Each line is a sentence. For a model that takes only floats, such a file is a table.
       samples.push(...(await readSamples(opened, [file], options)));
