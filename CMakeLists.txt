@@ -21,7 +21,9 @@ add_compile_options(-Os -ffp-contract=off -DNDEBUG "-ffile-prefix-map=${ONNXLENS
 if(EMSCRIPTEN)
   # Objects built with atomics also link without threads, so all four builds share them.
   add_compile_options(-msimd128 -fwasm-exceptions -matomics -mbulk-memory -Wno-version-check)
-  add_link_options(-fwasm-exceptions -Wno-version-check -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB)
+  # The names and tables of run-time types would be over a hundredth of the download.
+  add_compile_options(-fno-rtti -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
+  add_link_options(-fno-rtti -fwasm-exceptions -Wno-version-check -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB)
 endif()
 set(ONNXLENS_KERNEL_OPTIMIZATION -O3)
 # The kernels of the programs that come in one form only. The relaxed ones hold all the code of the plain ones, and more.

@@ -4,7 +4,8 @@
 
 namespace onnxlens {
 
-/// Tells apart the operators that a pass looks for. Every other operator is `Other`, and needs no entry here.
+/// Tells apart the operators that a pass, or other code, looks for. Every other operator is `Other`, and needs no entry
+/// here.
 enum class OpKind : uint8_t {
   Other,
   // Elementwise.
@@ -50,6 +51,8 @@ enum class OpKind : uint8_t {
   QuantizationRange,
   Lookup,
   Unpack,
+  // Where a walk through a run stops.
+  Tap,
 };
 
 }  // namespace onnxlens

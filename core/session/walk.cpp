@@ -14,7 +14,9 @@ namespace {
 /// Passes a value on. One that is replaceable gives it a slot outside the arena, which no view or operand shares.
 class Tap final : public Op {
  public:
-  Tap(size_t stop, bool is_replaceable) : Op("Tap", is_replaceable ? kSetsOutputs : kView), stop(stop) {}
+  static constexpr OpKind kKind = OpKind::Tap;
+
+  Tap(size_t stop, bool is_replaceable) : Op(kKind, "Tap", is_replaceable ? kSetsOutputs : kView), stop(stop) {}
 
   void infer(Inference& c) const override { c.set(0, c.type(0)); }
   void eval(Evaluation& c) const override { c.set_output(0, c.datum(0)); }
@@ -91,7 +93,7 @@ class TappedRun final : public Walk, private Observer {
   void on_value(const Value& /*value*/, const Datum& /*datum*/, size_t /*depth*/) override {}
 
   void on_step(const Node& node, const Node* /*next*/, const Evaluation& c, double /*ms*/, size_t /*depth*/) override {
-    tap_ = dynamic_cast<const Tap*>(node.op.get());
+    tap_ = node.as<Tap>();
     if (!tap_) return;
     slot_ = c.outputs()[0];
     outputs_.push_back({node.inputs[0]->name, *slot_});
