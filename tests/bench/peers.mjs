@@ -2,7 +2,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { cachedFolder, npmModules } from '../../wasm/toolchain/cache.ts';
+import { cachedFolder, cachedModules } from '../../wasm/toolchain/cache.ts';
 import { run } from '../../wasm/toolchain/shell.ts';
 import { pythonWith } from '../../wasm/toolchain/tools.ts';
 import { ensureModel } from '../models/ensure.ts';
@@ -11,13 +11,19 @@ export const NATIVE = 'onnxruntime-node@1.31.1';
 export const LITERT = '@litertjs/core@2.5.3';
 const CONVERTER = 'onnx2tf==2.6.9';
 
+/** The folder of a package that is given as `name@version`. */
+function installed(label, specifier) {
+  const [name, version] = specifier.split(/(?!^)@/);
+  return join(cachedModules(label, { dependencies: { [name]: version } }), name);
+}
+
 /** The URL of onnxruntime-node's entry point. */
 export function nativeEntry() {
-  return pathToFileURL(join(npmModules('onnxruntime-node', [NATIVE]), 'onnxruntime-node/dist/index.js')).href;
+  return pathToFileURL(join(installed('onnxruntime-node', NATIVE), 'dist/index.js')).href;
 }
 
 export function liteRtFolder() {
-  return join(npmModules('litert', [LITERT]), '@litertjs/core');
+  return installed('litert', LITERT);
 }
 
 /** A folder among the models' that holds `model_float32.tflite`, which takes one picture with its channels last. */

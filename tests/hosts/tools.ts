@@ -2,8 +2,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { installFromDebian } from '../../wasm/toolchain/browsers.ts';
+import { cachedModules } from '../../wasm/toolchain/cache.ts';
 import { findOnPath } from '../../wasm/toolchain/shell.ts';
-import { cachedModules } from '../package/third-party.ts';
 
 const modulesOf = (name: string, dependencies: Record<string, string>, ...npmOptions: string[]) =>
   cachedModules(`hosts/${name}`, { dependencies }, ...npmOptions);

@@ -1,5 +1,5 @@
 // Published libraries that depend on onnxruntime, each installed in the cache with the onnxruntime that it asks for.
-import { cachedModules } from '../package/third-party.ts';
+import { cachedModules } from '../../wasm/toolchain/cache.ts';
 
 /** Older releases of sharp download their binary in an install script, which is not run. */
 const overrides = { sharp: '0.34.5' };

@@ -130,12 +130,12 @@ for (const [name, { inputs, write, feeds }] of Object.entries(decoders)) {
   test(`a kept cache of ${name} equals a copied one, also after it has grown or branched`, async () => {
     const { step, first } = await start(14);
     const [copied, kept] = [[first], [first]];
-    for (let token = 0; token < 50; token++) {
+    for (let token = 0; token < 120; token++) {
       copied.push(await step(copied.at(-1), token, false));
       kept.push(await step(kept.at(-1), token, true));
     }
     assert.deepEqual(await read(await step(kept[20], 99, true)), await step(copied[20], 99, false));
-    assert.deepEqual(await step(kept[50], 99, false), await step(copied[50], 99, false));
+    assert.deepEqual(await step(kept[120], 99, false), await step(copied[120], 99, false));
     assert.deepEqual(await Promise.all(kept.slice(1).map(read)), copied.slice(1));
   });
 
@@ -147,3 +147,53 @@ for (const [name, { inputs, write, feeds }] of Object.entries(decoders)) {
     assert.ok((await engineInfo()).allocatedBytes - before < first[1].data.byteLength);
   });
 }
+
+test('layers that rotate by the same positions gather them once, and values with names stay apart', async () => {
+  const { inputs, feeds } = decoders.GroupQueryAttention;
+  const { loaded } = await open(
+    { ...inputs, x: floats(batch, 'length', keyHeads * depth), cos: floats(32, depth / 2), sin: floats(32, depth / 2) },
+    (op) => {
+      const attributes = { num_heads: keyHeads, kv_num_heads: keyHeads, do_rotary: 1 };
+      const layer = (x, ...tables) =>
+        op(
+          'com.microsoft:GroupQueryAttention',
+          [x, x, x, 'keys', 'values', 'last', 'total', ...tables],
+          attributes,
+          3,
+        )[0];
+      const rotated = layer(layer(layer('x', 'cos', 'sin'), 'cos', 'sin'), 'sin', 'cos');
+      return op('Concat', [op('Abs', [rotated]), op('Abs', [rotated])], { axis: 0 });
+    },
+  );
+  const past = signed(batch, keyHeads, 5, depth);
+  const given = { ...feeds(1, 5), keys: past, values: past, cos: signed(32, depth / 2), sin: signed(32, depth / 2) };
+  const program = await loaded.convert();
+  const { nodes } = await program.graph();
+  const named = (name) => nodes.filter(({ op }) => op === name);
+  assert.deepEqual(
+    ['Gather', 'Range', 'Abs'].map((name) => named(name).length),
+    [2, 1, 2],
+  );
+  assert.equal(named('Range')[0].sources.length, 3);
+  assert.deepEqual(await program.run(given), await (await loaded.convert({ optimize: false })).run(given));
+});
+
+test('a plan that starts from the one before follows sizes that change a value but no shape', async () => {
+  const { loaded } = await open({ x: floats('length'), y: floats('rows', 'columns') }, (op) => {
+    const length = op('Cast', [op('Shape', ['x'])], { to: 1 });
+    const turned = op('Reshape', [op('Neg', ['y']), op('Gather', [op('Shape', ['y']), [1, 0]])]);
+    return [op('Mul', [op('Add', [length, 1]), turned]), op('Relu', ['x'])];
+  });
+  const reused = await loaded.convert();
+  for (const [length, rows, columns] of [
+    [3, 9, 10],
+    [4, 9, 10],
+    [4, 10, 9],
+    [0, 10, 9],
+    [5, 2, 3],
+    [3, 2, 3],
+  ]) {
+    const feeds = { x: signed(length), y: signed(rows, columns) };
+    assert.deepEqual(await reused.run(feeds), await (await loaded.convert()).run(feeds));
+  }
+});

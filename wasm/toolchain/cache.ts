@@ -22,10 +22,14 @@ export function cachedFolder(name: string, recipe: string[], fill: (folder: stri
   return folder;
 }
 
-/** The node_modules of packages that only some job needs, and that are therefore not in package.json. */
-export function npmModules(name: string, packages: string[]): string {
-  const folder = cachedFolder(name, packages, (target) => {
-    run('npm', ['install', '--prefix', target, '--ignore-scripts', '--no-audit', '--no-fund', ...packages]);
+/** A node_modules for what only some job needs, installed from this package.json without running any package's scripts. */
+export function cachedModules(name: string, packageJson: object, ...npmOptions: string[]): string {
+  const manifest = JSON.stringify(packageJson);
+  const folder = cachedFolder(name, [manifest], (target) => {
+    mkdirSync(target, { recursive: true });
+    writeFileSync(join(target, 'package.json'), manifest);
+    const options = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error', ...npmOptions];
+    run('npm', ['install', '--prefix', target, ...options], { cwd: target });
   });
   return join(folder, 'node_modules');
 }

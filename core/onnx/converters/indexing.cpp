@@ -35,7 +35,7 @@ void scatter_nd(OnnxNode& node) {
 }
 
 /// 0 to `count`, which is one int64, lined up with an axis of `like`.
-Expr positions_along(const Expr& count, int64_t axis, Value* like) {
+Expr aligned_range(const Expr& count, int64_t axis, Value* like) {
   return count.number(0).then(range_op(), {count.reshape(Dims()), count.number(1)}).then(align_op(axis), {like});
 }
 
@@ -48,7 +48,7 @@ void tensor_scatter(OnnxNode& node) {
   const Expr update = operand(node, 1);
   const int64_t axis = node.get_int("axis", -2);
   if (axis == 0) reject("axis is 0, which is the batch");
-  Expr places = positions_along(size_of(node, update, axis), axis, update);
+  Expr places = aligned_range(size_of(node, update, axis), axis, update);
   if (node.optional_input(2))
     places = places + operand(node, 2).then(non_negative_op("a write index")).then(align_op(0), {update});
   if (node.get_choice("mode", {"linear", "circular"}, "linear") == 1)
@@ -68,8 +68,8 @@ void reverse_sequence(OnnxNode& node) {
   }
   // Each step of each sequence is one block to gather, so the indices have only the first two axes.
   const Expr grid = Expr(node, node.builder().scalar(ElementType::Int64, 0)).expand(data.shape(0, 2));
-  const Expr steps = positions_along(size_of(node, data, time_axis), time_axis, grid) + grid;
-  const Expr entries = positions_along(size_of(node, data, batch_axis), batch_axis, grid) + grid;
+  const Expr steps = aligned_range(size_of(node, data, time_axis), time_axis, grid) + grid;
+  const Expr entries = aligned_range(size_of(node, data, batch_axis), batch_axis, grid) + grid;
   const Expr lengths = operand(node, 1)
                            .then(non_negative_op("a length"))
                            .reshape(size_of(node, data, batch_axis))
@@ -85,7 +85,7 @@ void one_hot(OnnxNode& node) {
   Expr indices = operand(node, 0).cast(ElementType::Int64).unsqueeze({axis});
   indices = (indices < 0).select(indices + depth, indices);
   const Expr values = operand(node, 2).reshape({2});
-  const Expr is_hot = indices.apply(BinaryFunction::Equal, positions_along(depth, axis, indices));
+  const Expr is_hot = indices.apply(BinaryFunction::Equal, aligned_range(depth, axis, indices));
   node.set_output(is_hot.select(values.gather(depth.number(1)), values.gather(depth.number(0))));
 }
 

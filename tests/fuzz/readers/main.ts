@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
-import { condaPrefix, npmModules } from '../../../wasm/toolchain/cache.ts';
+import { cachedModules, condaPrefix } from '../../../wasm/toolchain/cache.ts';
 import { buildRoot, projectRoot } from '../../../wasm/toolchain/paths.ts';
 import { announce, run, runScript, SetupError } from '../../../wasm/toolchain/shell.ts';
 
@@ -12,7 +12,7 @@ const folder = join(buildRoot, 'readers');
 const seedRoot = join(folder, 'seeds');
 
 function jazzer(args: string[]): void {
-  const modules = npmModules('jazzer', ['@jazzer.js/core@4.0.0']);
+  const modules = cachedModules('jazzer', { dependencies: { '@jazzer.js/core': '4.0.0' } });
   // Its libFuzzer is built for glibc 2.38, which Debian 12 and Ubuntu 22.04 lack.
   const libraries = condaPrefix('glibc', ['sysroot_linux-64=2.39', 'libstdcxx>=14']);
   const glibc = join(libraries, 'x86_64-conda-linux-gnu/sysroot/lib64');
