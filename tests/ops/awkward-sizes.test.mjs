@@ -61,6 +61,10 @@ await againstPeer('ConvTranspose', [
   }),
 ]);
 await againstPeer('MatMul', [
+  row('a row of int32 whose sums wrap', [
+    scattered('int32', [1, 7], -99, 99, 1001),
+    scattered('int32', [7, 13], -99, 99, 30001),
+  ]),
   row('int32 in float64', [scattered('int32', [9, 5], -99, 99), scattered('int32', [5, 11], -99, 99)]),
 ]);
 

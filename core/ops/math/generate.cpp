@@ -135,8 +135,12 @@ class AffineGrid final : public Op {
         const double* row = matrices.data<double>() + (static_cast<size_t>(position[0]) * axes + axis) * (axes + 1);
         double offset = row[axes];
         for (size_t i = 1; i < axes; ++i) offset += row[i] * normalized(position[axes - i], lines[axes - i]);
-        double* const line = grid.data<double>() + start + axis;
-        for (size_t x = 0; x < across.size(); ++x) line[x * axes] = offset + row[0] * across[x];
+        double* coordinate = grid.data<double>() + start + axis;
+        const double slope = row[0];
+        for (const double x : across) {
+          *coordinate = offset + slope * x;
+          coordinate += axes;
+        }
       }
     }
     convert_into(grid, c.output());

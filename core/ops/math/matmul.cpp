@@ -100,6 +100,17 @@ Tensor pack_stack(const Tensor& weights, bool is_transposed) {
   return packed;
 }
 
+/// One row reads each weight once, so widening them all first would cost more than the product. The sums wrap.
+void multiply_int32_row(const Tensor& row, const Tensor& matrix, Tensor& product) {
+  Tensor sums = Tensor::zeros(ElementType::Int32, product.dims());
+  const std::span columns(sums.data<uint32_t>(), sums.size());
+  const auto* weight = matrix.data<uint32_t>();
+  for (const uint32_t factor : std::span(row.data<uint32_t>(), row.size())) {
+    for (uint32_t& sum : columns) sum += factor * *weight++;
+  }
+  convert_into(sums, product);
+}
+
 }  // namespace
 
 size_t broadcast_index(const Dims& batch, const Dims& all, size_t index) {
@@ -151,6 +162,9 @@ void MatMul::infer(Inference& c) const {
 void MatMul::multiply(const Evaluation& c, const Prepared& prepared, const kernels::gemm::Epilogue& fused,
                       Tensor& product) const {
   const Tensor &a = c.input(kData), &b = c.input(kWeights), &packed = prepared.packed;
+  if (b.type() == ElementType::Int32 && b.rank() == 2 && !options.transpose_b &&
+      std::cmp_equal(a.size(), b.dims()[0]) && std::cmp_equal(product.size(), b.dims()[1]))
+    return multiply_int32_row(a, b, product);
   if (product.type() != ElementType::Float32)
     return multiply_plainly(converted(a, product.type()), converted(b, product.type()), product);
   const MatrixStack left(a.dims(), !options.transpose_a);
