@@ -29,9 +29,9 @@ int main(int count, char** arguments) {
     if (onnxlens::thread_count() != threads || doctest::Context(count, arguments).run() != 0) return EXIT_FAILURE;
   }
   if (!onnxlens::kernels::uses_relaxed_simd()) return EXIT_SUCCESS;
-  std::printf("With the 32-bit byte dot product and short tiles\n");
+  std::printf("With the 32-bit byte dot product%s\n", is_wide ? "" : " and short tiles");
   onnxlens::kernels::assume_byte_dots();
-  onnxlens::kernels::use_short_tiles();
+  if (!is_wide) onnxlens::kernels::use_short_tiles();
   doctest::Context products(count, arguments);
   products.addFilter("source-file", "*gemm_test.cpp,*/conv_test.cpp");
   return products.run();
