@@ -49,6 +49,10 @@ Buffer allocate_buffer(size_t bytes, bool counts_as_used) {
   live_bytes += size;
   usage().add_bytes(used);
   std::byte* const start = static_cast<std::byte*>(memory) + (0 - reinterpret_cast<uintptr_t>(memory)) % kAlignment;
+#ifdef ONNXLENS_SANITIZE
+  __asan_poison_memory_region(memory, bytes + kAlignment);
+  __asan_unpoison_memory_region(start, bytes);
+#endif
   return {start, [size, used, memory](std::byte*) {
             live_bytes -= size;
             usage().bytes -= used;

@@ -48,6 +48,6 @@ struct Plan {
 /// Fails with `invalid-input` where the shapes do not fit an operator. A step whose operands are as they were in an
 /// `earlier` plan is not inferred again: from one token of a decoder to the next, few shapes change.
 std::shared_ptr<const Plan> make_plan(const Executable& executable, std::span<const Datum> arguments,
-                                      const Plan* earlier);
+                                      const Plan* earlier = nullptr);
 
 }  // namespace onnxlens

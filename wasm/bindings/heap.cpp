@@ -1,4 +1,4 @@
-// Counts all that C++ allocates against the memory limit. Tensors use the aligned `operator new` and count themselves,
+// Counts all that C++ allocates against the memory limit. Tensors call `malloc` and count themselves,
 // and the standard library's other forms call these two.
 #include <malloc.h>
 

@@ -51,9 +51,13 @@ struct Strip {
   }
 };
 
-void finish_sums(const Strip& strip, const float* sums, float* row, size_t column, size_t count) {
+/// Stores `count` columns from `column` on, of the strip's rows from `first` on. Their sums are `stride` apart.
+void finish_sums(const Strip& strip, const float* sums, size_t stride, size_t first, size_t rows, size_t column,
+                 size_t count) {
+  float* const row = strip.c[first];
   const Epilogue whole{strip.scale, strip.bias, strip.has_residual ? strip.residual_of(row) : nullptr};
-  strip.activation.store(sums, whole.from(column, column), row + column, count);
+  strip.activation.store_bounded(sums, stride, whole.from(column, column), row + column, strip.c[1] - strip.c[0], rows,
+                                 count);
 }
 
 template <class Tile>
@@ -122,9 +126,7 @@ void multiply_rows(const Strip& strip, size_t rows, size_t begin, size_t end) {
     multiply_tiles<Tile<kShortRows, kPanels>>(strip, begin, end, edge);
   }
   const size_t rest = (end - begin) % kColumns;
-#pragma clang loop unroll(disable)
-  for (size_t row = 0; row < rows && rest != 0; ++row)
-    finish_sums(strip, edge + row * kColumns, strip.c[row], end - rest, rest);
+  if (rest != 0) finish_sums(strip, edge, kColumns, 0, rows, end - rest, rest);
 }
 
 /// One row's sums for panels `spacing` columns apart, from `column` on. Missing panels repeat the last one.
@@ -163,7 +165,7 @@ void multiply_rows(const Strip& strip, size_t rows, size_t begin, size_t end) {
         multiply_row(strip, strip.a[row], first, spacing, sums);
         const float* panel_sums = sums;
         for (size_t column = first; column < strip.columns; column += spacing, panel_sums += kPanelWidth) {
-          finish_sums(strip, panel_sums, strip.c[row], column, std::min(kPanelWidth, strip.columns - column));
+          finish_sums(strip, panel_sums, 0, row, 1, column, std::min(kPanelWidth, strip.columns - column));
         }
       }
     }
