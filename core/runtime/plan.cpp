@@ -9,13 +9,12 @@ namespace {
 
 // Enough for shapes, axes and pads. Larger results are left to the run, which can pause and does not store them.
 constexpr int64_t kMostKnownElements = 64;
-constexpr int64_t kMostBriefElements = 2048;
 
 /// Fails with `limit` where no tensor can be that large.
 size_t byte_size(const Type& type) { return Tensor(type.element, type.dims, nullptr).byte_size(); }
 
-bool is_small(const Type& type, int64_t most_elements) {
-  return type.is_complete() && type.element != ElementType::String && product_of_dims(type.dims) <= most_elements;
+bool is_small(const Type& type) {
+  return type.is_complete() && type.element != ElementType::String && product_of_dims(type.dims) <= kMostKnownElements;
 }
 
 bool has_type(const Datum& datum, const Type& type) {
@@ -94,7 +93,7 @@ class Planner {
 
   /// Of the step that was inferred last.
   bool is_brief(const Step& step) const {
-    const auto is_short = [](const Type* type) { return !type || is_small(*type, kMostBriefElements); };
+    const auto is_short = [](const Type* type) { return !type || is_small(*type); };
     return std::ranges::all_of(operands_, is_short, &Operand::type) &&
            std::ranges::all_of(step.outputs, [&](Slot slot) { return is_short(&places_[slot].type); });
   }
@@ -131,7 +130,7 @@ class Planner {
 
   void compute_if_small(const Step& step) {
     const auto is_known_operand = [](const Operand& operand) { return !operand.type || operand.tensor; };
-    const auto has_small_type = [&](Slot slot) { return is_small(places_[slot].type, kMostKnownElements); };
+    const auto has_small_type = [&](Slot slot) { return is_small(places_[slot].type); };
     if (step.op->has(Op::kRandom) || !std::ranges::all_of(operands_, is_known_operand) ||
         !std::ranges::all_of(step.outputs, has_small_type))
       return;

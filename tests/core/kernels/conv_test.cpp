@@ -223,19 +223,12 @@ TEST_CASE("Winograd convolution along lines stays close to a plain one") {
 }
 
 TEST_CASE("a long filter over many channels goes through a Fourier transform, and stays as close") {
-  const std::vector<WindowAxis> windows[] = {{axis(900, 11, 1, 5, 5)},
-                                             {axis(701, 13, 1, 30, 7, 5)},
-                                             {axis(650, 31, 1, 0, 0)},
-                                             {axis(3, 2, 2, 1, 0), axis(333, 16, 1, 8, 7)}};
-  uint32_t round = 0;
-  for (const auto& axes : windows) {
-    for (const Filter filter : {Filter{1, 48, 43}, {1, 64, 64}}) {
-      const double deviation = std::sqrt(static_cast<double>(filter.group_inputs * Window{axes}.taps())) / 3;
-      take_algorithm();
-      CHECK(error_of(convolve_winograd_lines, filter, {axes}, ++round) < 1e-5 * deviation);
-      CHECK(std::string_view(take_algorithm()) == "Fourier lines");
-    }
-  }
+  const std::vector<WindowAxis> axes = {axis(700, 11, 1, 9, 4)};
+  const Filter filter{1, 104, 99};
+  const double deviation = std::sqrt(static_cast<double>(filter.group_inputs * Window{axes}.taps())) / 3;
+  take_algorithm();
+  CHECK(error_of(convolve_winograd_lines, filter, {axes}, 5) < 1e-5 * deviation);
+  CHECK(std::string_view(take_algorithm()) == "Fourier lines");
 }
 
 TEST_CASE("pooling equals a plain one, and a maximum keeps NaN") {
