@@ -75,5 +75,10 @@ if(EMSCRIPTEN)
   file(GLOB_RECURSE cold_sources ir/*.cpp onnx/*.cpp passes/*.cpp session/*.cpp ops/text/regex_syntax.cpp
                                  runtime/executable.cpp runtime/recorder.cpp)
   list(FILTER cold_sources EXCLUDE REGEX "/(ir/(convert|dim|evaluation|inference|type)|session/feeds).cpp$")
-  set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Oz)
+  # So are the operators that mostly check their operands and call a kernel.
+  set(thin_operators control/deferred control/sequence math/chain math/product nn/attention nn/attention_state nn/decoding
+                     nn/experts nn/planar_conv nn/recurrent nn/window quantized/block_matmul quantized/codebook_matmul
+                     quantized/integer_product shape/view)
+  list(TRANSFORM thin_operators REPLACE "(.+)" "ops/\\1.cpp")
+  set_source_files_properties(${cold_sources} ${thin_operators} PROPERTIES COMPILE_OPTIONS -Oz)
 endif()

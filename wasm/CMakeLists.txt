@@ -4,7 +4,7 @@ foreach(objects onnxlens_bindings onnxlens_bindings_threads)
   target_compile_options(${objects} PRIVATE ${ONNXLENS_WARNINGS})
   target_link_libraries(${objects} PRIVATE onnxlens_session kernels_headers)
 endforeach()
-set_source_files_properties(bindings/session.cpp PROPERTIES COMPILE_OPTIONS -Oz)
+set_source_files_properties(bindings/boundary.cpp bindings/host_text.cpp bindings/session.cpp PROPERTIES COMPILE_OPTIONS -Oz)
 
 # The API fetches the wasm, makes the memory and starts the workers, so the glue is the same on every host.
 set(link_options

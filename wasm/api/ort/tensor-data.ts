@@ -23,6 +23,7 @@ function dataOf(type: ElementType, given: unknown): unknown {
   }
   if (!Array.isArray(given) || type === 'string') return given;
   const isNative = /^(bool|float(32|64)|u?int(8|16|32|64))$/.test(type);
+  if (type === 'float16') return tensor(given.map(Number), { type }).data;
   if (!isNative) return tensor(given as number[], { type }).data;
   // Values are truncated and wrapped as a typed array does it, not refused.
   const convert = type.endsWith('int64') ? BigInt : Number;
