@@ -12,6 +12,7 @@ set(link_options
   -sIMPORTED_MEMORY -sINITIAL_MEMORY=16MB -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory -sASSERTIONS=0
   -sAUTO_JS_LIBRARIES=0 -sPOLYFILL=0 -sTEXTDECODER=0
   "--js-library=${CMAKE_CURRENT_SOURCE_DIR}/bindings/direct_calls.js"
+  "--js-library=${CMAKE_CURRENT_SOURCE_DIR}/bindings/no_wide_strings.js"
   # Keeps the names of imports and exports: threads find their entry by name, and both SIMD builds share one glue.
   -lexports.js)
 if(ONNXLENS_QUICK_LINK)

@@ -1,8 +1,9 @@
 // Links the wasm builds and puts them in dist/.
-import { copyFileSync, readFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { compile } from './cmake.ts';
 import { distRoot } from './paths.ts';
+import { reorderFunctions } from './reorder.ts';
 import { SetupError } from './shell.ts';
 
 export const allBuilds = ['plain-single', 'relaxed-single', 'plain-threads', 'relaxed-threads'];
@@ -32,12 +33,21 @@ function sharedGlue(builds: string[], folder: string): string {
     .replaceAll('import.meta.url', '""');
 }
 
+/** The path of the linked file's copy that compresses best, which is made anew after each link. */
+function reordered(linked: string): string {
+  const copy = linked.replace(/\.wasm$/, '.reordered.wasm');
+  const madeAt = statSync(copy, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (madeAt <= statSync(linked).mtimeMs) reorderFunctions(linked, copy);
+  return copy;
+}
+
 /** Returns the source of the API's `#glue` module. `prepare` runs between linking and writing to dist/. */
 export function buildEngines(builds: string[], quickLink: boolean, prepare: () => void): string {
   const folder = join(compile([...builds.map(targetOf), 'rounding'], { quickLink }), 'wasm');
+  const linked = builds.map((build) => join(folder, `${targetOf(build)}.wasm`));
+  const files = quickLink ? linked : linked.map(reordered);
   prepare();
-  for (const build of builds)
-    copyFileSync(join(folder, `${targetOf(build)}.wasm`), join(distRoot, `onnxlens-${build}.wasm`));
+  for (const [index, build] of builds.entries()) copyFileSync(files[index], join(distRoot, `onnxlens-${build}.wasm`));
   const glue = sharedGlue(builds, folder).replace(/export default (\w+);/, 'export const createBindings = $1;');
   return `${glue}\nexport const linkedBuilds = ${JSON.stringify(builds)};\n`;
 }
