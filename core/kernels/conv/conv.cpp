@@ -6,13 +6,16 @@
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/gemm/gemm.h"
+#include "kernels/gemm/sparse_rows.h"
 #include "kernels/movement/transpose.h"
 
 namespace onnxlens::kernels::conv {
 namespace {
 
+/// Winograd's algorithm along one axis takes about this share of the direct algorithm's time, where it suits.
+constexpr float kLinesCost = 0.65F;
+
 void multiply_groups(const Filter& filter, const gemm::Gemm& first) {
-  if (filter.groups == 1) return gemm::multiply(first);
   // All groups take their turn at some rows, while those are in the cache.
   constexpr size_t kRows = 64;
   const size_t group_size = gemm::packed_size(first.depth, first.columns);
@@ -21,23 +24,17 @@ void multiply_groups(const Filter& filter, const gemm::Gemm& first) {
       const size_t row = task / filter.groups * kRows;
       const size_t group = task % filter.groups;
       const size_t column = group * filter.group_outputs;
-      gemm::Gemm part = first;
-      part.rows = std::min(kRows, first.rows - row);
-      if (first.windows.rows != nullptr) {
-        part.windows.rows += row;
-      } else {
-        part.a += row * first.a_stride;
-      }
+      gemm::Gemm part = first.part({row, std::min(kRows, first.rows - row), 0, first.columns});
       part.a += group * filter.group_inputs;
       part.packed_b += group * group_size;
-      part.c += row * first.c_stride + column;
-      part.epilogue = first.epilogue.from(column, row * first.c_stride + column);
+      part.c += column;
+      part.epilogue = part.epilogue.from(column, column);
       gemm::multiply_serially(part);
     }
   });
 }
 
-void convolve_directly(const Convolution& convolution) {
+void convolve_directly(const Convolution& convolution, decltype(gemm::multiply) multiply) {
   const Filter& filter = convolution.filter;
   const window::Images images{convolution.input, convolution.batch, filter.input_channels(), sizeof(float), 0,
                               filter.groups == 1};
@@ -55,8 +52,24 @@ void convolve_directly(const Convolution& convolution) {
         .epilogue = convolution.epilogue.from(0, start),
         .windows = some.table,
     };
-    multiply_groups(filter, first_group);
+    filter.groups == 1 ? multiply(first_group) : multiply_groups(filter, first_group);
   });
+}
+
+/// An estimate of the time without the input's zeros, over the direct algorithm's.
+float sparse_cost(const Convolution& convolution) {
+  const Filter& filter = convolution.filter;
+  if (filter.groups != 1) return 1;
+  float inside = 1;
+  for (const window::WindowAxis& axis : convolution.window.axes) {
+    float reads = 0;
+    for (int32_t tap = 0; tap < axis.kernel; ++tap)
+      reads += static_cast<float>(window::outputs_inside(axis, tap).size());
+    inside *= reads / static_cast<float>(axis.kernel) / static_cast<float>(axis.output);
+  }
+  const size_t values = convolution.batch * convolution.window.input_pixels() * filter.group_inputs;
+  return gemm::sparse_cost(convolution.batch * convolution.window.output_pixels(), filter.group_outputs,
+                           filter.taps * filter.group_inputs, {convolution.input, values}, 1 - inside);
 }
 
 }  // namespace
@@ -99,13 +112,17 @@ void convolve(const Convolution& convolution) {
     note_algorithm("depthwise");
     return convolve_depthwise(convolution);
   }
-  if (convolution.allow_winograd && suits_winograd(convolution)) {
+  // Winograd's algorithm rounds in its own way, so that choice does not depend on the width of the tiles.
+  const float sparse = sparse_cost(convolution);
+  if (convolution.allow_winograd && winograd_cost(convolution) < std::min(sparse, 1.F)) {
     note_algorithm("Winograd tiles");
     return convolve_winograd(convolution);
   }
-  if (convolution.allow_winograd && suits_winograd_lines(convolution)) return convolve_winograd_lines(convolution);
+  if (convolution.allow_winograd && sparse > kLinesCost && suits_winograd_lines(convolution))
+    return convolve_winograd_lines(convolution);
+  if (gemm::prefers_sparse_rows(sparse)) return convolve_directly(convolution, gemm::multiply_sparse_rows);
   note_algorithm("direct");
-  convolve_directly(convolution);
+  convolve_directly(convolution, gemm::multiply);
 }
 
 }  // namespace onnxlens::kernels::conv

@@ -55,7 +55,8 @@ int64_t source_line(const window::Window& window, size_t line, size_t tap);
 void convolve_depthwise(const Convolution& convolution);
 bool suits_depthwise_lines(const Convolution& convolution);
 void convolve_depthwise_lines(const Convolution& convolution);
-bool suits_winograd(const Convolution& convolution);
+/// An estimate of its time over the direct algorithm's. At least 1 where it cannot run.
+float winograd_cost(const Convolution& convolution);
 void convolve_winograd(const Convolution& convolution);
 bool suits_winograd_lines(const Convolution& convolution);
 void convolve_winograd_lines(const Convolution& convolution);

@@ -224,11 +224,11 @@ size_t tile_count(const Convolution& convolution) {
 
 }  // namespace
 
-bool suits_winograd(const Convolution& convolution) {
+float winograd_cost(const Convolution& convolution) {
   const Filter& filter = convolution.filter;
-  if (convolution.window.axes.size() != 2 || filter.groups != 1 || filter.group_inputs > kMostChannels) return false;
+  if (convolution.window.axes.size() != 2 || filter.groups != 1 || filter.group_inputs > kMostChannels) return 1;
   for (const window::WindowAxis& axis : convolution.window.axes) {
-    if (axis.kernel != 3 || axis.stride != 1 || axis.dilation != 1) return false;
+    if (axis.kernel != 3 || axis.stride != 1 || axis.dilation != 1) return 1;
   }
   // In multiply-adds a pair of channels. Transforming the weights costs about three tiles, and transforming a tile's
   // inputs or outputs about twenty channels.
@@ -236,7 +236,7 @@ bool suits_winograd(const Convolution& convolution) {
   const float transforms =
       20.F / static_cast<float>(filter.group_inputs) + 20.F / static_cast<float>(filter.group_outputs);
   const auto direct = 9 * static_cast<float>(convolution.batch * convolution.window.output_pixels());
-  return kPoints * tiles * (1 + transforms) < direct;
+  return kPoints * tiles * (1 + transforms) / direct;
 }
 
 void convolve_winograd(const Convolution& convolution) {

@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "kernels/gemm/partition.h"
 #include "kernels/gemm/read_ahead.h"
+#include "kernels/gemm/sparse_rows.h"
 #include "kernels/gemm/split_activation.h"
 #include "kernels/gemm/thin.h"
 #include "kernels/gemm/tile.h"
@@ -271,6 +272,22 @@ void pack_matrix(const float* b, size_t depth_stride, size_t column_stride, size
   }
 }
 
+Gemm Gemm::part(const Block& block) const {
+  const size_t element = block.first_row * c_stride + block.first_column;
+  Gemm result = *this;
+  result.rows = block.rows;
+  result.columns = block.columns;
+  if (windows.rows != nullptr) {
+    result.windows.rows += block.first_row;
+  } else {
+    result.a += block.first_row * a_stride;
+  }
+  result.packed_b += block.first_column * depth;
+  result.c += element;
+  result.epilogue = epilogue.from(block.first_column, element);
+  return result;
+}
+
 void multiply_serially(const Gemm& product) { multiply_on(1, product); }
 
 void multiply(const Gemm& product) {
@@ -279,6 +296,11 @@ void multiply(const Gemm& product) {
     note_algorithm("thin");
     return multiply_few_columns(product);
   }
+  // A convolution makes this choice itself, from its image.
+  const bool is_matrix = product.windows.rows == nullptr && product.a_stride == product.depth;
+  const std::span values(product.a, is_matrix ? product.rows * product.depth : 0);
+  if (prefers_sparse_rows(sparse_cost(product.rows, product.columns, product.depth, values)))
+    return multiply_sparse_rows(product);
   note_algorithm("panels");
   consider_wide_tiles(uint64_t{product.rows} * product.columns * product.depth);
   multiply_on(thread_count(), product);

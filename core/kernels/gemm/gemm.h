@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/gemm/epilogue.h"
+#include "kernels/gemm/partition.h"
 #include "kernels/window/table.h"
 
 namespace onnxlens::kernels::gemm {
@@ -22,6 +23,8 @@ void pack_matrix(const float* b, size_t depth_stride, size_t column_stride, size
 /// C[rows, columns] = epilogue(A[rows, depth] * B[depth, columns]). Strides count floats. C must not overlap A.
 struct Gemm {
   const float* row_of_a(size_t row) const { return a + (windows.rows != nullptr ? windows.rows[row] : row * a_stride); }
+  /// The product that gives a block of C, whose first column starts a panel.
+  Gemm part(const Block& block) const;
 
   size_t rows = 0;
   size_t columns = 0;

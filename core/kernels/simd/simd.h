@@ -49,6 +49,15 @@ inline v128_t multiply_subtract(v128_t a, v128_t b, v128_t c) {
 #endif
 }
 
+/// Each index is below 16, which lets relaxed SIMD skip a check.
+inline v128_t pick_bytes(v128_t bytes, v128_t indices) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_i8x16_relaxed_swizzle(bytes, indices);
+#else
+  return wasm_i8x16_swizzle(bytes, indices);
+#endif
+}
+
 #ifdef ONNXLENS_RELAXED_SIMD
 /// Sums the products of neighbouring bytes into 16-bit lanes. `small` holds numbers from 0 to 127.
 inline v128_t dot_byte_pairs(v128_t signed_bytes, v128_t small) {

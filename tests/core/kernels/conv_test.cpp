@@ -59,13 +59,15 @@ void each_tap(const Window& window, size_t batch, Visit visit) {
 }
 
 /// The largest error of `run`.
-double error_of(void (*run)(const Convolution&), Filter filter, const Window& window, uint32_t round) {
+double error_of(void (*run)(const Convolution&), Filter filter, const Window& window, uint32_t round,
+                float density = 1) {
   constexpr size_t kBatch = 2;
   const bool transposed = run == convolve_transposed;
   filter.taps = window.taps();
   const size_t inputs = filter.input_channels();
   const size_t outputs = filter.output_channels();
-  const auto input = random_floats(kBatch * (transposed ? window.output_pixels() : window.input_pixels()) * inputs, 1);
+  const auto input =
+      sparse_floats(kBatch * (transposed ? window.output_pixels() : window.input_pixels()) * inputs, 1, density);
   const auto weights = random_floats(outputs * filter.group_inputs * filter.taps, 2);
   const auto bias = random_floats(outputs, 3);
   const auto residual =
@@ -229,6 +231,23 @@ TEST_CASE("a long filter over many channels goes through a Fourier transform, an
   take_algorithm();
   CHECK(error_of(convolve_winograd_lines, filter, {axes}, 5) < 1e-5 * deviation);
   CHECK(std::string_view(take_algorithm()) == "Fourier lines");
+}
+
+TEST_CASE("a convolution skips the zeros of an image that has many") {
+  const std::vector<WindowAxis> windows[] = {
+      {axis(14, 1), axis(13, 1)},
+      {axis(25, 1, 2), axis(26, 1, 2)},
+      {axis(5, 3, 1, 1, 1), axis(7, 3, 1, 1, 1)},
+      {axis(9, 3, 2, 0, 1), axis(11, 2, 1, 2, 3, 3)},
+  };
+  uint32_t round = 0;
+  for (const auto& axes : windows) {
+    for (const float density : {0.2F, 1.F}) {
+      take_algorithm();
+      CHECK(error_of(convolve, {1, 45, 131}, {axes}, ++round, density) < 1e-4);
+      CHECK(std::string_view(take_algorithm()) == (density < 1 ? "sparse rows" : "direct"));
+    }
+  }
 }
 
 TEST_CASE("pooling equals a plain one, and a maximum keeps NaN") {

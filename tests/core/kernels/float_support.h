@@ -24,6 +24,14 @@ inline std::vector<float> random_floats(size_t count, uint32_t seed) {
   return values;
 }
 
+/// The same, with all but about this share of them zero.
+inline std::vector<float> sparse_floats(size_t count, uint32_t seed, float density) {
+  auto values = random_floats(count, seed);
+  const auto draws = random_floats(count, seed + 1000);
+  for (size_t i = 0; i < count; ++i) values[i] *= std::abs(draws[i]) <= density ? 1 : 0;
+  return values;
+}
+
 /// NaN if any element of `actual` is.
 inline double largest_difference(const std::vector<float>& actual, const std::vector<double>& expected) {
   REQUIRE(actual.size() == expected.size());
