@@ -32,6 +32,9 @@ constexpr size_t row_bits(Dot dot) { return dot == Dot::Floats ? 32 : dot == Dot
 /// The relaxed byte product needs weights of at most seven bits.
 constexpr bool has_byte_rows(size_t bits) { return kIsRelaxed && bits < 8; }
 
+/// Whether a lone row has each word four times over. V8 loads a vector with one instruction, and broadcasts with two.
+constexpr bool is_spread(Dot dot) { return row_bits(dot) == 8; }
+
 /// Sums of bytes times 4-bit weights fit 16 bits for this depth.
 inline constexpr size_t kLongestByteRun = 32;
 
@@ -68,6 +71,8 @@ struct RowLayout {
   Dot dot;
   /// Where weights have their own, a lone row takes 1 and multiplies by each. Tiles move all to the largest code.
   int32_t zero_point;
+  /// How many times each word is repeated.
+  size_t copies;
   size_t run_depth;
   size_t runs_per_block;
   size_t runs;

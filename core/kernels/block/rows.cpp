@@ -51,7 +51,8 @@ void prepare_integer_row(const float* row, const RowLayout& layout, std::byte* p
   const int8::CodeRounder round({0, -127, 127});
   float scale = 0;
   v128_t inverse = wasm_f32x4_splat(0);
-  for (size_t run = 0; run < layout.runs; ++run, prepared += layout.run_bytes) {
+  const size_t run_bytes = layout.run_bytes / layout.copies;
+  for (size_t run = 0; run < layout.runs; ++run, prepared += run_bytes) {
     if (run % layout.runs_per_block == 0) {
       const float most = largest_magnitude(row, layout.run_depth * layout.runs_per_block);
       scale = most / 127;
@@ -95,16 +96,20 @@ RowLayout::RowLayout(const BlockProduct& product, size_t rows)
     : bits(product.shape.bits),
       dot(dot_for(product)),
       zero_point(zero_point_for(product.shape, rows)),
+      copies(rows <= kMostLoneRows && is_spread(dot) ? 4 : 1),
       run_depth(row_bits(dot) == 8 ? kLongestByteRun : kLongestRun) {
   const BlockShape& shape = product.shape;
   while (shape.block_size % run_depth != 0) run_depth /= 2;
   runs_per_block = shape.block_size / run_depth;
   runs = shape.blocks() * runs_per_block;
-  run_bytes = sizeof(RunHeader) + run_depth * row_bits(dot) / 8;
+  run_bytes = copies * (sizeof(RunHeader) + run_depth * row_bits(dot) / 8);
 }
 
 void RowLayout::prepare(const float* row, std::byte* prepared) const {
   (dot == Dot::Floats ? prepare_float_row : prepare_integer_row)(row, *this, prepared);
+#pragma clang loop unroll(disable)
+  for (size_t word = copies > 1 ? row_bytes() / 16 : 0; word-- > 0;)
+    wasm_v128_store(prepared + 16 * word, wasm_v128_load32_splat(prepared + 4 * word));
 }
 
 }  // namespace onnxlens::kernels::block
