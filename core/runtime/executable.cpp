@@ -90,8 +90,15 @@ void Executable::find_lifetimes() {
 std::shared_ptr<const Plan> Executable::plan_for(std::span<const Datum> given) {
   auto found = std::ranges::find_if(plans_, [&](const auto& plan) { return plan->fits(*this, given); });
   if (found == plans_.end()) {
-    if (plans_.size() == kMostPlans) plans_.pop_back();
-    plans_.push_back(make_plan(*this, given, plans_.empty() ? nullptr : plans_.front().get()));
+    std::shared_ptr<Plan> plan;
+    if (plans_.size() == kMostPlans) {
+      // The oldest plan is revised in place, unless a run still follows it.
+      if (plans_.back().use_count() == 1) plan = plans_.back();
+      plans_.pop_back();
+    }
+    if (!plan) plan = std::make_shared<Plan>(plans_.empty() ? Plan() : *plans_.front());
+    revise_plan(*plan, *this, given);
+    plans_.push_back(plan);
     found = plans_.end() - 1;
   }
   for (; found != plans_.begin(); --found) found->swap(*(found - 1));

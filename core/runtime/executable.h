@@ -73,7 +73,7 @@ class Executable {
   const Graph* graph_;
   Algorithms algorithms_;
   /// The most recently used first.
-  std::vector<std::shared_ptr<const Plan>> plans_;
+  std::vector<std::shared_ptr<Plan>> plans_;
   std::unique_ptr<Workspace> spare_;
 };
 

@@ -27,70 +27,49 @@ bool is_same(const Plan::Place& a, const Plan::Place& b) {
   return !a.known || std::equal(a.known.bytes(), a.known.bytes() + a.known.byte_size(), b.known.bytes());
 }
 
-class Planner {
+/// Gives each slot its type and, where they follow from the types, its elements.
+class Inferrer {
  public:
-  Planner(const Executable& executable, Plan& plan, const Plan* earlier)
-      : executable_(&executable),
-        plan_(&plan),
-        earlier_(earlier),
-        places_(plan.places.data()),
-        holds_block_(plan.places.size()),
-        has_changed_(plan.places.size()) {
-    note_changes(executable.arguments);
+  Inferrer(const Executable& executable, Plan& plan)
+      : executable_(&executable), plan_(&plan), places_(plan.places.data()), has_changed_(plan.places.size()) {}
+
+  void set_argument(Slot slot, const Datum& argument) {
+    if (has_type(argument, places_[slot].type)) return;
+    places_[slot].type = Type::of(argument);
+    has_changed_[slot] = 1;
   }
 
-  void plan_step(const Step& step) {
-    const size_t index = plan_->modes.size();
-    const auto has_changed = [&](Slot slot) { return slot != kNoSlot && has_changed_[slot] != 0; };
-    const bool is_new = !earlier_ || std::ranges::any_of(step.inputs, has_changed);
-    const bool is_static = is_new ? infer_results(step) : copy_results(step, index);
-    StepMode mode = is_static ? StepMode::Planned : StepMode::Dynamic;
-    if (places_[step.outputs[0]].known) {
-      mode = StepMode::Settled;
-    } else if (is_static && step.op->has(Op::kView)) {
-      places_[step.outputs[0]].offset = places_[step.inputs[0]].offset;
-      mode = places_[step.outputs[0]].is_fixed() ? StepMode::Settled : StepMode::View;
-    } else if (is_static) {
-      place_outputs(step, index);
-    }
-    plan_->modes.push_back(mode);
-    plan_->is_brief.push_back(mode == StepMode::Settled || mode == StepMode::View ||
-                              (is_new ? is_brief(step) : earlier_->is_brief[index] != 0));
-    for (const Slot slot : step.finished) {
-      const Slot storage = executable_->slots[slot].storage;
-      if (executable_->slots[storage].last_step == index && std::exchange(holds_block_[storage], 0) != 0) {
-        layout_.give_back(places_[storage].offset, static_cast<int64_t>(places_[storage].bytes));
-      }
-    }
+  bool reads_a_change(const Step& step) const {
+    return std::ranges::any_of(step.inputs, [&](Slot slot) { return slot != kNoSlot && has_changed_[slot] != 0; });
   }
 
-  int64_t arena_bytes() const { return layout_.size(); }
-
- private:
-  void note_changes(std::span<const Slot> slots) {
-    for (const Slot slot : slots) has_changed_[slot] = earlier_ && !is_same(places_[slot], earlier_->places[slot]);
-  }
-
-  /// Both give the results their types and, if they are known, their elements. They return whether every shape is.
-  bool infer_results(const Step& step) {
+  /// Returns whether the arena has to be laid out anew.
+  bool infer_step(size_t index) {
+    const Step& step = executable_->steps[index];
+    before_.clear();
+    for (const Slot slot : step.outputs) before_.push_back(std::exchange(places_[slot], {}));
     const bool is_static =
         infer(step) && !step.op->has(Op::kSetsOutputs) &&
         std::ranges::all_of(step.outputs, [&](Slot slot) { return places_[slot].type.is_complete(); });
     if (!take_inferred_elements(step) && is_static) compute_if_small(step);
-    note_changes(step.outputs);
-    return is_static;
-  }
+    const bool is_known = static_cast<bool>(places_[step.outputs[0]].known);
+    plan_->is_brief[index] = is_known || (is_static && step.op->has(Op::kView)) || is_brief(step);
 
-  bool copy_results(const Step& step, size_t index) {
-    for (const Slot slot : step.outputs) {
-      const Plan::Place& before = earlier_->places[slot];
-      places_[slot].type = before.type;
-      places_[slot].bytes = before.bytes;
-      if (before.known) places_[slot].known = before.known;
+    const bool is_dynamic = !is_static && !is_known;
+    bool moves_blocks = is_dynamic != (plan_->modes[index] == StepMode::Dynamic);
+    if (moves_blocks) plan_->modes[index] = is_dynamic ? StepMode::Dynamic : StepMode::Planned;
+    for (size_t i = 0; i < step.outputs.size(); ++i) {
+      const Slot slot = step.outputs[i];
+      Plan::Place& place = places_[slot];
+      has_changed_[slot] = !is_same(place, before_[i]);
+      const bool needs_block = !place.known && !executable_->slots[slot].escapes;
+      moves_blocks |= !place.known != !before_[i].known || (needs_block && has_changed_[slot] != 0);
+      place.offset = before_[i].offset;
     }
-    return earlier_->modes[index] != StepMode::Dynamic;
+    return moves_blocks;
   }
 
+ private:
   /// Of the step that was inferred last.
   bool is_brief(const Step& step) const {
     const auto is_short = [](const Type* type) { return !type || is_small(*type); };
@@ -150,13 +129,64 @@ class Planner {
     evaluate(*step.op, c, step.kernel.get());
   }
 
+  const Executable* executable_;
+  Plan* plan_;
+  Plan::Place* places_;
+  /// By slot: whether it differs from what the plan had.
+  std::vector<uint8_t> has_changed_;
+  // Reused from step to step: decoding revises a plan for every token.
+  std::vector<Plan::Place> before_;
+  std::vector<Operand> operands_;
+  std::vector<Inferred> results_;
+  std::vector<Datum> data_;
+  std::vector<Datum*> pointers_;
+  Environment environment_;
+};
+
+/// Gives each result whose shape is known a block of the arena, step by step, and settles the modes of the steps.
+class Placer {
+ public:
+  Placer(const Executable& executable, Plan& plan)
+      : executable_(&executable), plan_(&plan), places_(plan.places.data()), held_bytes_(plan.places.size(), kNoBlock) {}
+
+  void place_step(size_t index) {
+    const Step& step = executable_->steps[index];
+    for (const Slot slot : step.outputs) places_[slot].offset = Plan::kNotInArena;
+    Plan::Place& first = places_[step.outputs[0]];
+    StepMode& mode = plan_->modes[index];
+    if (first.known) {
+      mode = StepMode::Settled;
+    } else if (mode != StepMode::Dynamic && step.op->has(Op::kView)) {
+      first.offset = places_[step.inputs[0]].offset;
+      mode = first.is_fixed() ? StepMode::Settled : StepMode::View;
+    } else if (mode != StepMode::Dynamic) {
+      place_outputs(step, index);
+      mode = StepMode::Planned;
+    }
+    for (const Slot slot : step.finished) {
+      const Slot storage = executable_->slots[slot].storage;
+      if (ends_here(storage, index))
+        layout_.give_back(places_[storage].offset, std::exchange(held_bytes_[storage], kNoBlock));
+    }
+  }
+
+  int64_t arena_bytes() const { return layout_.size(); }
+
+ private:
+  static constexpr int64_t kNoBlock = -1;
+
+  /// Whether the slot holds a block that no later step reads.
+  bool ends_here(Slot storage, size_t index) const {
+    return held_bytes_[storage] != kNoBlock && executable_->slots[storage].last_step == index;
+  }
+
   /// The slot whose block the first result can take over, because this step is the last to read it.
   Slot overwritable(const Step& step, size_t index) const {
     if (!step.op->has(Op::kInPlace)) return kNoSlot;
     for (const Slot slot : step.inputs) {
-      const Slot storage = slot == kNoSlot ? kNoSlot : executable_->slots[slot].storage;
-      if (storage == kNoSlot || holds_block_[storage] == 0 || executable_->slots[storage].last_step != index) continue;
-      if (places_[slot].type == places_[step.outputs[0]].type) return storage;
+      if (slot == kNoSlot) continue;
+      const Slot storage = executable_->slots[slot].storage;
+      if (ends_here(storage, index) && places_[slot].type == places_[step.outputs[0]].type) return storage;
     }
     return kNoSlot;
   }
@@ -164,29 +194,19 @@ class Planner {
   void place_outputs(const Step& step, size_t index) {
     for (const Slot slot : step.outputs) {
       if (executable_->slots[slot].escapes) continue;
-      if (places_[slot].bytes == 0) places_[slot].bytes = byte_size(places_[slot].type);
+      held_bytes_[slot] = static_cast<int64_t>(byte_size(places_[slot].type));
       const Slot donor = slot == step.outputs[0] ? overwritable(step, index) : kNoSlot;
-      if (donor != kNoSlot) holds_block_[donor] = 0;
-      places_[slot].offset =
-          donor != kNoSlot ? places_[donor].offset : layout_.take(static_cast<int64_t>(places_[slot].bytes));
-      holds_block_[slot] = 1;
+      if (donor != kNoSlot) held_bytes_[donor] = kNoBlock;
+      places_[slot].offset = donor != kNoSlot ? places_[donor].offset : layout_.take(held_bytes_[slot]);
     }
   }
 
   const Executable* executable_;
   Plan* plan_;
-  const Plan* earlier_;
   Plan::Place* places_;
-  std::vector<uint8_t> holds_block_;
-  /// By slot: whether it differs from the earlier plan's.
-  std::vector<uint8_t> has_changed_;
+  /// By slot: the size of the block that it holds.
+  std::vector<int64_t> held_bytes_;
   ArenaLayout layout_;
-  // Reused from step to step: decoding makes a plan for every token.
-  std::vector<Operand> operands_;
-  std::vector<Inferred> results_;
-  std::vector<Datum> data_;
-  std::vector<Datum*> pointers_;
-  Environment environment_;
 };
 
 }  // namespace
@@ -198,25 +218,31 @@ bool Plan::fits(const Executable& executable, std::span<const Datum> arguments) 
   return true;
 }
 
-std::shared_ptr<const Plan> make_plan(const Executable& executable, std::span<const Datum> arguments,
-                                      const Plan* earlier) {
-  auto plan = std::make_shared<Plan>();
-  plan->places.resize(executable.slots.size());
-  for (size_t i = 0; i < arguments.size(); ++i) plan->places[executable.arguments[i]].type = Type::of(arguments[i]);
-  Planner planner(executable, *plan, earlier);
-  for (const Step& step : executable.steps) {
-    try {
-      planner.plan_step(step);
-    } catch (const Error& error) {
-      blame(error, *step.node, ErrorCode::InvalidInput);
+void revise_plan(Plan& plan, const Executable& executable, std::span<const Datum> arguments) {
+  const size_t steps = executable.steps.size();
+  const bool is_new = plan.modes.size() != steps;
+  plan.places.resize(executable.slots.size());
+  plan.modes.resize(steps);
+  plan.is_brief.resize(steps);
+  Inferrer inferrer(executable, plan);
+  for (size_t i = 0; i < arguments.size(); ++i) inferrer.set_argument(executable.arguments[i], arguments[i]);
+  size_t index = 0;
+  try {
+    bool moves_blocks = is_new;
+    for (; index < steps; ++index) {
+      if (is_new || inferrer.reads_a_change(executable.steps[index])) moves_blocks |= inferrer.infer_step(index);
     }
+    if (!moves_blocks) return;
+    Placer placer(executable, plan);
+    for (index = 0; index < steps; ++index) placer.place_step(index);
+    plan.arena_bytes = placer.arena_bytes();
+  } catch (const Error& error) {
+    blame(error, *executable.steps[index].node, ErrorCode::InvalidInput);
   }
-  if (planner.arena_bytes() > INT32_MAX) {
+  if (plan.arena_bytes > INT32_MAX) {
     fail(ErrorCode::Limit, "these inputs need {} bytes for intermediate results, past the limit of 2 GiB",
-         planner.arena_bytes());
+         plan.arena_bytes);
   }
-  plan->arena_bytes = static_cast<size_t>(planner.arena_bytes());
-  return plan;
 }
 
 }  // namespace onnxlens

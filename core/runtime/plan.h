@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -31,8 +30,6 @@ struct Plan {
     /// A small result, such as arithmetic on shapes, that planning has computed.
     Tensor known;
     int64_t offset = kNotInArena;
-    /// Of a result that has a block of the arena.
-    size_t bytes = 0;
   };
 
   bool fits(const Executable& executable, std::span<const Datum> arguments) const;
@@ -42,12 +39,12 @@ struct Plan {
   std::vector<StepMode> modes;
   /// By step: whether its tensors are so small that it takes less time than reading the clock.
   std::vector<uint8_t> is_brief;
-  size_t arena_bytes = 0;
+  int64_t arena_bytes = 0;
 };
 
-/// Fails with `invalid-input` where the shapes do not fit an operator. A step whose operands are as they were in an
-/// `earlier` plan is not inferred again: from one token of a decoder to the next, few shapes change.
-std::shared_ptr<const Plan> make_plan(const Executable& executable, std::span<const Datum> arguments,
-                                      const Plan* earlier = nullptr);
+/// Makes `plan`, which is empty or was made for the same executable, fit these arguments. Only steps whose operands
+/// differ are inferred again: from one token of a decoder to the next, few shapes change. Fails with `invalid-input`
+/// where the shapes do not fit an operator, and the plan is then of no use.
+void revise_plan(Plan& plan, const Executable& executable, std::span<const Datum> arguments);
 
 }  // namespace onnxlens

@@ -17,7 +17,7 @@ Workspace::Workspace(const Executable& executable) : executable_(&executable), s
 }
 
 void Workspace::lay_out(const std::shared_ptr<const Plan>& plan) {
-  arena_.borrow(plan->arena_bytes);
+  arena_.borrow(static_cast<size_t>(plan->arena_bytes));
   if (plan == plan_ && arena_.start() == laid_out_at_) return;
   laid_out_at_ = arena_.start();
   plan_ = plan;

@@ -114,7 +114,9 @@ TEST_CASE("a chain runs in one block of the arena, and can pause after every ope
   Tensor feed = Tensor::zeros(Float32, {1024});
   feed.data<float>()[5] = 2;
   const std::vector<Datum> arguments = {feed};
-  CHECK(make_plan(executable, arguments)->arena_bytes == feed.byte_size());
+  Plan plan;
+  revise_plan(plan, executable, arguments);
+  CHECK(plan.arena_bytes == feed.byte_size());
 
   Interpreter paused(executable, arguments, 0);
   for (size_t step = 1; step <= 9; ++step) {
@@ -126,6 +128,37 @@ TEST_CASE("a chain runs in one block of the arena, and can pause after every ope
   REQUIRE(paused.advance(0));
   CHECK(paused.results()[0].tensor().data<float>()[5] == -2);
   CHECK(feed.data<float>()[5] == 2);
+}
+
+TEST_CASE("a plan that is revised again and again equals a new one") {
+  TestModule m;
+  // The first input's result escapes, the second's are in the arena, and the third's are known when it is short.
+  Value* escaping = m.apply(UnaryFunction::Neg, m.input({kUnknownDim}));
+  Value* x = m.apply(UnaryFunction::Abs, m.apply(UnaryFunction::Neg, m.input({kUnknownDim, 2})));
+  Value* turned = m.builder.emit(transpose_op({1, 0}), {x});
+  Value* size = m.builder.emit(shape_op(0, 1), {m.input({kUnknownDim})});
+  Value* spread = m.builder.emit(expand_op(), {size, size});
+  m.graph.set_outputs({escaping, m.apply(UnaryFunction::Neg, turned),
+                       m.apply(UnaryFunction::Neg, m.apply(UnaryFunction::Neg, spread))});
+  const Executable executable(m.graph);
+
+  std::minstd_rand random(1);
+  int64_t lengths[] = {1, 1, 1};
+  Plan revised;
+  for (int round = 0; round < 60; ++round) {
+    lengths[random() % 3] = static_cast<int64_t>(random() % 130);
+    const std::vector<Datum> arguments = {Tensor(Float32, {lengths[0]}), Tensor(Float32, {lengths[1], 2}),
+                                          Tensor(Float32, {lengths[2]})};
+    Plan fresh;
+    revise_plan(fresh, executable, arguments);
+    revise_plan(revised, executable, arguments);
+    CHECK(revised.arena_bytes == fresh.arena_bytes);
+    CHECK((revised.modes == fresh.modes && revised.is_brief == fresh.is_brief));
+    CHECK(std::ranges::equal(revised.places, fresh.places, [](const Plan::Place& a, const Plan::Place& b) {
+      return a.type == b.type && a.offset == b.offset && a.known.byte_size() == b.known.byte_size() &&
+             std::equal(a.known.bytes(), a.known.bytes() + a.known.byte_size(), b.known.bytes());
+    }));
+  }
 }
 
 }  // namespace
