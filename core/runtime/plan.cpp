@@ -147,7 +147,10 @@ class Inferrer {
 class Placer {
  public:
   Placer(const Executable& executable, Plan& plan)
-      : executable_(&executable), plan_(&plan), places_(plan.places.data()), held_bytes_(plan.places.size(), kNoBlock) {}
+      : executable_(&executable),
+        plan_(&plan),
+        places_(plan.places.data()),
+        held_bytes_(plan.places.size(), kNoBlock) {}
 
   void place_step(size_t index) {
     const Step& step = executable_->steps[index];

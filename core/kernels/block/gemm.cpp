@@ -14,7 +14,7 @@ namespace onnxlens::kernels::block {
 namespace {
 
 /// Prepared rows of this size stay in the second-level cache while the weights pass by.
-constexpr size_t kRowBlockBytes = 256 * 1024;
+constexpr size_t kRowBlockBytes = 384 * 1024;
 constexpr size_t kMostBlockRows = 256;
 
 void pack_panel(const BlockShape& shape, size_t first_column, const uint8_t* codes, const float* scales,

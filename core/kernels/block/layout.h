@@ -32,8 +32,19 @@ constexpr size_t row_bits(Dot dot) { return dot == Dot::Floats ? 32 : dot == Dot
 /// The relaxed byte product needs weights of at most seven bits.
 constexpr bool has_byte_rows(size_t bits) { return kIsRelaxed && bits < 8; }
 
-/// Whether a lone row has each word four times over. V8 loads a vector with one instruction, and broadcasts with two.
-constexpr bool is_spread(Dot dot) { return row_bits(dot) == 8; }
+/// What a prepared row has more than once.
+enum class Repeats : uint8_t {
+  Nothing,
+  /// Each pair of bytes fills a word, for the tile of lane_tiles.cpp.
+  Pairs,
+  /// Each word fills a vector, for a lone row: V8 loads a vector with one instruction, and broadcasts with two.
+  Words,
+};
+
+constexpr bool lone_row_repeats_words(Dot dot) { return row_bits(dot) == 8; }
+
+/// Rows that repeat pairs have their scales divided by this, so that sums times whole scales cannot overflow.
+inline constexpr float kLaneRowDivisor = 0x1p32F;
 
 /// Sums of bytes times 4-bit weights fit 16 bits for this depth.
 inline constexpr size_t kLongestByteRun = 32;
@@ -71,11 +82,10 @@ struct RowLayout {
   Dot dot;
   /// Where weights have their own, a lone row takes 1 and multiplies by each. Tiles move all to the largest code.
   int32_t zero_point;
-  /// How many times each word is repeated.
-  size_t copies;
   size_t run_depth;
   size_t runs_per_block;
   size_t runs;
+  Repeats repeats;
   size_t run_bytes;
 };
 
@@ -98,6 +108,13 @@ inline constexpr size_t kStripColumns = 8 * kPanelColumns;
 /// For integer rows. Unpacks each panel once for all of them. `totals` has room for a strip of whole tiles.
 void multiply_tiles(const Job& job, std::byte* unpacked_panel, float* totals);
 int64_t unpacked_panel_bytes(const RowLayout& layout);
+
+/// Writes the products of a tile of rows and some unpacked columns, a strip's width apart.
+using TileFunction = void(const RowLayout& layout, const std::byte* const* rows, const std::byte* weights,
+                          float* totals);
+
+/// For rows that repeat pairs. Returns the function that multiplies them by the whole panel.
+TileFunction* unpack_for_lanes(const Job& job, const std::byte* panel, std::byte* out);
 
 /// For float rows: dequantises a few panels at a time, and hands those to the float product.
 void multiply_dequantized(const float* input, size_t rows, const BlockProduct& product, float* output);

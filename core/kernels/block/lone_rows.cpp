@@ -23,7 +23,7 @@ v128_t field_as_float(v128_t field) {
 /// Word `index` of a prepared run, in every lane.
 template <Dot kDot>
 v128_t word_of(const std::byte* run, size_t index) {
-  return is_spread(kDot) ? load_in_order(run + 16 * index) : wasm_v128_load32_splat(run + 4 * index);
+  return lone_row_repeats_words(kDot) ? load_in_order(run + 16 * index) : wasm_v128_load32_splat(run + 4 * index);
 }
 
 /// Takes the sums of four columns, which started from a zero point of 1, to their own zero points.
@@ -99,14 +99,17 @@ template <size_t kBits, Dot kDot>
     sum_run<kBits, kDot>(row, panel, word_rows, masks, sums);
     if (header_size > kScaleBytes) {
       // Loaded again, so that it holds no register meanwhile.
-      const v128_t again = wasm_v128_load32_splat(opaque(row) + offsetof(RunHeader, start) * (is_spread(kDot) ? 4 : 1));
+      const v128_t again =
+          wasm_v128_load32_splat(opaque(row) + offsetof(RunHeader, start) * (lone_row_repeats_words(kDot) ? 4 : 1));
       for (size_t v = 0; v < kPanelVectors; ++v)
         sums[v] = with_zero_points<kDot>(sums[v], again, ones, header + kScaleBytes + 4 * v);
     }
     const v128_t row_scale = word_of<kDot>(opaque(row), offsetof(RunHeader, scale) / 4);
     for (size_t v = 0; v < kPanelVectors; ++v) {
-      const v128_t sum = scaled_sums<kDot>(sums[v], ones, row_scale);
-      pin(totals.parts[v] = multiply_add(sum, load_in_order(header + 16 * v), totals.parts[v]));
+      const v128_t scales = load_in_order(header + 16 * v);
+      v128_t& total = totals.parts[v];
+      pin(total = kDot == Dot::Floats ? multiply_add(sums[v], scales, total)
+                                      : multiply_add(scaled_sums<kDot>(sums[v], ones, scales), row_scale, total));
     }
   }
   totals.store(out);

@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "kernels/block/layout.h"
 #include "kernels/simd/vector_math.h"
@@ -51,7 +52,8 @@ void prepare_integer_row(const float* row, const RowLayout& layout, std::byte* p
   const int8::CodeRounder round({0, -127, 127});
   float scale = 0;
   v128_t inverse = wasm_f32x4_splat(0);
-  const size_t run_bytes = layout.run_bytes / layout.copies;
+  const bool repeats_pairs = layout.repeats == Repeats::Pairs;
+  const size_t run_bytes = layout.run_bytes / (layout.repeats == Repeats::Words ? 4 : 1);
   for (size_t run = 0; run < layout.runs; ++run, prepared += run_bytes) {
     if (run % layout.runs_per_block == 0) {
       const float most = largest_magnitude(row, layout.run_depth * layout.runs_per_block);
@@ -61,19 +63,29 @@ void prepare_integer_row(const float* row, const RowLayout& layout, std::byte* p
     v128_t sum = wasm_i16x8_splat(0);
     std::byte* to = prepared + sizeof(RunHeader);
 #pragma clang loop unroll(disable)
-    for (size_t k = 0; k < layout.run_depth; k += int8::kVectorBytes, row += int8::kVectorBytes, to += 2 * value_bits) {
+    for (size_t k = 0; k < layout.run_depth; k += int8::kVectorBytes, row += int8::kVectorBytes) {
       const auto part = [&](int i) { return wasm_f32x4_mul(wasm_v128_load(row + 4 * i), inverse); };
       const v128_t codes = wasm_i8x16_swizzle(round(part(0), part(1), part(2), part(3)), wasm_v128_load(order));
       sum = wasm_i16x8_add(sum, wasm_i16x8_extadd_pairwise_i8x16(codes));
-      wasm_v128_store(to, value_bits == 8 ? codes : wasm_i16x8_extend_low_i8x16(codes));
-      if (value_bits == 16) wasm_v128_store(to + int8::kVectorBytes, wasm_i16x8_extend_high_i8x16(codes));
+      const auto append = [&](v128_t values) { wasm_v128_store(std::exchange(to, to + int8::kVectorBytes), values); };
+      if (value_bits == 16) {
+        append(wasm_i16x8_extend_low_i8x16(codes));
+        append(wasm_i16x8_extend_high_i8x16(codes));
+      } else if (repeats_pairs) {
+        append(wasm_i16x8_shuffle(codes, codes, 0, 0, 1, 1, 2, 2, 3, 3));
+        append(wasm_i16x8_shuffle(codes, codes, 4, 4, 5, 5, 6, 6, 7, 7));
+      } else {
+        append(codes);
+      }
     }
     sum = wasm_i16x8_add(sum, wasm_i32x4_shuffle(sum, sum, 2, 3, 0, 1));
     sum = wasm_i16x8_add(sum, wasm_i32x4_shuffle(sum, sum, 1, 0, 3, 2));
     const auto low = static_cast<uint32_t>(-layout.zero_point * wasm_i16x8_extract_lane(sum, 0));
     const auto high = static_cast<uint32_t>(-layout.zero_point * wasm_i16x8_extract_lane(sum, 1));
-    *reinterpret_cast<RunHeader*>(prepared) = {scale,
-                                               layout.dot == Dot::BytePairs ? (low & 0xFFFF) | high << 16 : low + high};
+    const auto halves = [](uint32_t first, uint32_t second) { return (first & 0xFFFF) | second << 16; };
+    *reinterpret_cast<RunHeader*>(prepared) =
+        repeats_pairs ? RunHeader{scale / kLaneRowDivisor, halves(low + high, low + high)}
+                      : RunHeader{scale, layout.dot == Dot::BytePairs ? halves(low, high) : low + high};
   }
 }
 
@@ -90,25 +102,33 @@ int32_t zero_point_for(const BlockShape& shape, size_t rows) {
   return rows > kMostLoneRows ? (1 << shape.bits) - 1 : 1;
 }
 
+Repeats repeats_for(const BlockShape& shape, size_t rows, Dot dot, size_t run_depth) {
+  if (rows <= kMostLoneRows) return lone_row_repeats_words(dot) ? Repeats::Words : Repeats::Nothing;
+  // A whole run's sum fits one 16-bit lane only if the zero point is in the middle.
+  const bool fits_a_lane = shape.bits == 4 && !shape.has_zero_points && run_depth == kLongestByteRun && shape.depth > 0;
+  return dot == Dot::BytePairs && fits_a_lane && !is_wide() ? Repeats::Pairs : Repeats::Nothing;
+}
+
 }  // namespace
 
 RowLayout::RowLayout(const BlockProduct& product, size_t rows)
     : bits(product.shape.bits),
       dot(dot_for(product)),
       zero_point(zero_point_for(product.shape, rows)),
-      copies(rows <= kMostLoneRows && is_spread(dot) ? 4 : 1),
       run_depth(row_bits(dot) == 8 ? kLongestByteRun : kLongestRun) {
   const BlockShape& shape = product.shape;
   while (shape.block_size % run_depth != 0) run_depth /= 2;
   runs_per_block = shape.block_size / run_depth;
   runs = shape.blocks() * runs_per_block;
-  run_bytes = copies * (sizeof(RunHeader) + run_depth * row_bits(dot) / 8);
+  repeats = repeats_for(shape, rows, dot, run_depth);
+  run_bytes = sizeof(RunHeader) + run_depth * row_bits(dot) / (repeats == Repeats::Pairs ? 4 : 8);
+  if (repeats == Repeats::Words) run_bytes *= 4;
 }
 
 void RowLayout::prepare(const float* row, std::byte* prepared) const {
   (dot == Dot::Floats ? prepare_float_row : prepare_integer_row)(row, *this, prepared);
 #pragma clang loop unroll(disable)
-  for (size_t word = copies > 1 ? row_bytes() / 16 : 0; word-- > 0;)
+  for (size_t word = repeats == Repeats::Words ? row_bytes() / 16 : 0; word-- > 0;)
     wasm_v128_store(prepared + 16 * word, wasm_v128_load32_splat(prepared + 4 * word));
 }
 

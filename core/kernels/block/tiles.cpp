@@ -45,8 +45,7 @@ size_t steps_of(const RowLayout& layout) { return layout.run_depth * row_bits(la
   }
 }
 
-/// Writes the products of a tile of rows and `kVectors` vectors of columns, a strip's width apart. `kSteps` is the
-/// length of a run, or zero for any.
+/// For `kVectors` vectors of columns. `kSteps` is the length of a run, or zero for any.
 template <Dot kDot, size_t kSteps, size_t kVectors>
 [[gnu::noinline]] void multiply_tile(const RowLayout& layout, const std::byte* const* first_rows,
                                      const std::byte* weights, float* totals) {
@@ -67,16 +66,7 @@ template <Dot kDot, size_t kSteps, size_t kVectors>
       for (v128_t& sum : sums[r]) sum = start;
     }
     const auto add_step = [&](size_t step) __attribute__((always_inline)) {
-      v128_t columns[kVectors];
-      for (size_t v = 0; v < kVectors; ++v)
-        columns[v] = load_in_order(weights + kScaleBytes + step * kWordRowBytes + 16 * v);
-      for (size_t r = 0; r < kTileRows; ++r) {
-        const v128_t x = wasm_v128_load32_splat(rows[r] + sizeof(RunHeader) + 4 * step);
-        for (size_t v = 0; v < kVectors; ++v) {
-          sums[r][v] = accumulate<kDot>(sums[r][v], x, columns[v]);
-          pin(sums[r][v]);
-        }
-      }
+      add_tile_step<kDot>(sums, rows, step, weights + kScaleBytes + step * kWordRowBytes);
     };
     if constexpr (kSteps > 0) {
 #pragma clang loop unroll(full)
@@ -93,8 +83,8 @@ template <Dot kDot, size_t kSteps, size_t kVectors>
     for (size_t r = 0; r < kTileRows; ++r) {
       const v128_t row_scale = wasm_v128_load32_splat(rows[r] + offsetof(RunHeader, scale));
       for (size_t v = 0; v < kVectors; ++v) {
-        const v128_t sum = scaled_sums<kDot>(sums[r][v], ones, row_scale);
-        sums[r][v] = multiply_add(sum, scales[v], load_in_order(out + r * kStripColumns + 4 * v));
+        const v128_t sum = scaled_sums<kDot>(sums[r][v], ones, scales[v]);
+        sums[r][v] = multiply_add(sum, row_scale, load_in_order(out + r * kStripColumns + 4 * v));
       }
       for (size_t v = kVectors; v-- > 0;) store_in_order(out + r * kStripColumns + 4 * v, sums[r][v]);
       rows[r] += sizeof(RunHeader) + 4 * steps;
@@ -105,7 +95,7 @@ template <Dot kDot, size_t kSteps, size_t kVectors>
 
 /// The usual run of bytes is unrolled. Older engines, which run the plain build, would spill if its runs were.
 template <size_t kVectors>
-auto tile_for([[maybe_unused]] const RowLayout& layout) {
+TileFunction* tile_for([[maybe_unused]] const RowLayout& layout) {
   if constexpr (kIsRelaxed) {
     constexpr size_t kSteps = kLongestByteRun / 4;
     if (layout.dot == Dot::ByteQuads) return multiply_tile<Dot::ByteQuads, 0, kVectors>;
@@ -116,10 +106,18 @@ auto tile_for([[maybe_unused]] const RowLayout& layout) {
   return multiply_tile<Dot::SixteenBit, 0, kVectors>;
 }
 
+TileFunction* unpack(const Job& job, const std::byte* panel, std::byte* out) {
+  if constexpr (kIsRelaxed) {
+    if (job.layout.repeats == Repeats::Pairs) return unpack_for_lanes(job, panel, out);
+  }
+  unpack_panel(job, panel, out);
+  return is_wide() ? tile_for<4>(job.layout) : tile_for<2>(job.layout);
+}
+
 }  // namespace
 
 int64_t unpacked_panel_bytes(const RowLayout& layout) {
-  return checked_mul(layout.runs, kScaleBytes + steps_of(layout) * kWordRowBytes);
+  return checked_mul(layout.runs, kScaleBytes + steps_of(layout) * kWordRowBytes) + kScaleBytes;
 }
 
 void multiply_tiles(const Job& job, std::byte* unpacked_panel, float* totals) {
@@ -127,12 +125,12 @@ void multiply_tiles(const Job& job, std::byte* unpacked_panel, float* totals) {
   const gemm::Epilogue& epilogue = job.product.epilogue;
   const gemm::SplitActivation activation(epilogue.activation);
   const size_t stride = job.product.shape.columns, panel_size = panel_bytes(job.product.shape);
-  const size_t tile_columns = is_wide() ? kPanelColumns : kPanelColumns / 2;
-  const auto multiply = is_wide() ? tile_for<4>(job.layout) : tile_for<2>(job.layout);
+  const size_t tile_columns = is_wide() || job.layout.repeats == Repeats::Pairs ? kPanelColumns : kPanelColumns / 2;
   for (size_t first = block.first_column; first < block.end_column(); first += kStripColumns) {
     const size_t columns = std::min(kStripColumns, block.end_column() - first);
     for (size_t column = 0; column < columns; column += kPanelColumns) {
-      unpack_panel(job, job.product.packed + (first + column) / kPanelColumns * panel_size, unpacked_panel);
+      TileFunction* const multiply =
+          unpack(job, job.product.packed + (first + column) / kPanelColumns * panel_size, unpacked_panel);
       for (size_t row = 0; row < block.rows; row += kTileRows) {
         // Missing rows repeat the last one.
         const std::byte* rows[kTileRows];

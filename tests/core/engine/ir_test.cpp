@@ -5,6 +5,7 @@
 #include "ir/builder.h"
 #include "ir/module.h"
 #include "ops/math/elementwise.h"
+#include "ops/shape/movement.h"
 #include "ops/shape/transpose.h"
 #include "ops/shape/view.h"
 #include "passes/passes.h"
@@ -135,7 +136,7 @@ TEST_CASE("a plan that is revised again and again equals a new one") {
   // The first input's result escapes, the second's are in the arena, and the third's are known when it is short.
   Value* escaping = m.apply(UnaryFunction::Neg, m.input({kUnknownDim}));
   Value* x = m.apply(UnaryFunction::Abs, m.apply(UnaryFunction::Neg, m.input({kUnknownDim, 2})));
-  Value* turned = m.builder.emit(transpose_op({1, 0}), {x});
+  Value* turned = m.builder.emit(transpose_op(Dims{1, 0}), {x});
   Value* size = m.builder.emit(shape_op(0, 1), {m.input({kUnknownDim})});
   Value* spread = m.builder.emit(expand_op(), {size, size});
   m.graph.set_outputs({escaping, m.apply(UnaryFunction::Neg, turned),
