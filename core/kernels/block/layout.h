@@ -32,17 +32,6 @@ constexpr size_t row_bits(Dot dot) { return dot == Dot::Floats ? 32 : dot == Dot
 /// The relaxed byte product needs weights of at most seven bits.
 constexpr bool has_byte_rows(size_t bits) { return kIsRelaxed && bits < 8; }
 
-/// What a prepared row has more than once.
-enum class Repeats : uint8_t {
-  Nothing,
-  /// Each pair of bytes fills a word, for the tile of lane_tiles.cpp.
-  Pairs,
-  /// Each word fills a vector, for a lone row: V8 loads a vector with one instruction, and broadcasts with two.
-  Words,
-};
-
-constexpr bool lone_row_repeats_words(Dot dot) { return row_bits(dot) == 8; }
-
 /// Rows that repeat pairs have their scales divided by this, so that sums times whole scales cannot overflow.
 inline constexpr float kLaneRowDivisor = 0x1p32F;
 
@@ -85,7 +74,8 @@ struct RowLayout {
   size_t run_depth;
   size_t runs_per_block;
   size_t runs;
-  Repeats repeats;
+  /// Whether each pair of bytes fills a word, for the tile of lane_tiles.cpp.
+  bool repeats_pairs;
   size_t run_bytes;
 };
 

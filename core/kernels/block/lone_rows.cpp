@@ -20,21 +20,13 @@ v128_t field_as_float(v128_t field) {
   return wasm_f32x4_convert_i32x4(field);
 }
 
-/// Word `index` of a prepared run, in every lane.
+/// The start of the sums of four columns that have zero points of their own.
 template <Dot kDot>
-v128_t word_of(const std::byte* run, size_t index) {
-  return lone_row_repeats_words(kDot) ? load_in_order(run + 16 * index) : wasm_v128_load32_splat(run + 4 * index);
-}
-
-/// Takes the sums of four columns, which started from a zero point of 1, to their own zero points.
-template <Dot kDot>
-v128_t with_zero_points(v128_t sums, v128_t start, v128_t ones, const std::byte* zero_points) {
-  const v128_t rest = wasm_i16x8_sub(wasm_u16x8_extend_low_u8x16(wasm_v128_load32_zero(zero_points)), ones);
-  if (kDot == Dot::BytePairs)
-    return wasm_i16x8_add(sums, wasm_i16x8_mul(start, wasm_i16x8_shuffle(rest, rest, 0, 0, 1, 1, 2, 2, 3, 3)));
-  const v128_t words = wasm_i32x4_extend_low_i16x8(rest);
-  if (kDot == Dot::Floats) return multiply_add(start, wasm_f32x4_convert_i32x4(words), sums);
-  return wasm_i32x4_add(sums, wasm_i32x4_mul(start, words));
+v128_t times_zero_points(v128_t start, const std::byte* zero_points) {
+  const v128_t zeros = wasm_u16x8_extend_low_u8x16(wasm_v128_load32_zero(zero_points));
+  if (kDot == Dot::BytePairs) return wasm_i16x8_mul(start, wasm_i16x8_shuffle(zeros, zeros, 0, 0, 1, 1, 2, 2, 3, 3));
+  const v128_t words = wasm_u32x4_extend_low_u16x8(zeros);
+  return kDot == Dot::Floats ? wasm_f32x4_mul(start, field_as_float(words)) : wasm_i32x4_mul(start, words);
 }
 
 template <size_t kBits, Dot kDot>
@@ -44,28 +36,21 @@ template <size_t kBits, Dot kDot>
   // Eight steps are a whole run of bytes, which then needs no loop.
   constexpr size_t kUnroll = row_bits(kDot) == 8 ? 8 / kSteps : 1;
 #pragma clang loop unroll(disable)
-  for (;; word_rows -= kUnroll, codes += kUnroll * kWordRowBytes, run += 4 * kSteps) {
+  for (;; word_rows -= kUnroll, codes += kUnroll * kWordRowBytes, run += 4 * kUnroll * kSteps) {
     codes = opaque(codes);
     run = opaque(run);
 #pragma clang loop unroll(full)
     for (size_t word_row = 0; word_row < kUnroll; ++word_row) {
-      // With few steps to a word, taking one vector of words at a time leaves registers for the totals.
-      constexpr size_t kTogether = kSteps <= 2 ? 1 : kPanelVectors;
-      v128_t values[kSteps];
+      v128_t words[kPanelVectors];
+      for (size_t v = 0; v < kPanelVectors; ++v) words[v] = load_in_order(codes + word_row * kWordRowBytes + 16 * v);
 #pragma clang loop unroll(full)
-      for (size_t first = 0; first < kPanelVectors; first += kTogether) {
-        v128_t words[kTogether];
-        for (size_t v = 0; v < kTogether; ++v)
-          words[v] = load_in_order(codes + word_row * kWordRowBytes + 16 * (first + v));
-#pragma clang loop unroll(full)
-        for (size_t step = 0; step < kSteps; ++step) {
-          if (first == 0) values[step] = word_of<kDot>(run, sizeof(RunHeader) / 4 + word_row * kSteps + step);
-          for (size_t v = 0; v < kTogether; ++v) {
-            if (step > 0 && step % kMasks == 0) words[v] = wasm_u32x4_shr(words[v], kMasks * kBits);
-            const v128_t fields = wasm_v128_and(words[v], masks[step % kMasks]);
-            v128_t& sum = sums[first + v];
-            pin(sum = accumulate<kDot>(sum, values[step], kDot == Dot::Floats ? field_as_float(fields) : fields));
-          }
+      for (size_t step = 0; step < kSteps; ++step) {
+        const v128_t x = wasm_v128_load32_splat(run + sizeof(RunHeader) + 4 * (word_row * kSteps + step));
+        for (size_t v = 0; v < kPanelVectors; ++v) {
+          if (step > 0 && step % kMasks == 0) words[v] = wasm_u32x4_shr(words[v], kMasks * kBits);
+          const v128_t fields = wasm_v128_and(words[v], masks[step % kMasks]);
+          sums[v] = accumulate<kDot>(sums[v], x, kDot == Dot::Floats ? field_as_float(fields) : fields);
+          pin(sums[v]);
         }
       }
       if (2 * (word_row + 1) == kUnroll && word_rows == word_row + 1) return;
@@ -81,36 +66,32 @@ template <size_t kBits, Dot kDot>
     masks[m] = held(wasm_u32x4_splat(field_mask(kBits, row_bits(kDot)) << (m * kBits)));
   const v128_t ones = held(wasm_i16x8_splat(1));
   const RowLayout& layout = job.layout;
-  const size_t word_rows = layout.run_depth * kBits / 32, code_bytes = word_rows * kWordRowBytes;
-  const size_t run_bytes = layout.run_bytes, runs_per_block = layout.runs_per_block;
-  const size_t header_size = header_bytes(job.product.shape);
+  const size_t word_rows = layout.run_depth * kBits / 32, run_bytes = layout.run_bytes;
+  const size_t block_bytes = layout.runs_per_block * run_bytes, header_size = header_bytes(job.product.shape);
   auto totals = Floats<kPanelVectors>::all(splat(0));
-  const std::byte* header = nullptr;
-  size_t runs_left = 1;
+  for (const std::byte* const row_end = row + layout.row_bytes(); row != row_end;) {
+    const std::byte* const header = opaque(panel);
+    const std::byte* const block_end = row + block_bytes;
+    panel += header_size;
 #pragma clang loop unroll(disable)
-  for (const std::byte* const end = row + layout.row_bytes(); row != end; row += run_bytes, panel += code_bytes) {
-    if (--runs_left == 0) {
-      runs_left = runs_per_block;
-      header = opaque(panel);
-      panel += header_size;
-    }
-    const v128_t start = word_of<kDot>(opaque(row), offsetof(RunHeader, start) / 4);
-    v128_t sums[kPanelVectors] = {start, start, start, start};
-    sum_run<kBits, kDot>(row, panel, word_rows, masks, sums);
-    if (header_size > kScaleBytes) {
-      // Loaded again, so that it holds no register meanwhile.
-      const v128_t again =
-          wasm_v128_load32_splat(opaque(row) + offsetof(RunHeader, start) * (lone_row_repeats_words(kDot) ? 4 : 1));
-      for (size_t v = 0; v < kPanelVectors; ++v)
-        sums[v] = with_zero_points<kDot>(sums[v], again, ones, header + kScaleBytes + 4 * v);
-    }
-    const v128_t row_scale = word_of<kDot>(opaque(row), offsetof(RunHeader, scale) / 4);
-    for (size_t v = 0; v < kPanelVectors; ++v) {
-      const v128_t scales = load_in_order(header + 16 * v);
-      v128_t& total = totals.parts[v];
-      pin(total = kDot == Dot::Floats ? multiply_add(sums[v], scales, total)
-                                      : multiply_add(scaled_sums<kDot>(sums[v], ones, scales), row_scale, total));
-    }
+    do {
+      const v128_t start = wasm_v128_load32_splat(opaque(row) + offsetof(RunHeader, start));
+      v128_t sums[kPanelVectors] = {start, start, start, start};
+      if (header_size > kScaleBytes) {
+        for (size_t v = 0; v < kPanelVectors; ++v)
+          sums[v] = times_zero_points<kDot>(start, header + kScaleBytes + 4 * v);
+      }
+      sum_run<kBits, kDot>(row, panel, word_rows, masks, sums);
+      const v128_t row_scale = wasm_v128_load32_splat(row + offsetof(RunHeader, scale));
+      for (size_t v = 0; v < kPanelVectors; ++v) {
+        const v128_t scales = load_in_order(header + 16 * v);
+        v128_t& total = totals.parts[v];
+        total = kDot == Dot::Floats ? multiply_add(sums[v], scales, total)
+                                    : multiply_add(scaled_sums<kDot>(sums[v], ones, scales), row_scale, total);
+      }
+      panel += word_rows * kWordRowBytes;
+      row += run_bytes;
+    } while (row != block_end);
   }
   totals.store(out);
 }

@@ -52,9 +52,7 @@ void prepare_integer_row(const float* row, const RowLayout& layout, std::byte* p
   const int8::CodeRounder round({0, -127, 127});
   float scale = 0;
   v128_t inverse = wasm_f32x4_splat(0);
-  const bool repeats_pairs = layout.repeats == Repeats::Pairs;
-  const size_t run_bytes = layout.run_bytes / (layout.repeats == Repeats::Words ? 4 : 1);
-  for (size_t run = 0; run < layout.runs; ++run, prepared += run_bytes) {
+  for (size_t run = 0; run < layout.runs; ++run, prepared += layout.run_bytes) {
     if (run % layout.runs_per_block == 0) {
       const float most = largest_magnitude(row, layout.run_depth * layout.runs_per_block);
       scale = most / 127;
@@ -71,7 +69,7 @@ void prepare_integer_row(const float* row, const RowLayout& layout, std::byte* p
       if (value_bits == 16) {
         append(wasm_i16x8_extend_low_i8x16(codes));
         append(wasm_i16x8_extend_high_i8x16(codes));
-      } else if (repeats_pairs) {
+      } else if (layout.repeats_pairs) {
         append(wasm_i16x8_shuffle(codes, codes, 0, 0, 1, 1, 2, 2, 3, 3));
         append(wasm_i16x8_shuffle(codes, codes, 4, 4, 5, 5, 6, 6, 7, 7));
       } else {
@@ -84,8 +82,8 @@ void prepare_integer_row(const float* row, const RowLayout& layout, std::byte* p
     const auto high = static_cast<uint32_t>(-layout.zero_point * wasm_i16x8_extract_lane(sum, 1));
     const auto halves = [](uint32_t first, uint32_t second) { return (first & 0xFFFF) | second << 16; };
     *reinterpret_cast<RunHeader*>(prepared) =
-        repeats_pairs ? RunHeader{scale / kLaneRowDivisor, halves(low + high, low + high)}
-                      : RunHeader{scale, layout.dot == Dot::BytePairs ? halves(low, high) : low + high};
+        layout.repeats_pairs ? RunHeader{scale / kLaneRowDivisor, halves(low + high, low + high)}
+                             : RunHeader{scale, layout.dot == Dot::BytePairs ? halves(low, high) : low + high};
   }
 }
 
@@ -102,11 +100,11 @@ int32_t zero_point_for(const BlockShape& shape, size_t rows) {
   return rows > kMostLoneRows ? (1 << shape.bits) - 1 : 1;
 }
 
-Repeats repeats_for(const BlockShape& shape, size_t rows, Dot dot, size_t run_depth) {
-  if (rows <= kMostLoneRows) return lone_row_repeats_words(dot) ? Repeats::Words : Repeats::Nothing;
-  // A whole run's sum fits one 16-bit lane only if the zero point is in the middle.
-  const bool fits_a_lane = shape.bits == 4 && !shape.has_zero_points && run_depth == kLongestByteRun && shape.depth > 0;
-  return dot == Dot::BytePairs && fits_a_lane && !is_wide() ? Repeats::Pairs : Repeats::Nothing;
+/// A whole run's sum fits one 16-bit lane only if the zero point is in the middle. A wide vector would hold a whole
+/// panel of such lanes, which makes too narrow a tile, and older engines would spill.
+bool suits_lane_tiles(const BlockShape& shape, size_t rows, Dot dot, size_t run_depth) {
+  return dot == Dot::BytePairs && shape.bits == 4 && !shape.has_zero_points && run_depth == kLongestByteRun &&
+         rows > kMostLoneRows && is_tall() && !is_wide();
 }
 
 }  // namespace
@@ -120,16 +118,12 @@ RowLayout::RowLayout(const BlockProduct& product, size_t rows)
   while (shape.block_size % run_depth != 0) run_depth /= 2;
   runs_per_block = shape.block_size / run_depth;
   runs = shape.blocks() * runs_per_block;
-  repeats = repeats_for(shape, rows, dot, run_depth);
-  run_bytes = sizeof(RunHeader) + run_depth * row_bits(dot) / (repeats == Repeats::Pairs ? 4 : 8);
-  if (repeats == Repeats::Words) run_bytes *= 4;
+  repeats_pairs = suits_lane_tiles(shape, rows, dot, run_depth);
+  run_bytes = sizeof(RunHeader) + (repeats_pairs ? 2 : 1) * run_depth * row_bits(dot) / 8;
 }
 
 void RowLayout::prepare(const float* row, std::byte* prepared) const {
   (dot == Dot::Floats ? prepare_float_row : prepare_integer_row)(row, *this, prepared);
-#pragma clang loop unroll(disable)
-  for (size_t word = repeats == Repeats::Words ? row_bytes() / 16 : 0; word-- > 0;)
-    wasm_v128_store(prepared + 16 * word, wasm_v128_load32_splat(prepared + 4 * word));
 }
 
 }  // namespace onnxlens::kernels::block

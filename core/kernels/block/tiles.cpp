@@ -93,13 +93,13 @@ template <Dot kDot, size_t kSteps, size_t kVectors>
   }
 }
 
-/// The usual run of bytes is unrolled. Older engines, which run the plain build, would spill if its runs were.
+/// The usual run of bytes is unrolled. Older engines would spill if it were.
 template <size_t kVectors>
 TileFunction* tile_for([[maybe_unused]] const RowLayout& layout) {
   if constexpr (kIsRelaxed) {
     constexpr size_t kSteps = kLongestByteRun / 4;
     if (layout.dot == Dot::ByteQuads) return multiply_tile<Dot::ByteQuads, 0, kVectors>;
-    if (layout.dot == Dot::BytePairs && steps_of(layout) == kSteps)
+    if (layout.dot == Dot::BytePairs && steps_of(layout) == kSteps && is_tall())
       return multiply_tile<Dot::BytePairs, kSteps, kVectors>;
     if (layout.dot == Dot::BytePairs) return multiply_tile<Dot::BytePairs, 0, kVectors>;
   }
@@ -108,7 +108,7 @@ TileFunction* tile_for([[maybe_unused]] const RowLayout& layout) {
 
 TileFunction* unpack(const Job& job, const std::byte* panel, std::byte* out) {
   if constexpr (kIsRelaxed) {
-    if (job.layout.repeats == Repeats::Pairs) return unpack_for_lanes(job, panel, out);
+    if (job.layout.repeats_pairs) return unpack_for_lanes(job, panel, out);
   }
   unpack_panel(job, panel, out);
   return is_wide() ? tile_for<4>(job.layout) : tile_for<2>(job.layout);
@@ -125,7 +125,7 @@ void multiply_tiles(const Job& job, std::byte* unpacked_panel, float* totals) {
   const gemm::Epilogue& epilogue = job.product.epilogue;
   const gemm::SplitActivation activation(epilogue.activation);
   const size_t stride = job.product.shape.columns, panel_size = panel_bytes(job.product.shape);
-  const size_t tile_columns = is_wide() || job.layout.repeats == Repeats::Pairs ? kPanelColumns : kPanelColumns / 2;
+  const size_t tile_columns = is_wide() || job.layout.repeats_pairs ? kPanelColumns : kPanelColumns / 2;
   for (size_t first = block.first_column; first < block.end_column(); first += kStripColumns) {
     const size_t columns = std::min(kStripColumns, block.end_column() - first);
     for (size_t column = 0; column < columns; column += kPanelColumns) {
