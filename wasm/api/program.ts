@@ -95,7 +95,8 @@ export class Program extends Handle {
     const names = outputs ?? this.#outputNames;
     const isKept = names.map((name) => keep.has(name));
     for (const name of names) keep.delete(name);
-    for (const stray of keep)
+    const [stray] = keep;
+    if (keep.size > 0)
       throw invalidInput(`cannot keep ${quote(stray)}; the outputs are ${names.map(quote).join(', ')}`);
     const request = {
       program,

@@ -130,7 +130,7 @@ template <class Tile>
   const float* b[Tile::kPanels];
   for (size_t row = 0; row < Tile::kRows; ++row) a[row] = inputs + row * width;
   for (size_t panel = 0; panel < Tile::kPanels; ++panel) b[panel] = weights + panel * kPoints * kWeightStride;
-  tile.accumulate(a, b, depth, [] {});
+  tile.accumulate(a, b, depth);
   tile.store(out, kColumns);
 }
 

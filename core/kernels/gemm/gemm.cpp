@@ -106,7 +106,7 @@ template <class Tile>
       const float* b[Tile::kPanels];
       for (size_t row = 0; row < Tile::kRows; ++row) a[row] = strip.a[row] + strip.taps[tap];
       for (size_t panel = 0; panel < Tile::kPanels; ++panel) b[panel] = weights + panel * panel_floats;
-      tile.accumulate(a, b, strip.tap_depth, ahead);
+      tile.accumulate(a, b, strip.tap_depth, &ahead);
       weights += strip.tap_depth * kPanelWidth;
     } while (++tap < strip.tap_count);
     strip.ahead = ahead;

@@ -10,11 +10,11 @@ namespace onnxlens::kernels::gemm {
 /// slow enough for the CPU's own prefetcher to stay ahead.
 class ReadAhead {
  public:
-  /// Stays within the `bytes` at `start` if it is called at most `turns` times. With none, it reads the first byte.
+  /// Stays within the `bytes` at `start` if it reads at most `turns` times. With none, it reads the first byte.
   ReadAhead(const void* start, uint64_t bytes, uint64_t turns)
       : next_(static_cast<const std::byte*>(start)), step_(std::min(bytes / (turns + 1), kLongestStep)) {}
 
-  void operator()() {
+  void read() {
     static_cast<void>(*next_);
     next_ += step_;
   }

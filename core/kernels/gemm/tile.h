@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/gemm/gemm.h"
+#include "kernels/gemm/read_ahead.h"
 #include "kernels/simd/floats.h"
 #include "kernels/simd/width.h"
 
@@ -33,16 +34,16 @@ struct Tile {
   static constexpr bool kNeedsOrder = kRows > kShortRows || kPanels > 1;
 
   /// Adds the product of the rows at `a` and the panels at `b`, and uses the pointers up. `depth` is at least one.
-  /// `each_turn` is called at most once for each `kUnroll` steps that are begun.
+  /// It reads ahead at most once for each `kUnroll` steps that are begun.
   [[gnu::always_inline]] void accumulate(const float* (&a)[kRows], const float* (&b)[kPanels], size_t depth,
-                                         auto&& each_turn) {
+                                         ReadAhead* ahead = nullptr) {
     const auto advance = [&](size_t steps) {
       for (const float*& panel : b) panel = opaque(panel + steps * kPanelWidth);
       for (const float*& row : a) row += steps;
     };
     if constexpr (!kNeedsOrder) {
       for (;; depth -= kUnroll, advance(kUnroll)) {
-        each_turn();
+        if (ahead != nullptr) ahead->read();
 #pragma clang loop unroll(full)
         for (size_t step = 0; step < kUnroll; ++step) {
           add_step(a, b, step);
@@ -54,7 +55,7 @@ struct Tile {
       const float* const end = a[0] + depth;
 #pragma clang loop unroll(disable)
       for (const float* const last = opaque(end - depth % kUnroll); a[0] != last; advance(kUnroll)) {
-        each_turn();
+        if (ahead != nullptr) ahead->read();
 #pragma clang loop unroll(full)
         for (size_t step = 0; step < kUnroll; ++step) add_step(a, b, step);
       }
