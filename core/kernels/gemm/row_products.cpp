@@ -67,9 +67,6 @@ template <size_t kCount>
   }
 }
 
-/// At the usual 64 or 128 columns, these fit the first-level cache.
-constexpr size_t kFetchedRows = 64;
-
 /// WebAssembly has no prefetch, so this reads one number of each cache line.
 void fetch_rows(const volatile float* matrix, size_t stride, size_t rows, size_t columns) {
   constexpr size_t kLineFloats = 16;
@@ -96,8 +93,6 @@ T strided_dot(const T* a, const T* b, size_t b_stride, size_t count) {
 
 [[gnu::noinline]] void dot_rows(const float* const (&vectors)[kSharingVectors], const float* matrix, size_t stride,
                                 size_t rows, size_t columns, float scale, float* const (&out)[kSharingVectors]) {
-  // A long matrix is soon fetched by the CPU itself.
-  fetch_rows(matrix, stride, std::min(rows, 2 * kFetchedRows), columns);
   dot_rows_with<kSharingVectors>(vectors, matrix, stride, rows, columns, scale, out);
 }
 
@@ -117,11 +112,12 @@ void dot_rows(const double* vector, const double* matrix, size_t stride, size_t 
 void mix_rows(const float* const (&weights)[kSharingVectors], const float* matrix, size_t stride, size_t rows,
               size_t columns, float* const (&out)[kSharingVectors]) {
   // A pass reads a short piece of each row, which memory serves slowly. So a few rows are first fetched in order.
+  constexpr size_t kBlockRows = 16;
   const size_t column = rows == 0 ? 0 : columns - columns % 8;
-  for (size_t first = 0; first < rows; first += kFetchedRows) {
-    fetch_rows(matrix + first * stride, stride, std::min(kFetchedRows, rows - first), columns);
+  for (size_t first = 0; first < rows; first += kBlockRows) {
+    fetch_rows(matrix + first * stride, stride, std::min(kBlockRows, rows - first), columns);
     for (size_t at = 0; at < column; at += 8)
-      mix_columns<kSharingVectors, 2>(weights, matrix, stride, first, std::min(first + kFetchedRows, rows), at, out);
+      mix_columns<kSharingVectors, 2>(weights, matrix, stride, first, std::min(first + kBlockRows, rows), at, out);
   }
   for (size_t i = 0; i < kSharingVectors; ++i)
     mix_rows(weights[i], matrix + column, stride, rows, columns - column, out[i] + column);
