@@ -52,12 +52,21 @@ struct Tile {
         }
       }
     } else {
-      const float* const end = a[0] + depth;
-#pragma clang loop unroll(disable)
-      for (const float* const last = opaque(end - depth % kUnroll); a[0] != last; advance(kUnroll)) {
+      const auto add_turn = [&](size_t first) __attribute__((always_inline)) {
         if (ahead != nullptr) ahead->read();
 #pragma clang loop unroll(full)
-        for (size_t step = 0; step < kUnroll; ++step) add_step(a, b, step);
+        for (size_t step = 0; step < kUnroll; ++step) add_step(a, b, first + step);
+      };
+      const float* const end = a[0] + depth;
+      // Two turns share the instructions that advance the pointers.
+#pragma clang loop unroll(disable)
+      for (size_t left = depth / kUnroll; left > 0; left -= 2, advance(2 * kUnroll)) {
+        add_turn(0);
+        if (left == 1) {
+          advance(kUnroll);
+          break;
+        }
+        add_turn(kUnroll);
       }
 #pragma clang loop unroll(disable)
       for (; a[0] != end; advance(1)) add_step(a, b, 0);
