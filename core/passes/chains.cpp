@@ -4,6 +4,7 @@
 
 #include "ops/math/chain.h"
 #include "passes/rewrite/match.h"
+#include "passes/rewrite/rewriter.h"
 
 namespace onnxlens {
 namespace {
@@ -36,9 +37,7 @@ class ChainBuilder {
     for (Value* input : inputs) input->users.push_back(&last);
     last.inputs = std::move(inputs);
     for (Node* inner : std::span(nodes_).subspan(1)) {
-      for (const Source* source : inner->sources) {
-        if (std::ranges::count(last.sources, source) == 0) last.sources.push_back(source);
-      }
+      add_sources(last.sources, inner->sources);
       Graph::remove(inner);
     }
     std::ranges::sort(last.sources, {}, &Source::order);

@@ -118,8 +118,8 @@ void convolve(const Convolution& convolution) {
     note_algorithm("Winograd tiles");
     return convolve_winograd(convolution);
   }
-  if (convolution.allow_winograd && sparse > kLinesCost && suits_winograd_lines(convolution))
-    return convolve_winograd_lines(convolution);
+  if (convolution.allow_winograd && sparse > kLinesCost && suits_transformed_lines(convolution))
+    return convolve_transformed_lines(convolution);
   if (gemm::prefers_sparse_rows(sparse)) return convolve_directly(convolution, gemm::multiply_sparse_rows);
   note_algorithm("direct");
   convolve_directly(convolution, gemm::multiply);

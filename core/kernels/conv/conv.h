@@ -58,7 +58,7 @@ void convolve_depthwise_lines(const Convolution& convolution);
 /// An estimate of its time over the direct algorithm's. At least 1 where it cannot run.
 float winograd_cost(const Convolution& convolution);
 void convolve_winograd(const Convolution& convolution);
-bool suits_winograd_lines(const Convolution& convolution);
-void convolve_winograd_lines(const Convolution& convolution);
+bool suits_transformed_lines(const Convolution& convolution);
+void convolve_transformed_lines(const Convolution& convolution);
 
 }  // namespace onnxlens::kernels::conv

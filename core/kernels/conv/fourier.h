@@ -27,7 +27,6 @@ struct Transform {
 };
 
 struct Transforms {
-  Transforms() = default;
   /// The matrices live in `scratch`.
   Transforms(size_t outputs, size_t taps, Scratch& scratch);
 

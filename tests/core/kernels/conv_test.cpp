@@ -219,7 +219,7 @@ TEST_CASE("Winograd convolution along lines stays close to a plain one") {
     for (const Filter filter : {Filter{1, 4, 5}, {1, 20, 35}, {1, 24, 35}}) {
       // Each product has a variance of a ninth.
       const double deviation = std::sqrt(static_cast<double>(filter.group_inputs * Window{axes}.taps())) / 3;
-      CHECK(error_of(convolve_winograd_lines, filter, {axes}, ++round) < std::min(2e-5 * deviation, 1e-4));
+      CHECK(error_of(convolve_transformed_lines, filter, {axes}, ++round) < std::min(2e-5 * deviation, 1e-4));
     }
   }
 }
@@ -229,7 +229,7 @@ TEST_CASE("a long filter over many channels goes through a Fourier transform, an
   const Filter filter{1, 104, 99};
   const double deviation = std::sqrt(static_cast<double>(filter.group_inputs * Window{axes}.taps())) / 3;
   take_algorithm();
-  CHECK(error_of(convolve_winograd_lines, filter, {axes}, 5) < 1e-5 * deviation);
+  CHECK(error_of(convolve_transformed_lines, filter, {axes}, 5) < 1e-5 * deviation);
   CHECK(std::string_view(take_algorithm()) == "Fourier lines");
 }
 

@@ -8,49 +8,25 @@
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "kernels/conv/conv.h"
-#include "kernels/conv/fourier.h"
+#include "kernels/conv/line_transforms.h"
 #include "kernels/conv/winograd.h"
-#include "kernels/conv/winograd_long.h"
 #include "kernels/gemm/gemm.h"
-#include "kernels/gemm/split_activation.h"
 #include "kernels/gemm/tile.h"
 
 namespace onnxlens::kernels::conv {
 namespace {
 
-using namespace winograd;
-using Eight = Floats<2>;
+using winograd::kSkew;
 
 /// Tiles that share a pass over the weights.
 constexpr size_t kChunkTiles = 36;
 /// Transformed weights, and a chunk's transformed inputs, take no more floats than this.
 constexpr double kMostFloats = 1 << 22;
-/// A longer filter is taken in parts.
-constexpr int32_t kMostFourierTaps = 24;
 
-enum class Points : uint8_t { Six, Eight, Fourier };
-
-/// F(outputs, taps).
-struct Form {
-  size_t inputs() const { return outputs + taps - 1; }
-  size_t points() const { return kind == Points::Fourier ? fourier::point_count(inputs()) : inputs(); }
-
-  /// Transforming the filter costs as much as some tiles, and an input or an output as much as some channels.
-  struct Costs {
-    double filter, input, output;
-  };
-  Costs transform_costs() const {
-    if (kind == Points::Fourier) return {12.0 + taps, 2.1 * (outputs + taps - 1), 2.1 * outputs};
-    return kind == Points::Eight ? Costs{12, 10, 16} : Costs{8, 8, 16};
-  }
-
-  int32_t outputs;
-  int32_t taps;
-  Points kind;
-};
-
-constexpr Form kForms[] = {
-    {kOutputSide, 3, Points::Six}, {6, 3, Points::Eight}, {5, 4, Points::Eight}, {4, 5, Points::Eight}};
+constexpr LineForm kWinogradForms[] = {{winograd::kOutputSide, 3, LinePoints::Six},
+                                       {6, 3, LinePoints::Eight},
+                                       {5, 4, LinePoints::Eight},
+                                       {4, 5, LinePoints::Eight}};
 
 /// Outputs of a line, one dilation apart.
 struct LineTile {
@@ -59,7 +35,7 @@ struct LineTile {
 };
 
 struct LinePlan {
-  LinePlan(const Convolution& convolution, Form form)
+  LinePlan(const Convolution& convolution, LineForm form)
       : convolution(convolution),
         form(form),
         axis(convolution.window.axes.back()),
@@ -82,25 +58,21 @@ struct LinePlan {
   double cost() const {
     const auto deep = static_cast<double>(depth), wide = static_cast<double>(width);
     const auto points = static_cast<double>(form.points());
-    if (points * deep * std::max<double>(wide, kChunkTiles) > kMostFloats ||
-        (form.kind != Points::Six && channels % 8 != 0))
+    if (points * deep * std::max<double>(wide, kChunkTiles) > kMostFloats || channels % form.channel_multiple() != 0)
       return INFINITY;
     const auto [filter, input, output] = form.transform_costs();
-    const double transforms = (input + 64 / static_cast<double>(channels)) / wide + output / deep;
+    const double transforming = (input + 64 / static_cast<double>(channels)) / wide + output / deep;
     return points * static_cast<double>(parts) * (static_cast<double>(lines * line_tiles) + filter) *
-           (1.1 + transforms);
+           (1.1 + transforming);
   }
 
   size_t weight_stride() const { return depth * width + kSkew; }
   size_t input_stride() const { return kChunkTiles * depth + kSkew; }
   size_t sum_stride() const { return kChunkTiles * width + kSkew; }
-  /// Where a Fourier transform gathers its vectors.
-  size_t room_floats() const {
-    return form.kind == Points::Fourier ? form.points() * std::max(width, channels * gemm::kPanelWidth) : 0;
-  }
+  size_t room_floats() const { return form.room_floats(std::max(width, channels * gemm::kPanelWidth)); }
 
   const Convolution& convolution;
-  Form form;
+  LineForm form;
   const window::WindowAxis& axis;
   size_t channels;
   size_t outputs;
@@ -109,22 +81,23 @@ struct LinePlan {
   size_t width;
   size_t lines;
   size_t line_tiles;
-  fourier::Transforms fourier;
+  /// Set once the plan is chosen.
+  const LineTransforms* transforms = nullptr;
 };
 
 LinePlan cheapest_plan(const Convolution& convolution) {
-  Form best = kForms[0];
+  LineForm best = kWinogradForms[0];
   double least = INFINITY;
-  const auto consider = [&](Form form) __attribute__((noinline)) {
+  const auto consider = [&](LineForm form) __attribute__((noinline)) {
     const double cost = LinePlan(convolution, form).cost();
     if (cost < least) best = form;
     least = std::min(least, cost);
   };
-  for (const Form& form : kForms) consider(form);
+  for (const LineForm& form : kWinogradForms) consider(form);
   const int32_t kernel = convolution.window.axes.back().kernel,
-                taps = ceil_div(kernel, ceil_div(kernel, kMostFourierTaps));
-  for (int32_t inputs = round_up(taps + 4, 4); inputs <= static_cast<int32_t>(fourier::kMostInputs); inputs += 4)
-    consider({inputs - taps + 1, taps, Points::Fourier});
+                taps = ceil_div(kernel, ceil_div(kernel, LineForm::kMostTaps));
+  for (int32_t inputs = round_up(taps + 4, 4); inputs <= static_cast<int32_t>(LineForm::kMostInputs); inputs += 4)
+    consider({inputs - taps + 1, taps, LinePoints::Fourier});
   return {convolution, best};
 }
 
@@ -145,14 +118,6 @@ const float* line_under(const LinePlan& plan, size_t line, size_t tap) {
   return input + line * step;
 }
 
-[[gnu::noinline]] void transform_triple(const float* first, const float* second, const float* third, size_t count,
-                                        float* out, size_t stride) {
-#pragma clang loop unroll(disable)
-  for (size_t i = 0; i < count; i += Eight::kLanes) {
-    evaluate_filter(Eight::load(first + i), Eight::load(second + i), Eight::load(third + i), out + i, stride);
-  }
-}
-
 void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, float* room, float* out) {
   const size_t count = plan.channels * gemm::kPanelWidth;
   const auto kernel = static_cast<size_t>(plan.axis.kernel);
@@ -160,19 +125,13 @@ void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, flo
   out += panel * plan.depth * gemm::kPanelWidth;
   for (size_t part = 0; part < plan.depth / plan.channels; ++part, out += count) {
     const size_t first = part % plan.parts * plan.form.taps;
-    const float* taps[kMostFourierTaps];
+    const float* taps[LineForm::kMostTaps];
 #pragma clang loop unroll(disable)
-    for (size_t i = 0; i < kMostFourierTaps; ++i) {
+    for (size_t i = 0; i < LineForm::kMostTaps; ++i) {
       const bool is_tap = i < static_cast<size_t>(plan.form.taps) && first + i < kernel;
       taps[i] = is_tap ? weights + (part / plan.parts * kernel + first + i) * count : zeros;
     }
-    if (plan.form.kind == Points::Fourier) {
-      plan.fourier.filter.apply(taps, count, room, plan.form.points(), out, plan.weight_stride());
-    } else if (plan.form.kind == Points::Eight) {
-      transform_long_filter(taps, plan.form.taps, count, out, plan.weight_stride());
-    } else {
-      transform_triple(taps[0], taps[1], taps[2], count, out, plan.weight_stride());
-    }
+    plan.transforms->filter(taps, count, room, out, plan.weight_stride());
   }
 }
 
@@ -182,7 +141,7 @@ void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, flo
   for (size_t outer = 0; outer < plan.convolution.filter.taps / axis.kernel; ++outer) {
     const float* const line = line_under(plan, tile.line, outer);
     for (int32_t tap = 0; tap < axis.kernel; tap += plan.form.taps, out += plan.channels) {
-      const float* pixels[fourier::kMostInputs];
+      const float* pixels[LineForm::kMostInputs];
       // The last part may have fewer taps, and then reads fewer pixels.
       const size_t read = line != nullptr ? std::min(plan.form.taps, axis.kernel - tap) + plan.form.outputs - 1 : 0;
       const size_t inputs = plan.form.inputs(), channels = plan.channels;
@@ -191,12 +150,7 @@ void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, flo
 #pragma clang loop unroll(disable) vectorize(disable)
       for (size_t i = 0; i < inputs; ++i, x += dilation)
         pixels[i] = i < read && x >= 0 && x < width ? line + static_cast<size_t>(x) * channels : zeros;
-      if (plan.form.kind == Points::Fourier) {
-        plan.fourier.input.apply(pixels, plan.channels, room, plan.form.points(), out, plan.input_stride());
-      } else {
-        (plan.form.kind == Points::Eight ? transform_long_input : transform_input_lines)(pixels, plan.channels, out,
-                                                                                         plan.input_stride());
-      }
+      plan.transforms->input(pixels, plan.channels, room, out, plan.input_stride());
     }
   }
 }
@@ -205,27 +159,14 @@ void transform_panel(const LinePlan& plan, size_t panel, const float* zeros, flo
   const int32_t pixels = std::min(plan.form.outputs, (plan.axis.output - tile.x - 1) / plan.axis.dilation + 1);
   const size_t start = (tile.line * plan.axis.output + tile.x) * plan.outputs,
                stride = plan.axis.dilation * plan.outputs;
-  const gemm::Epilogue epilogue = plan.convolution.epilogue.from(0, start);
-  float* const out = plan.convolution.output + start;
-  if (plan.form.kind == Points::Fourier) {
-    const float* points[fourier::point_count(fourier::kMostInputs)];
-#pragma clang loop unroll(disable) vectorize(disable)
-    for (size_t i = 0; i < plan.form.points(); ++i) points[i] = sums + i * plan.sum_stride();
-    return plan.fourier.output.apply(points, plan.outputs, room, pixels, out, stride, epilogue);
-  }
-  // The pixels replace the sums of the first points.
-  if (plan.form.kind == Points::Eight) {
-    transform_long_output(sums, plan.sum_stride(), plan.width, plan.form.outputs);
-  } else {
-    transform_output_lines<Floats<1>>(sums, plan.sum_stride(), plan.width, sums, plan.sum_stride());
-  }
-  gemm::SplitActivation(epilogue.activation)
-      .store_rows(sums, plan.sum_stride(), epilogue, out, stride, pixels, plan.outputs);
+  plan.transforms->output(sums, plan.sum_stride(), room,
+                          {plan.convolution.output + start, stride, static_cast<size_t>(pixels), plan.outputs,
+                           plan.convolution.epilogue.from(0, start)});
 }
 
 }  // namespace
 
-bool suits_winograd_lines(const Convolution& convolution) {
+bool suits_transformed_lines(const Convolution& convolution) {
   const Filter& filter = convolution.filter;
   const window::WindowAxis& axis = convolution.window.axes.back();
   if (axis.stride != 1 || axis.kernel < 3 || filter.groups != 1 || filter.group_inputs % 4 != 0) return false;
@@ -234,14 +175,13 @@ bool suits_winograd_lines(const Convolution& convolution) {
          plan.cost() < static_cast<double>(axis.kernel) * static_cast<double>(plan.lines * axis.output);
 }
 
-void convolve_winograd_lines(const Convolution& convolution) {
+void convolve_transformed_lines(const Convolution& convolution) {
   LinePlan plan = cheapest_plan(convolution);
   const size_t points = plan.form.points();
   const size_t workspace_floats = plan.room_floats() + points * (plan.input_stride() + plan.sum_stride());
   Scratch scratch;
-  const bool is_fourier = plan.form.kind == Points::Fourier;
-  note_algorithm(is_fourier ? "Fourier lines" : "Winograd lines");
-  if (is_fourier) plan.fourier = {static_cast<size_t>(plan.form.outputs), static_cast<size_t>(plan.form.taps), scratch};
+  plan.transforms = make_line_transforms(plan.form, scratch);
+  note_algorithm(plan.transforms->algorithm());
   auto* const zeros = scratch.take<float>(plan.channels * gemm::kPanelWidth);
   auto* const weights = scratch.take<float>(points * plan.weight_stride());
   auto* const workspaces = scratch.take<float>(checked_mul(workspace_floats, thread_count()));
