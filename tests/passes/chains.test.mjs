@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { cast, load } from 'onnxlens';
 import { graphBuilder } from '../support/graph-builder.mjs';
-import { dataType, model } from '../support/onnx.mjs';
+import { dataType, f32, model } from '../support/onnx.mjs';
 import { runBothWays } from '../support/optimiser.mjs';
 import { positive, signed } from '../support/samples.mjs';
 
@@ -24,6 +24,22 @@ test('a chain takes broadcasts, casts and values that it reads twice', async () 
     return to('uint8', op('Where', [op('Less', [sum, 0]), 0, op('Mul', [sum, 100])]));
   });
   assert.match(operators, /^Mul\+Sin\+Mul\+Add\+\w+\+\w+\+Where\+Cast$/);
+});
+
+test('steps that one loop does together keep their bits', async () => {
+  const special = [0, -0, 1, -1, 0.5, Infinity, -Infinity, NaN];
+  const [a, b] = [1, 8].map((period) =>
+    f32(Array.from({ length: 1031 }, (_, index) => special[Math.floor(index / period) % special.length])),
+  );
+  for (const comparison of ['Less', 'LessOrEqual', 'Equal', 'Greater', 'GreaterOrEqual']) {
+    const selected = (op) => op('Where', [op(comparison, ['a', 'b']), 'a', 7]);
+    assert.equal(await fusedOperators({ a, b }, selected), `${comparison}+Where`);
+  }
+  const clamped = (op) => op('Min', ['b', op('Max', ['a', 'low'])]);
+  for (const type of ['float32', 'float64', 'int64', 'uint8']) {
+    const feeds = { a: await cast(a, type), b: await cast(b, type), low: await cast(f32(0), type) };
+    assert.equal(await fusedOperators(feeds, clamped), 'Max+Min');
+  }
 });
 
 test('a value that something else reads, or that is broadcast, stays apart', async () => {

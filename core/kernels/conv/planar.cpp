@@ -1,7 +1,6 @@
 #include "kernels/conv/planar.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/algorithm.h"
 #include "base/parallel.h"
@@ -10,6 +9,9 @@
 
 namespace onnxlens::kernels::conv {
 namespace {
+
+/// A long line goes in pieces, which stay in the cache for all the output channels.
+constexpr size_t kPiecePixels = 512;
 
 /// What one output channel reads.
 struct Planes {
@@ -81,7 +83,10 @@ void filter_line(const Planes& planes, std::span<const window::Tap> taps, size_t
     const size_t stride = axis.stride;
     size_t x = axis.position(inside.begin, tap);
 #pragma clang loop unroll(disable) vectorize(disable)
-    for (const float sum : std::span(sums + inside.begin, inside.size())) line[std::exchange(x, x + stride)] += sum;
+    for (const float sum : std::span(sums + inside.begin, inside.size())) {
+      line[x] += sum;
+      x += stride;
+    }
   }
 }
 
@@ -92,20 +97,28 @@ void convolve_planes(const Filter& filter, const window::Window& window, size_t 
   note_algorithm("planes");
   const size_t input_pixels = window.input_pixels(), output_pixels = window.output_pixels();
   const size_t depth = filter.group_inputs * filter.taps, stride = window.axes.back().stride;
+  // To a pointwise filter the image is one line.
+  const auto is_pointwise = [](const window::WindowAxis& axis) {
+    return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.input == axis.output;
+  };
+  const window::WindowAxis whole = {static_cast<int32_t>(input_pixels), static_cast<int32_t>(input_pixels)};
+  const window::Window lines = std::ranges::all_of(window.axes, is_pointwise) ? window::Window{{&whole, 1}} : window;
   for (size_t image = 0; image < batch; ++image) {
     const float* const first_plane = input + image * filter.input_channels() * input_pixels;
     float* const first_result = output + image * filter.output_channels() * output_pixels;
-    window::for_each_run(window, 1, 1, [&](const window::PixelRun& run) {
-      for (size_t group = 0, channel = 0; group < filter.groups; ++group) {
-        for (size_t member = 0; member < filter.group_outputs; ++member, ++channel) {
-          const Planes planes{first_plane + group * filter.group_inputs * input_pixels,
-                              weights + channel * depth,
-                              filter.group_inputs,
-                              input_pixels,
-                              filter.taps,
-                              bias != nullptr ? bias[channel] : 0,
-                              stride};
-          filter_line(planes, run.taps, run.pixels, first_result + channel * output_pixels + run.output);
+    window::for_each_run(lines, 1, 1, [&](const window::PixelRun& run) {
+      for (size_t done = 0; done < run.pixels; done += kPiecePixels) {
+        for (size_t channel = 0; channel < filter.output_channels(); ++channel) {
+          const Planes planes{
+              first_plane + channel / filter.group_outputs * filter.group_inputs * input_pixels + done * stride,
+              weights + channel * depth,
+              filter.group_inputs,
+              input_pixels,
+              filter.taps,
+              bias != nullptr ? bias[channel] : 0,
+              stride};
+          filter_line(planes, run.taps, std::min(kPiecePixels, run.pixels - done),
+                      first_result + channel * output_pixels + run.output + done);
         }
       }
     });

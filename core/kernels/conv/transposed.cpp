@@ -16,7 +16,8 @@ namespace {
 /// Input pixels a product.
 constexpr int32_t kPixels = 64;
 
-[[gnu::noinline]] void add_to(float* sums, const float* terms, size_t count) {
+void add_to(float* sums, const float* terms, size_t count) {
+#pragma clang loop unroll(disable)
   for (; count >= 4; count -= 4, sums += 4, terms += 4) {
     wasm_v128_store(sums, wasm_f32x4_add(wasm_v128_load(sums), wasm_v128_load(terms)));
   }
@@ -42,15 +43,18 @@ struct Segment {
 [[gnu::noinline]] void scatter(const Filter& filter, const window::WindowAxis& axis, const float* terms, int32_t first,
                                int32_t pixels, const Segment& segment, size_t group) {
   // Taps that land side by side are added as one run.
-  int32_t run = 1;
-  if (filter.groups == 1 && axis.dilation == 1) run = axis.kernel * (axis.stride == axis.kernel ? pixels : 1);
-  for (int32_t i = 0; i < pixels * axis.kernel; i += run, terms += run * filter.group_outputs) {
-    const int32_t x = axis.position(first + i / axis.kernel, i % axis.kernel);
-    const int32_t begin = std::max(x, segment.begin);
-    const int32_t end = std::min(x + run, segment.end);
-    if (begin >= end) continue;
-    add_to(segment.line + begin * filter.output_channels() + group * filter.group_outputs,
-           terms + (begin - x) * filter.group_outputs, (end - begin) * filter.group_outputs);
+  const bool joins_taps = filter.groups == 1 && axis.dilation == 1,
+             joins_pixels = joins_taps && axis.stride == axis.kernel;
+  const int32_t run = (joins_taps ? axis.kernel : 1) * (joins_pixels ? pixels : 1);
+  const size_t channels = filter.output_channels(), outputs = filter.group_outputs;
+  for (int32_t pixel = 0; pixel < (joins_pixels ? 1 : pixels); ++pixel) {
+    for (int32_t tap = 0; tap < axis.kernel; tap += run, terms += run * outputs) {
+      const int32_t x = axis.position(first + pixel, tap);
+      const int32_t begin = std::max(x, segment.begin), end = std::min(x + run, segment.end);
+      if (begin < end)
+        add_to(segment.line + begin * channels + group * outputs, terms + (begin - x) * outputs,
+               (end - begin) * outputs);
+    }
   }
 }
 

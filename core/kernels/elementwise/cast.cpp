@@ -8,6 +8,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "kernels/elementwise/double_math.h"
 #include "kernels/elementwise/minifloat.h"
 #include "kernels/movement/strided.h"
 #include "kernels/simd/vector_math.h"
@@ -63,6 +64,28 @@ template <size_t kFrom, size_t kTo, v128_t (*kConvert)(v128_t)>
   movement::copy_bytes(last.data(), target, bytes * kTo / kFrom);
 }
 
+/// Eight at a time, by building the two halves of each float. A vector with a subnormal number takes the longer way.
+[[gnu::noinline]] void load_float16(const uint16_t* from, float* to, size_t count) {
+  const auto shorts = [](uint16_t value) { return held(wasm_u16x8_splat(value)); };
+  const auto load_any = map_vectors<8, 16, float16_to_floats>;
+#pragma clang loop unroll(disable)
+  for (; count >= 8; count -= 8, from += 8, to += 8) {
+    const v128_t bits = wasm_v128_load(from), size = wasm_v128_and(bits, shorts(0x7fff));
+    const v128_t is_normal = wasm_i16x8_gt(size, shorts(0x3ff)), is_special = wasm_i16x8_gt(size, shorts(0x7bff));
+    if (wasm_v128_any_true(wasm_v128_andnot(size, is_normal))) {
+      load_any(from, to, sizeof(bits));
+      continue;
+    }
+    const v128_t rebias = shorts(112 << 7);
+    const v128_t raised = wasm_i16x8_add(wasm_v128_and(is_normal, rebias), wasm_v128_and(is_special, rebias));
+    const v128_t high = wasm_v128_or(wasm_i16x8_add(wasm_u16x8_shr(size, 3), raised), wasm_v128_xor(bits, size));
+    const v128_t low = wasm_i16x8_shl(bits, 13);
+    wasm_v128_store(to, wasm_i16x8_shuffle(low, high, 0, 8, 1, 9, 2, 10, 3, 11));
+    wasm_v128_store(to + 4, wasm_i16x8_shuffle(low, high, 4, 12, 5, 13, 6, 14, 7, 15));
+  }
+  load_any(from, to, count * sizeof(uint16_t));
+}
+
 uint16_t float_to_bfloat16(float value) {
   const auto bits = std::bit_cast<uint32_t>(value);
   return static_cast<uint16_t>(std::isnan(value) ? (bits >> 16) | 0x40 : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16);
@@ -103,7 +126,7 @@ void load_short_integers(const void* from, ElementType type, To* to, size_t coun
 
 void load_floats(const void* from, ElementType type, float* to, size_t count) {
   switch (type) {
-    case Float16: return map_vectors<8, 16, float16_to_floats>(from, to, count * sizeof(uint16_t));
+    case Float16: return load_float16(static_cast<const uint16_t*>(from), to, count);
     case Bfloat16: return map<uint16_t, uint32_t>(from, to, count, [](uint32_t bits) { return bits << 16; });
     case Float64: return copy_as<double, float>(from, to, count);
     case Int32: return copy_as<int32_t, float>(from, to, count);
@@ -116,10 +139,10 @@ void load_floats(const void* from, ElementType type, float* to, size_t count) {
   map<uint8_t, float>(from, to, count, [&](uint8_t bits) { return decode_minifloat(type, bits); });
 }
 
+/// For types narrower than 64 bits.
 void load_integers(const void* from, ElementType type, int64_t* to, size_t count) {
   if (type == Int32) return copy_as<int32_t, int64_t>(from, to, count);
   if (type == Uint32) return copy_as<uint32_t, int64_t>(from, to, count);
-  if (element_size(type) == 8) return copy_as<int64_t, int64_t>(from, to, count);
   load_short_integers(from, type, to, count);
 }
 
@@ -144,7 +167,7 @@ float rounded_to_odd(double value) {
 
 /// Returns how many it did: pairs, up to the first that holds a very large number or NaN.
 size_t truncate_pairs(const double* from, int64_t* to, size_t count) {
-  const v128_t bias = held(wasm_f64x2_splat(kWholeBias)), limit = held(wasm_f64x2_splat(0x1p51));
+  const v128_t bias = both(kWholeBias), limit = both(0x1p51);
   size_t done = 0;
 #pragma clang loop unroll(disable)
   for (; done + 2 <= count; done += 2) {
@@ -155,8 +178,8 @@ size_t truncate_pairs(const double* from, int64_t* to, size_t count) {
   return done;
 }
 
+/// For any type but float64.
 void store_doubles(const double* from, void* to, ElementType type, size_t count, CastOptions options) {
-  if (type == Float64) return copy_as<double, double>(from, to, count);
   if (type == Bool) return map<double, uint8_t>(from, to, count, [](double value) { return value != 0; });
   if (type == Float16) {
     std::array<float, kChunk> floats;
@@ -212,7 +235,10 @@ bool cast_through_words(const void* from, ElementType from_type, void* to, Eleme
   } else if (from_type == Int32) {
     source = static_cast<const int32_t*>(from);
   } else if (!is_float(from_type) && element_size(from_type) < sizeof(int32_t)) {
-    load_short_integers(from, from_type, room.data(), count);
+    // Words that are the result need no copy.
+    const bool is_final = element_size(to_type) == sizeof(int32_t);
+    load_short_integers(from, from_type, is_final ? static_cast<int32_t*>(to) : room.data(), count);
+    if (is_final) return true;
   } else {
     return false;
   }
@@ -223,20 +249,19 @@ bool cast_through_words(const void* from, ElementType from_type, void* to, Eleme
 void cast_chunk(const void* from, ElementType from_type, void* to, ElementType to_type, size_t count,
                 CastOptions options) {
   if (cast_through_words(from, from_type, to, to_type, count)) return;
-  if (from_type == Float32 && to_type == Float64) return copy_as<float, double>(from, to, count);
-  if (!is_float(from_type) && !is_float(to_type) && element_size(from_type) == 8)
-    return store_integers(static_cast<const int64_t*>(from), to, to_type, count);
-  std::array<int64_t, kChunk> integers;
-  std::array<double, kChunk> doubles;
+  std::array<double, kChunk> room;
+  // A float64 result needs no copy.
+  double* const doubles = to_type == Float64 ? static_cast<double*>(to) : room.data();
   if (!is_float(from_type) && !(is_float(to_type) && fits_float(from_type))) {
-    load_integers(from, from_type, integers.data(), count);
-    if (!is_float(to_type)) return store_integers(integers.data(), to, to_type, count);
-    if (from_type == Uint64) {
-      copy_as<uint64_t, double>(integers.data(), doubles.data(), count);
-    } else {
-      copy_as<int64_t, double>(integers.data(), doubles.data(), count);
+    std::array<int64_t, kChunk> integers;
+    if (element_size(from_type) < sizeof(int64_t)) {
+      load_integers(from, from_type, integers.data(), count);
+      from = integers.data();
     }
-    return store_doubles(doubles.data(), to, to_type, count, options);
+    if (!is_float(to_type)) return store_integers(static_cast<const int64_t*>(from), to, to_type, count);
+    (from_type == Uint64 ? copy_as<uint64_t, double> : copy_as<int64_t, double>)(from, doubles, count);
+    if (to_type != Float64) store_doubles(doubles, to, to_type, count, options);
+    return;
   }
   if (from_type == Float64) return store_doubles(static_cast<const double*>(from), to, to_type, count, options);
 
@@ -248,8 +273,8 @@ void cast_chunk(const void* from, ElementType from_type, void* to, ElementType t
   if (to_type == Float16) return map_vectors<16, 8, floats_to_float16>(from, to, count * sizeof(float));
   if (to_type == Bfloat16)
     return map<float, uint16_t>(from, to, count, [](float value) { return float_to_bfloat16(value); });
-  copy_as<float, double>(from, doubles.data(), count);
-  store_doubles(doubles.data(), to, to_type, count, options);
+  copy_as<float, double>(from, doubles, count);
+  if (to_type != Float64) store_doubles(doubles, to, to_type, count, options);
 }
 
 }  // namespace
@@ -258,7 +283,9 @@ bool can_cast(ElementType type) { return is_float(type) || is_integer(type) || t
 
 void cast(const void* from, ElementType from_type, void* to, ElementType to_type, size_t count, CastOptions options) {
   if (count == 0) return;
-  if (from_type == to_type) {
+  const bool wraps_alike =
+      !is_float(from_type) && is_integer(to_type) && traits(to_type).bits == 8 * element_size(from_type);
+  if (from_type == to_type || wraps_alike) {
     std::memmove(to, from, count * element_size(to_type));
     return;
   }

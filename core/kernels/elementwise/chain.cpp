@@ -7,7 +7,7 @@
 #include "base/scratch.h"
 #include "kernels/elementwise/blocks.h"
 #include "kernels/elementwise/cast.h"
-#include "kernels/elementwise/rows.h"
+#include "kernels/elementwise/paired_rows.h"
 
 namespace onnxlens::kernels::elementwise {
 namespace {
@@ -41,19 +41,32 @@ Row run_step(const ElementStep& step, const Rows& rows, std::byte* out, size_t c
   return {out, step.type, is_repeated};
 }
 
-bool is_float32_step(const ElementStep& step, BinaryFunction function) {
-  return step.kind == ElementStep::Kind::Binary && step.function == function && step.type == ElementType::Float32;
+bool applies(const ElementStep& step, BinaryFunction function) {
+  return step.kind == ElementStep::Kind::Binary && step.function == function;
 }
 
 struct StepPlan {
   /// For each step but the last, a buffer that holds nothing which is still needed.
   std::array<uint8_t, ElementStep::kMostSteps> buffer_of;
   size_t buffers = 0;
-  /// A bit for each product that only the next step reads, to add something else to it. One loop does both.
-  uint32_t summed_products = 0;
+  /// A bit for each step that only the next one reads, and that one loop does together with it.
+  uint32_t paired = 0;
 };
 
-StepPlan plan_steps(std::span<const ElementStep> steps) {
+/// Whether paired_rows.h has a loop for step `index` and the next one, which reads it.
+bool can_pair(std::span<const ElementStep> steps, size_t index, std::span<const BroadcastOperand> operands) {
+  using enum BinaryFunction;
+  const ElementStep &first = steps[index], &next = steps[index + 1];
+  if (next.inputs[0] == next.inputs[1]) return false;
+  if (applies(first, Mul)) return applies(next, Add) && next.type == ElementType::Float32;
+  if (applies(first, Max)) return applies(next, Min) && can_clamp(next.type);
+  if (first.kind != ElementStep::Kind::Binary || first.function < Equal) return false;
+  const size_t compared = first.inputs[0];
+  const ElementType type = compared < kMostOperands ? operands[compared].type : steps[compared - kMostOperands].type;
+  return next.kind == ElementStep::Kind::Select && next.type == ElementType::Float32 && type == next.type;
+}
+
+StepPlan plan_steps(std::span<const ElementStep> steps, std::span<const BroadcastOperand> operands) {
   std::array<uint8_t, ElementStep::kMostSteps> last_reader = {}, needed_until = {};
   for (size_t i = 0; i < steps.size(); ++i) {
     for (const uint8_t input : std::span(steps[i].inputs).first(steps[i].input_count())) {
@@ -67,23 +80,26 @@ StepPlan plan_steps(std::span<const ElementStep> steps) {
     plan.buffers = std::max(plan.buffers, buffer + 1);
     needed_until[buffer] = last_reader[i];
     plan.buffer_of[i] = static_cast<uint8_t>(buffer);
-    const ElementStep& next = steps[i + 1];
-    if (is_float32_step(steps[i], BinaryFunction::Mul) && is_float32_step(next, BinaryFunction::Add) &&
-        last_reader[i] == i + 1 && next.inputs[0] != next.inputs[1])
-      plan.summed_products |= 1U << i;
+    if (last_reader[i] == i + 1 && can_pair(steps, i, operands)) plan.paired |= 1U << i;
   }
   return plan;
 }
 
-/// Runs step `index`, a product, together with the sum after it.
-Row run_summed_product(std::span<const ElementStep> steps, size_t index, const Rows& rows, std::byte* out,
-                       size_t count) {
-  const ElementStep &product = steps[index], &sum = steps[index + 1];
-  const Row &a = rows[product.inputs[0]], &b = rows[product.inputs[1]];
-  const Row& c = rows[sum.inputs[sum.inputs[0] == kMostOperands + index ? 1 : 0]];
-  const bool is_repeated = a.is_repeated && b.is_repeated && c.is_repeated;
-  product_sum_row(a, b, c, out, is_repeated ? 1 : count);
-  return {out, sum.type, is_repeated};
+/// Runs step `index` together with the one after it.
+Row run_pair(std::span<const ElementStep> steps, size_t index, const Rows& rows, std::byte* out, size_t count) {
+  const ElementStep &first = steps[index], &next = steps[index + 1];
+  const bool selects = next.kind == ElementStep::Kind::Select;
+  const Row &a = rows[first.inputs[0]], &b = rows[first.inputs[1]];
+  const Row& c = rows[next.inputs[next.inputs[0] == kMostOperands + index ? 1 : 0]];
+  const Row& d = selects ? rows[next.inputs[2]] : c;
+  const bool is_repeated = a.is_repeated && b.is_repeated && c.is_repeated && d.is_repeated;
+  if (is_repeated) count = 1;
+  if (selects) {
+    compared_select_row(first.function, a, b, c, d, out, count);
+  } else {
+    (first.function == BinaryFunction::Mul ? product_sum_row : clamp_row)(a, b, c, out, count);
+  }
+  return {out, next.type, is_repeated};
 }
 
 }  // namespace
@@ -96,7 +112,7 @@ void run_chain(std::span<const ElementStep> steps, std::span<const BroadcastOper
   for (const BroadcastOperand& operand : operands) widest = std::max(widest, element_size(operand.type));
   const size_t cached = std::max(kCachedElements, kCachedBytes / widest);
   const Blocks blocks(operands, dims, cached, steps.size() == 1 ? kGrain : cached, scratch);
-  const StepPlan plan = plan_steps(steps);
+  const StepPlan plan = plan_steps(steps, operands);
   size_t buffers = plan.buffers;
   for (size_t i = 0; i < operands.size(); ++i) buffers += blocks.is_gathered(i) ? 1 : 0;
   // The extra line keeps the buffers out of each other's sets of the cache, and takes what a gather writes past its
@@ -127,12 +143,12 @@ void run_chain(std::span<const ElementStep> steps, std::span<const BroadcastOper
             rows[i].data = copy;
           }
           for (size_t i = 0; i < steps.size(); ++i) {
-            const bool is_pair = (plan.summed_products >> i & 1) != 0;
+            const bool is_pair = (plan.paired >> i & 1) != 0;
             if (is_pair) ++i;
             std::byte* const to = i + 1 < steps.size() ? buffer(plan.buffer_of[i])
                                                        : static_cast<std::byte*>(out) + at.result_start() * out_size;
             rows[kMostOperands + i] =
-                is_pair ? run_summed_product(steps, i - 1, rows, to, count) : run_step(steps[i], rows, to, count);
+                is_pair ? run_pair(steps, i - 1, rows, to, count) : run_step(steps[i], rows, to, count);
           }
         }
       });

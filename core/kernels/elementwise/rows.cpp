@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -21,17 +22,7 @@ using enum ElementType;
 
 constexpr size_t kChunk = 512;
 
-template <size_t kBytes>
-struct alignas(kVectorSize) Bytes : std::array<std::byte, kBytes> {};
-using Vector = Bytes<kVectorSize>;
 using Chunk = Bytes<kChunk * sizeof(double)>;
-
-/// A repeated element is spread over `room`.
-VectorRow as_vectors(const Row& row, size_t size, Vector& room) {
-  if (!row.is_repeated) return {row.data, kVectorSize};
-  wasm_v128_store(room.data(), repeated_element(row.data, size));
-  return {room.data(), 0};
-}
 
 void run_loop(VectorLoop loop, const Row& a, const Row& b, std::byte* out, size_t count) {
   const size_t size = element_size(a.type), bytes = count * size, vectors = bytes / kVectorSize;
@@ -92,6 +83,42 @@ Row widened(const Row& row, ElementType type, size_t count, Chunk& room) {
   return {room.data(), type, row.is_repeated};
 }
 
+/// Cubes, roots and reciprocals. Returns false for any other power.
+template <class T>
+bool raise_floats(const Row& base, double power, std::byte* out, size_t count) {
+  const auto* x = reinterpret_cast<const T*>(base.data);
+  auto* y = reinterpret_cast<T*>(out);
+  if (power == 3) {
+#pragma clang loop unroll(disable) interleave(disable)
+    for (size_t i = 0; i < count; ++i) y[i] = x[i] * x[i] * x[i];
+  } else if (power == 0.5) {
+    // Unlike the square root, this power is positive for -0 and for minus infinity.
+#pragma clang loop unroll(disable) interleave(disable)
+    for (size_t i = 0; i < count; ++i) y[i] = std::sqrt(x[i] == -INFINITY ? INFINITY : x[i] + 0);
+  } else if (power == -1) {
+    unary({UnaryFunction::Reciprocal}, x, y, count);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// Integer products wrap, so their order does not matter. The base has at most a chunk, and the power is positive.
+void raise_integers(ElementType compute, const Row& base, uint32_t power, std::byte* out, size_t count) {
+  Chunk room;
+  Row result = base;
+  const auto multiply_by = [&](Row factor) {
+    binary_row(Mul, compute, result, factor, room.data(), base.type, count);
+    result.data = room.data();
+  };
+#pragma clang loop unroll(disable)
+  for (uint32_t bit = std::bit_floor(power) / 2; bit != 0; bit /= 2) {
+    multiply_by(result);
+    if ((power & bit) != 0) multiply_by(base);
+  }
+  cast(result.data, base.type, out, base.type, count);
+}
+
 /// The powers that are quicker as products or roots. Returns false for any other.
 bool raise_simply(ElementType compute, const Row& base, const Row& exponent, std::byte* out, size_t count) {
   if (base.is_repeated || !exponent.is_repeated) return false;
@@ -101,24 +128,20 @@ bool raise_simply(ElementType compute, const Row& base, const Row& exponent, std
     binary_row(Mul, compute, base, base, out, base.type, count);
     return true;
   }
-  if (base.type != Float32) return false;
-  const auto* x = reinterpret_cast<const float*>(base.data);
-  auto* y = reinterpret_cast<float*>(out);
-  if (power == 3) {
-#pragma clang loop unroll(disable) interleave(disable)
-    for (size_t i = 0; i < count; ++i) y[i] = x[i] * x[i] * x[i];
-  } else if (power == 0.5) {
-    // Unlike the square root, this power is positive for -0 and for minus infinity.
-#pragma clang loop unroll(disable) interleave(disable)
-    for (size_t i = 0; i < count; ++i) y[i] = std::sqrt(x[i] == -INFINITY ? INFINITY : x[i] + 0.0F);
-  } else if (power == -1) {
-    unary({UnaryFunction::Reciprocal}, x, y, count);
-  } else if (std::abs(power) <= kLargestWholePower && power == std::trunc(power)) {
-    const auto whole = static_cast<int32_t>(power);
-    run_loop(whole_power_loop(), base, {reinterpret_cast<const std::byte*>(&whole), Int32, true}, out, count);
-  } else {
-    return false;
+  if (!is_float(compute) && power >= 1 && power <= kLargestWholePower) {
+    const size_t size = element_size(base.type);
+#pragma clang loop unroll(disable)
+    for (size_t done = 0; done < count; done += kChunk)
+      raise_integers(compute, base.from(done), static_cast<uint32_t>(power), out + done * size,
+                     std::min(kChunk, count - done));
+    return true;
   }
+  if (base.type == Float64) return raise_floats<double>(base, power, out, count);
+  if (base.type != Float32) return false;
+  if (raise_floats<float>(base, power, out, count)) return true;
+  if (!(std::abs(power) <= kLargestWholePower) || power != std::trunc(power)) return false;
+  const auto whole = static_cast<int32_t>(power);
+  run_loop(whole_power_loop(), base, {reinterpret_cast<const std::byte*>(&whole), Int32, true}, out, count);
   return true;
 }
 
@@ -240,21 +263,6 @@ void binary_row(BinaryFunction function, ElementType compute, const Row& a, cons
                        : size == 1 ? store_masks<1>
                                    : store_masks<2>;
     compares ? store(result, length, out) : cast(result, type, out, out_type, length);
-  }
-}
-
-void product_sum_row(const Row& a, const Row& b, const Row& c, std::byte* out, size_t count) {
-  Vector rooms[3];
-  VectorRow x = as_vectors(a, sizeof(float), rooms[0]), y = as_vectors(b, sizeof(float), rooms[1]),
-            z = as_vectors(c, sizeof(float), rooms[2]);
-#pragma clang loop unroll(disable)
-  for (; count >= 4; count -= 4, x.data += x.step, y.data += y.step, z.data += z.step, out += kVectorSize)
-    wasm_v128_store(
-        out, wasm_f32x4_add(wasm_f32x4_mul(wasm_v128_load(x.data), wasm_v128_load(y.data)), wasm_v128_load(z.data)));
-#pragma clang loop unroll(disable) vectorize(disable)
-  for (size_t i = 0; i < count; ++i) {
-    const auto element = [i](VectorRow row) { return reinterpret_cast<const float*>(row.data)[i]; };
-    reinterpret_cast<float*>(out)[i] = element(x) * element(y) + element(z);
   }
 }
 

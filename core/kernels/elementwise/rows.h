@@ -26,9 +26,6 @@ void unary_row(const Activation& activation, const Row& x, std::byte* out, size_
 void binary_row(BinaryFunction function, ElementType compute, const Row& a, const Row& b, std::byte* out,
                 ElementType out_type, size_t count);
 
-/// out = a * b + c, of float32, with the product rounded.
-void product_sum_row(const Row& a, const Row& b, const Row& c, std::byte* out, size_t count);
-
 /// out = condition ? a : b, for elements of any type.
 void select_row(const Row& condition, const Row& a, const Row& b, std::byte* out, size_t count);
 

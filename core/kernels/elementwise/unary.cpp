@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/elementwise/double_math.h"
 #include "kernels/simd/floats.h"
 #include "kernels/simd/logarithm.h"
 #include "kernels/simd/trigonometry.h"
@@ -18,7 +19,7 @@ double clip(double x, double low, double high) {
   return x > high ? high : x;
 }
 
-[[gnu::noinline]] double scalar(const Activation& activation, double x) {
+[[gnu::always_inline]] inline double scalar(const Activation& activation, double x) {
   const double alpha = activation.alpha;
   const double beta = activation.beta;
   switch (activation.function) {
@@ -59,6 +60,11 @@ double clip(double x, double low, double high) {
     case Atanh: return std::atanh(x);
   }
   return x;
+}
+
+[[gnu::noinline]] void map_scalars(const Activation& activation, const double* in, double* out, size_t count) {
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < count; ++i) out[i] = scalar(activation, in[i]);
 }
 
 // A function each keeps the engine's register allocation simple.
@@ -192,16 +198,20 @@ void map_in_range(const Activation& activation, float limit, const float* in, fl
     float results[kChunk];
     map_floats(activation, in, results, length);
 #pragma clang loop unroll(disable)
-    for (size_t i = 0; i < length; ++i)
-      out[i] = std::abs(in[i]) > limit ? static_cast<float>(scalar(activation, in[i])) : results[i];
+    for (size_t i = 0; i < length; ++i) {
+      double x = in[i];
+      const bool is_beyond = std::abs(x) > limit;
+      if (is_beyond) map_scalars(activation, &x, &x, 1);
+      out[i] = is_beyond ? static_cast<float>(x) : results[i];
+    }
   }
 }
 
-/// How many elements it did: none unless the function is a few instructions, and never a lone last one.
-size_t map_doubles(UnaryFunction function, const double* in, double* out, size_t count) {
+/// Returns false, and does nothing, for a function that has no vector form.
+[[gnu::noinline]] bool map_doubles(UnaryFunction function, const double* in, double* out, size_t vectors) {
   const auto apply = [&](auto instruction) {
-    map(reinterpret_cast<const float*>(in), reinterpret_cast<float*>(out), count / 2, instruction);
-    return count - count % 2;
+    map(reinterpret_cast<const float*>(in), reinterpret_cast<float*>(out), vectors, instruction);
+    return true;
   };
   switch (function) {
     case Relu: return apply([](v128_t x) { return wasm_f64x2_pmax(x, splat(0)); });
@@ -210,14 +220,21 @@ size_t map_doubles(UnaryFunction function, const double* in, double* out, size_t
     case Floor: return apply([](v128_t x) { return wasm_f64x2_floor(x); });
     case Ceil: return apply([](v128_t x) { return wasm_f64x2_ceil(x); });
     case Round: return apply([](v128_t x) { return wasm_f64x2_nearest(x); });
-    case Reciprocal: return apply([](v128_t x) { return wasm_f64x2_div(held(wasm_f64x2_splat(1)), x); });
+    case Reciprocal: return apply([](v128_t x) { return wasm_f64x2_div(both(1), x); });
     case Sign:
       return apply([](v128_t x) {
-        const v128_t size = wasm_f64x2_abs(x), unit = wasm_v128_or(wasm_v128_xor(x, size), held(wasm_f64x2_splat(1)));
+        const v128_t size = wasm_f64x2_abs(x), unit = wasm_v128_or(wasm_v128_xor(x, size), both(1));
         return wasm_v128_bitselect(unit, x, wasm_f64x2_gt(size, splat(0)));
       });
     case Sqrt: return apply([](v128_t x) { return wasm_f64x2_sqrt(x); });
-    default: return 0;
+    case Exp: return apply([](v128_t x) { return double_exp(x); });
+    case Sigmoid:
+      // Three passes, which share the code of Exp.
+      map_doubles(Neg, in, out, vectors);
+      in = out;
+      map_doubles(Exp, in, out, vectors);
+      return apply([](v128_t e) { return wasm_f64x2_div(both(1), wasm_f64x2_add(e, both(1))); });
+    default: return false;
   }
 }
 
@@ -229,8 +246,11 @@ void unary(const Activation& activation, const float* in, float* out, size_t cou
 }
 
 void unary(const Activation& activation, const double* in, double* out, size_t count) {
-#pragma clang loop unroll(disable)
-  for (size_t i = map_doubles(activation.function, in, out, count); i < count; ++i) out[i] = scalar(activation, in[i]);
+  if (!map_doubles(activation.function, in, out, count / 2)) return map_scalars(activation, in, out, count);
+  if (count % 2 == 0) return;
+  double last[2] = {in[count - 1]};
+  map_doubles(activation.function, last, last, 1);
+  out[count - 1] = last[0];
 }
 
 }  // namespace onnxlens::kernels::elementwise

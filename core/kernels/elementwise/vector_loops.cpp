@@ -1,10 +1,11 @@
 #include "kernels/elementwise/vector_loops.h"
 
+#include <bit>
 #include <cmath>
 
-#include "kernels/elementwise/cast.h"
+#include "kernels/elementwise/double_math.h"
+#include "kernels/elementwise/extremes.h"
 #include "kernels/elementwise/scalar_rows.h"
-#include "kernels/simd/power.h"
 
 namespace onnxlens::kernels::elementwise {
 namespace {
@@ -37,19 +38,25 @@ v128_t as_flags(v128_t bytes) { return wasm_u8x16_min(bytes, held(wasm_i8x16_spl
   float bases[4], exponents[4], powers[4];
   wasm_v128_store(bases, base);
   wasm_v128_store(exponents, exponent);
-#pragma clang loop unroll(disable)
-  for (size_t i = 0; i < 4; ++i) powers[i] = std::pow(bases[i], exponents[i]);
-  return wasm_v128_bitselect(power, wasm_v128_load(powers), is_covered);
+  wasm_v128_store(powers, power);
+  for (uint32_t left = wasm_i32x4_bitmask(wasm_v128_not(is_covered)); left != 0; left &= left - 1) {
+    const int lane = std::countr_zero(left);
+    powers[lane] = std::pow(bases[lane], exponents[lane]);
+  }
+  return wasm_v128_load(powers);
 }
 
 v128_t any_power(v128_t base, v128_t exponent) {
-  const v128_t is_covered = covers_power(base, exponent), power = vector_power(base, exponent);
+  // Zeros are too common, as the black of a picture, to be left to libm.
+  const v128_t gives_zero = wasm_v128_and(wasm_i32x4_eq(base, splat(0)), wasm_f32x4_gt(exponent, splat(0)));
+  const v128_t is_covered = wasm_v128_or(covers_power(base, exponent), gives_zero);
+  const v128_t power = wasm_v128_andnot(vector_power(base, exponent), gives_zero);
   return wasm_i32x4_all_true(is_covered) ? power : mend_powers(base, exponent, power, is_covered);
 }
 
 v128_t whole_power(v128_t base, int32_t exponent) {
-  const v128_t one = held(wasm_f64x2_splat(1));
-  v128_t squares[] = {base, wasm_i32x4_shuffle(base, base, 2, 3, 2, 3)}, powers[] = {one, one};
+  const v128_t one = both(1);
+  v128_t squares[] = {base, high_lanes(base)}, powers[] = {one, one};
   for (v128_t& square : squares) square = wasm_f64x2_promote_low_f32x4(square);
   for (int32_t bits = std::abs(exponent); bits != 0; bits >>= 1) {
     for (size_t i = 0; i < 2; ++i) {
@@ -66,20 +73,26 @@ v128_t multiply_bytes(v128_t a, v128_t b) {
   return wasm_v128_bitselect(wasm_i16x8_mul(wasm_u16x8_shr(a, 8), wasm_v128_and(b, high)), wasm_i16x8_mul(a, b), high);
 }
 
-/// Doubles hold int32 exactly, and their quotient cannot round up to the next whole number.
+/// Doubles hold 32-bit integers exactly, and their quotient cannot round up to the next whole number.
+template <bool kIsSigned = true>
 v128_t divide_words(v128_t a, v128_t b) {
   const auto low_quotients = [](v128_t x, v128_t y) {
-    const v128_t quotient = wasm_f64x2_div(wasm_f64x2_convert_low_i32x4(x), wasm_f64x2_convert_low_i32x4(y));
+    constexpr auto kToDoubles = kIsSigned ? wasm_f64x2_convert_low_i32x4 : wasm_f64x2_convert_low_u32x4;
+    const v128_t quotient = wasm_f64x2_div(kToDoubles(x), kToDoubles(y));
     // Adding this leaves the integer in the low word, wrapped. An infinity leaves zero there.
-    return wasm_f64x2_add(wasm_f64x2_trunc(quotient), held(wasm_f64x2_splat(kWholeBias)));
+    return wasm_f64x2_add(wasm_f64x2_trunc(quotient), both(kWholeBias));
   };
-  const auto high = [](v128_t x) { return wasm_i32x4_shuffle(x, x, 2, 3, 2, 3); };
-  return wasm_i32x4_shuffle(low_quotients(a, b), low_quotients(high(a), high(b)), 0, 2, 4, 6);
+  return wasm_i32x4_shuffle(low_quotients(a, b), low_quotients(high_lanes(a), high_lanes(b)), 0, 2, 4, 6);
+}
+
+template <bool kIsSigned = true>
+v128_t words_remainder(v128_t a, v128_t b) {
+  return wasm_i32x4_sub(a, wasm_i32x4_mul(divide_words<kIsSigned>(a, b), b));
 }
 
 /// With the divisor's sign.
 v128_t words_modulo(v128_t a, v128_t b) {
-  const v128_t rest = wasm_i32x4_sub(a, wasm_i32x4_mul(divide_words(a, b), b));
+  const v128_t rest = words_remainder(a, b);
   const v128_t has_other_sign =
       wasm_v128_andnot(wasm_i32x4_shr(wasm_v128_xor(rest, b), 31), wasm_i32x4_eq(rest, splat(0)));
   return wasm_i32x4_add(rest, wasm_v128_and(b, has_other_sign));
@@ -88,7 +101,7 @@ v128_t words_modulo(v128_t a, v128_t b) {
 /// Div or Mod of int64, in doubles until it meets a number too large for them.
 template <BinaryFunction kFunction>
 [[gnu::noinline]] void divide_longs(VectorRow a, VectorRow b, std::byte* out, size_t vectors) {
-  const v128_t bias = held(wasm_f64x2_splat(kWholeBias)), limit = held(wasm_i64x2_splat(int64_t{1} << 50));
+  const v128_t bias = both(kWholeBias), limit = held(wasm_i64x2_splat(int64_t{1} << 50));
 #pragma clang loop unroll(disable)
   for (; vectors > 0; --vectors, a.data += a.step, b.data += b.step, out += kVectorSize) {
     v128_t x = wasm_v128_load(a.data), y = wasm_v128_load(b.data);
@@ -105,14 +118,32 @@ template <BinaryFunction kFunction>
   scalar_row(kFunction, rest_of(a), rest_of(b), out, 2 * vectors);
 }
 
+/// No instruction shifts each lane by its own count.
+template <class T, BinaryFunction kFunction>
+[[gnu::noinline]] void shift_lanes(VectorRow a, VectorRow b, std::byte* out, size_t vectors) {
+  for (; vectors > 0; --vectors, a.data += a.step, b.data += b.step, out += kVectorSize) {
+    const auto *values = reinterpret_cast<const T*>(a.data), *counts = reinterpret_cast<const T*>(b.data);
+#pragma clang loop unroll_count(4) vectorize(disable)
+    for (size_t i = 0; i < kVectorSize / sizeof(T); ++i) {
+      const uint32_t value = values[i], count = counts[i];
+      reinterpret_cast<T*>(out)[i] = count >= 32 ? 0 : kFunction == ShiftLeft ? value << count : value >> count;
+    }
+  }
+}
+
+template <BinaryFunction kFunction>
+VectorLoop shift_loop(ElementType type) {
+  return type == Uint8 ? shift_lanes<uint8_t, kFunction> : type == Uint32 ? shift_lanes<uint32_t, kFunction> : nullptr;
+}
+
 VectorLoop for_floats(BinaryFunction function) {
   switch (function) {
     case Add: return LOOP(wasm_f32x4_add(a, b));
     case Sub: return LOOP(wasm_f32x4_sub(a, b));
     case Mul: return LOOP(wasm_f32x4_mul(a, b));
     case Div: return LOOP(wasm_f32x4_div(a, b));
-    case Min: return LOOP(wasm_f32x4_min(a, b));
-    case Max: return LOOP(wasm_f32x4_max(a, b));
+    case Min: return LOOP(FloatExtremes::min(a, b));
+    case Max: return LOOP(FloatExtremes::max(a, b));
     case Pow: return LOOP(any_power(a, b));
     case PRelu: return LOOP(wasm_v128_bitselect(wasm_f32x4_mul(a, b), a, wasm_f32x4_lt(a, splat(0))));
     case Equal: return LOOP(wasm_f32x4_eq(a, b));
@@ -128,8 +159,8 @@ VectorLoop for_doubles(BinaryFunction function) {
     case Sub: return LOOP(wasm_f64x2_sub(a, b));
     case Mul: return LOOP(wasm_f64x2_mul(a, b));
     case Div: return LOOP(wasm_f64x2_div(a, b));
-    case Min: return LOOP(wasm_f64x2_min(a, b));
-    case Max: return LOOP(wasm_f64x2_max(a, b));
+    case Min: return LOOP(DoubleExtremes::min(a, b));
+    case Max: return LOOP(DoubleExtremes::max(a, b));
     case Equal: return LOOP(wasm_f64x2_eq(a, b));
     case Less: return LOOP(wasm_f64x2_lt(a, b));
     case LessOrEqual: return LOOP(wasm_f64x2_le(a, b));
@@ -164,20 +195,35 @@ VectorLoop for_ordered_integers(BinaryFunction function, ElementType type) {
 #define LOOPS(name, longs)                         \
   type == Uint8    ? LOOP(wasm_u8x16_##name(a, b)) \
   : type == Int8   ? LOOP(wasm_i8x16_##name(a, b)) \
+  : type == Uint16 ? LOOP(wasm_u16x8_##name(a, b)) \
+  : type == Int16  ? LOOP(wasm_i16x8_##name(a, b)) \
   : type == Int32  ? LOOP(wasm_i32x4_##name(a, b)) \
   : type == Uint32 ? LOOP(wasm_u32x4_##name(a, b)) \
   : type == Int64  ? LOOP(longs)                   \
                    : nullptr
   switch (function) {
-    case Div: return type == Int32 ? LOOP(divide_words(a, b)) : type == Int64 ? divide_longs<Div> : nullptr;
-    case Mod: return type == Int32 ? LOOP(words_modulo(a, b)) : type == Int64 ? divide_longs<Mod> : nullptr;
-    case Min: return LOOPS(min, wasm_v128_bitselect(b, a, wasm_i64x2_gt(a, b)));
-    case Max: return LOOPS(max, wasm_v128_bitselect(a, b, wasm_i64x2_gt(a, b)));
+    case Div:
+      if (type == Uint32) return LOOP(divide_words<false>(a, b));
+      return type == Int32 ? LOOP(divide_words(a, b)) : type == Int64 ? divide_longs<Div> : nullptr;
+    case Mod:
+      if (type == Uint32) return LOOP(words_remainder<false>(a, b));
+      return type == Int32 ? LOOP(words_modulo(a, b)) : type == Int64 ? divide_longs<Mod> : nullptr;
+    case ShiftLeft: return shift_loop<ShiftLeft>(type);
+    case ShiftRight: return shift_loop<ShiftRight>(type);
+    case Min: return LOOPS(min, LongExtremes::min(a, b));
+    case Max: return LOOPS(max, LongExtremes::max(a, b));
     case Less: return LOOPS(lt, wasm_i64x2_lt(a, b));
     case LessOrEqual: return LOOPS(le, wasm_i64x2_le(a, b));
     default: return nullptr;
   }
 #undef LOOPS
+}
+
+/// NaN equals nothing, and the two zeros are equal.
+v128_t float16_equal(v128_t a, v128_t b) {
+  const v128_t sizes = wasm_v128_and(wasm_v128_or(a, b), held(wasm_i16x8_splat(INT16_MAX)));
+  const v128_t is_same = wasm_v128_andnot(wasm_i16x8_eq(a, b), wasm_i16x8_gt(sizes, held(wasm_i16x8_splat(0x7c00))));
+  return wasm_v128_or(is_same, wasm_i16x8_eq(sizes, splat(0)));
 }
 
 VectorLoop for_bools(BinaryFunction function) {
@@ -194,6 +240,7 @@ VectorLoop for_bools(BinaryFunction function) {
 VectorLoop vector_loop(BinaryFunction function, ElementType type) {
   if (type == Float32) return for_floats(function);
   if (type == Float64) return for_doubles(function);
+  if (type == Float16 && function == Equal) return LOOP(float16_equal(a, b));
   if (type == Bool) return for_bools(function);
   // An integer of 4 or 2 bits wraps sooner than its byte.
   if (!is_integer(type) || traits(type).bits < 8) return nullptr;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "kernels/elementwise/rows.h"
 #include "kernels/simd/simd.h"
 
@@ -22,6 +24,17 @@ struct VectorRow {
   const std::byte* data;
   size_t step;
 };
+
+template <size_t kBytes>
+struct alignas(kVectorSize) Bytes : std::array<std::byte, kBytes> {};
+using Vector = Bytes<kVectorSize>;
+
+/// For elements of `size` bytes. A repeated one is spread over `room`.
+inline VectorRow as_vectors(const Row& row, size_t size, Vector& room) {
+  if (!row.is_repeated) return {row.data, kVectorSize};
+  wasm_v128_store(room.data(), repeated_element(row.data, size));
+  return {room.data(), 0};
+}
 
 using VectorLoop = void (*)(VectorRow a, VectorRow b, std::byte* out, size_t vectors);
 

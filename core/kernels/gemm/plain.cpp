@@ -10,44 +10,64 @@ namespace onnxlens::kernels::gemm {
 namespace {
 
 template <class T>
-using Pair [[gnu::vector_size(16), gnu::aligned(alignof(T)), gnu::may_alias]] = T;
+using Vector [[gnu::vector_size(16), gnu::aligned(alignof(T)), gnu::may_alias]] = T;
 
 template <class T>
-Pair<T> pair_at(const T* from) {
-  Pair<T> pair;
-  std::memcpy(&pair, from, sizeof(pair));
-  return pair;
+constexpr size_t kLanes = 16 / sizeof(T);
+
+template <class T>
+Vector<T> vector_at(const T* from) {
+  Vector<T> vector;
+  std::memcpy(&vector, from, sizeof(vector));
+  return vector;
 }
 
-constexpr size_t kPairs = 4;
+/// Four sums hide the time that one addition takes.
+constexpr size_t kMostVectors = 4;
 
-/// Two rows by `kPairs` pairs of columns. A lone last row is given twice.
-template <class T>
+/// Two rows by `kVectors` vectors of columns. A lone last row is given twice.
+template <class T, size_t kVectors>
 [[gnu::noinline]] void multiply_tile(const T* a0, const T* a1, const T* b, size_t depth, size_t columns, T* c0, T* c1) {
-  Pair<T> sums[2][kPairs] = {};
+  Vector<T> sums[2][kVectors] = {};
 #pragma clang loop unroll(disable)
   for (; depth > 0; --depth, ++a0, ++a1, b += columns) {
-    for (size_t i = 0; i < kPairs; ++i) {
-      const Pair<T> weights = pair_at(b + 2 * i);
+    for (size_t i = 0; i < kVectors; ++i) {
+      const Vector<T> weights = vector_at(b + kLanes<T> * i);
       sums[0][i] += weights * *a0;
       sums[1][i] += weights * *a1;
     }
   }
-  for (size_t i = 0; i < kPairs; ++i) {
-    std::memcpy(c0 + 2 * i, &sums[0][i], sizeof(Pair<T>));
-    std::memcpy(c1 + 2 * i, &sums[1][i], sizeof(Pair<T>));
+  for (size_t i = 0; i < kVectors; ++i) {
+    std::memcpy(c0 + kLanes<T> * i, &sums[0][i], sizeof(Vector<T>));
+    std::memcpy(c1 + kLanes<T> * i, &sums[1][i], sizeof(Vector<T>));
+  }
+}
+
+/// A lone row uses each weight once, so it reads them in the order that they lie in.
+template <class T>
+[[gnu::noinline]] void multiply_row(const T* a, const T* __restrict b, size_t depth, size_t columns, T* __restrict c) {
+  std::fill_n(c, columns, T{0});
+#pragma clang loop unroll(disable)
+  for (; depth > 0; --depth, b += columns) {
+    const T factor = *a++;
+#pragma clang loop unroll(disable) interleave_count(2)
+    for (size_t i = 0; i < columns; ++i) c[i] += factor * b[i];
   }
 }
 
 template <class T>
 [[gnu::noinline]] T dot(const T* a, const T* b, size_t b_step, size_t depth) {
-  Pair<T> sums[kPairs] = {};
+  constexpr size_t kStep = kLanes<T> * kMostVectors;
+  T sum = 0;
+  if (b_step == 1 && depth >= kStep) {
+    Vector<T> sums[kMostVectors] = {};
 #pragma clang loop unroll(disable)
-  for (; b_step == 1 && depth >= 2 * kPairs; depth -= 2 * kPairs, a += 2 * kPairs, b += 2 * kPairs) {
-    for (size_t i = 0; i < kPairs; ++i) sums[i] += pair_at(a + 2 * i) * pair_at(b + 2 * i);
+    for (; depth >= kStep; depth -= kStep, a += kStep, b += kStep) {
+      for (size_t i = 0; i < kMostVectors; ++i) sums[i] += vector_at(a + kLanes<T> * i) * vector_at(b + kLanes<T> * i);
+    }
+    const Vector<T> all = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    for (size_t lane = 0; lane < kLanes<T>; ++lane) sum += all[lane];
   }
-  const Pair<T> all = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-  T sum = all[0] + all[1];
 #pragma clang loop unroll(disable) vectorize(disable)
   for (size_t k = 0; k < depth; ++k) sum += a[k] * b[k * b_step];
   return sum;
@@ -62,7 +82,7 @@ void multiply_plainly(const PlainGemm<T>& product) {
     std::fill_n(c, rows * columns, T{0});
     return;
   }
-  if (transposes_b || columns < 2 * kPairs) {
+  if (transposes_b || columns < kLanes<T>) {
     for (size_t row = 0; row < rows; ++row) {
       for (size_t column = 0; column < columns; ++column) {
         c[row * columns + column] =
@@ -71,18 +91,23 @@ void multiply_plainly(const PlainGemm<T>& product) {
     }
     return;
   }
+  const bool is_wide = columns >= kLanes<T> * kMostVectors;
+  if (is_wide && rows == 1) return multiply_row(a, b, depth, columns, c);
+  const auto multiply = is_wide ? multiply_tile<T, kMostVectors> : multiply_tile<T, 1>;
+  const size_t width = kLanes<T> * (is_wide ? kMostVectors : 1);
   // The last tile of columns overlaps the one before.
-  for (size_t column = 0; column < columns; column += 2 * kPairs) {
-    const size_t first = std::min(column, columns - 2 * kPairs);
+  for (size_t column = 0; column < columns; column += width) {
+    const size_t first = std::min(column, columns - width);
     for (size_t row = 0; row < rows; row += 2) {
       const size_t next = std::min(row + 1, rows - 1);
-      multiply_tile(a + row * depth, a + next * depth, b + first, depth, columns, c + row * columns + first,
-                    c + next * columns + first);
+      multiply(a + row * depth, a + next * depth, b + first, depth, columns, c + row * columns + first,
+               c + next * columns + first);
     }
   }
 }
 
 template void multiply_plainly(const PlainGemm<double>&);
+template void multiply_plainly(const PlainGemm<uint32_t>&);
 template void multiply_plainly(const PlainGemm<uint64_t>&);
 
 void multiply_tiny(const PlainGemm<float>& first, size_t count) {

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-// Products that panels of floats do not suit: those of float64 and 64-bit integers, and stacks of tiny matrices.
+// Products that panels of floats do not suit: those of float64 and of integers, and stacks of tiny matrices.
 namespace onnxlens::kernels::gemm {
 
 /// C[rows, columns] = A[rows, depth] * B[depth, columns], all dense.
@@ -18,7 +18,7 @@ struct PlainGemm {
   bool transposes_b;
 };
 
-/// For double, and for uint64_t, whose products wrap to the same bits as signed ones. Serial.
+/// For double, uint32_t and uint64_t. Unsigned products wrap to the same bits as signed ones. Serial.
 template <class T>
 void multiply_plainly(const PlainGemm<T>& product);
 

@@ -22,6 +22,15 @@ void gather_small(const std::byte* from, std::byte* to, std::span<const uint32_t
   }
 }
 
+template <size_t kBlock>
+void scatter_small(const std::byte* from, std::byte* to, std::span<const uint32_t> indices) {
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (const uint32_t index : indices) {
+    std::memcpy(to + index * kBlock, from, kBlock);
+    from += kBlock;
+  }
+}
+
 }  // namespace
 
 bool wrap_indices(const int64_t* indices, size_t count, int64_t size, uint32_t* places) {
@@ -88,14 +97,16 @@ void gather(const void* from, void* to, size_t outer, size_t length, std::span<c
 
 void scatter(const void* from, void* to, std::span<const uint32_t> indices, size_t block) {
   const auto* update = static_cast<const std::byte*>(from);
-  for (const uint32_t index : indices) {
-    std::byte* place = static_cast<std::byte*>(to) + index * block;
-    if (block == sizeof(float)) {
-      std::memcpy(place, update, sizeof(float));
-    } else {
-      copy_bytes(update, place, block);
-    }
-    update += block;
+  auto* const target = static_cast<std::byte*>(to);
+  switch (block) {
+    case 1: return scatter_small<1>(update, target, indices);
+    case 4: return scatter_small<4>(update, target, indices);
+    case 8: return scatter_small<8>(update, target, indices);
+    default:
+      for (const uint32_t index : indices) {
+        copy_bytes(update, target + index * block, block);
+        update += block;
+      }
   }
 }
 

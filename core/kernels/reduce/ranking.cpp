@@ -8,7 +8,9 @@
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "base/work.h"
+#include "kernels/movement/gather.h"
 #include "kernels/simd/vector_math.h"
+#include "kernels/window/table.h"
 
 namespace onnxlens::kernels::reduce {
 namespace {
@@ -20,6 +22,14 @@ uint64_t real_key(double value) {
   // Adding zero makes -0 equal to 0.
   const auto bits = std::bit_cast<uint64_t>(value + 0.0);
   return bits ^ (static_cast<uint64_t>(static_cast<int64_t>(bits) >> 63) | kSignBit);
+}
+
+uint64_t order_key(ElementType type, const void* elements, size_t index) {
+  switch (type) {
+    case ElementType::Float32: return real_key(static_cast<const float*>(elements)[index]);
+    case ElementType::Float64: return real_key(static_cast<const double*>(elements)[index]);
+    default: return static_cast<const uint64_t*>(elements)[index] ^ (type == ElementType::Int64 ? kSignBit : 0);
+  }
 }
 
 /// The smaller is the better.
@@ -53,29 +63,36 @@ Ranked pop_top(Ranked* heap, size_t& size) {
 
 constexpr size_t kRankingChunk = 32;
 
-/// Whether a chunk may hold an element that ranks before `worst`.
-bool may_beat(ElementType type, const std::byte* chunk, const std::byte* worst, bool largest) {
-  // Flipping these bits reverses the order.
-  const auto any_beyond = [&](size_t size, v128_t bar, v128_t reversing, auto is_at_most) {
+/// A bit for each element of a chunk that may rank before `worst`.
+uint32_t contenders(ElementType type, const std::byte* chunk, const std::byte* worst, bool largest) {
+  // Flipping the bits of `reversing` reverses the order.
+  const auto not_losing = [&](size_t size, v128_t bar, v128_t reversing, auto is_at_most) {
     const v128_t flip = largest ? splat(0) : reversing;
-    v128_t all_lose = wasm_i32x4_splat(-1);
-#pragma clang loop unroll_count(4)
-    for (size_t at = 0; at < kRankingChunk * size; at += sizeof(v128_t))
-      all_lose = wasm_v128_and(all_lose,
-                               is_at_most(wasm_v128_xor(wasm_v128_load(chunk + at), flip), wasm_v128_xor(bar, flip)));
-    return !wasm_i32x4_all_true(all_lose);
+    const auto losers_at = [&](size_t index) {
+      return is_at_most(wasm_v128_xor(wasm_v128_load(chunk + index * size), flip), wasm_v128_xor(bar, flip));
+    };
+    const size_t lanes = sizeof(v128_t) / size;
+    uint32_t losers = 0;
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < kRankingChunk; i += 2 * lanes) {
+      const v128_t first = losers_at(i), second = losers_at(i + lanes);
+      losers |= static_cast<uint32_t>(size == 4 ? wasm_i16x8_bitmask(wasm_i16x8_narrow_i32x4(first, second))
+                                                : wasm_i32x4_bitmask(wasm_i32x4_shuffle(first, second, 0, 2, 4, 6)))
+                << i;
+    }
+    return ~losers;
   };
   switch (type) {
     case ElementType::Float32:
-      return any_beyond(4, wasm_v128_load32_splat(worst), splat(-0.0F),
+      return not_losing(4, wasm_v128_load32_splat(worst), splat(-0.0F),
                         [](v128_t a, v128_t b) { return wasm_f32x4_le(a, b); });
     case ElementType::Float64:
-      return any_beyond(8, wasm_v128_load64_splat(worst), wasm_f64x2_splat(-0.0),
+      return not_losing(8, wasm_v128_load64_splat(worst), wasm_f64x2_splat(-0.0),
                         [](v128_t a, v128_t b) { return wasm_f64x2_le(a, b); });
     case ElementType::Int64:
-      return any_beyond(8, wasm_v128_load64_splat(worst), wasm_i32x4_splat(-1),
+      return not_losing(8, wasm_v128_load64_splat(worst), wasm_i32x4_splat(-1),
                         [](v128_t a, v128_t b) { return wasm_i64x2_le(a, b); });
-    default: return true;
+    default: return UINT32_MAX;
   }
 }
 
@@ -83,15 +100,24 @@ bool may_beat(ElementType type, const std::byte* chunk, const std::byte* worst, 
 void keep_best(ElementType type, const std::byte* line, const AxisView& view, size_t k, bool largest, Ranked* heap) {
   const uint64_t flip = largest ? UINT64_MAX : 0;
   const size_t size = element_size(type);
-  std::array<uint64_t, kRankingChunk> keys;
-  for (size_t first = 0; first < view.length; first += keys.size()) {
-    const size_t count = std::min(keys.size(), view.length - first);
-    if (view.inner == 1 && first >= k && count == keys.size() &&
-        !may_beat(type, line + first * size, line + heap[0].index * size, largest))
-      continue;
-    order_keys(type, line + first * view.inner * size, view.inner, count, keys.data());
-    for (size_t i = 0; i < count; ++i) {
-      const Ranked entry = {keys[i] ^ flip, static_cast<uint32_t>(first + i)};
+  std::array<uint64_t, kRankingChunk> gathered;
+  std::array<uint32_t, kRankingChunk> offsets;
+  offsets[0] = 0;
+  if (view.inner > 1) window::add_axis(offsets.data(), 1, offsets.size(), static_cast<uint32_t>(view.inner));
+  for (size_t first = 0; first < view.length; first += kRankingChunk) {
+    const size_t count = std::min(kRankingChunk, view.length - first);
+    const std::byte* chunk = line + first * view.inner * size;
+    if (view.inner > 1) {
+      auto* const copy = reinterpret_cast<std::byte*>(gathered.data());
+      movement::gather_row(chunk, copy, {offsets.data(), count}, size);
+      chunk = copy;
+    }
+    uint32_t left = UINT32_MAX >> (kRankingChunk - count);
+    if (first >= k && count == kRankingChunk)
+      left = contenders(type, chunk, line + heap[0].index * view.inner * size, largest);
+    for (; left != 0; left &= left - 1) {
+      const size_t i = std::countr_zero(left);
+      const Ranked entry = {order_key(type, chunk, i) ^ flip, static_cast<uint32_t>(first + i)};
       if (entry.index < k) {
         heap[entry.index] = entry;
         if (entry.index + 1 == k) build_heap(heap, k);
@@ -128,11 +154,11 @@ const Ranked* sort_line(ElementType type, const std::byte* line, const AxisView&
   const std::span<Ranked> lines[] = {{room, view.length}, {room + view.length, view.length}};
   uint64_t varying = 0;
   for (uint32_t i = 0; i < view.length; ++i) {
-    order_keys(type, line + i * view.inner * element_size(type), 1, 1, &room[i].key);
-    room[i] = {largest ? ~room[i].key : room[i].key, i};
+    const uint64_t key = order_key(type, line, i * view.inner);
+    room[i] = {largest ? ~key : key, i};
     varying |= room[i].key ^ room[0].key;
   }
-  // The low bits of a float32's key only repeat its sign.
+  // A float32 fills none of the low 29 bits of a double's mantissa, so in its key they only repeat the sign.
   size_t from = 0;
   for (int shift = type == ElementType::Float32 ? 29 : 0; shift < 64; shift += 8) {
     if ((varying >> shift & 0xff) == 0) continue;
@@ -186,13 +212,7 @@ struct BoxLanes {
 
 [[gnu::noinline]] void order_keys(ElementType type, const void* in, size_t stride, size_t count, uint64_t* keys) {
 #pragma clang loop vectorize(disable) unroll(disable)
-  for (size_t i = 0; i < count; ++i) {
-    switch (type) {
-      case ElementType::Float32: keys[i] = real_key(static_cast<const float*>(in)[i * stride]); break;
-      case ElementType::Float64: keys[i] = real_key(static_cast<const double*>(in)[i * stride]); break;
-      default: keys[i] = static_cast<const uint64_t*>(in)[i * stride] ^ (type == ElementType::Int64 ? kSignBit : 0);
-    }
-  }
+  for (size_t i = 0; i < count; ++i) keys[i] = order_key(type, in, i * stride);
 }
 
 void top_k(ElementType type, const void* in, const AxisView& view, size_t k, bool largest, int64_t* positions) {

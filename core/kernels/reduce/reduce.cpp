@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <type_traits>
 
 #include "base/checked.h"
@@ -16,6 +15,8 @@ namespace onnxlens::kernels::reduce {
 namespace {
 
 constexpr size_t kReduceGrain = size_t{1} << 15;
+/// In bytes.
+constexpr size_t kLongestBandedRow = 384;
 
 template <ReduceFunction kFunction>
 v128_t combined_lanes(v128_t a, v128_t b) {
@@ -145,20 +146,25 @@ template <class T, ReduceFunction kFunction>
 [[gnu::noinline]] void reduce_rows(ReduceFunction function, ElementType type, const std::byte* in, std::byte* out,
                                    size_t rows, size_t columns, size_t stride) {
   const size_t size = element_size(type), row_bytes = stride * size;
-  // Short rows are first taken many at a time, as if they were one.
-  alignas(16) std::array<std::byte, 1024> band;
-  const size_t height = band.size() / row_bytes;
-  if (height > 2 && rows > 2 * height) {
-    const size_t unread = stride - columns;
-    std::memcpy(band.data(), in, (height * stride - unread) * size);
-    for (size_t row = height; row < rows; row += height)
-      combine_rows(function, type, band.data(), in + row * row_bytes, band.data(),
-                   std::min(height, rows - row) * stride - unread);
-    in = band.data();
-    rows = height;
+  // A call costs as much as a long row, so short rows are taken many at a time, as if they were one.
+  const auto combine = [&](std::byte* into, const std::byte* more, size_t count) {
+    combine_rows(function, type, into, more, into, (count - 1) * stride + columns);
+  };
+  alignas(16) std::array<std::byte, 4096> band;
+  const bool is_banded = row_bytes <= kLongestBandedRow && rows > 2;
+  size_t height = is_banded ? std::min(band.size() / row_bytes, rows) : 1;
+  std::byte* const totals = is_banded ? band.data() : out;
+  movement::copy_bytes(in, totals, ((height - 1) * stride + columns) * size);
+#pragma clang loop unroll(disable)
+  for (size_t row = height; row < rows; row += height)
+    combine(totals, in + row * row_bytes, std::min(height, rows - row));
+  // The band is folded in half until one row is left.
+  while (height > 1) {
+    const size_t folded = height / 2;
+    height -= folded;
+    combine(totals, totals + height * row_bytes, folded);
   }
-  movement::copy_bytes(in, out, columns * size);
-  for (size_t row = 1; row < rows; ++row) combine_rows(function, type, out, in + row * row_bytes, out, columns);
+  if (is_banded) movement::copy_bytes(totals, out, columns * size);
 }
 
 template <class T>

@@ -1,6 +1,7 @@
 // What visits elements in order: finding the best, running sums and scattered sums.
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/checked.h"
 #include "base/parallel.h"
@@ -14,7 +15,9 @@ namespace {
 
 constexpr size_t kGrain = size_t{1} << 15;
 /// A shorter row is not worth a call to a vector loop.
-constexpr size_t kShortestRow = 8;
+constexpr size_t kShortestRow = 32;
+/// Shorter ones are summed a column at a time, in bands of this many rows, which stay in the cache.
+constexpr size_t kBandRows = 128;
 /// Up to here, reading a whole line costs less than the mispredicted branch that would leave it early.
 constexpr size_t kLongestUnbranched = 12;
 
@@ -65,23 +68,45 @@ void accumulate_lines(ReduceFunction function, ElementType type, const T* from, 
       combine_rows(function, type, to, terms, to + step, view.inner);
     return;
   }
+  for (size_t left = view.length - 1; left > 0;) {
+    const size_t rows = std::min(left, kBandRows);
+    const ptrdiff_t end = static_cast<ptrdiff_t>(rows) * step;
 #pragma clang loop unroll(disable) vectorize(disable)
-  for (size_t i = 0; i < view.inner; ++i) {
-    T total = to[i];
+    for (size_t i = 0; i < view.inner; ++i) {
+      T total = to[i];
 #pragma clang loop unroll(disable) vectorize(disable)
-    for (ptrdiff_t at = 0, end = static_cast<ptrdiff_t>(view.length - 1) * step; at != end; at += step) {
-      const T term = (terms + i)[at];
-      total = function == ReduceFunction::Prod ? combined(ReduceFunction::Prod, total, term)
-                                               : combined(ReduceFunction::Sum, total, term);
-      (to + i)[at + step] = total;
+      for (ptrdiff_t at = 0; at != end; at += step) {
+        const T term = (terms + i)[at];
+        total = function == ReduceFunction::Prod ? combined(ReduceFunction::Prod, total, term)
+                                                 : combined(ReduceFunction::Sum, total, term);
+        (to + i)[at + step] = total;
+      }
     }
+    left -= rows;
+    if (left == 0) return;
+    terms += end;
+    to += end;
   }
 }
 
-template <class T, ReduceFunction kFunction>
-void scatter_elements(const T* updates, T* to, std::span<const uint32_t> indices) {
+template <class T>
+void add_row(const T* terms, ptrdiff_t term_step, T* sums, ptrdiff_t sum_step, size_t count) {
+  if (std::is_same_v<T, float> && term_step == 1 && sum_step == 1) {
+#pragma clang loop unroll(disable)
+    for (; count >= 4; count -= 4, terms += 4, sums += 4)
+      wasm_v128_store(sums, wasm_f32x4_add(wasm_v128_load(sums), wasm_v128_load(terms)));
+  }
 #pragma clang loop unroll(disable) vectorize(disable)
-  for (const uint32_t index : indices) to[index] = combined(kFunction, to[index], *updates++);
+  for (ptrdiff_t term = 0, sum = 0; count > 0; --count, term += term_step, sum += sum_step) sums[sum] += terms[term];
+}
+
+template <class T, ReduceFunction kFunction>
+void scatter_elements(const T* updates, T* to, std::span<const uint32_t> indices, size_t block) {
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (const uint32_t index : indices) {
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (T& element : std::span(to + index * block, block)) element = combined(kFunction, element, *updates++);
+  }
 }
 
 }  // namespace
@@ -109,19 +134,20 @@ void accumulate(ReduceFunction function, ElementType type, const void* in, void*
 
 void add_strided(ElementType type, const void* from, const Dims& from_strides, void* to, const Dims& to_strides,
                  const Dims& dims) {
-  const movement::StridedLoop loop(dims, {&from_strides, &to_strides});
-  const ptrdiff_t from_step = loop.step(0), to_step = loop.step(1);
+  // Rows may be short, so the loop leaves out the last axis, and each of its calls adds several.
+  const size_t last = dims.size() - 1;
+  Dims row_starts = dims;
+  const auto length = static_cast<size_t>(std::exchange(row_starts[last], 1));
+  if (length == 0) return;
+  const movement::StridedLoop loop(row_starts, {&from_strides, &to_strides});
+  const auto from_step = static_cast<ptrdiff_t>(from_strides[last]), to_step = static_cast<ptrdiff_t>(to_strides[last]);
   const auto add_rows = [&]<class T>(T) {
-    loop.for_each_row(kGrain, [&](const movement::StridedLoop::Offsets& at, size_t count) {
-      const T* terms = static_cast<const T*>(from) + at[0];
-      T* sums = static_cast<T*>(to) + at[1];
-      if (std::is_same_v<T, float> && from_step == 1 && to_step == 1) {
+    loop.for_each_row(ceil_div(kGrain, length), [&](const movement::StridedLoop::Offsets& at, size_t rows) {
 #pragma clang loop unroll(disable)
-        for (; count >= 4; count -= 4, terms += 4, sums += 4)
-          wasm_v128_store(sums, wasm_f32x4_add(wasm_v128_load(sums), wasm_v128_load(terms)));
+      for (ptrdiff_t row = 0; row < static_cast<ptrdiff_t>(rows); ++row) {
+        add_row(static_cast<const T*>(from) + at[0] + row * loop.step(0), from_step,
+                static_cast<T*>(to) + at[1] + row * loop.step(1), to_step, length);
       }
-#pragma clang loop unroll(disable) vectorize(disable)
-      for (ptrdiff_t term = 0, sum = 0; count > 0; --count, term += from_step, sum += to_step) sums[sum] += terms[term];
     });
   };
   type == ElementType::Float32   ? add_rows(float{})
@@ -131,12 +157,12 @@ void add_strided(ElementType type, const void* from, const Dims& from_strides, v
 
 void scatter_reduce(ReduceFunction function, ElementType type, const void* from, void* to,
                     std::span<const uint32_t> indices, size_t block) {
-  if (block == 1) {
+  if (block < kShortestRow) {
     return with_type(type, [&]<class T>(T) {
       using enum ReduceFunction;
       constexpr std::array kKernels = {scatter_elements<T, Sum>, scatter_elements<T, Sum>, scatter_elements<T, Prod>,
                                        scatter_elements<T, Min>, scatter_elements<T, Max>};
-      kKernels[static_cast<size_t>(function)](static_cast<const T*>(from), static_cast<T*>(to), indices);
+      kKernels[static_cast<size_t>(function)](static_cast<const T*>(from), static_cast<T*>(to), indices, block);
     });
   }
   const size_t bytes = block * element_size(type);

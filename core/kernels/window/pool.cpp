@@ -13,9 +13,9 @@
 namespace onnxlens::kernels::window {
 namespace {
 
-/// In floats, from one result of a few channels to the next.
+/// Up to this many floats from one output's window to the next, the positions between them are pooled too.
 constexpr size_t kLongestSkipped = 8;
-/// In floats. A line lies on the stack.
+/// The floats of a padded line, which lies on the stack.
 constexpr size_t kLongestLine = 12288;
 
 /// `kVectors` vectors at a time; the last block overlaps. With one, there may be fewer than four channels.
@@ -86,7 +86,7 @@ void pool_neighbours(bool is_max, const Neighbours& run, const float* input, flo
       pool_span(is_max, taps, input + pixel * step, channels, divisor, output + pixel * channels);
     return;
   }
-  // So they are with a small one, if the results between them are dropped.
+  // With a small stride too, it is quicker to pool at every position and then drop the results between the outputs.
   constexpr size_t kPixels = 128;
   float all[kPixels * kLongestSkipped];
   for (size_t first = 0; first < pixels; first += kPixels, output += kPixels * channels) {

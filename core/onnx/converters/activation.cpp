@@ -106,20 +106,26 @@ void bitwise_not(OnnxNode& node) {
       BinaryFunction::BitwiseXor, Expr(node, node.builder().scalar(ElementType::Int64, -1)).cast_like(node.input(0))));
 }
 
+/// Float16 is compared as it is. An 8-bit float may have no infinity to compare with.
+Expr comparable(Expr x) { return x->type.element == ElementType::Float16 ? x : x.widened(); }
+
 void is_nan(OnnxNode& node) {
-  const Expr x = operand(node, 0).widened();
+  const Expr x = comparable(operand(node, 0));
   node.set_output(negation(node, x.apply(BinaryFunction::Equal, x)));
 }
 
 void is_inf(OnnxNode& node) {
   const bool negative = node.get_flag("detect_negative", true);
   const bool positive = node.get_flag("detect_positive", true);
-  // An 8-bit float may have no infinity to compare with.
   Expr x = operand(node, 0);
-  x = x->type.element == ElementType::Unknown ? x.cast(ElementType::Float64) : x.widened();
+  x = x->type.element == ElementType::Unknown ? x.cast(ElementType::Float64) : comparable(x);
   if (!negative && !positive) return node.set_output(x > kInfinity);
+  const auto equals = [&](float infinity) { return x.apply(BinaryFunction::Equal, infinity); };
+  // Abs would widen a float16, which takes longer than a second comparison.
+  if (negative && positive && x->type.element == ElementType::Float16)
+    return node.set_output(equals(kInfinity).apply(BinaryFunction::Or, equals(-kInfinity)));
   if (negative && positive) x = x.apply(Abs);
-  node.set_output(x.apply(BinaryFunction::Equal, positive ? kInfinity : -kInfinity));
+  node.set_output(equals(positive ? kInfinity : -kInfinity));
 }
 
 constexpr Converter plain(const char* op, Versions versions, UnaryFunction function) {

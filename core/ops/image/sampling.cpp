@@ -23,6 +23,12 @@ double reflected(double position, double low, double high) {
   return low + (phase > span ? 2 * span - phase : phase);
 }
 
+bool suits_grid_kernel(const Tensor& images, size_t axes) {
+  const auto fits = [](int64_t size) { return size > 0 && size <= kernels::image::kLongestGridAxis; };
+  return images.type() == ElementType::Float32 && axes <= kernels::image::kMostGridAxes &&
+         std::ranges::all_of(images.dims(), fits);
+}
+
 class GridSample final : public Op {
  public:
   GridSample(Interpolation mode, GridPadding padding, bool align_corners)
@@ -44,13 +50,15 @@ class GridSample final : public Op {
 
   void eval(Evaluation& c) const override {
     const Tensor& image = c.input(0);
-    const bool is_float32 = image.type() == ElementType::Float32 && c.input(1).type() == ElementType::Float32;
-    if (is_float32 && image.rank() == 4 && image.size() > 0 && mode_ != Interpolation::Cubic)
-      return sample_pictures(image, c.input(1), c.output());
-    const Tensor grid = converted(c.input(1), ElementType::Float64);
-    const size_t axes = grid.rank() - 2;
-    const size_t per_image = element_count(grid.dims(), 1);
     Sampler sampler(c);
+    const size_t axes = image.rank() - 2;
+    if (c.input(1).type() == ElementType::Float32 && suits_grid_kernel(image, axes)) {
+      // Only a cubic filter's work is far beyond the size of its result.
+      if (mode_ == Interpolation::Cubic) sampler.spend_on(c.input(1).size() / axes, mode_);
+      return sample_floats(image, c.input(1), c.output());
+    }
+    const Tensor grid = converted(c.input(1), ElementType::Float64);
+    const size_t per_image = element_count(grid.dims(), 1);
     sampler.spend_on(grid.size() / axes, mode_);
     for (size_t at = 0; at < grid.size(); at += axes) {
       // A grid names the innermost axis first.
@@ -69,20 +77,20 @@ class GridSample final : public Op {
   }
 
  private:
-  void sample_pictures(const Tensor& images, const Tensor& grids, Tensor& results) const {
+  void sample_floats(const Tensor& images, const Tensor& grids, Tensor& results) const {
     using kernels::image::Outside;
     constexpr std::array kOutsides = {Outside::Zero, Outside::Border, Outside::Reflection};
+    constexpr std::array<size_t, 3> kTaps = {1, 2, 4};
     const Dims& dims = images.dims();
     for (size_t i = 0; i < static_cast<size_t>(dims[0]); ++i) {
       const kernels::image::GridSampling sampling = {images.row(i).data<float>(),
-                                                     static_cast<int32_t>(dims[1]),
-                                                     static_cast<int32_t>(dims[2]),
-                                                     static_cast<size_t>(dims[3]),
+                                                     {dims.begin() + 1, dims.end() - 1},
+                                                     static_cast<size_t>(dims.back()),
+                                                     kTaps[static_cast<size_t>(mode_)],
                                                      align_corners_,
-                                                     mode_ == Interpolation::Nearest,
                                                      kOutsides[static_cast<size_t>(padding_)]};
-      kernels::image::sample_grid(sampling, grids.row(i).data<float>(), element_count(grids.dims(), 1, 3),
-                                  results.row(i).data<float>());
+      kernels::image::sample_grid(sampling, grids.row(i).data<float>(),
+                                  element_count(grids.dims(), 1, grids.rank() - 1), results.row(i).data<float>());
     }
   }
 
@@ -138,35 +146,36 @@ class DeformedWindows final : public Op {
   }
 
   void eval(Evaluation& c) const override {
+    const Tensor& images = c.input(0);
     const Dims kernel = c.ints(1);
-    Scratch scratch;
-    const kernels::window::Window window = window_.resolve(c.input(0).dims(), kernel, scratch);
-    const Tensor offsets = converted(c.input(2), ElementType::Float64);
-    const Tensor mask = c.has(3) ? converted(c.input(3), ElementType::Float64) : Tensor();
-    const Dims outputs = offsets.dims().slice(2);
-    const size_t pixels = element_count(outputs);
-    const size_t taps = element_count(kernel);
     const auto groups = static_cast<size_t>(groups_);
     Sampler sampler(c, false, groups);
     sampler.spend_on(element_count(c.output().dims(), 0, 3) * groups, Interpolation::Linear);
-    Dims output = Dims::filled(kernel.size(), 0);
-    Dims tap = output;
-    for (size_t at = 0; at < element_count(c.output().dims(), 0, 2);
-         ++at, kernels::movement::next_position(output, outputs)) {
-      const size_t batch = at / pixels;
-      for (size_t t = 0; t < taps; ++t, kernels::movement::next_position(tap, kernel)) {
-        for (size_t group = 0; group < groups; ++group) {
-          const size_t plane = (batch * groups + group) * taps + t;
-          for (size_t axis = 0; axis < kernel.size(); ++axis) {
-            const int64_t regular =
-                window.axes[axis].position(static_cast<int32_t>(output[axis]), static_cast<int32_t>(tap[axis]));
-            const double offset = offsets.data<double>()[(plane * kernel.size() + axis) * pixels + at % pixels];
-            sampler.add_around(axis, static_cast<double>(regular) + offset, Interpolation::Linear,
-                               [](int64_t pixel) { return pixel; });
-          }
-          sampler.emit(static_cast<int64_t>(batch), mask ? mask.data<double>()[plane * pixels + at % pixels] : 1,
-                       group);
-        }
+    // To the kernel, the groups of channels are one more axis.
+    Dims sizes = images.dims().slice(1, images.rank() - 1);
+    if (groups > 1) sizes.push_back(groups_);
+    const size_t count = element_count(c.output().dims(), 1, 3) * groups;
+    Tensor points(ElementType::Float64, {static_cast<int64_t>(count), std::ssize(sizes)});
+    Tensor factors(ElementType::Float64, {static_cast<int64_t>(count)});
+    for (size_t image = 0; image < static_cast<size_t>(images.dims()[0]); ++image) {
+      list_points(c, kernel, image, points, factors.data<double>());
+      if (suits_grid_kernel(images, sizes.size())) {
+        const Tensor float_factors = converted(factors, ElementType::Float32);
+        kernels::image::sample_grid({.image = images.row(image).data<float>(),
+                                     .sizes = sizes,
+                                     .channels = static_cast<size_t>(images.dims().back()) / groups,
+                                     .taps = 2,
+                                     .counts_pixels = true,
+                                     .factors = float_factors.data<float>()},
+                                    converted(points, ElementType::Float32).data<float>(), count,
+                                    c.output().row(image).data<float>());
+        continue;
+      }
+      for (size_t i = 0; i < count; ++i) {
+        const double* coordinate = points.data<double>() + (i + 1) * sizes.size();
+        for (size_t axis = 0; axis < kernel.size(); ++axis)
+          sampler.add_around(axis, *--coordinate, Interpolation::Linear, [](int64_t pixel) { return pixel; });
+        sampler.emit(static_cast<int64_t>(image), factors.data<double>()[i], i % groups);
       }
     }
     sampler.flush();
@@ -178,6 +187,33 @@ class DeformedWindows final : public Op {
   }
 
  private:
+  /// For each output pixel, tap and group of one image: where it samples, innermost axis first, and its mask. If there
+  /// are several groups, a point starts with its own.
+  void list_points(const Evaluation& c, const Dims& kernel, size_t image, Tensor& points, double* factors) const {
+    Scratch scratch;
+    const kernels::window::Window window = window_.resolve(c.input(0).dims(), kernel, scratch);
+    const Tensor offsets = converted(c.input(2).row(image), ElementType::Float64);
+    const Tensor mask = c.has(3) ? converted(c.input(3).row(image), ElementType::Float64) : Tensor();
+    const Dims outputs = c.input(2).dims().slice(2);
+    const size_t pixels = element_count(outputs), taps = element_count(kernel), axes = kernel.size();
+    Dims output = Dims::filled(axes, 0), tap = output;
+    auto* coordinate = points.data<double>();
+    for (size_t pixel = 0; pixel < pixels; ++pixel, kernels::movement::next_position(output, outputs)) {
+      for (size_t t = 0; t < taps; ++t, kernels::movement::next_position(tap, kernel)) {
+        for (size_t group = 0; group < static_cast<size_t>(groups_); ++group) {
+          const size_t plane = group * taps + t;
+          if (groups_ > 1) *coordinate++ = static_cast<double>(group);
+          for (size_t axis = axes; axis-- > 0;) {
+            *coordinate++ =
+                window.axes[axis].position(static_cast<int32_t>(output[axis]), static_cast<int32_t>(tap[axis])) +
+                offsets.data<double>()[(plane * axes + axis) * pixels + pixel];
+          }
+          *factors++ = mask ? mask.data<double>()[plane * pixels + pixel] : 1;
+        }
+      }
+    }
+  }
+
   WindowOptions window_;
   int64_t groups_;
 };

@@ -41,6 +41,8 @@ class Range final : public Op {
   }
 
   void eval(Evaluation& c) const override {
+    if (c.output().type() == ElementType::Int32)
+      return fill<uint32_t>(c.output(), int_of(c.input(0)), int_of(c.input(2)));
     const ElementType type = is_float(c.output().type()) ? ElementType::Float64 : ElementType::Int64;
     const bool is_direct = type == c.output().type();
     Tensor wide = is_direct ? c.output() : Tensor(type, c.output().dims());

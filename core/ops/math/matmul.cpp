@@ -47,18 +47,18 @@ struct MatrixStack {
 
 /// The left operand's matrices are [rows, depth].
 template <class T>
-void multiply_stacks(const T* a, const MatrixStack& left, const T* b, const MatrixStack& right, T* out) {
-  constexpr size_t kRows = 16;
+void multiply_stacks(const Tensor& a, const MatrixStack& left, const Tensor& b, const MatrixStack& right, Tensor& out) {
   const Dims batch = broadcast_dims(left.batch, right.batch);
   const auto rows = static_cast<size_t>(left.other), columns = static_cast<size_t>(right.other),
              depth = static_cast<size_t>(left.depth);
-  const size_t bands = ceil_div(rows, kRows);
+  // Short rows go many at a time, since each task must first find its matrices.
+  const size_t band_rows = depth * columns <= 64 ? 256 : 16, bands = ceil_div(rows, band_rows);
   parallel_for(element_count(batch) * bands, [&](size_t task, size_t) {
-    const size_t index = task / bands, row = task % bands * kRows;
-    kernels::gemm::multiply_plainly<T>({std::min(kRows, rows - row), columns, depth,
-                                        a + left.matrix_for(index, batch) * left.matrix_size() + row * depth,
-                                        b + right.matrix_for(index, batch) * right.matrix_size(),
-                                        out + (index * rows + row) * columns, right.depth_stride == 1});
+    const size_t index = task / bands, row = task % bands * band_rows;
+    kernels::gemm::multiply_plainly<T>({std::min(band_rows, rows - row), columns, depth,
+                                        a.data<T>() + left.matrix_for(index, batch) * left.matrix_size() + row * depth,
+                                        b.data<T>() + right.matrix_for(index, batch) * right.matrix_size(),
+                                        out.data<T>() + (index * rows + row) * columns, right.depth_stride == 1});
   });
 }
 
@@ -98,17 +98,6 @@ Tensor pack_stack(const Tensor& weights, bool is_transposed) {
   Tensor packed(ElementType::Float32, {checked_mul(stack.count(), size)});
   for (size_t i = 0; i < stack.count(); ++i) stack.pack(values, i, packed.data<float>() + i * size);
   return packed;
-}
-
-/// One row reads each weight once, so widening them all first would cost more than the product. The sums wrap.
-void multiply_int32_row(const Tensor& row, const Tensor& matrix, Tensor& product) {
-  Tensor sums = Tensor::zeros(ElementType::Int32, product.dims());
-  const std::span columns(sums.data<uint32_t>(), sums.size());
-  const auto* weight = matrix.data<uint32_t>();
-  for (const uint32_t factor : std::span(row.data<uint32_t>(), row.size())) {
-    for (uint32_t& sum : columns) sum += factor * *weight++;
-  }
-  convert_into(sums, product);
 }
 
 }  // namespace
@@ -162,9 +151,6 @@ void MatMul::infer(Inference& c) const {
 void MatMul::multiply(const Evaluation& c, const Prepared& prepared, const kernels::gemm::Epilogue& fused,
                       Tensor& product) const {
   const Tensor &a = c.input(kData), &b = c.input(kWeights), &packed = prepared.packed;
-  if (b.type() == ElementType::Int32 && b.rank() == 2 && !options.transpose_b &&
-      std::cmp_equal(a.size(), b.dims()[0]) && std::cmp_equal(product.size(), b.dims()[1]))
-    return multiply_int32_row(a, b, product);
   if (product.type() != ElementType::Float32)
     return multiply_plainly(converted(a, product.type()), converted(b, product.type()), product);
   const MatrixStack left(a.dims(), !options.transpose_a);
@@ -234,19 +220,21 @@ void MatMul::multiply(const Evaluation& c, const Prepared& prepared, const kerne
 
 void MatMul::multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const {
   const MatrixStack left(a.dims(), !options.transpose_a);
-  const MatrixStack right(b.dims(), options.transpose_b);
+  // A tile is so much quicker than dot products that a few rows pay for transposing B.
+  const bool turns_b = options.transpose_b && b.rank() > 1 && left.other >= 16;
+  const Tensor weights = turns_b ? transposed(b, last_two_swapped(b.rank())) : b;
+  const MatrixStack right(weights.dims(), options.transpose_b && !turns_b);
   spend_on_sums(product.size(), right.other, left.depth, false);
   const Tensor upright = options.transpose_a && a.rank() > 1 ? transposed(a, last_two_swapped(a.rank())) : a;
-  if (is_float(a.type()))
-    return multiply_stacks(upright.data<double>(), left, b.data<double>(), right, product.data<double>());
+  if (is_float(a.type())) return multiply_stacks<double>(upright, left, weights, right, product);
+  if (a.type() == ElementType::Int32) return multiply_stacks<uint32_t>(upright, left, weights, right, product);
   // Checking and converting an operand pays only if each element is used several times.
   if (std::min(left.other, right.other) >= 8 && sums_fit_doubles(a, b, left.depth)) {
     Tensor sums(ElementType::Float64, product.dims());
-    multiply_stacks(converted(upright, sums.type()).data<double>(), left, converted(b, sums.type()).data<double>(),
-                    right, sums.data<double>());
+    multiply_stacks<double>(converted(upright, sums.type()), left, converted(weights, sums.type()), right, sums);
     return convert_into(sums, product);
   }
-  multiply_stacks(upright.data<uint64_t>(), left, b.data<uint64_t>(), right, product.data<uint64_t>());
+  multiply_stacks<uint64_t>(upright, left, weights, right, product);
 }
 
 Tensor MatMul::pack(Preparation& c) const {

@@ -29,7 +29,7 @@ class MatMul final : public PlainProduct {
   Tensor pack(Preparation& c) const override;
   void multiply(const Evaluation& c, const Prepared& prepared, const kernels::gemm::Epilogue& fused,
                 Tensor& product) const override;
-  /// In float64 or a 64-bit integer type.
+  /// In float64, int32 or a 64-bit integer type.
   void multiply_plainly(const Tensor& a, const Tensor& b, Tensor& product) const;
 };
 

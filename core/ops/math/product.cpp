@@ -54,7 +54,9 @@ void Product::run(Evaluation& c, const Prepared& prepared) const {
 }
 
 void Product::run_in_steps(Evaluation& c, const Prepared& prepared, const Dims& dims) const {
-  Tensor result = Tensor::zeros(compute_type(c.output().type()), dims);
+  // Sums of int32 wrap alike in their own width, unless they are scaled.
+  const ElementType type = c.output().type();
+  Tensor result = Tensor::zeros(type == ElementType::Int32 && epilogue.scale == 1 ? type : compute_type(type), dims);
   multiply(c, prepared, {}, result);
   if (epilogue.scale != 1) {
     if (!is_float(result.type())) result = converted(result, ElementType::Float64);

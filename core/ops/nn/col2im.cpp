@@ -1,6 +1,7 @@
 #include "ops/nn/col2im.h"
 
 #include <cstring>
+#include <utility>
 
 #include "base/scratch.h"
 #include "ir/convert.h"
@@ -58,7 +59,19 @@ class Col2Im final : public Op {
     const int64_t tap_stride = from_strides[0];
     const auto taps = static_cast<int64_t>(window.taps()), size = static_cast<int64_t>(element_size(sums.type()));
     from_strides[0] *= taps;
-    for (int64_t index = 0; index < taps && tap_stride > 0; ++index, kernels::movement::next_position(tap, block)) {
+    // Where windows lie apart along the lines, and none is cut, the taps of a line go together as one more axis.
+    const kernels::window::WindowAxis& last = window.axes.back();
+    Dims tap_counts = block;
+    int64_t together = 1;
+    if (last.kernel >= 4 && last.stride >= last.kernel && last.dilation == 1 && last.pad_begin == 0 &&
+        last.pad_end == 0) {
+      together = std::exchange(tap_counts.back(), 1);
+      windows.push_back(together);
+      from_strides.push_back(tap_stride);
+      to_strides.push_back(1);
+    }
+    for (int64_t index = 0; index < taps && tap_stride > 0;
+         index += together, kernels::movement::next_position(tap, tap_counts)) {
       int64_t from = index * tap_stride, to = 0;
       for (size_t i = 0; i < block.size(); ++i) {
         const kernels::window::WindowAxis& axis = window.axes[i];

@@ -8,6 +8,8 @@
 namespace onnxlens {
 namespace {
 
+bool is_strided(const WindowOptions& window) { return !window.strides.empty() && window.strides.back() != 1; }
+
 class PlanarConv final : public Op {
  public:
   explicit PlanarConv(ConvOptions options)
@@ -19,6 +21,9 @@ class PlanarConv final : public Op {
 
   void eval(Evaluation& c) const override {
     const Tensor &data = c.input(0), &weights = c.input(1);
+    // A short line is mostly border, where pixels go one at a time.
+    const bool has_short_lines = c.output().dims().back() < 16 && element_count(weights.dims(), 2) > 1;
+    if (has_short_lines && options_.groups == 1 && !options_.window.transposed) return general_->eval(c);
     spend_on_conv(options_, data, weights.dims(), c.output());
     Scratch scratch;
     const Dims channels_last = data.dims().permuted(channels_last_order(data.rank()));
@@ -46,10 +51,22 @@ bool suits_planes(const ConvOptions& options, const Dims& weights, bool is_moved
     // Otherwise the taps along a line, times the outputs, fill a panel of the matrix kernel.
     return !is_moved && options.groups <= 3 / weights[1] && weights.back() < ceil_div<int64_t>(8, weights[1]);
   }
-  const bool is_strided = !window.strides.empty() && window.strides.back() != 1;
   const int64_t group_inputs = weights[1], group_outputs = weights[0] / options.groups;
-  if (options.groups > 1 && group_inputs > 1) return !is_strided && group_inputs <= 3 && group_outputs <= 3;
+  if (options.groups > 1 && group_inputs > 1) return !is_strided(window) && group_inputs <= 3 && group_outputs <= 3;
   return !is_moved && weights[0] <= 3;
+}
+
+bool suits_planes_alone(const ConvOptions& options, const Dims& weights, const Dims& result) {
+  // In multiply-adds of the matrix kernel, what one on planes takes, and what transposing an element does.
+  constexpr int64_t kPlanarCost = 2, kTransposeCost = 16;
+  constexpr int64_t kFewestPixels = 4096, kMostWeights = 4096;
+  const WindowOptions& window = options.window;
+  if (weights.size() < 3 || !all_known(weights) || weights.contains(0) || product_of_dims(weights) > kMostWeights ||
+      window.transposed || options.groups > 1 || is_strided(window) || product_of_dims(result, 2) < kFewestPixels)
+    return false;
+  const int64_t outputs = weights[0], depth = product_of_dims(weights, 1);
+  return kPlanarCost * depth * outputs <
+         depth * round_up<int64_t>(outputs, 8) + kTransposeCost * (weights[1] + outputs);
 }
 
 OpPtr planar_conv_op(ConvOptions options) { return make_op<PlanarConv>(std::move(options)); }

@@ -9,6 +9,9 @@ namespace onnxlens {
 /// data is channels-last already.
 bool suits_planes(const ConvOptions& options, const Dims& weights, bool is_moved);
 
+/// The same for one whose data and result would both be transposed for it alone, given the shape of that result.
+bool suits_planes_alone(const ConvOptions& options, const Dims& weights, const Dims& result);
+
 /// (channels-first data, weights, bias?), for such a convolution.
 OpPtr planar_conv_op(ConvOptions options);
 

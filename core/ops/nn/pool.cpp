@@ -6,6 +6,7 @@
 #include "base/work.h"
 #include "ir/convert.h"
 #include "kernels/int8/conv.h"
+#include "kernels/movement/gather.h"
 #include "kernels/movement/strided.h"
 #include "kernels/window/pool.h"
 #include "ops/shape/transpose.h"
@@ -28,6 +29,20 @@ size_t column_major_pixel(const kernels::window::Window& window, size_t pixel) {
   return index;
 }
 
+/// The pixel of the first tap that holds NaN, or else the largest value. There is at least one tap.
+size_t place_of_largest(std::span<const kernels::window::Tap> taps, const double* values, size_t stride) {
+  size_t best = taps[0].input;
+  double largest = -INFINITY;
+  for (const kernels::window::Tap& tap : taps) {
+    const double x = values[tap.input * stride];
+    if (std::isnan(x)) return tap.input;
+    // Written as arithmetic, the choice is no branch to mispredict.
+    best += (tap.input - best) & -static_cast<size_t>(x > largest);
+    largest = __builtin_elementwise_maximum(largest, x);
+  }
+  return best;
+}
+
 /// For float64 and for indices, which may be null.
 void pool_plainly(const Pool& op, const kernels::window::Window& window, const Tensor& input, double* output,
                   int64_t* indices) {
@@ -35,25 +50,27 @@ void pool_plainly(const Pool& op, const kernels::window::Window& window, const T
   const size_t pixels = window.input_pixels();
   const bool is_max = op.pooling == Pooling::Max;
   for_each_run(window, input.dims()[0], 1, [&](const kernels::window::PixelRun& run) {
-    for (size_t i = 0; i < run.pixels * channels; ++i) {
-      double result = is_max ? -INFINITY : 0;
-      size_t best = SIZE_MAX;
-      for (const kernels::window::Tap& tap : run.taps) {
-        const size_t pixel = tap.input + i / channels * window.axes.back().stride;
-        const double x = input.data<double>()[pixel * channels + i % channels];
+    const double divisor = pool_divisor(op.pooling, run);
+    const size_t image = run.output / window.output_pixels();
+    for (size_t i = 0, to = run.output * channels; i < run.pixels; ++i) {
+      const size_t shift = i * window.axes.back().stride;
+      for (size_t channel = 0; channel < channels; ++channel, ++to) {
+        const double* const first = input.data<double>() + shift * channels + channel;
         if (!is_max) {
-          result += x;
-        } else if (best == SIZE_MAX || (!(x <= result) && !std::isnan(result))) {
-          result = x;
-          best = pixel;
+          double sum = 0;
+          for (const kernels::window::Tap& tap : run.taps) sum += first[tap.input * channels];
+          output[to] = sum / divisor;
+        } else if (run.taps.empty()) {
+          output[to] = -INFINITY;
+          if (indices) indices[to] = -1;
+        } else {
+          const size_t best = place_of_largest(run.taps, first, channels), pixel = best + shift - image * pixels;
+          output[to] = first[best * channels];
+          if (indices)
+            indices[to] =
+                (image * channels + channel) * pixels + (op.column_major ? column_major_pixel(window, pixel) : pixel);
         }
       }
-      output[run.output * channels + i] = result / pool_divisor(op.pooling, run);
-      if (!indices) continue;
-      int64_t& index = indices[run.output * channels + i] = -1;
-      if (best == SIZE_MAX) continue;
-      index = (best / pixels * channels + i % channels) * pixels +
-              (op.column_major ? column_major_pixel(window, best) : best % pixels);
     }
   });
 }
@@ -84,15 +101,20 @@ class MaxUnpool final : public Op {
   void eval(Evaluation& c) const override {
     const Tensor& values = c.input(0);
     const size_t size = element_size(values.type());
-    Tensor natural = Tensor::zeros(
-        values.type(), window_.site.follows_onnxruntime() ? c.output().dims() : natural_dims(values.dims()));
-    for (size_t i = 0; i < values.size(); ++i) {
-      const int64_t index = c.input(1).data<int64_t>()[i];
-      if (index < 0 || index >= static_cast<int64_t>(natural.size())) reject("index {} is outside {}", index, natural);
-      std::memcpy(natural.bytes() + index * size, values.bytes() + i * size, size);
-    }
     Tensor& output = c.output();
     std::memset(output.bytes(), 0, output.byte_size());
+    const Dims dims = window_.site.follows_onnxruntime() ? output.dims() : natural_dims(values.dims());
+    Tensor natural = dims == output.dims() ? output : Tensor::zeros(values.type(), dims);
+    Scratch scratch;
+    const std::span places(scratch.take<uint32_t>(static_cast<int64_t>(values.size())), values.size());
+    const auto* index = c.input(1).data<int64_t>();
+    const auto count = static_cast<int64_t>(natural.size());
+    for (uint32_t& place : places) {
+      if (*index < 0 || *index >= count) reject("index {} is outside {}", *index, natural);
+      place = static_cast<uint32_t>(*index++);
+    }
+    kernels::movement::scatter(values.bytes(), natural.bytes(), places, size);
+    if (dims == output.dims()) return;
     kernels::movement::copy_strided(natural.bytes(), strides_of(natural.dims()), output.bytes(),
                                     strides_of(output.dims()), natural.dims(), size);
   }

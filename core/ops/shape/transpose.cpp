@@ -101,10 +101,13 @@ void ChannelsFirst::run(Evaluation& c, const Kernel* kernel) const {
   // Short lines of many channels fill vectors better once they are transposed, unless a plane is reduced whole.
   const Dims& dims = c.input(0).dims();
   const bool has_short_lines = dims.back() < 24 && dims[1] >= 8 && element_count(c.output().dims(), 2) > 1;
-  if (pools_planes(*inner, c.input(0).type(), c.output_count()) && !has_short_lines) {
-    Datum planes = as_images_of_one_channel(c.input(0)), results = as_images_of_one_channel(c.output());
-    Datum *const input = &planes, *const output = &results;
-    Evaluation wrapped({&input, 1}, {&output, 1}, c.environment());
+  if (pools_planes(*inner, c.input(0).type()) && !has_short_lines) {
+    // Indices count through the whole tensor, so they are the same for its planes.
+    Datum planes = as_images_of_one_channel(c.input(0));
+    std::array<Datum, 2> results;
+    for (size_t i = 0; i < c.output_count(); ++i) results[i] = as_images_of_one_channel(c.output(i));
+    Datum *const input = &planes, *const outputs[] = {&results[0], &results[1]};
+    Evaluation wrapped({&input, 1}, {outputs, c.output_count()}, c.environment());
     return evaluate(*inner, wrapped, kernel);
   }
   Scratch scratch;
@@ -138,8 +141,8 @@ KernelPtr ChannelsFirst::prepare(Preparation& c) const {
 
 OpPtr channels_first(OpPtr inner) { return make_op<ChannelsFirst>(std::move(inner)); }
 
-bool pools_planes(const Op& op, ElementType type, size_t results) {
-  return op.kind() == OpKind::Pool && type == ElementType::Float32 && results == 1;
+bool pools_planes(const Op& op, ElementType type) {
+  return op.kind() == OpKind::Pool && (type == ElementType::Float32 || type == ElementType::Float64);
 }
 
 // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a node owns each operator, so none is a temporary.

@@ -52,7 +52,7 @@ class ChannelsFirst final : public Op {
 
 OpPtr channels_first(OpPtr inner);
 /// Whether `ChannelsFirst` needs no transposes for this operator, because it can take each channel as an image.
-bool pools_planes(const Op& op, ElementType type, size_t results);
+bool pools_planes(const Op& op, ElementType type);
 /// The operator inside a `ChannelsFirst`, or any other operator itself.
 const Op& unwrapped(const Op& op);
 

@@ -119,12 +119,13 @@ class LayoutSweep final : public CounterpartSweep {
     const size_t rank = rank_of(node.output());
     const ElementType type = node.input(0)->type.element;
     const bool is_moved = counterpart_of(node.input(0)).value;
-    if (rank < 3 ||
-        (pools_planes(*inner, type, node.outputs.size()) && !is_moved && !feeds_spatial_operator(node.output())))
-      return false;
+    if (rank < 3 || (pools_planes(*inner, type) && !is_moved && !feeds_spatial_operator(node.output()))) return false;
     if (inner->kind() == OpKind::Conv && type == ElementType::Float32) {
       const ConvOptions& options = *inner->as<Product>()->convolution;
-      if (suits_planes(options, node.input(1)->type.dims, is_moved))
+      const Dims& weights = node.input(1)->type.dims;
+      const bool is_alone = !is_moved && ends_graph(node.output());
+      if (suits_planes(options, weights, is_moved) ||
+          (is_alone && suits_planes_alone(options, weights, node.output()->type.dims)))
         return stand_in(node.output(), emit_node(planar_conv_op(options), node.inputs)->output());
     }
     return redo(inner, node.inputs, rank);
@@ -210,6 +211,15 @@ class LayoutSweep final : public CounterpartSweep {
 
   static bool feeds_spatial_operator(const Value* value) {
     return std::ranges::any_of(value->users, [](const Node* user) { return user && user->as<ChannelsFirst>(); });
+  }
+
+  /// Whether only a few elementwise steps lie between the value and the graph's results.
+  static bool ends_graph(const Value* value) {
+    for (int steps = 0; steps < 4 && value->users.size() == 1; ++steps, value = value->users[0]->output()) {
+      if (!value->users[0]) return true;
+      if (!value->users[0]->op->has(Op::kElementwise)) break;
+    }
+    return false;
   }
 
   /// A channel shuffle: the channels are split into two axes, which are swapped and merged again.

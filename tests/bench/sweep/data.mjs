@@ -28,6 +28,8 @@ const reductions = [
   ['ReduceMax', 'uint8', [1, 3, 360, 640], [1]],
   ['ReduceMax', 'uint8', [360, 640, 3], [0, 1]],
   ['ReduceMin', 'int8', [512, 512], [1]],
+  ['ReduceSum', 'int32', [300, 40, 12], [1]],
+  ['ReduceMax', 'bool', [512, 512], [1]],
 ];
 const transposes = [
   ['float32', [512, 512], [1, 0]],
@@ -78,6 +80,8 @@ export const data = [
     ],
     ([dims, k]) => [`TopK of ${k} in ${dims.join('×')}`, ({ op, x }) => op('TopK', [x(...dims), [k]], {}, 2)],
   ),
+  ['TopK down columns', ({ op, x }) => op('TopK', [x(1000, 100), [5]], { axis: 0 }, 2)],
+  ['CumSum of short rows', ({ op, x }) => op('CumSum', [x(1, 20000, 9), i64(1)])],
   ['TopK of float64', ({ op, fed }) => op('TopK', [fed('float64', [100, 1000]), [3]], {}, 2)],
   ...each(
     [
@@ -134,6 +138,18 @@ export const data = [
       op('ScatterElements', [x(400, 64), fed(...indices([2000, 64], 400)), x(2000, 64)], { reduction: 'add' }),
   ],
   ['ScatterND', ({ op, x }) => op('ScatterND', [x(2000, 128), i64(upTo(500), [500, 1]), x(500, 128)])],
+  [
+    'ScatterElements of bytes',
+    ({ op, fed }) =>
+      op('ScatterElements', [fed('uint8', [400, 400]), fed(...indices([400, 100], 400)), fed('uint8', [400, 100])], {
+        axis: 1,
+      }),
+  ],
+  [
+    'ScatterND, adding points',
+    ({ op, x, fed }) =>
+      op('ScatterND', [x(3000, 3), fed(...indices([30000, 1], 3000)), x(30000, 3)], { reduction: 'add' }),
+  ],
   ['OneHot', ({ op, fed }) => op('OneHot', [fed(...indices([2000], 100)), i64(100), f32([0, 1])])],
   ['NonZero', ({ op, fed }) => op('NonZero', [fed('bool', [400, 400])])],
   ['Compress', ({ op, x, fed }) => op('Compress', [x(20000, 6), fed('bool', [20000])], { axis: 0 })],
@@ -148,10 +164,15 @@ export const data = [
     `GridSample of ${channels} channels`,
     ({ op, x }) => op('GridSample', [x(1, channels, 128, 128), x(1, 128, 128, 2)]),
   ]),
-  ...each([{ mode: 'nearest' }, { padding_mode: 'reflection' }], (attributes) => [
+  ...each([{ mode: 'nearest' }, { padding_mode: 'reflection' }, { mode: 'cubic' }], (attributes) => [
     `GridSample, ${Object.values(attributes)}`,
     ({ op, x }) => op('GridSample', [x(1, 2, 128, 128), x(1, 128, 128, 2)], attributes),
   ]),
+  ...each(['linear', 'nearest'], (mode) => [
+    `GridSample of a volume, ${mode}`,
+    ({ op, x }) => op('GridSample', [x(1, 1, 24, 24, 24), x(1, 24, 24, 24, 3)], { mode }),
+  ]),
+  ['DeformConv', ({ op, x }) => op('DeformConv', [x(1, 16, 32, 32), weights(16, 16, 3, 3), x(1, 18, 30, 30)])],
   ['AffineGrid', ({ op, x }) => op('AffineGrid', [x(1, 2, 3), [1, 3, 200, 200]])],
   [
     'RoiAlign',
@@ -163,6 +184,7 @@ export const data = [
       ),
   ],
   ['Col2Im', ({ op, x }) => op('Col2Im', [x(1, 144, 62 * 62), [64, 64], [3, 3]])],
+  ['Col2Im of patches', ({ op, x }) => op('Col2Im', [x(1, 768, 196), [224, 224], [16, 16]], { strides: [16, 16] })],
   [
     'NonMaxSuppression',
     ({ op, fed }) =>

@@ -18,6 +18,11 @@ const typedFunctions = [
   ['BitwiseNot', 'uint8'],
   ['Sigmoid', 'float16'],
   ['Relu', 'int8'],
+  ['Abs', 'int16'],
+  ['Sigmoid', 'float64'],
+  ['Log', 'float64'],
+  ['IsNaN', 'float16'],
+  ['IsInf', 'float16'],
 ];
 
 const binaries = {
@@ -26,8 +31,8 @@ const binaries = {
   float16: 'Add Mul',
   int64: 'Add Mul Div Mod Max Equal Less',
   int32: 'Add Sub Mul Div Mod Min Equal Greater BitwiseAnd',
-  uint32: 'Max',
-  int16: 'Add',
+  uint32: 'Max Div Mod',
+  int16: 'Add Less',
   int8: 'Min Less',
   uint8: 'Add Mul Max Equal Greater BitwiseXor',
   bool: 'And Or Xor',
@@ -72,6 +77,8 @@ const casts = [
   ['int16', 'float32'],
   ['float64', 'int32'],
   ['float64', 'float16'],
+  ['bool', 'uint8'],
+  ['int64', 'float64'],
 ];
 
 export const elementwise = [
@@ -99,11 +106,16 @@ export const elementwise = [
   ]),
   ['Pow 4 of both signs', ({ op, x }) => op('Pow', [x(...MAP), 4])],
   ['Pow 2 of int32', ({ op, fed }) => op('Pow', [fed('int32', MAP), tensor('int32', 2)])],
+  ...each(['float64', 'int32'], (type) => [
+    `Pow 3 of ${type}`,
+    ({ op, fed }) => op('Pow', [fed(type, MAP), tensor(type, 3)]),
+  ]),
+  ['Pow 2.4 with many zeros', ({ op, x }) => op('Pow', [op('Relu', [x(...MAP)]), 2.4])],
   ...each(['float32', 'int64', 'uint8'], (type) => [
     `Where of ${type}`,
     ({ op, fed }) => op('Where', [fed('bool', MAP), fed(type, MAP), fed(type, MAP)]),
   ]),
-  ...each(['float32', 'int64', 'uint8'], (type) => [
+  ...each(['float32', 'float64', 'int64', 'uint8'], (type) => [
     `Clip of ${type}`,
     ({ op, fed }) => op('Clip', [fed(type, MAP), tensor(type, 0), tensor(type, 50)]),
   ]),
@@ -117,6 +129,10 @@ export const elementwise = [
     'a shift of uint8',
     ({ op, fed }) => op('BitShift', [fed('uint8', MAP), tensor('uint8', 2)], { direction: 'RIGHT' }),
   ],
+  ...each(['uint8', 'uint32'], (type) => [
+    `a shift of ${type} by many counts`,
+    ({ op, fed }) => op('BitShift', [fed(type, MAP), fed(type, MAP, [0, 8])], { direction: 'LEFT' }),
+  ]),
   ['QuantizeLinear', ({ op, x }) => op('QuantizeLinear', [x(...MAP), 0.01, tensor('uint8', 128)])],
   [
     'QuantizeLinear by channel',

@@ -17,6 +17,18 @@ const convolutions = {
     [1, 96, 56, 56],
     [24, 96, 1, 1],
   ],
+  '1×1, 3 to 4': [
+    [1, 3, 256, 256],
+    [4, 3, 1, 1],
+  ],
+  '3×3, 1 to 4': [
+    [1, 1, 256, 256],
+    [4, 1, 3, 3],
+  ],
+  '3×3, 1 to 2, a batch of 8×8': [
+    [256, 1, 8, 8],
+    [2, 1, 3, 3],
+  ],
   Sobel: [
     [1, 1, 512, 512],
     [2, 1, 3, 3],
@@ -74,6 +86,7 @@ const pools = {
   'Max along one axis': ['MaxPool', [1, 64, 4000], 3, 3],
   'Lp 3×3': ['LpPool', [1, 16, 56, 56], 3, 2],
 };
+const halving = { kernel_shape: [2, 2], strides: [2, 2] };
 const products = {
   '256×256×256': [
     [256, 256],
@@ -129,6 +142,8 @@ export const layers = [
     return [`Pool, ${label}`, ({ op, x }) => op(name, [x(...dims)], attributes)];
   }),
   ...each(['GlobalAveragePool', 'GlobalMaxPool'], (name) => [name, ({ op, x }) => op(name, [x(1, 64, 80, 80)])]),
+  ['MaxPool of float64', ({ op, fed }) => op('MaxPool', [fed('float64', [1, 32, 96, 96])], halving)],
+  ['MaxPool and MaxUnpool', ({ op, x }) => op('MaxUnpool', op('MaxPool', [x(1, 32, 64, 64)], halving, 2), halving)],
   ['MaxPool of uint8', ({ op, fed }) => op('MaxPool', [fed('uint8', [1, 3, 256, 256])], { kernel_shape: [3, 3] })],
   ...each(Object.entries(products), ([label, [a, b]]) => [
     `MatMul, ${label}`,
@@ -144,6 +159,8 @@ export const layers = [
       op('Gemm', [fed('float64', [rows, 256]), filled('float64', [256, 256]), filled('float64', [256])], { transB: 1 }),
   ]),
   ['MatMul of an int32 vector', ({ op, fed }) => op('MatMul', [fed('int32', [1, 300]), fed('int32', [300, 300])])],
+  ['MatMul of int32 by a vector', ({ op, fed }) => op('MatMul', [fed('int32', [512, 512]), fed('int32', [512])])],
+  ['MatMul of int32 points', ({ op, fed }) => op('MatMul', [fed('int32', [20000, 4]), fed('int32', [4, 4])])],
   ['Gemm with transA', ({ op, x }) => op('Gemm', [x(256, 128), x(256, 128)], { transA: 1 })],
   ['MatMulInteger', ({ op, fed }) => op('MatMulInteger', [fed('uint8', [128, 384]), filled('int8', [384, 384])])],
   ['ConvInteger', ({ op, fed }) => op('ConvInteger', [fed('uint8', [1, 32, 56, 56]), filled('uint8', [32, 32, 3, 3])])],

@@ -1,11 +1,14 @@
 #include "kernels/elementwise/rows.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <limits>
 #include <optional>
 
 #include "float_support.h"
+#include "kernels/elementwise/cast.h"
+#include "kernels/elementwise/paired_rows.h"
 #include "kernels/reduce/reduce.h"
 
 namespace onnxlens::kernels {
@@ -93,14 +96,59 @@ void check_binary_functions(ElementType type) {
 }
 
 template <class T>
+bool is_same_float(T a, T b) {
+  return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b);
+}
+
+/// Every triple of special values, as three rows whose length fills no whole number of vectors.
+template <class T>
+std::array<std::vector<T>, 3> special_triples() {
+  const T special[] = {0, -T{0}, 1, -2, INFINITY, -INFINITY, NAN};
+  std::array<std::vector<T>, 3> rows;
+  for (size_t i = 0; i < 7 * 7 * 7; ++i) {
+    rows[0].push_back(special[i % 7]);
+    rows[1].push_back(special[i / 7 % 7]);
+    rows[2].push_back(special[i / 49]);
+  }
+  return rows;
+}
+
+template <class T>
+void check_extremes(ElementType type) {
+  const auto lesser = [](T a, T b) { return std::isnan(a) || a < b || (a == b && std::signbit(a)) ? a : b; };
+  const auto [x, low, high] = special_triples<T>();
+  std::vector<T> least(x.size()), most(x.size()), clamped(x.size());
+  const auto bytes = [](std::vector<T>& values) { return reinterpret_cast<std::byte*>(values.data()); };
+  binary_row(Min, type, row_of(x, type), row_of(low, type), bytes(least), type, x.size());
+  binary_row(Max, type, row_of(x, type), row_of(low, type), bytes(most), type, x.size());
+  clamp_row(row_of(x, type), row_of(low, type), row_of(high, type), bytes(clamped), x.size());
+  size_t wrong = 0;
+  for (size_t i = 0; i < x.size(); ++i) {
+    const T greater = -lesser(-x[i], -low[i]);
+    wrong += !is_same_float(least[i], lesser(x[i], low[i])) || !is_same_float(most[i], greater) ||
+             !is_same_float(clamped[i], lesser(greater, high[i]));
+  }
+  CHECK(wrong == 0);
+}
+
+template <class T>
 void check_reductions(ElementType type, std::initializer_list<ReduceFunction> functions) {
   for (const ReduceFunction function : functions) {
     const BinaryFunction step = function == ReduceFunction::Sum    ? Add
                                 : function == ReduceFunction::Prod ? Mul
                                 : function == ReduceFunction::Min  ? Min
                                                                    : Max;
-    for (const auto& [length, inner] :
-         {std::pair{1, 1}, {3, 1}, {5, 3}, {77, 1}, {4, 37}, {131, 2}, {1103, 3}, {70, 67}}) {
+    for (const auto& [length, inner] : {std::pair{1, 1},
+                                        {3, 1},
+                                        {5, 3},
+                                        {77, 1},
+                                        {4, 37},
+                                        {131, 2},
+                                        {1103, 3},
+                                        {70, 67},
+                                        {40, 12},
+                                        {3, 2},
+                                        {9, 400}}) {
       const reduce::AxisView view({2, length, inner}, 1);
       const std::vector<T> in = awkward_integers<T>(view.lines() * view.length, 3);
       std::vector<T> expected;
@@ -172,6 +220,48 @@ TEST_CASE("whole powers and remainders of float32 equal libm's, rounded from flo
   for (const float power : {0.0F, 1.0F, 4.0F, 5.0F, -2.0F, -7.0F, 64.0F}) CHECK(count_wrong(Pow, power, std::pow) == 0);
   for (const float divisor : {0.3F, -3.0F, 1e-6F, 1e-30F, 0.0F, INFINITY})
     CHECK(count_wrong(Fmod, divisor, std::fmod) == 0);
+}
+
+TEST_CASE("Min, Max and their pair keep NaN, and put -0 below 0") {
+  check_extremes<float>(ElementType::Float32);
+  check_extremes<double>(ElementType::Float64);
+}
+
+TEST_CASE("whole powers of integers wrap as repeated products do") {
+  const std::vector<int32_t> bases = awkward_integers<int32_t>(1100, 7);
+  std::vector<uint32_t> expected(bases.size(), 1);
+  for (int32_t power = 1; power < 70; ++power) {
+    std::vector<uint32_t> out(bases.begin(), bases.end());
+    for (size_t i = 0; i < out.size(); ++i) expected[i] *= out[i];
+    binary_row(Pow, ElementType::Int64, row_of(out, ElementType::Int32),
+               {reinterpret_cast<const std::byte*>(&power), ElementType::Int32, true},
+               reinterpret_cast<std::byte*>(out.data()), ElementType::Int32, out.size());
+    CHECK((out == expected));
+  }
+}
+
+TEST_CASE("every float16 widens to its value, and compares as that does") {
+  std::vector<uint16_t> codes(65536), others(65536);
+  // An odd step mixes normal and subnormal numbers in one vector.
+  for (size_t i = 0; i < codes.size(); ++i) codes[i] = static_cast<uint16_t>(i * 1021);
+  for (size_t i = 0; i < codes.size(); ++i)
+    others[i] = static_cast<uint16_t>(codes[i] ^ (i % 3 == 0 ? 0x8000 : i % 3 - 1));
+  const auto value_of = [](uint16_t code) {
+    const int exponent = code >> 10 & 31, mantissa = code & 1023;
+    const float size = exponent == 31  ? (mantissa == 0 ? INFINITY : NAN)
+                       : exponent == 0 ? std::ldexp(static_cast<float>(mantissa), -24)
+                                       : std::ldexp(static_cast<float>(mantissa + 1024), exponent - 25);
+    return code >> 15 != 0 ? -size : size;
+  };
+  std::vector<float> floats(codes.size());
+  std::vector<uint8_t> are_equal(codes.size());
+  cast(codes.data(), ElementType::Float16, floats.data(), ElementType::Float32, codes.size());
+  binary_row(Equal, ElementType::Float32, row_of(codes, ElementType::Float16), row_of(others, ElementType::Float16),
+             reinterpret_cast<std::byte*>(are_equal.data()), ElementType::Bool, codes.size());
+  size_t wrong = 0;
+  for (size_t i = 0; i < codes.size(); ++i)
+    wrong += !is_same_float(floats[i], value_of(codes[i])) || (are_equal[i] == 1) != (floats[i] == value_of(others[i]));
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("reductions of integers equal plain loops in each working type") {

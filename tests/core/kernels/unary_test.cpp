@@ -1,4 +1,5 @@
 #include <cfloat>
+#include <numbers>
 
 #include "float_support.h"
 #include "kernels/elementwise/rows.h"
@@ -68,6 +69,29 @@ TEST_CASE("vector functions stay within their stated error of libm") {
       break;
     }
   }
+}
+
+TEST_CASE("Exp and Sigmoid of float64 are within rounding of libm, wherever an element lies in its row") {
+  std::vector<double> in = {0, 1, NAN, INFINITY, -INFINITY, 709.78, 709.79, -745.1, -745.2, 1e300, -1e300};
+  for (double x = 1e-20; x < 800; x *= x < 0.01 ? 1.5 : 1.0003) in.insert(in.end(), {x, -x});
+  std::vector<double> powers(in.size()), sigmoids(in.size());
+  unary({UnaryFunction::Exp}, in.data(), powers.data(), in.size());
+  unary({UnaryFunction::Sigmoid}, in.data(), sigmoids.data(), in.size());
+  const auto is_near = [](double found, double wanted, double relative) {
+    return found == wanted || std::abs(found - wanted) <= relative * wanted + DBL_TRUE_MIN ||
+           (std::isnan(found) && std::isnan(wanted));
+  };
+  size_t wrong = 0;
+  for (size_t i = 0; i < in.size(); ++i) {
+    double alone = 0;
+    unary({UnaryFunction::Exp}, &in[i], &alone, 1);
+    wrong += !is_near(powers[i], std::exp(in[i]), DBL_EPSILON) || !is_near(alone, powers[i], 0) ||
+             std::isinf(powers[i]) != std::isinf(std::exp(in[i])) ||
+             !is_near(sigmoids[i], 1 / (1 + std::exp(-in[i])), 3 * DBL_EPSILON);
+  }
+  CHECK(wrong == 0);
+  CHECK(powers[0] == 1);
+  CHECK(powers[1] == std::numbers::e);
 }
 
 TEST_CASE("sines hold their error for large angles, and logarithms for every size") {
