@@ -105,6 +105,14 @@ await againstPeer('MaxPool', [
 ]);
 
 await againstPeer('Conv', [
+  row('short lines, dilated and padded unevenly', [floats(2, 3, 21, 13), floats(3, 3, 3, 2)], {
+    dilations: [2, 1],
+    pads: [3, 0, 1, 1],
+  }),
+  row('short lines in three axes', [floats(2, 1, 9, 10, 11), floats(2, 1, 2, 3, 2), floats(2)], {
+    pads: [1, 1, 0, 0, 1, 1],
+  }),
+  row('short lines, strided', [floats(2, 2, 9, 9), floats(3, 2, 3, 3)], { strides: [2, 1] }),
   row('a lone pointwise filter', [floats(2, 3, 61, 69), floats(5, 3, 1, 1), floats(5)]),
   row('a lone bank of filters, on long lines', [floats(1, 1, 8, 517), floats(4, 1, 3, 3)], { pads: [1, 1, 1, 1] }),
   row('to two channels, on short lines', [floats(3, 2, 8, 8), floats(2, 2, 3, 3), floats(2)], { pads: [1, 1, 1, 1] }),

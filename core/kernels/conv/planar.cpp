@@ -5,7 +5,9 @@
 #include "base/algorithm.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
+#include "kernels/movement/strided.h"
 #include "kernels/simd/vector_math.h"
+#include "kernels/window/table.h"
 
 namespace onnxlens::kernels::conv {
 namespace {
@@ -123,6 +125,56 @@ void convolve_planes(const Filter& filter, const window::Window& window, size_t 
       }
     });
   }
+}
+
+bool convolve_padded_planes(const Filter& filter, const window::Window& window, size_t batch, const float* input,
+                            const float* weights, const float* bias, float* output) {
+  const size_t inputs = filter.group_inputs, outputs = filter.group_outputs;
+  Dims given = {static_cast<int64_t>(batch * inputs)}, padded = given,
+       results = {static_cast<int64_t>(batch * outputs)};
+  double growth = 1;
+#pragma clang loop unroll(disable)
+  for (const window::WindowAxis& axis : window.axes) {
+    const int64_t size = int64_t{axis.pad_begin} + axis.position(axis.output - 1, axis.kernel - 1) + 1;
+    if (axis.stride != 1 || axis.pad_begin < 0 || axis.input == 0 || size < int64_t{axis.pad_begin} + axis.input)
+      return false;
+    growth *= static_cast<double>(size) / std::min(axis.input, axis.output);
+    given.push_back(axis.input);
+    padded.push_back(size);
+    results.push_back(axis.output);
+  }
+  if (filter.groups != 1 || growth > 2) return false;
+  note_algorithm("padded planes");
+
+  Scratch scratch;
+  const Dims strides = strides_of(padded);
+  const auto pixels = static_cast<size_t>(strides[0]);
+  const std::span taps(scratch.take<window::Tap>(filter.taps), filter.taps);
+  taps[0] = {};
+  size_t corner = 0;
+#pragma clang loop unroll(disable)
+  for (size_t i = window.axes.size(), count = 1; i-- > 0;) {
+    const window::WindowAxis& axis = window.axes[i];
+    const auto stride = static_cast<uint32_t>(strides[i + 1]);
+    count = window::add_axis(taps.data(), count, axis.kernel,
+                             window::Tap{axis.dilation * stride, static_cast<uint32_t>(count)});
+    corner += axis.pad_begin * stride;
+  }
+  auto* const planes = scratch.take<float>(checked_mul(given[0], pixels));
+  auto* const sums = scratch.take<float>(checked_mul(results[0], pixels));
+  std::fill_n(planes, batch * inputs * pixels, 0.0F);
+  movement::copy_strided(input, strides_of(given), planes + corner, strides, given, sizeof(float));
+  const size_t depth = inputs * filter.taps;
+  parallel_ranges(batch * outputs, (size_t{1} << 16) / pixels / depth, [&](size_t begin, size_t end, size_t) {
+    for (size_t plane = begin; plane < end; ++plane) {
+      const size_t channel = plane % outputs;
+      filter_line({planes + plane / outputs * inputs * pixels, weights + channel * depth, inputs, pixels, filter.taps,
+                   bias != nullptr ? bias[channel] : 0, 1},
+                  taps, pixels - taps.back().input, sums + plane * pixels);
+    }
+  });
+  movement::copy_strided(sums, strides, output, strides_of(results), results, sizeof(float));
+  return true;
 }
 
 void convolve_planes_transposed(const Filter& filter, const window::Window& window, size_t batch, const float* input,

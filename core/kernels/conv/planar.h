@@ -9,6 +9,11 @@ namespace onnxlens::kernels::conv {
 void convolve_planes(const Filter& filter, const window::Window& window, size_t batch, const float* input,
                      const float* weights, const float* bias, float* output);
 
+/// The same for small images, whose short lines are mostly border. Each padded plane is filtered as one line, and the
+/// results between its rows are dropped. Returns false, and does nothing, for strides, groups or a wide border.
+bool convolve_padded_planes(const Filter& filter, const window::Window& window, size_t batch, const float* input,
+                            const float* weights, const float* bias, float* output);
+
 /// The same for a transposed convolution.
 void convolve_planes_transposed(const Filter& filter, const window::Window& window, size_t batch, const float* input,
                                 const float* weights, const float* bias, float* output);

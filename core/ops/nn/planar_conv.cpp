@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/scratch.h"
 #include "kernels/conv/planar.h"
+#include "kernels/window/window.h"
 #include "ops/shape/transpose.h"
 
 namespace onnxlens {
@@ -21,18 +22,20 @@ class PlanarConv final : public Op {
 
   void eval(Evaluation& c) const override {
     const Tensor &data = c.input(0), &weights = c.input(1);
-    // A short line is mostly border, where pixels go one at a time.
-    const bool has_short_lines = c.output().dims().back() < 16 && element_count(weights.dims(), 2) > 1;
-    if (has_short_lines && options_.groups == 1 && !options_.window.transposed) return general_->eval(c);
-    spend_on_conv(options_, data, weights.dims(), c.output());
     Scratch scratch;
     const Dims channels_last = data.dims().permuted(channels_last_order(data.rank()));
-    const auto convolve =
-        options_.window.transposed ? kernels::conv::convolve_planes_transposed : kernels::conv::convolve_planes;
-    convolve(filter_of(options_, weights.dims()),
-             options_.window.resolve(channels_last, weights.dims().slice(2), scratch),
-             static_cast<size_t>(data.dims()[0]), data.data<float>(), weights.data<float>(),
-             c.has(2) ? c.input(2).data<float>() : nullptr, c.output().data<float>());
+    const kernels::window::Window window = options_.window.resolve(channels_last, weights.dims().slice(2), scratch);
+    const auto convolve_by = [&](auto convolve) {
+      return convolve(filter_of(options_, weights.dims()), window, static_cast<size_t>(data.dims()[0]),
+                      data.data<float>(), weights.data<float>(), c.has(2) ? c.input(2).data<float>() : nullptr,
+                      c.output().data<float>());
+    };
+    spend_on_conv(options_, data, weights.dims(), c.output());
+    if (options_.window.transposed) return convolve_by(kernels::conv::convolve_planes_transposed);
+    // A short line is mostly border, where pixels would go one at a time.
+    const bool has_short_lines = c.output().dims().back() < 16 && element_count(weights.dims(), 2) > 1;
+    if (!has_short_lines || options_.groups > 1) return convolve_by(kernels::conv::convolve_planes);
+    if (!convolve_by(kernels::conv::convolve_padded_planes)) general_->eval(c);
   }
 
   void describe(Attributes& attributes) const override { general_->describe(attributes); }
