@@ -77,8 +77,10 @@ v128_t multiply_bytes(v128_t a, v128_t b) {
 template <bool kIsSigned = true>
 v128_t divide_words(v128_t a, v128_t b) {
   const auto low_quotients = [](v128_t x, v128_t y) {
-    constexpr auto kToDoubles = kIsSigned ? wasm_f64x2_convert_low_i32x4 : wasm_f64x2_convert_low_u32x4;
-    const v128_t quotient = wasm_f64x2_div(kToDoubles(x), kToDoubles(y));
+    const auto doubles = [](v128_t words) {
+      return kIsSigned ? wasm_f64x2_convert_low_i32x4(words) : wasm_f64x2_convert_low_u32x4(words);
+    };
+    const v128_t quotient = wasm_f64x2_div(doubles(x), doubles(y));
     // Adding this leaves the integer in the low word, wrapped. An infinity leaves zero there.
     return wasm_f64x2_add(wasm_f64x2_trunc(quotient), both(kWholeBias));
   };
