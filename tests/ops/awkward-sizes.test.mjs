@@ -195,6 +195,12 @@ await againstPeer('Range', [
     'int32',
     [2e9, -2e9, -3e8].map((value) => tensor('int32', value)),
   ),
+  ...['int32', 'int64'].map((type) =>
+    row(
+      `thousands of ${type}`,
+      [9000, -7, -3].map((value) => tensor(type, value)),
+    ),
+  ),
 ]);
 await againstPeer(
   'Pow',
@@ -218,6 +224,13 @@ await againstPeer(
 await againstPeer('Abs', [row('more bytes than a chunk', [scattered('int8', [4111], -127, 128)])]);
 await againstPeer('Pow', [row('squares of int32', [scattered('int32', [37], -99, 99), tensor('int32', 2)])]);
 await againstPeer('Shrink', [row('without a bias', [f32([-2, -1, -0.5, 0, 1, 1.5, Infinity])], { lambd: float(1) })]);
+await againstPeer('Shrink', [row('with a bias', [floats(3, 23)], { lambd: float(4), bias: float(-1.5) })]);
+operatorTable('Shrink', [
+  {
+    ...row('keeps an int64 that a double would round', [i64([2n ** 60n + 1n, -3, 2, -2])], { lambd: float(2.5) }),
+    outputs: [i64([2n ** 60n + 1n, -3, 0, 0])],
+  },
+]);
 await againstPeer('DequantizeLinear', [
   row('a scale for each column', [signedBytes, floats(37), scattered('int8', [37], -9, 9)]),
   row('a scale for each short row', [scattered('uint8', [3, 5, 2], 0, 256), floats(5)]),

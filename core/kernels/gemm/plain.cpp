@@ -48,11 +48,7 @@ template <class T>
 [[gnu::noinline]] void multiply_row(const T* a, const T* __restrict b, size_t depth, size_t columns, T* __restrict c) {
   std::fill_n(c, columns, T{0});
 #pragma clang loop unroll(disable)
-  for (; depth > 0; --depth, b += columns) {
-    const T factor = *a++;
-#pragma clang loop unroll(disable) interleave_count(2)
-    for (size_t i = 0; i < columns; ++i) c[i] += factor * b[i];
-  }
+  for (; depth > 0; --depth, b += columns) add_multiple(c, *a++, b, columns);
 }
 
 template <class T>
@@ -106,6 +102,13 @@ void multiply_plainly(const PlainGemm<T>& product) {
   }
 }
 
+template <class T>
+void add_multiple(T* __restrict row, T factor, const T* __restrict other, size_t count) {
+#pragma clang loop unroll(disable) interleave_count(2)
+  for (size_t i = 0; i < count; ++i) row[i] += factor * other[i];
+}
+
+template void add_multiple(double*, double, const double*, size_t);
 template void multiply_plainly(const PlainGemm<double>&);
 template void multiply_plainly(const PlainGemm<uint32_t>&);
 template void multiply_plainly(const PlainGemm<uint64_t>&);

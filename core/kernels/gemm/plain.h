@@ -22,6 +22,10 @@ struct PlainGemm {
 template <class T>
 void multiply_plainly(const PlainGemm<T>& product);
 
+/// row += factor * other, for the same types. The two do not overlap.
+template <class T>
+void add_multiple(T* row, T factor, const T* other, size_t count);
+
 inline constexpr size_t kTinySide = 4;
 
 /// `count` products that lie one after the other. No side of B is 0 or longer than `kTinySide`, and it is not

@@ -84,9 +84,12 @@ Expr thresholded_relu(OnnxNode& node, Expr x) { return onnx::thresholded_relu(x,
 Expr shrink(OnnxNode& node, Expr x) {
   const float bias = node.get_float("bias", 0);
   const float threshold = node.get_float("lambd", 0.5F);
-  if (!is_float(x->type.element)) x = x.cast(ElementType::Float64);
-  if (bias == 0) return (x.apply(Abs) > threshold).select(x, x.number(0));
-  return (x < -threshold).select(x + bias, (x > threshold).select(x - bias, x.number(0)));
+  const Expr real = is_float(x->type.element) ? x : x.cast(ElementType::Float64);
+  if (bias == 0) return (real.apply(Abs) > threshold).select(x, x.number(0));
+  // A comparison right before its selection runs in one loop with it.
+  const Expr lowered = real - bias, raised = real + bias, zero = real.number(0);
+  const Expr unless_low = (real > threshold).select(lowered, zero);
+  return (real < -threshold).select(raised, unless_low);
 }
 
 template <Expr (*kLower)(OnnxNode&, Expr)>

@@ -45,8 +45,10 @@ void window(OnnxNode& node) {
 }
 
 void mel_weight_matrix(OnnxNode& node) {
-  set_as_output_datatype(node, operand(node, 0).then(mel_weight_matrix_op(),
-                                                     {node.input(1), node.input(2), node.input(3), node.input(4)}));
+  const bool is_float32 = node.get_element_type("output_datatype", ElementType::Float32) == ElementType::Float32;
+  set_as_output_datatype(
+      node, operand(node, 0).then(mel_weight_matrix_op(is_float32 ? ElementType::Float32 : ElementType::Float64),
+                                  {node.input(1), node.input(2), node.input(3), node.input(4)}));
 }
 
 constexpr Converter kConverters[] = {

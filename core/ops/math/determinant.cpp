@@ -5,6 +5,7 @@
 
 #include "base/work.h"
 #include "ir/convert.h"
+#include "kernels/gemm/plain.h"
 
 namespace onnxlens {
 namespace {
@@ -24,7 +25,7 @@ double eliminate(double* matrix, size_t size, size_t width) {
     product *= pivot == top ? top[step] : -top[step];
     for (double* row = top + width; row != end; row += width) {
       const double factor = top[step] == 0 ? 0 : row[step] / top[step];
-      for (size_t column = step + 1; column < width; ++column) row[column] -= factor * top[column];
+      kernels::gemm::add_multiple(row + step + 1, -factor, top + step + 1, width - step - 1);
     }
   }
   return product;

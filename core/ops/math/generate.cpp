@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "ir/convert.h"
+#include "kernels/elementwise/rows.h"
 #include "kernels/movement/strided.h"
 
 namespace onnxlens {
@@ -42,23 +43,37 @@ class Range final : public Op {
 
   void eval(Evaluation& c) const override {
     if (c.output().type() == ElementType::Int32)
-      return fill<uint32_t>(c.output(), int_of(c.input(0)), int_of(c.input(2)));
+      return count_up<uint32_t>(c.output(), int_of(c.input(0)), int_of(c.input(2)));
     const ElementType type = is_float(c.output().type()) ? ElementType::Float64 : ElementType::Int64;
     const bool is_direct = type == c.output().type();
     Tensor wide = is_direct ? c.output() : Tensor(type, c.output().dims());
     if (is_float(type)) {
       fill(wide, number_of(c.input(0)), number_of(c.input(2)));
     } else {
-      fill<uint64_t>(wide, int_of(c.input(0)), int_of(c.input(2)));
+      count_up<uint64_t>(wide, int_of(c.input(0)), int_of(c.input(2)));
     }
     if (!is_direct) convert_into(wide, c.output());
   }
 
  private:
+  static void fill(Tensor& tensor, double start, double delta) {
+    double index = 0;
+    for (double& element : std::span(tensor.data<double>(), tensor.size())) element = start + index++ * delta;
+  }
+
+  /// Sums of integers are exact, so each run is an earlier one plus a number.
   template <class T>
-  static void fill(Tensor& tensor, T start, T delta) {
-    T index = 0;
-    for (T& element : std::span(tensor.data<T>(), tensor.size())) element = start + index++ * delta;
+  static void count_up(Tensor& tensor, T start, T delta) {
+    constexpr size_t kLongestRun = 1024;
+    const ElementType type = tensor.type();
+    *tensor.data<T>() = start;
+    for (size_t done = 1, run = 0; done < tensor.size(); done += run) {
+      run = std::min({done, kLongestRun, tensor.size() - done});
+      const T distance = static_cast<T>(done) * delta;
+      kernels::elementwise::binary_row(BinaryFunction::Add, ElementType::Int64, {tensor.bytes(), type},
+                                       {reinterpret_cast<const std::byte*>(&distance), type, true},
+                                       tensor.bytes() + done * sizeof(T), type, run);
+    }
   }
 
   static int64_t length(const Inference& c) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/function_ref.h"
+#include "base/name_index.h"
 #include "base/scratch.h"
 #include "ir/convert.h"
 #include "kernels/reduce/ranking.h"
@@ -81,6 +83,36 @@ class NonZero final : public Op {
   }
 };
 
+/// Fills `order` with 0, 1, ... in the order of `compare`, which is negative, zero or positive. Ties stay in order.
+void sort_numbers(std::span<int64_t> order, FunctionRef<int(size_t, size_t)> compare) {
+  std::iota(order.begin(), order.end(), 0);
+  const auto precedes = [&](int64_t a, int64_t b) {
+    const int relation = compare(static_cast<size_t>(a), static_cast<size_t>(b));
+    return relation < 0 || (relation == 0 && a < b);
+  };
+  // A heap sort is a fraction of the code of std::sort.
+  std::ranges::make_heap(order, precedes);
+  std::ranges::sort_heap(order, precedes);
+}
+
+/// Each string's place among the distinct ones, which are often far fewer to sort.
+Tensor ranks_of(const Tensor& strings) {
+  Tensor ranks(ElementType::Int64, strings.dims());
+  const std::span numbers(ranks.data<int64_t>(), ranks.size());
+  NameIndex distinct;
+  std::vector<Text> texts;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const Text text = strings.data<Text>()[i];
+    numbers[i] = static_cast<int64_t>(distinct.number(std::string(text.view())));
+    if (texts.size() < distinct.size()) texts.push_back(text);
+  }
+  std::vector<int64_t> order(texts.size()), places(texts.size());
+  sort_numbers(order, [&](size_t a, size_t b) { return texts[a].view().compare(texts[b].view()); });
+  for (size_t place = 0; place < order.size(); ++place) places[order[place]] = static_cast<int64_t>(place);
+  for (int64_t& number : numbers) number = places[number];
+  return ranks;
+}
+
 /// The slices of a tensor along one axis, as rows that compare lexicographically.
 class SliceOrder {
  public:
@@ -90,33 +122,23 @@ class SliceOrder {
     order.insert(0, static_cast<int64_t>(axis));
     rows_ = transposed(data, order);
     width_ = element_count(rows_.dims(), 1);
-    if (data.type() == ElementType::String) return;
-    const Tensor wide = converted(rows_, compute_type(data.type()));
+    const Tensor wide =
+        data.type() == ElementType::String ? ranks_of(rows_) : converted(rows_, compute_type(data.type()));
     rows_ = Tensor(ElementType::Uint64, wide.dims());
     kernels::reduce::order_keys(wide.type(), wide.bytes(), 1, wide.size(), rows_.data<uint64_t>());
   }
 
   /// The slices' numbers, smallest first and ties in order.
   void sort(std::span<int64_t> order) const {
-    if (width_ == 1 && rows_.type() != ElementType::String && !order.empty())
+    if (width_ == 1 && !order.empty())
       return kernels::reduce::top_k(rows_.type(), rows_.bytes(), {rows_.dims(), 0}, order.size(), false, order.data());
-    std::iota(order.begin(), order.end(), 0);
-    const auto precedes = [&](int64_t a, int64_t b) {
-      const int relation = compare(static_cast<size_t>(a), static_cast<size_t>(b));
-      return relation < 0 || (relation == 0 && a < b);
-    };
-    // A heap sort is a fraction of the code of std::sort.
-    std::ranges::make_heap(order, precedes);
-    std::ranges::sort_heap(order, precedes);
+    sort_numbers(order, [&](size_t a, size_t b) { return compare(a, b); });
   }
 
   int compare(size_t a, size_t b) const {
+    const auto* keys = rows_.data<uint64_t>();
     for (size_t i = a * width_, j = b * width_; i < (a + 1) * width_; ++i, ++j) {
-      if (rows_.type() == ElementType::String) {
-        if (const int order = rows_.data<Text>()[i].view().compare(rows_.data<Text>()[j].view())) return order;
-      } else if (const auto* keys = rows_.data<uint64_t>(); keys[i] != keys[j]) {
-        return keys[i] < keys[j] ? -1 : 1;
-      }
+      if (keys[i] != keys[j]) return keys[i] < keys[j] ? -1 : 1;
     }
     return 0;
   }

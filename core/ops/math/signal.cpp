@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "ir/convert.h"
+#include "kernels/elementwise/cast.h"
 #include "kernels/signal/fft.h"
 
 namespace onnxlens {
@@ -220,14 +221,13 @@ class Stft final : public Op {
 
 class MelWeightMatrix final : public Op {
  public:
-  MelWeightMatrix() : Op("MelWeightMatrix") {}
+  explicit MelWeightMatrix(ElementType type) : Op("MelWeightMatrix"), type_(type) {}
 
   void infer(Inference& c) const override {
     c.expect_integer(2);
     c.expect_float(3);
     c.expect_float(4);
-    c.set(0, ElementType::Float64,
-          {unique_bins(size_in(c, 1, 1, "DFT length")), size_in(c, 0, 0, "number of mel bins")});
+    c.set(0, type_, {unique_bins(size_in(c, 1, 1, "DFT length")), size_in(c, 0, 0, "number of mel bins")});
   }
 
   void eval(Evaluation& c) const override {
@@ -256,16 +256,20 @@ class MelWeightMatrix final : public Op {
         const int64_t foot = bin < peak ? left : right;
         const double height =
             bin == peak ? 1 : std::abs(static_cast<double>(bin - foot) / static_cast<double>(peak - foot));
-        weights.data<double>()[bin * bands + band] = height;
+        kernels::elementwise::cast(&height, ElementType::Float64,
+                                   weights.bytes() + (bin * bands + band) * element_size(type_), type_, 1);
       }
     }
   }
+
+ private:
+  ElementType type_;
 };
 
 }  // namespace
 
 OpPtr dft_op(bool inverse, bool one_sided) { return make_op<Dft>(inverse, one_sided); }
 OpPtr stft_op(bool one_sided) { return make_op<Stft>(one_sided); }
-OpPtr mel_weight_matrix_op() { return make_op<MelWeightMatrix>(); }
+OpPtr mel_weight_matrix_op(ElementType type) { return make_op<MelWeightMatrix>(type); }
 
 }  // namespace onnxlens

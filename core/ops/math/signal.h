@@ -9,7 +9,8 @@ namespace onnxlens {
 OpPtr dft_op(bool inverse, bool one_sided);
 /// (signal [batch, samples, 1 or 2], frame step, window?, frame length?).
 OpPtr stft_op(bool one_sided);
-/// (mel bins, DFT length, sample rate, lowest hertz, highest hertz) to float64 [DFT length / 2 + 1, mel bins].
-OpPtr mel_weight_matrix_op();
+/// (mel bins, DFT length, sample rate, lowest hertz, highest hertz) to [DFT length / 2 + 1, mel bins] of a float
+/// `type`.
+OpPtr mel_weight_matrix_op(ElementType type);
 
 }  // namespace onnxlens

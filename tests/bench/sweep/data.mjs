@@ -16,6 +16,7 @@ const reductions = [
   ['ReduceMean', 'float32', [8, 32, 32, 32], [0, 2, 3]],
   ['ReduceMax', 'float32', [3000, 80], [1]],
   ['ReduceL2', 'float32', [512, 384], [1]],
+  ['ReduceL2', 'int32', [300, 40, 12], [1]],
   ['ReduceLogSumExp', 'float32', [512, 512], [1]],
   ['ReduceProd', 'float32', [60000, 2], [1]],
   ['ReduceSum', 'float64', [512, 512], [1]],
@@ -198,6 +199,19 @@ export const data = [
   ],
   ['DFT', ({ op, x }) => op('DFT', [x(64, 512, 1)])],
   ['STFT', ({ op, x }) => op('STFT', [x(1, 16000, 1), i64(160), weights(400)])],
+  ['Det of 128×128', ({ op, x }) => op('Det', [op('Mul', [x(128, 128), 0.25])])],
+  ['Unique of strings', ({ op, fed }) => op('Unique', [fed('string', [3000])])],
+  [
+    'Range of int32',
+    ({ op, fed }) => op('Range', [tensor('int32', 0), fed('int32', [], [100000, 100001]), tensor('int32', 1)]),
+  ],
+  [
+    'MelWeightMatrix',
+    ({ op, fed }) => op('MelWeightMatrix', [i64(80), fed('int64', [], [2048, 2049]), i64(16000), 0, 8000]),
+  ],
+  ['Shrink with a bias', ({ op, x }) => op('Shrink', [x(1, 32, 96, 96)], { bias: 0.1 })],
+  ['Shrink of int32', ({ op, fed }) => op('Shrink', [fed('int32', [1, 32, 96, 96])], { lambd: 5.5 })],
+  ['Cast from float32 to string and back', ({ x, to }) => to('float32', to('string', x(3000)))],
   ['Det', ({ op, x }) => op('Det', [x(2000, 4, 4)])],
   [
     'Scaler',

@@ -21,6 +21,7 @@ const typedFunctions = [
   ['Abs', 'int16'],
   ['Sigmoid', 'float64'],
   ['Log', 'float64'],
+  ['Sign', 'float16'],
   ['IsNaN', 'float16'],
   ['IsInf', 'float16'],
 ];
