@@ -38,7 +38,10 @@ class PlanarConv final : public Op {
     if (!convolve_by(kernels::conv::convolve_padded_planes)) general_->eval(c);
   }
 
-  void describe(Attributes& attributes) const override { general_->describe(attributes); }
+  void describe(Attributes& attributes) const override {
+    general_->describe(attributes);
+    attributes.flag("planes", true);
+  }
 
  private:
   OpPtr general_;
