@@ -58,15 +58,16 @@ struct Tile {
         for (size_t step = 0; step < kUnroll; ++step) add_step(a, b, first + step);
       };
       const float* const end = a[0] + depth;
-      // Two turns share the instructions that advance the pointers.
+      // In a narrow tile, two turns share the instructions that advance the pointers. A wide one gains nothing by it.
+      constexpr size_t kTurns = kPanels == 1 ? 2 : 1;
 #pragma clang loop unroll(disable)
-      for (size_t left = depth / kUnroll; left > 0; left -= 2, advance(2 * kUnroll)) {
+      for (size_t left = depth / kUnroll; left > 0; left -= kTurns, advance(kTurns * kUnroll)) {
         add_turn(0);
-        if (left == 1) {
+        if (left < kTurns) {
           advance(kUnroll);
           break;
         }
-        add_turn(kUnroll);
+        if constexpr (kTurns > 1) add_turn(kUnroll);
       }
 #pragma clang loop unroll(disable)
       for (; a[0] != end; advance(1)) add_step(a, b, 0);
