@@ -27,7 +27,7 @@ bool make_scales_whole(std::byte* runs, const std::byte* end, float* factors) {
       for (size_t v = 0; v < kPanelVectors; ++v) visit(v, opaque(run) + 16 * v);
     }
   };
-  // Magnitudes order like their bits. The bounds keep the powers and their inverses far from overflowing.
+  // Magnitudes order like their bits. The bounds keep the powers far from underflow and overflow.
   Columns most = Columns::all(splat(0x1p-40F));
   for_each_vector([&](size_t v, const std::byte* scales) {
     most.parts[v] = wasm_i32x4_max(most.parts[v], magnitude(wasm_v128_load(scales)));
