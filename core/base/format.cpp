@@ -1,10 +1,30 @@
 #include "base/format.h"
 
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
 namespace onnxlens {
+namespace {
+
+/// std::to_chars would add over 100 KB of tables to the wasm.
+std::array<char, 32> printed(double number, int digits) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.*g", digits, number);
+  return text;
+}
+
+/// What `number` reads back as, once it is printed with this many digits.
+double rounded_to_digits(double number, int digits) {
+  // The C library takes a microsecond. Within these bounds a double holds both the digits and the power of ten exactly.
+  const double places = digits - 1 - std::floor(std::log10(std::abs(number)));
+  if (digits > 15 || !(std::abs(places) <= 22)) return std::strtod(printed(number, digits).data(), nullptr);
+  const double power = std::pow(10, std::abs(places));
+  return places < 0 ? std::nearbyint(number / power) * power : std::nearbyint(number * power) / power;
+}
+
+}  // namespace
 
 FormatArg::FormatArg(std::string_view text)
     : write_([](const FormatArg& arg) { return std::string(arg.view_); }), view_(text) {}
@@ -27,8 +47,9 @@ std::string format_list(const char* pattern, std::initializer_list<FormatArg> ar
       ++next;
       rest.remove_prefix(quoted ? 3 : 2);
     } else {
-      text += rest.front();
-      rest.remove_prefix(1);
+      const std::string_view plain = rest.substr(0, rest.find('{', 1));
+      text += plain;
+      rest.remove_prefix(plain.size());
     }
   }
   return text;
@@ -37,29 +58,25 @@ std::string format_list(const char* pattern, std::initializer_list<FormatArg> ar
 std::string quote(std::string_view text) {
   constexpr std::string_view kHex = "0123456789abcdef";
   std::string quoted = "\"";
-  for (const char c : text) {
+  const char* unwritten = text.data();
+  for (const char& c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    if (byte < 0x20 || byte == 0x7f) {
-      quoted += "\\u00";
-      quoted += kHex[byte >> 4];
-      quoted += kHex[byte & 15];
-      continue;
-    }
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += c;
+    const bool is_control = byte < 0x20 || byte == 0x7f;
+    if (!is_control && c != '"' && c != '\\') continue;
+    quoted.append(unwritten, &c - unwritten);
+    quoted += is_control ? std::string{'\\', 'u', '0', '0', kHex[byte >> 4], kHex[byte & 15]} : std::string{'\\', c};
+    unwritten = &c + 1;
   }
-  return quoted + '"';
+  return quoted.append(unwritten, text.data() + text.size() - unwritten) + '"';
 }
 
 std::string decimal(double number, bool is_float) {
-  // std::to_chars would add over 100 KB of tables to the wasm.
-  std::array<char, 32> text{};
-  for (int digits = 6; digits <= 17; ++digits) {
-    std::snprintf(text.data(), text.size(), "%.*g", digits, number);
-    const double parsed = std::strtod(text.data(), nullptr);
-    if (is_float ? static_cast<float>(parsed) == number : parsed == number) break;
+  int digits = 6;
+  for (; digits < 17; ++digits) {
+    const double rounded = rounded_to_digits(number, digits);
+    if ((is_float ? static_cast<float>(rounded) : rounded) == number) break;
   }
-  return text.data();
+  return printed(number, digits).data();
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {

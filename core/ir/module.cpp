@@ -4,12 +4,15 @@ namespace onnxlens {
 namespace {
 
 std::string respell(const std::string& name) {
-  std::string text;
+  std::string text = name;
+  char* const start = text.data();
+  char* end = start;
   for (const char c : name) {
     const bool stays = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '.' && c <= '9');
-    const bool continues_character = (c & 0xc0) == 0x80 && !text.empty();
-    if (!continues_character) text += stays ? c : '_';
+    const bool continues_character = (c & 0xc0) == 0x80 && end != start;
+    if (!continues_character) *end++ = stays ? c : '_';
   }
+  text.resize(end - start);
   return text;
 }
 
@@ -17,17 +20,18 @@ std::string respell(const std::string& name) {
 
 std::vector<std::string> spell_names(const std::vector<std::string>& names) {
   NameIndex taken;
-  for (const std::string& name : names) {
-    if (respell(name) == name) taken.add(name);
-  }
-  NameIndex seen;
-  std::vector<std::string> distinct;
   std::vector<std::string> spellings;
+  spellings.reserve(names.size());
   for (const std::string& name : names) {
-    const size_t index = seen.number(name);
-    if (index == distinct.size())
-      distinct.push_back(respell(name) == name ? name : taken.add_unique(respell(name), '_'));
-    spellings.push_back(distinct[index]);
+    if (spellings.emplace_back(respell(name)) == name) taken.add(name);
+  }
+  NameIndex respelled;
+  std::vector<std::string> distinct;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (spellings[i] == names[i]) continue;
+    const size_t index = respelled.number(names[i]);
+    if (index == distinct.size()) distinct.push_back(taken.add_unique(spellings[i], '_'));
+    spellings[i] = distinct[index];
   }
   return spellings;
 }

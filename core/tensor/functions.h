@@ -18,6 +18,7 @@ enum class UnaryFunction : uint8_t {
   Gelu,
   GeluTanh,
   Softplus,
+  Shrink,  ///< x < -alpha ? x + beta : x > alpha ? x - beta : 0
   Abs,
   Neg,
   Sign,
@@ -42,6 +43,11 @@ enum class UnaryFunction : uint8_t {
   Acosh,
   Atanh,
 };
+
+/// Whether it is Abs, Neg or Sign, which round nothing in any type.
+constexpr bool is_sign_function(UnaryFunction function) {
+  return function == UnaryFunction::Abs || function == UnaryFunction::Neg || function == UnaryFunction::Sign;
+}
 
 /// A function of one float with its parameters: an operator of its own, or the last step of a fused one.
 struct Activation {

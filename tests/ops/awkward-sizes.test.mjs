@@ -230,6 +230,17 @@ operatorTable('Shrink', [
     ...row('keeps an int64 that a double would round', [i64([2n ** 60n + 1n, -3, 2, -2])], { lambd: float(2.5) }),
     outputs: [i64([2n ** 60n + 1n, -3, 0, 0])],
   },
+  ...[
+    [2 ** 24 - 1, [2 ** 24 + 1, -(2 ** 24), 0, 0, -(2 ** 31)]],
+    [2 ** 24, [2 ** 24 + 1, 0, 0, 0, -(2 ** 31)]],
+  ].map(([threshold, expected]) => ({
+    ...row(
+      `compares an int32 exactly with ${threshold}`,
+      [tensor('int32', [2 ** 24 + 1, -(2 ** 24), 2 ** 24 - 1, 3, -(2 ** 31)])],
+      { lambd: float(threshold) },
+    ),
+    outputs: [tensor('int32', expected)],
+  })),
 ]);
 await againstPeer('DequantizeLinear', [
   row('a scale for each column', [signedBytes, floats(37), scattered('int8', [37], -9, 9)]),

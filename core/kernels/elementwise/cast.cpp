@@ -19,6 +19,7 @@ namespace {
 using enum ElementType;
 
 v128_t words(uint32_t value) { return held(wasm_u32x4_splat(value)); }
+v128_t shorts(uint16_t value) { return held(wasm_u16x8_splat(value)); }
 
 /// From the low half of a vector.
 v128_t float16_to_floats(v128_t halves) {
@@ -66,7 +67,6 @@ template <size_t kFrom, size_t kTo, v128_t (*kConvert)(v128_t)>
 
 /// Eight at a time, by building the two halves of each float. A vector with a subnormal number takes the longer way.
 [[gnu::noinline]] void load_float16(const uint16_t* from, float* to, size_t count) {
-  const auto shorts = [](uint16_t value) { return held(wasm_u16x8_splat(value)); };
   const auto load_any = map_vectors<8, 16, float16_to_floats>;
 #pragma clang loop unroll(disable)
   for (; count >= 8; count -= 8, from += 8, to += 8) {
@@ -84,6 +84,27 @@ template <size_t kFrom, size_t kTo, v128_t (*kConvert)(v128_t)>
     wasm_v128_store(to + 4, wasm_i16x8_shuffle(low, high, 4, 12, 5, 13, 6, 14, 7, 15));
   }
   load_any(from, to, count * sizeof(uint16_t));
+}
+
+/// Eight at a time. From the first result that is neither zero nor normal, the rest take the longer way.
+[[gnu::noinline]] void store_float16(const float* from, uint16_t* to, size_t count) {
+  const auto rounded = [](v128_t x) {
+    const v128_t size = wasm_f32x4_abs(x), is_odd = wasm_u32x4_shr(wasm_i32x4_shl(x, 18), 31);
+    return wasm_i32x4_shr(wasm_i32x4_add(wasm_i32x4_sub(size, words((112U << 23) - 0xfff)), is_odd), 13);
+  };
+#pragma clang loop unroll(disable)
+  for (; count >= 8; count -= 8, from += 8, to += 8) {
+    const v128_t low = wasm_v128_load(from), high = wasm_v128_load(from + 4);
+    // Narrowing saturates, so what is far too small for a subnormal float16 becomes the lowest number.
+    const v128_t sizes = wasm_i16x8_narrow_i32x4(rounded(low), rounded(high));
+    const v128_t is_nonzero = wasm_i16x8_gt(sizes, shorts(0x8000));
+    const v128_t is_normal =
+        wasm_v128_andnot(wasm_i16x8_gt(sizes, shorts(0x400)), wasm_i16x8_gt(sizes, shorts(0x7c00)));
+    if (wasm_v128_any_true(wasm_v128_andnot(is_nonzero, is_normal))) break;
+    const v128_t signs = wasm_v128_and(wasm_i16x8_narrow_i32x4(low, high), shorts(0x8000));
+    wasm_v128_store(to, wasm_v128_or(wasm_v128_and(sizes, is_nonzero), signs));
+  }
+  map_vectors<16, 8, floats_to_float16>(from, to, count * sizeof(float));
 }
 
 uint16_t float_to_bfloat16(float value) {
@@ -270,7 +291,7 @@ void cast_chunk(const void* from, ElementType from_type, void* to, ElementType t
     load_floats(from, from_type, floats.data(), count);
     from = floats.data();
   }
-  if (to_type == Float16) return map_vectors<16, 8, floats_to_float16>(from, to, count * sizeof(float));
+  if (to_type == Float16) return store_float16(static_cast<const float*>(from), static_cast<uint16_t*>(to), count);
   if (to_type == Bfloat16)
     return map<float, uint16_t>(from, to, count, [](float value) { return float_to_bfloat16(value); });
   copy_as<float, double>(from, doubles, count);
@@ -290,6 +311,7 @@ void cast(const void* from, ElementType from_type, void* to, ElementType to_type
     return;
   }
   if (to_type == Float32) return load_floats(from, from_type, static_cast<float*>(to), count);
+  if (from_type == Int32 && to_type == Float64) return copy_as<int32_t, double>(from, to, count);
   if (to_type == Bool && is_integer(from_type) && element_size(from_type) == 1)
     return map_vectors<16, 16, bytes_to_bools>(from, to, count);
   for (size_t done = 0; done < count; done += kChunk) {

@@ -63,7 +63,8 @@ bool can_pair(std::span<const ElementStep> steps, size_t index, std::span<const 
   if (first.kind != ElementStep::Kind::Binary || first.function < Equal) return false;
   const size_t compared = first.inputs[0];
   const ElementType type = compared < kMostOperands ? operands[compared].type : steps[compared - kMostOperands].type;
-  return next.kind == ElementStep::Kind::Select && next.type == ElementType::Float32 && type == next.type;
+  return next.kind == ElementStep::Kind::Select && type == ElementType::Float32 &&
+         element_size(next.type) == sizeof(float);
 }
 
 StepPlan plan_steps(std::span<const ElementStep> steps, std::span<const BroadcastOperand> operands) {

@@ -25,13 +25,13 @@ template <v128_t (*kFunction)(v128_t, v128_t, v128_t, v128_t)>
     return vector;
   };
 #pragma clang loop unroll(disable)
-  for (; vectors > 0; --vectors, out += kVectorSize)
+  for (const std::byte* end = out + vectors * kVectorSize; out != end; out += kVectorSize)
     wasm_v128_store(out, kFunction(next(a), next(b), next(c), next(d)));
 }
 
 template <v128_t (*kCompare)(v128_t, v128_t)>
 v128_t selected(v128_t x, v128_t y, v128_t a, v128_t b) {
-  return wasm_v128_bitselect(a, b, kCompare(x, y));
+  return select_lanes(a, b, kCompare(x, y));
 }
 
 template <class Lanes>

@@ -9,7 +9,7 @@ namespace onnxlens::kernels::elementwise {
 /// out = a * b + c, of float32, with the product rounded.
 void product_sum_row(const Row& a, const Row& b, const Row& c, std::byte* out, size_t count);
 
-/// out = comparison(x, y) ? a : b, all of float32.
+/// out = comparison(x, y) ? a : b. It compares float32, and selects from any type of that size.
 void compared_select_row(BinaryFunction comparison, const Row& x, const Row& y, const Row& a, const Row& b,
                          std::byte* out, size_t count);
 

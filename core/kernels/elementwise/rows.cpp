@@ -210,6 +210,15 @@ void integer_function(UnaryFunction function, const Row& x, std::byte* out, size
   }
 }
 
+/// Abs, Neg or Sign of float16 or bfloat16, on their bits.
+void half_sign_function(UnaryFunction function, const Row& x, std::byte* out, size_t count) {
+  static constexpr uint16_t kSignBit = 0x8000, kOtherBits = 0x7fff;
+  const bool is_abs = function == UnaryFunction::Abs;
+  const VectorLoop loop =
+      function == UnaryFunction::Sign ? half_sign_loop(x.type) : vector_loop(is_abs ? BitwiseAnd : BitwiseXor, Uint16);
+  run_loop(loop, x, {reinterpret_cast<const std::byte*>(is_abs ? &kOtherBits : &kSignBit), x.type, true}, out, count);
+}
+
 }  // namespace
 
 void unary_row(const Activation& activation, const Row& x, std::byte* out, size_t count) {
@@ -219,8 +228,9 @@ void unary_row(const Activation& activation, const Row& x, std::byte* out, size_
   if (x.type == Float64)
     return unary(activation, reinterpret_cast<const double*>(x.data), reinterpret_cast<double*>(out), count);
   const UnaryFunction function = activation.function;
-  const bool is_exact =
-      is_integer(x.type) && (function == Abs || function == Neg || function == Sign || function == Relu);
+  if ((x.type == Float16 || x.type == Bfloat16) && is_sign_function(function))
+    return half_sign_function(function, x, out, count);
+  const bool is_exact = is_integer(x.type) && (is_sign_function(function) || function == Relu);
   const ElementType type = is_float(x.type) ? Float32 : Float64;
   Chunk room;
   const size_t size = element_size(x.type), chunk = is_exact ? sizeof(Chunk) / size : kChunk;

@@ -35,6 +35,7 @@ double clip(double x, double low, double high) {
     case Gelu: return x / 2 * (1 + std::erf(x / std::numbers::sqrt2));
     case GeluTanh: return x / (1 + std::exp(-1.5957691216057308 * (x + 0.044715 * x * x * x)));
     case Softplus: return (x < 0 ? 0 : x) + std::log1p(std::exp(-std::abs(x)));
+    case Shrink: return x < -alpha ? x + beta : x > alpha ? x - beta : 0;
     case Abs: return std::abs(x);
     case Neg: return -x;
     case Sign: return x == 0 || std::isnan(x) ? x : std::copysign(1.0, x);
@@ -114,6 +115,11 @@ v128_t vector_sign(v128_t x) {
   return wasm_v128_bitselect(with_sign_of(x, splat(1)), x, wasm_f32x4_gt(wasm_f32x4_abs(x), splat(0)));
 }
 
+v128_t vector_shrink(v128_t x, float threshold, float bias) {
+  const v128_t unless_low = wasm_v128_and(wasm_f32x4_sub(x, splat(bias)), wasm_f32x4_gt(x, splat(threshold)));
+  return select_lanes(wasm_f32x4_add(x, splat(bias)), unless_low, wasm_f32x4_lt(x, splat(-threshold)));
+}
+
 /// The largest magnitude that the vector form of a function covers.
 float range_of(UnaryFunction function) {
   if (function == Sin || function == Cos || function == Tan) return kLargestAngle;
@@ -150,6 +156,7 @@ bool any_beyond(const float* in, size_t count, float limit) {
     case Gelu: return map_pairs(in, out, vectors, [](v128_t x) { return vector_gelu(x); });
     case GeluTanh: return apply([](v128_t x) { return vector_gelu_tanh(x); });
     case Softplus: return apply([](v128_t x) { return vector_softplus(x); });
+    case Shrink: return apply([=](v128_t x) { return vector_shrink(x, alpha, beta); });
     case Abs: return apply([](v128_t x) { return wasm_f32x4_abs(x); });
     case Neg: return apply([](v128_t x) { return wasm_f32x4_neg(x); });
     case Floor: return apply([](v128_t x) { return wasm_f32x4_floor(x); });

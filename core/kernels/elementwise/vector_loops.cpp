@@ -228,6 +228,15 @@ v128_t float16_equal(v128_t a, v128_t b) {
   return wasm_v128_or(is_same, wasm_i16x8_eq(sizes, splat(0)));
 }
 
+/// Zeros and NaN stay as they are.
+template <uint16_t kOne, uint16_t kInfinity>
+v128_t half_sign(v128_t x, v128_t sign_bit) {
+  const v128_t size = wasm_v128_andnot(x, sign_bit);
+  const v128_t changes =
+      wasm_v128_andnot(wasm_i16x8_gt(size, splat(0)), wasm_i16x8_gt(size, held(wasm_u16x8_splat(kInfinity))));
+  return wasm_v128_xor(x, wasm_v128_and(changes, wasm_v128_xor(size, held(wasm_u16x8_splat(kOne)))));
+}
+
 VectorLoop for_bools(BinaryFunction function) {
   switch (function) {
     case And: return LOOP(as_flags(wasm_u8x16_min(a, b)));
@@ -259,6 +268,10 @@ VectorLoop uniform_shift_loop(BinaryFunction function, ElementType type) {
                    LOOP(wasm_i32x4_shl(a, wasm_u32x4_extract_lane(b, 0))));
   return by_type(LOOP(wasm_u8x16_shr(a, wasm_u8x16_extract_lane(b, 0))),
                  LOOP(wasm_u32x4_shr(a, wasm_u32x4_extract_lane(b, 0))));
+}
+
+VectorLoop half_sign_loop(ElementType type) {
+  return type == Float16 ? LOOP((half_sign<0x3c00, 0x7c00>(a, b))) : LOOP((half_sign<0x3f80, 0x7f80>(a, b)));
 }
 
 VectorLoop whole_power_loop() { return LOOP(whole_power(a, wasm_i32x4_extract_lane(b, 0))); }

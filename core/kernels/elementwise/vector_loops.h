@@ -44,6 +44,9 @@ VectorLoop vector_loop(BinaryFunction function, ElementType type);
 /// The same for ShiftLeft or ShiftRight by one count for all, which is less than the width.
 VectorLoop uniform_shift_loop(BinaryFunction function, ElementType type);
 
+/// Sign of float16 or bfloat16. The second operand is the sign bit.
+VectorLoop half_sign_loop(ElementType type);
+
 inline constexpr int32_t kLargestWholePower = 64;
 
 /// Raises float32 to one int32 power for all, by products in float64.

@@ -104,7 +104,13 @@ void multiply_plainly(const PlainGemm<T>& product) {
 
 template <class T>
 void add_multiple(T* __restrict row, T factor, const T* __restrict other, size_t count) {
-#pragma clang loop unroll(disable) interleave_count(2)
+  constexpr size_t kStep = kLanes<T> * kMostVectors;
+#pragma clang loop unroll(disable)
+  for (; count >= kStep; count -= kStep, row += kStep, other += kStep) {
+    auto* const vectors = reinterpret_cast<Vector<T>*>(row);
+    for (size_t i = 0; i < kMostVectors; ++i) vectors[i] += vector_at(other + kLanes<T> * i) * factor;
+  }
+#pragma clang loop unroll(disable) interleave(disable)
   for (size_t i = 0; i < count; ++i) row[i] += factor * other[i];
 }
 

@@ -49,6 +49,16 @@ inline v128_t multiply_subtract(v128_t a, v128_t b, v128_t c) {
 #endif
 }
 
+/// `mask ? a : b`, where each 32-bit lane of the mask is all ones or all zeros. Relaxed SIMD takes one instruction for
+/// it.
+inline v128_t select_lanes(v128_t a, v128_t b, v128_t mask) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_i32x4_relaxed_laneselect(a, b, mask);
+#else
+  return wasm_v128_bitselect(a, b, mask);
+#endif
+}
+
 /// Each index is below 16, which lets relaxed SIMD skip a check.
 inline v128_t pick_bytes(v128_t bytes, v128_t indices) {
 #ifdef __wasm_relaxed_simd__

@@ -84,12 +84,11 @@ Expr thresholded_relu(OnnxNode& node, Expr x) { return onnx::thresholded_relu(x,
 Expr shrink(OnnxNode& node, Expr x) {
   const float bias = node.get_float("bias", 0);
   const float threshold = node.get_float("lambd", 0.5F);
-  const Expr real = is_float(x->type.element) ? x : x.cast(ElementType::Float64);
-  if (bias == 0) return (real.apply(Abs) > threshold).select(x, x.number(0));
-  // A comparison right before its selection runs in one loop with it.
-  const Expr lowered = real - bias, raised = real + bias, zero = real.number(0);
-  const Expr unless_low = (real > threshold).select(lowered, zero);
-  return (real < -threshold).select(raised, unless_low);
+  if (is_float(x->type.element)) return x.apply(Shrink, threshold, bias);
+  if (bias != 0) return x.cast(ElementType::Float64).apply(Shrink, threshold, bias);
+  // Selecting keeps an int64 exact. Float32 rounds only integers beyond 2^24, and none of them to below it.
+  const Expr real = x.cast(threshold < 0x1p24F ? ElementType::Float32 : ElementType::Float64);
+  return (real.apply(Abs) > threshold).select(x, x.number(0));
 }
 
 template <Expr (*kLower)(OnnxNode&, Expr)>
@@ -124,7 +123,7 @@ void is_inf(OnnxNode& node) {
   x = x->type.element == ElementType::Unknown ? x.cast(ElementType::Float64) : comparable(x);
   if (!negative && !positive) return node.set_output(x > kInfinity);
   const auto equals = [&](float infinity) { return x.apply(BinaryFunction::Equal, infinity); };
-  // Abs would widen a float16, which takes longer than a second comparison.
+  // Abs would have both it and the comparison widened, which takes longer than a second comparison.
   if (negative && positive && x->type.element == ElementType::Float16)
     return node.set_output(equals(kInfinity).apply(BinaryFunction::Or, equals(-kInfinity)));
   if (negative && positive) x = x.apply(Abs);

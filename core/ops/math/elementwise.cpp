@@ -11,13 +11,12 @@ namespace {
 
 size_t parameter_count(UnaryFunction function) {
   using enum UnaryFunction;
-  if (function == Clip || function == HardSigmoid) return 2;
+  if (function == Clip || function == HardSigmoid || function == Shrink) return 2;
   return function == LeakyRelu || function == Swish ? 1 : 0;
 }
 
 bool applies_to_integers(UnaryFunction function) {
-  using enum UnaryFunction;
-  return function == Abs || function == Neg || function == Sign || function == Relu;
+  return is_sign_function(function) || function == UnaryFunction::Relu;
 }
 
 void evaluate_step(const ElementStep& step, const Evaluation& c) { evaluate_steps({&step, 1}, c); }
@@ -111,11 +110,11 @@ void evaluate_steps(std::span<const ElementStep> steps, const Evaluation& c) {
 }
 
 const char* to_text(UnaryFunction function) {
-  static constexpr std::array kNames = {"Identity",  "Clip",  "Relu", "LeakyRelu", "Sigmoid",    "Tanh",  "HardSigmoid",
-                                        "HardSwish", "Swish", "Gelu", "GeluTanh",  "Softplus",   "Abs",   "Neg",
-                                        "Sign",      "Floor", "Ceil", "Round",     "Reciprocal", "Sqrt",  "Exp",
-                                        "Expm1",     "Log",   "Erf",  "Sin",       "Cos",        "Tan",   "Asin",
-                                        "Acos",      "Atan",  "Sinh", "Cosh",      "Asinh",      "Acosh", "Atanh"};
+  static constexpr std::array kNames = {
+      "Identity", "Clip",       "Relu",     "LeakyRelu", "Sigmoid", "Tanh", "HardSigmoid", "HardSwish", "Swish",
+      "Gelu",     "GeluTanh",   "Softplus", "Shrink",    "Abs",     "Neg",  "Sign",        "Floor",     "Ceil",
+      "Round",    "Reciprocal", "Sqrt",     "Exp",       "Expm1",   "Log",  "Erf",         "Sin",       "Cos",
+      "Tan",      "Asin",       "Acos",     "Atan",      "Sinh",    "Cosh", "Asinh",       "Acosh",     "Atanh"};
   static_assert(kNames.size() == static_cast<size_t>(UnaryFunction::Atanh) + 1);
   return kNames[static_cast<size_t>(function)];
 }

@@ -21,7 +21,7 @@ class Unary final : public Op {
   static constexpr OpKind kKind = OpKind::Unary;
 
   explicit Unary(Activation activation)
-      : Op(kKind, to_text(activation.function), kElementwise | kInPlace | kWidensFloats), activation(activation) {}
+      : Op(kKind, to_text(activation.function), kElementwise | kInPlace), activation(activation) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "ir/convert.h"
 #include "kernels/elementwise/cast.h"
+#include "kernels/movement/strided.h"
 #include "kernels/signal/fft.h"
 
 namespace onnxlens {
@@ -237,7 +239,8 @@ class MelWeightMatrix final : public Op {
     const auto rate = static_cast<double>(size_from(int_of(c.input(2)), 1, "sample rate"));
     const double lowest = number_of(c.input(3));
     const double highest = number_of(c.input(4));
-    const auto bin_of = [&](double hertz) { return std::floor((number_of(c.input(1)) + 1) * hertz / rate); };
+    const double length = number_of(c.input(1));
+    const auto bin_of = [&](double hertz) { return std::floor((length + 1) * hertz / rate); };
     if (!(lowest >= 0 && lowest <= highest && bin_of(highest) <= static_cast<double>(bins))) {
       reject("the band from {} to {} Hz does not lie within half the sample rate of {}", lowest, highest, rate);
     }
@@ -248,17 +251,24 @@ class MelWeightMatrix final : public Op {
       return static_cast<int64_t>(bin_of(std::max(hertz, lowest)));
     };
     std::memset(weights.bytes(), 0, weights.byte_size());
+    Scratch scratch;
+    auto* const heights = scratch.take<double>(bins);
+    auto* const column = scratch.take<double>(bins);
+    const size_t size = element_size(type_);
+    int64_t peak = edge(0);
+    int64_t right = edge(1);
     for (int64_t band = 0; band < bands; ++band) {
-      const int64_t left = edge(band);
-      const int64_t peak = edge(band + 1);
-      const int64_t right = edge(band + 2);
-      for (int64_t bin = left; bin <= std::min(right, bins - 1); ++bin) {
+      const int64_t left = std::exchange(peak, std::exchange(right, edge(band + 2)));
+      const int64_t count = std::min(right + 1, bins) - left;
+      if (count <= 0) continue;
+      for (int64_t bin = left; bin < left + count; ++bin) {
         const int64_t foot = bin < peak ? left : right;
-        const double height =
+        heights[bin - left] =
             bin == peak ? 1 : std::abs(static_cast<double>(bin - foot) / static_cast<double>(peak - foot));
-        kernels::elementwise::cast(&height, ElementType::Float64,
-                                   weights.bytes() + (bin * bands + band) * element_size(type_), type_, 1);
       }
+      kernels::elementwise::cast(heights, ElementType::Float64, column, type_, static_cast<size_t>(count));
+      kernels::movement::copy_strided(column, {1}, weights.bytes() + (left * bands + band) * size, {bands}, {count},
+                                      size);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/math/cast.h"
+#include "ops/math/elementwise.h"
 #include "ops/math/product.h"
 #include "ops/shape/transpose.h"
 #include "passes/float/rules.h"
@@ -24,13 +25,18 @@ bool multiplies_half_data_by_weights(const Node* node) {
 }
 
 bool computes_in_float32(const Node& node) {
-  return unwrapped(*node.op).has(Op::kWidensFloats) || node.is(OpKind::Binary) || node.is(OpKind::Reduce) ||
+  const Op& op = unwrapped(*node.op);
+  return op.has(Op::kWidensFloats) || op.as<Unary>() || node.is(OpKind::Binary) || node.is(OpKind::Reduce) ||
          node.is(OpKind::Resize);
 }
 
 bool moves_elements(const Node& node) {
   return node.op->has(Op::kView) || node.op->has(Op::kMovesFirst) || node.op->has(Op::kMovesAll) ||
          node.is(OpKind::Pad);
+}
+
+bool is_exact_in_16_bits(const Node& node) {
+  return node.as<Unary>() && is_sign_function(node.as<Unary>()->activation.function);
 }
 
 bool casts_to_float32(const Node& node) { return node.as<Cast>() && node.as<Cast>()->to == ElementType::Float32; }
@@ -101,6 +107,7 @@ class WideningSweep final : public CounterpartSweep {
     const bool reads_unrounded =
         std::ranges::any_of(node.inputs, [&](Value* x) { return is_made_from_counterpart(x); });
     if (casts_to_float32(node)) return reads_unrounded && stand_in(node.output(), widened(node.input(0)));
+    if (is_exact_in_16_bits(node) && !reads_unrounded && must_round(node.output())) return false;
     // Moving data follows what is wide already, so that a table of embeddings keeps its size.
     const bool follows_operands = moves_elements(node) || widens_in_dialect(node);
     if (!computes_in_float32(node) && !(follows_operands && reads_unrounded)) return false;

@@ -35,6 +35,7 @@ Sensitivity of_argument(UnaryFunction function, Sensitivity of_result) {
     case Floor:
     case Ceil:
     case Round:
+    case Shrink:
     case Sign: return Jumps;
     case Identity:
     case Clip:

@@ -4,11 +4,14 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 #include "float_support.h"
 #include "kernels/elementwise/cast.h"
+#include "kernels/elementwise/minifloat.h"
 #include "kernels/elementwise/paired_rows.h"
+#include "kernels/elementwise/unary.h"
 #include "kernels/reduce/reduce.h"
 
 namespace onnxlens::kernels {
@@ -262,6 +265,40 @@ TEST_CASE("every float16 widens to its value, and compares as that does") {
   for (size_t i = 0; i < codes.size(); ++i)
     wrong += !is_same_float(floats[i], value_of(codes[i])) || (are_equal[i] == 1) != (floats[i] == value_of(others[i]));
   CHECK(wrong == 0);
+}
+
+TEST_CASE("float32 narrows to the nearest float16, whatever lies beside it") {
+  // Each float16, and the floats at and around the middle between it and the next, from far below the range to above.
+  std::vector<float> floats;
+  for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 1 << 12) {
+    const uint64_t exponent = bits >> 23 & 255;
+    if (exponent != 0 && exponent != 255 && (exponent < 78 || exponent > 145)) continue;
+    for (const uint32_t step : {0, 1, 0xfff})
+      floats.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits) + step));
+  }
+  std::vector<uint16_t> codes(floats.size());
+  cast(floats.data(), ElementType::Float32, codes.data(), ElementType::Float16, floats.size());
+  size_t wrong = 0;
+  for (size_t i = 0; i < floats.size(); ++i) {
+    wrong += std::isnan(floats[i]) ? (codes[i] & 0x7fff) <= 0x7c00
+                                   : codes[i] != encode_minifloat(ElementType::Float16, floats[i], {.saturate = false});
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("Abs, Neg and Sign of every 16-bit float equal those of its float32") {
+  std::vector<uint16_t> codes(65536), results(65536);
+  std::iota(codes.begin(), codes.end(), 0);
+  for (const ElementType type : {ElementType::Float16, ElementType::Bfloat16}) {
+    for (const UnaryFunction function : {UnaryFunction::Abs, UnaryFunction::Neg, UnaryFunction::Sign}) {
+      std::vector<float> expected(codes.size()), actual(codes.size());
+      cast(codes.data(), type, expected.data(), ElementType::Float32, codes.size());
+      unary({function}, expected.data(), expected.data(), codes.size());
+      unary_row({function}, row_of(codes, type), reinterpret_cast<std::byte*>(results.data()), codes.size());
+      cast(results.data(), type, actual.data(), ElementType::Float32, codes.size());
+      CHECK(std::ranges::equal(actual, expected, is_same_float<float>));
+    }
+  }
 }
 
 TEST_CASE("reductions of integers equal plain loops in each working type") {

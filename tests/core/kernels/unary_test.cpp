@@ -28,6 +28,8 @@ TEST_CASE("vector functions stay within their stated error of libm") {
       {{Gelu}, 6e-7, 3e-7},
       {{GeluTanh}, 6e-7, 1e-7},
       {{Softplus}, 6e-7},
+      {{Shrink, 1, -2.5F}, 0, 0},
+      {{Shrink, -1, 0.25F}, 0, 0},
       {{Abs}, 0, 0},
       {{Neg}, 0, 0},
       {{Floor}, 0, 0},

@@ -31,7 +31,8 @@ export interface NativeKept extends Native {
 const kinds = ['optional', 'tensor', 'sequence', 'map'] as const;
 
 export function copyOut<View extends NumericData>(view: View): View {
-  return withinMemory('a copy of the result', () => view.slice() as View);
+  // Unlike `slice`, the constructor does not first fill the copy with zeros.
+  return withinMemory('a copy of the result', () => new (view.constructor as new (view: View) => View)(view));
 }
 
 export function stage(bindings: Bindings, bytes: Uint8Array): void {
