@@ -87,6 +87,28 @@ template <class Function>
   if (vectors > 0) map(in, out, 1, function);
 }
 
+/// max(x, 0) less |x| times the normal distribution's tail, which is fitted as a polynomial to the power -8. Each step
+/// is taken for all of the vectors before the next, so that none waits for its last result.
+template <size_t kVectors>
+[[gnu::noinline]] void map_gelu(const float* in, float* out, size_t vectors) {
+  using Group = Floats<kVectors>;
+#pragma clang loop unroll(disable)
+  for (; vectors >= kVectors; vectors -= kVectors, in += Group::kLanes, out += Group::kLanes) {
+    const Group x = Group::load(in);
+    const Group sizes = Group::in_turn([&](size_t v) { return wasm_f32x4_pmin(magnitude(x.parts[v]), splat(32)); });
+    Group power = sizes.polynomial(3.19791159e-06F, -1.82630273e-05F, 0.000106414442F, 0.000121428111F, 0.00106942122F,
+                                   0.0093692395F, 0.048842533F, 0.108759058F, 1.09050773F);
+    for (int i = 0; i < 3; ++i)
+      power = Group::in_turn([&](size_t v) { return wasm_f32x4_mul(power.parts[v], power.parts[v]); });
+    const Group tails = Group::in_turn([&](size_t v) { return wasm_f32x4_div(sizes.parts[v], power.parts[v]); });
+    // As a sum of halves, max(x, 0) is NaN at minus infinity, where the formula for GELU is too. Reading x again frees
+    // its registers meanwhile.
+    const Group halves = Group::load(in) * 0.5F;
+    (halves + Group::each([&](size_t v) { return magnitude(halves.parts[v]); }) - tails).store(out);
+  }
+  if constexpr (kVectors > 1) map_gelu<1>(in, out, vectors);
+}
+
 v128_t hard_sigmoid(v128_t x, float alpha, float beta) {
   return clamp(multiply_add(x, splat(alpha), splat(beta)), splat(0), splat(1));
 }
@@ -153,7 +175,7 @@ bool any_beyond(const float* in, size_t count, float limit) {
     case HardSwish: return apply([](v128_t x) { return wasm_f32x4_mul(x, hard_sigmoid(x, 1.F / 6, 0.5F)); });
     case Swish:
       return map_pairs(in, out, vectors, [=](v128_t x) { return times_sigmoid(x, wasm_f32x4_mul(x, splat(alpha))); });
-    case Gelu: return map_pairs(in, out, vectors, [](v128_t x) { return vector_gelu(x); });
+    case Gelu: return map_gelu<6>(in, out, vectors);
     case GeluTanh: return apply([](v128_t x) { return vector_gelu_tanh(x); });
     case Softplus: return apply([](v128_t x) { return vector_softplus(x); });
     case Shrink: return apply([=](v128_t x) { return vector_shrink(x, alpha, beta); });

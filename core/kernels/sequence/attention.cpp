@@ -81,13 +81,13 @@ template <class T>
 }
 
 template <class T>
-void apply_masks(const Attention& a, const Query& query, T* __restrict scores, KeyRange range) {
+void apply_masks(const Attention& a, const Query& query, T* __restrict scores, KeyRange range, bool has_bias) {
   if (a.keep.data) {
     const auto* keep = query.in<uint8_t>(a.keep);
     const T fill = a.rules.fill;
     for (size_t i = range.begin; i < range.end; ++i) scores[i] = keep[i * a.keep.column] ? scores[i] : fill;
   }
-  if (!a.bias.data) return;
+  if (!a.bias.data || has_bias) return;
   const T* bias = query.in<T>(a.bias);
   size_t i = range.begin;
   if constexpr (std::is_same_v<T, float>) {
@@ -100,9 +100,10 @@ void apply_masks(const Attention& a, const Query& query, T* __restrict scores, K
   for (; i < range.end; ++i) scores[i] += bias[i * a.bias.column];
 }
 
-/// Turns a query's first `count` scores into weights, all but for the factor that it returns.
+/// Turns a query's first `count` scores into weights, all but for the factor that it returns. With `has_bias`, the
+/// scores include the bias already.
 template <class T>
-[[gnu::noinline]] T weigh(const Attention& a, const Query& query, T* scores, size_t count) {
+[[gnu::noinline]] T weigh(const Attention& a, const Query& query, T* scores, size_t count, bool has_bias = false) {
   const auto record = [&](Stage stage, T factor = 1) {
     if (a.scores.data && a.rules.recorded == stage) scale_row(scores, query.in<T>(a.scores), count, factor);
   };
@@ -114,7 +115,7 @@ template <class T>
   }
   record(Stage::Capped);
   const KeyRange range = visible_keys(a, query);
-  apply_masks(a, query, scores, range);
+  apply_masks(a, query, scores, range, has_bias);
   if (a.scores.data) fill_outside<T>(scores, range, count, a.rules.hidden_score);
   record(Stage::Masked);
 
@@ -179,22 +180,28 @@ struct Workspace {
   float* scores;
 };
 
+/// Scales the scores of a block, in rows of `stride`. It adds the bias too if nothing comes between the two, and the
+/// bias has whole rows that are all the same or lie as the scores do.
+gemm::Epilogue score_epilogue(const Attention& a, const Query& first, size_t count, size_t stride) {
+  gemm::Epilogue epilogue{.scale = static_cast<float>(a.scale)};
+  const bool adds_bias_next = a.bias.data && !a.keep.data && !a.scores.data && !(a.rules.softcap > 0);
+  if (!adds_bias_next || a.bias.column == 0 || count != stride) return epilogue;
+  if (a.bias.row == 0) epilogue.bias = first.in<float>(a.bias);
+  if (a.bias.row == stride) epilogue.residual = first.in<float>(a.bias);
+  return epilogue;
+}
+
 [[gnu::noinline]] void attend_block(const Attention& a, const Query& first, size_t rows, const Workspace& space) {
   const size_t count = needed_keys(a, {first.batch, first.head, first.row + rows - 1});
   const size_t stride = round_up(count, gemm::kPanelWidth);
   // Whole panels are quicker to store, and the columns beyond `count` are never read.
-  gemm::multiply_serially({rows,
-                           stride,
-                           a.depth,
-                           first.in<float>(a.query),
-                           a.query.row,
-                           space.keys,
-                           space.scores,
-                           stride,
-                           {.scale = static_cast<float>(a.scale)}});
+  const gemm::Epilogue epilogue = score_epilogue(a, first, count, stride);
+  gemm::multiply_serially(
+      {rows, stride, a.depth, first.in<float>(a.query), a.query.row, space.keys, space.scores, stride, epilogue});
+  const bool has_bias = epilogue.bias != nullptr || epilogue.residual != nullptr;
   float factors[kBlockQueries];
   for (size_t i = 0; i < rows; ++i) {
-    factors[i] = weigh(a, {first.batch, first.head, first.row + i}, space.scores + i * stride, count);
+    factors[i] = weigh(a, {first.batch, first.head, first.row + i}, space.scores + i * stride, count, has_bias);
   }
   auto* const out = first.in<float>(a.output);
   // The first rows of a single panel are a packed matrix too.

@@ -42,6 +42,14 @@ struct Floats {
     return result;
   }
 
+  /// As `each`, but LLVM keeps these steps together and in order. Left alone, it finishes one part before the next.
+  template <class Function>
+  [[gnu::always_inline]] static Floats in_turn(Function function) {
+    Floats result;
+    for (size_t v = 0; v < kVectors; ++v) pin(result.parts[v] = function(v));
+    return result;
+  }
+
   [[gnu::always_inline]] static Floats all(v128_t x) {
     return each([&](size_t) { return x; });
   }
@@ -79,6 +87,17 @@ struct Floats {
 
   [[gnu::always_inline]] Floats plus(Floats a, Floats b) const {
     return each([&](size_t v) { return multiply_add(a.parts[v], b.parts[v], parts[v]); });
+  }
+
+  /// Of this, with coefficients from the highest power down.
+  template <class... Coefficients>
+  [[gnu::always_inline]] Floats polynomial(float highest, Coefficients... rest) const {
+    Floats sum = all(splat(highest));
+    const auto step = [&](v128_t coefficient) __attribute__((always_inline)) {
+      sum = in_turn([&](size_t v) { return multiply_add(sum.parts[v], parts[v], coefficient); });
+    };
+    (step(splat(rest)), ...);
+    return sum;
   }
 
   /// This plus or minus `factor * other`.

@@ -124,23 +124,6 @@ inline v128_t vector_erf(v128_t x) {
   return with_sign_of(x, expm1_nonpositive(log_erfc(wasm_f32x4_pmin(wasm_f32x4_abs(x), splat(8)))));
 }
 
-/// Within 6e-7 relative plus 3e-7 absolute.
-inline v128_t vector_gelu(v128_t x) {
-  // max(x, 0) less |x| times the normal distribution's tail, which is fitted as a polynomial to the power -8.
-  const v128_t z = wasm_f32x4_pmin(magnitude(x), splat(32));
-  // The higher and the lower terms are two short chains, which run side by side.
-  const v128_t square = wasm_f32x4_mul(z, z);
-  const v128_t higher =
-      polynomial(z, 3.19791159e-06F, -1.82630273e-05F, 0.000106414442F, 0.000121428111F, 0.00106942122F);
-  const v128_t lower =
-      multiply_add(square, polynomial(z, 0.0093692395F, 0.048842533F), wasm_f32x4_mul(z, splat(0.108759058F)));
-  v128_t power = wasm_f32x4_add(multiply_add(wasm_f32x4_mul(square, square), higher, lower), splat(1.09050773F));
-  for (int i = 0; i < 3; ++i) power = wasm_f32x4_mul(power, power);
-  // As a sum of halves, max(x, 0) is NaN at minus infinity, where the formula for GELU is too.
-  const v128_t half = wasm_f32x4_mul(x, splat(0.5F));
-  return wasm_f32x4_sub(wasm_f32x4_add(half, magnitude(half)), wasm_f32x4_div(z, power));
-}
-
 inline v128_t vector_gelu_tanh(v128_t x) {
   // (1 + tanh(u)) / 2 = sigmoid(2u), which does not cancel in the negative tail.
   return times_sigmoid(x, wasm_f32x4_mul(x, polynomial(wasm_f32x4_mul(x, x), 0.0713548163F, 1.59576912F)));

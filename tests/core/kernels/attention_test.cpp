@@ -61,7 +61,7 @@ TEST_CASE("attend equals plain attention at odd sizes, with every kind of mask")
         a.value = {value.data(), keys * heads * width, width, heads * width};
         a.output = {out.data(), heads * queries * width, queries * width, width};
         if (round % 13 < 6) a.keep = {keep.data(), keys};
-        if (round % 17 < 8) a.bias = {bias.data(), 0, queries * keys, keys};
+        if (round % 17 < 8) a.bias = {bias.data(), 0, queries * keys, round % 23 < 10 ? 0 : keys};
         if (round % 19 < 4) a.sinks = bias.data();
         a.lengths = lengths;
         a.offsets = offsets;
