@@ -53,6 +53,17 @@ bool make_scales_whole(std::byte* runs, const std::byte* end, float* factors) {
   return true;
 }
 
+/// The sums in the low halves of the words and those in the high halves, each times its vector of `scales`.
+template <bool kHasWholeScales>
+[[gnu::always_inline]] inline Floats<2> scaled_halves(v128_t sums, const v128_t* scales, v128_t low_halves) {
+  if (!kHasWholeScales) {
+    return {scaled_sums<Dot::BytePairs>(sums, low_halves, scales[0]),
+            scaled_sums<Dot::ByteQuads>(wasm_i32x4_shr(sums, 16), {}, scales[1])};
+  }
+  const auto whole = Floats<2>::in_turn([&](size_t half) { return wasm_i32x4_dot_i16x8(sums, scales[half]); });
+  return Floats<2>::in_turn([&](size_t half) { return wasm_f32x4_convert_i32x4(whole.parts[half]); });
+}
+
 /// The weights start with a last factor for each column.
 template <bool kHasWholeScales>
 [[gnu::noinline]] void multiply_tile(const RowLayout& layout, const std::byte* const* first_rows,
@@ -73,23 +84,18 @@ template <bool kHasWholeScales>
       rows[r] = opaque(rows[r]);
       sums[r][0] = sums[r][1] = wasm_v128_load32_splat(rows[r] + offsetof(RunHeader, start));
     }
-#pragma clang loop unroll(full)
-    for (size_t step = 0; step < kSteps; ++step)
-      add_tile_step<Dot::BytePairs>(sums, rows, step, weights + kScaleBytes + step * kStepBytes);
+    add_byte_run<kSteps, kStepBytes>(sums, rows, weights + kScaleBytes);
     float* const out = opaque(totals);
+    const Columns scales = Columns::each([&](size_t v) { return load_in_order(weights + 16 * v); });
 #pragma clang loop unroll(full)
-    for (size_t v = 0; v < kVectors; ++v) {
-      const v128_t scales[] = {load_in_order(weights + 32 * v), load_in_order(weights + 32 * v + 16)};
+    for (size_t r = 0; r < kTileRows; ++r) {
+      const v128_t row_scale = wasm_v128_load32_splat(rows[r] + offsetof(RunHeader, scale));
 #pragma clang loop unroll(full)
-      for (size_t r = 0; r < kTileRows; ++r) {
-        const v128_t row_scale = wasm_v128_load32_splat(rows[r] + offsetof(RunHeader, scale));
+      for (size_t v = 0; v < kVectors; ++v) {
+        const auto scaled = scaled_halves<kHasWholeScales>(sums[r][v], scales.parts + 2 * v, low_halves);
         for (size_t half = 0; half < 2; ++half) {
-          const v128_t both = sums[r][v];
-          const v128_t sum = kHasWholeScales ? wasm_f32x4_convert_i32x4(wasm_i32x4_dot_i16x8(both, scales[half]))
-                             : half == 0     ? scaled_sums<Dot::BytePairs>(both, low_halves, scales[0])
-                                             : scaled_sums<Dot::ByteQuads>(wasm_i32x4_shr(both, 16), {}, scales[1]);
           float* const total = out + r * kStripColumns + 8 * v + 4 * half;
-          store_in_order(total, multiply_add(sum, row_scale, load_in_order(total)));
+          store_in_order(total, multiply_add(scaled.parts[half], row_scale, load_in_order(total)));
         }
       }
     }

@@ -31,29 +31,41 @@ void prepare_float_row(const float* row, const RowLayout& layout, std::byte* pre
   }
 }
 
-/// The largest magnitude; NaN if there is one, since magnitudes order like their bits.
+/// The largest magnitude of a multiple of sixteen values; NaN if there is one, since magnitudes order like their bits.
 float largest_magnitude(const float* values, size_t count) {
   v128_t most = wasm_i32x4_splat(0);
 #pragma clang loop unroll(disable)
-  for (size_t k = 0; k < count; k += 4) most = wasm_i32x4_max(most, wasm_f32x4_abs(wasm_v128_load(values + k)));
+  for (const float* end = values + count; values != end; values += int8::kVectorBytes) {
+    const auto size = [&](size_t v) { return magnitude(wasm_v128_load(values + 4 * v)); };
+    most = wasm_i32x4_max(most, wasm_i32x4_max(wasm_i32x4_max(size(0), size(1)), wasm_i32x4_max(size(2), size(3))));
+  }
   most = wasm_i32x4_max(most, wasm_i32x4_shuffle(most, most, 2, 3, 0, 1));
   return wasm_f32x4_extract_lane(wasm_i32x4_max(most, wasm_i32x4_shuffle(most, most, 1, 0, 3, 2)), 0);
 }
 
-/// Rounds a row to 8 bits, in the order that the fields of a word of weights come out in.
+/// Shuffles sixteen values into the order that the fields of words of weights come out in.
+v128_t field_order(size_t bits, size_t value_bits) {
+  const size_t word_depth = 32 / bits, fields = value_bits / bits;
+  const v128_t places = wasm_i8x16_make(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  // Within a word, a place is a field's number and then a lane's. Its value's depth has the two the other way round.
+  const v128_t within = wasm_v128_and(places, wasm_u8x16_splat(word_depth - 1));
+  const v128_t lane = wasm_v128_and(places, wasm_u8x16_splat(32 / value_bits - 1));
+  const v128_t depth = wasm_v128_or(wasm_i8x16_shl(lane, std::countr_zero(fields)),
+                                    wasm_u8x16_shr(within, std::countr_zero(32 / value_bits)));
+  return wasm_v128_or(wasm_v128_xor(places, within), depth);
+}
+
+/// Rounds a row to 8 bits, in that order.
 void prepare_integer_row(const float* row, const RowLayout& layout, std::byte* prepared) {
-  const size_t word_depth = 32 / layout.bits, value_bits = row_bits(layout.dot), lanes = 32 / value_bits;
-  uint8_t order[int8::kVectorBytes];
-#pragma clang loop unroll(disable)
-  for (size_t at = 0; at < int8::kVectorBytes; ++at) {
-    const size_t within = at % word_depth;
-    order[at] = at - within + within % lanes * (word_depth / lanes) + within / lanes;
-  }
+  const size_t value_bits = row_bits(layout.dot);
+  const bool repeats_pairs = layout.repeats_pairs;
+  const v128_t order = field_order(layout.bits, value_bits);
   const int8::CodeRounder round({0, -127, 127});
   float scale = 0;
   v128_t inverse = wasm_f32x4_splat(0);
-  for (size_t run = 0; run < layout.runs; ++run, prepared += layout.run_bytes) {
-    if (run % layout.runs_per_block == 0) {
+  for (size_t run = 0, next_block = 0; run < layout.runs; ++run, prepared += layout.run_bytes) {
+    if (run == next_block) {
+      next_block += layout.runs_per_block;
       const float most = largest_magnitude(row, layout.run_depth * layout.runs_per_block);
       scale = most / 127;
       inverse = wasm_f32x4_splat(std::isnormal(scale) ? 127 / most : 0);
@@ -63,13 +75,13 @@ void prepare_integer_row(const float* row, const RowLayout& layout, std::byte* p
 #pragma clang loop unroll(disable)
     for (size_t k = 0; k < layout.run_depth; k += int8::kVectorBytes, row += int8::kVectorBytes) {
       const auto part = [&](int i) { return wasm_f32x4_mul(wasm_v128_load(row + 4 * i), inverse); };
-      const v128_t codes = wasm_i8x16_swizzle(round(part(0), part(1), part(2), part(3)), wasm_v128_load(order));
+      const v128_t codes = pick_bytes(round(part(0), part(1), part(2), part(3)), order);
       sum = wasm_i16x8_add(sum, wasm_i16x8_extadd_pairwise_i8x16(codes));
       const auto append = [&](v128_t values) { wasm_v128_store(std::exchange(to, to + int8::kVectorBytes), values); };
       if (value_bits == 16) {
         append(wasm_i16x8_extend_low_i8x16(codes));
         append(wasm_i16x8_extend_high_i8x16(codes));
-      } else if (layout.repeats_pairs) {
+      } else if (repeats_pairs) {
         append(wasm_i16x8_shuffle(codes, codes, 0, 0, 1, 1, 2, 2, 3, 3));
         append(wasm_i16x8_shuffle(codes, codes, 4, 4, 5, 5, 6, 6, 7, 7));
       } else {
@@ -82,8 +94,8 @@ void prepare_integer_row(const float* row, const RowLayout& layout, std::byte* p
     const auto high = static_cast<uint32_t>(-layout.zero_point * wasm_i16x8_extract_lane(sum, 1));
     const auto halves = [](uint32_t first, uint32_t second) { return (first & 0xFFFF) | second << 16; };
     *reinterpret_cast<RunHeader*>(prepared) =
-        layout.repeats_pairs ? RunHeader{scale / kLaneRowDivisor, halves(low + high, low + high)}
-                             : RunHeader{scale, layout.dot == Dot::BytePairs ? halves(low, high) : low + high};
+        repeats_pairs ? RunHeader{scale / kLaneRowDivisor, halves(low + high, low + high)}
+                      : RunHeader{scale, layout.dot == Dot::BytePairs ? halves(low, high) : low + high};
   }
 }
 

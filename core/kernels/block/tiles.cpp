@@ -45,7 +45,7 @@ size_t steps_of(const RowLayout& layout) { return layout.run_depth * row_bits(la
   }
 }
 
-/// For `kVectors` vectors of columns. `kSteps` is the length of a run, or zero for any.
+/// For `kVectors` vectors of columns. `kSteps` is the length of a run of byte pairs, or zero for any run.
 template <Dot kDot, size_t kSteps, size_t kVectors>
 [[gnu::noinline]] void multiply_tile(const RowLayout& layout, const std::byte* const* first_rows,
                                      const std::byte* weights, float* totals) {
@@ -65,16 +65,12 @@ template <Dot kDot, size_t kSteps, size_t kVectors>
       const v128_t start = wasm_v128_load32_splat(rows[r] + offsetof(RunHeader, start));
       for (v128_t& sum : sums[r]) sum = start;
     }
-    const auto add_step = [&](size_t step) __attribute__((always_inline)) {
-      add_tile_step<kDot>(sums, rows, step, weights + kScaleBytes + step * kWordRowBytes);
-    };
     if constexpr (kSteps > 0) {
-#pragma clang loop unroll(full)
-      for (size_t step = 0; step < kSteps; ++step) add_step(step);
+      add_byte_run<kSteps, kWordRowBytes>(sums, rows, weights + kScaleBytes);
     } else {
       size_t step = 0;
 #pragma clang loop unroll(disable)
-      do add_step(step);
+      do add_tile_step<kDot>(sums, rows, step, weights + kScaleBytes + step * kWordRowBytes);
       while (++step != steps);
     }
     float* const out = opaque(totals);

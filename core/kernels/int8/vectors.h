@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "kernels/int8/quantize.h"
-#include "kernels/simd/simd.h"
+#include "kernels/simd/vector_math.h"
 
 // Vector helpers that the kernels on 8-bit data share.
 namespace onnxlens::kernels::int8 {
@@ -54,13 +54,11 @@ inline int32_t sum_words(v128_t v) {
 class CodeRounder {
  public:
   explicit CodeRounder(const CodeRange& range)
-      : lowest_(wasm_f32x4_splat(static_cast<float>(range.lowest - range.zero_point))),
-        most_steps_(wasm_u8x16_splat(static_cast<uint8_t>(range.highest - range.lowest))),
-        rounder_(wasm_i32x4_splat(kRounderBits)),
-        origin_(wasm_i32x4_splat(kRounderBits + range.lowest - range.zero_point)),
-        first_code_(wasm_i8x16_splat(static_cast<int8_t>(range.lowest))) {
-    pin(rounder_);
-  }
+      : lowest_(held(wasm_f32x4_splat(static_cast<float>(range.lowest - range.zero_point)))),
+        most_steps_(held(wasm_u8x16_splat(static_cast<uint8_t>(range.highest - range.lowest)))),
+        rounder_(held(wasm_i32x4_splat(kRounderBits))),
+        origin_(held(wasm_i32x4_splat(kRounderBits + range.lowest - range.zero_point))),
+        first_code_(held(wasm_i8x16_splat(static_cast<int8_t>(range.lowest)))) {}
 
   v128_t operator()(v128_t a, v128_t b, v128_t c, v128_t d) const {
     const v128_t steps = wasm_u8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(steps_up(a), steps_up(b)),

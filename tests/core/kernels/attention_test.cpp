@@ -37,7 +37,7 @@ std::vector<double> plain_attention_row(const Attention& a, size_t batch, size_t
 TEST_CASE("attend equals plain attention at odd sizes, with every kind of mask") {
   uint32_t round = 0;
   for (const size_t queries : {1, 3, 4, 18, 70}) {
-    for (const size_t keys : {0, 1, 7, 16, 45, 150, 301}) {
+    for (const size_t keys : {0, 1, 7, 16, 45, 48, 150, 301}) {
       for (const size_t depth : {1, 6, 37}) {
         ++round;
         const size_t batch = 2;
