@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "base/error.h"
@@ -40,6 +41,8 @@ class Op {
     kControl = 1 << 8,
     /// `eval` can read a growing cache where it lies, and `infer` needs none of its elements. Others get a dense copy.
     kReadsGrowingCaches = 1 << 9,
+    /// A result that outlives the run may come without elements, since `eval` often gives a longer cache in its place.
+    kGrowsCache = 1 << 10,
   };
 
   Op(OpKind kind, const char* name, unsigned traits = 0) : name_(name), traits_(traits), kind_(kind) {}
@@ -67,6 +70,9 @@ class Op {
   virtual void describe(Attributes& attributes) const;
   /// May return a kernel that holds the node's constant operands packed. `eval` must also work without one.
   virtual KernelPtr prepare(Preparation& c) const;
+  /// If at these shapes a result is consecutive elements of operand 0, the first of them. A plan may then make it a
+  /// view. `infer` has run on `c`, and given complete types.
+  virtual std::optional<int64_t> start_in_operand(const Inference& c, size_t result) const;
 
  private:
   const char* name_;

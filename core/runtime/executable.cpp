@@ -29,6 +29,9 @@ Executable::Executable(const Graph& graph, Algorithms algorithms) : graph_(&grap
   for (const Value* input : graph.inputs) arguments.push_back(slot_of(input));
   for (const Value* capture : graph.captures) arguments.push_back(slot_of(capture));
   steps.reserve(graph.nodes.size());
+  size_t operands = 0;
+  for (const Node* node : graph.nodes) operands += node->inputs.size() + node->outputs.size();
+  operand_slots_.reserve(operands);
   for (const Node* node : graph.nodes) {
     try {
       add_step(*node, slot_of);
@@ -57,11 +60,13 @@ void Executable::add_step(const Node& node, FunctionRef<Slot(const Value*)> slot
   Step& step = steps.emplace_back(node.op, fits ? node.op->prepare(preparation) : nullptr, &node);
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     const Value* input = node.inputs[i];
-    step.inputs.push_back(slot_of(input));
+    const Slot slot = operand_slots_.emplace_back(slot_of(input));
     step.input_names.push_back(input ? &input->name : nullptr);
-    if (is_stored(input) && preparation.is_read[i] != 0) slots[step.inputs.back()].constant = input->constant->load();
+    if (is_stored(input) && preparation.is_read[i] != 0) slots[slot].constant = input->constant->load();
   }
-  for (const Value* output : node.outputs) step.outputs.push_back(slot_of(output));
+  step.inputs = std::span(operand_slots_).last(node.inputs.size());
+  for (const Value* output : node.outputs) operand_slots_.push_back(slot_of(output));
+  step.outputs = std::span(operand_slots_).last(node.outputs.size());
   for (const auto& region : node.regions) step.regions.push_back(std::make_unique<Executable>(*region, algorithms_));
 }
 
@@ -82,8 +87,17 @@ void Executable::find_lifetimes() {
     slots[slots[slot].storage].escapes = true;
     last_touch[slot] = SIZE_MAX;
   }
-  for (Slot slot = 0; slot < slots.size(); ++slot) {
-    if (last_touch[slot] != SIZE_MAX && !slots[slot].constant) steps[last_touch[slot]].finished.push_back(slot);
+  finished_slots_.reserve(slots.size());
+  for (size_t index = 0; index < steps.size(); ++index) {
+    const size_t first = finished_slots_.size();
+    for (const auto* list : {&steps[index].inputs, &steps[index].outputs}) {
+      for (const Slot slot : *list) {
+        if (slot == kNoSlot || last_touch[slot] != index || slots[slot].constant) continue;
+        finished_slots_.push_back(slot);
+        last_touch[slot] = SIZE_MAX;
+      }
+    }
+    steps[index].finished = std::span(finished_slots_).subspan(first);
   }
 }
 

@@ -23,10 +23,10 @@ struct Step {
   KernelPtr kernel;
   const Node* node = nullptr;
   /// kNoSlot for an operand that is left out. The regions' captures come last.
-  std::vector<Slot> inputs;
-  std::vector<Slot> outputs;
+  std::span<const Slot> inputs;
+  std::span<const Slot> outputs;
   /// What no later step reads.
-  std::vector<Slot> finished;
+  std::span<const Slot> finished;
   std::vector<const std::string*> input_names;
   std::vector<std::unique_ptr<Executable>> regions;
   /// The last graph that the operator built for its operands, if it is one that does so.
@@ -72,6 +72,10 @@ class Executable {
 
   const Graph* graph_;
   Algorithms algorithms_;
+  /// What the steps' lists point into. A decoder's weights empty the caches at each token, and one array is read back
+  /// sooner than many.
+  std::vector<Slot> operand_slots_;
+  std::vector<Slot> finished_slots_;
   /// The most recently used first.
   std::vector<std::shared_ptr<Plan>> plans_;
   std::unique_ptr<Workspace> spare_;

@@ -54,7 +54,7 @@ bool Interpreter::advance(double ms) {
     while (!frames_.empty() && !(observer_ && observer_->is_satisfied)) {
       Frame& frame = frames_.back();
       const bool is_at_end = frame.position == frame.executable->steps.size();
-      const bool is_small = is_at_end || frame.workspace->plan().is_brief[frame.position] != 0;
+      const bool is_small = is_at_end || frame.workspace->plan().takes_no_time(frame.position);
       const WorkBudget budget;
       is_at_end ? leave() : run_step(frame);
       if (observer_ && std::exchange(observer_->is_pausing, false) && !frames_.empty()) return false;
@@ -131,7 +131,9 @@ void Interpreter::run_step(Frame& frame) {
       for (const Slot slot : step.outputs) {
         const Plan::Place& place = plan.places[slot];
         if (!place.is_fixed()) {
-          workspace.at(slot) = Tensor(place.type.element, place.type.dims);
+          const Type& type = place.type;
+          const bool waits = step.op->has(Op::kGrowsCache) && !type.dims.contains(0);
+          workspace.at(slot) = waits ? Tensor(type.element, type.dims, nullptr) : Tensor(type.element, type.dims);
         } else if constexpr (kIsSanitized) {
           fence(workspace.at(slot).tensor().bytes(), workspace.at(slot).tensor().byte_size());
         }

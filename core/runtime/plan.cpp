@@ -2,16 +2,18 @@
 
 #include <algorithm>
 
-#include "runtime/arena_layout.h"
+#include "base/memory.h"
+#include "runtime/placement.h"
 
 namespace onnxlens {
 namespace {
 
 // Enough for shapes, axes and pads. Larger results are left to the run, which can pause and does not store them.
 constexpr int64_t kMostKnownElements = 64;
-
-/// Fails with `limit` where no tensor can be that large.
-size_t byte_size(const Type& type) { return Tensor(type.element, type.dims, nullptr).byte_size(); }
+// A view keeps all of its operand alive, so a smaller share than this is copied out.
+constexpr size_t kLeastViewedShare = 8;
+// Finding where a part starts takes a step for each one before it.
+constexpr size_t kMostViews = 64;
 
 bool is_small(const Type& type) {
   return type.is_complete() && type.element != ElementType::String && product_of_dims(type.dims) <= kMostKnownElements;
@@ -53,7 +55,8 @@ class Inferrer {
         std::ranges::all_of(step.outputs, [&](Slot slot) { return places_[slot].type.is_complete(); });
     if (!take_inferred_elements(step) && is_static) compute_if_small(step);
     const bool is_known = static_cast<bool>(places_[step.outputs[0]].known);
-    plan_->is_brief[index] = is_known || (is_static && step.op->has(Op::kView)) || is_brief(step);
+    if (is_static && !is_known && step.op->has(Op::kMovesFirst)) find_views(step);
+    plan_->is_brief[index] = (is_static && step.op->has(Op::kView)) || is_brief(step);
 
     const bool is_dynamic = !is_static && !is_known;
     bool moves_blocks = is_dynamic != (plan_->modes[index] == StepMode::Dynamic);
@@ -64,6 +67,8 @@ class Inferrer {
       has_changed_[slot] = !is_same(place, before_[i]);
       const bool needs_block = !place.known && !executable_->slots[slot].escapes;
       moves_blocks |= !place.known != !before_[i].known || (needs_block && has_changed_[slot] != 0);
+      moves_blocks |=
+          place.start_in_operand != before_[i].start_in_operand && places_[step.inputs[0]].offset != Plan::kNotInArena;
       place.offset = before_[i].offset;
     }
     return moves_blocks;
@@ -94,7 +99,7 @@ class Inferrer {
     results_.resize(step.outputs.size());
     Inference inference(operands_, results_);
     step.op->infer(inference);
-    for (size_t i = 0; i < results_.size(); ++i) places_[step.outputs[i]].type = std::move(results_[i].type);
+    for (size_t i = 0; i < results_.size(); ++i) places_[step.outputs[i]].type = results_[i].type;
     return complete;
   }
 
@@ -105,6 +110,22 @@ class Inferrer {
       return false;
     places_[step.outputs[0]].known = elements;
     return true;
+  }
+
+  /// Notes where the results lie in the first operand, for those that are aligned parts of it.
+  void find_views(const Step& step) {
+    if (step.outputs.size() > kMostViews) return;
+    const Type& whole = *operands_[0].type;
+    const Inference inference(operands_, results_);
+    size_t bytes = 0;
+    for (const Slot slot : step.outputs) bytes += byte_size(places_[slot].type);
+    if (bytes == 0 || bytes < byte_size(whole) / kLeastViewedShare) return;
+    for (size_t i = 0; i < step.outputs.size(); ++i) {
+      const std::optional<int64_t> first = step.op->start_in_operand(inference, i);
+      if (!first) return;
+      const int64_t start = *first * static_cast<int64_t>(element_size(whole.element));
+      if (start % kAlignment == 0) places_[step.outputs[i]].start_in_operand = start;
+    }
   }
 
   void compute_if_small(const Step& step) {
@@ -143,76 +164,9 @@ class Inferrer {
   Environment environment_;
 };
 
-/// Gives each result whose shape is known a block of the arena, step by step, and settles the modes of the steps.
-class Placer {
- public:
-  Placer(const Executable& executable, Plan& plan)
-      : executable_(&executable),
-        plan_(&plan),
-        places_(plan.places.data()),
-        held_bytes_(plan.places.size(), kNoBlock) {}
-
-  void place_step(size_t index) {
-    const Step& step = executable_->steps[index];
-    for (const Slot slot : step.outputs) places_[slot].offset = Plan::kNotInArena;
-    Plan::Place& first = places_[step.outputs[0]];
-    StepMode& mode = plan_->modes[index];
-    if (first.known) {
-      mode = StepMode::Settled;
-    } else if (mode != StepMode::Dynamic && step.op->has(Op::kView)) {
-      first.offset = places_[step.inputs[0]].offset;
-      mode = first.is_fixed() ? StepMode::Settled : StepMode::View;
-    } else if (mode != StepMode::Dynamic) {
-      place_outputs(step, index);
-      mode = StepMode::Planned;
-    }
-    for (const Slot slot : step.finished) {
-      const Slot storage = executable_->slots[slot].storage;
-      if (ends_here(storage, index))
-        layout_.give_back(places_[storage].offset, std::exchange(held_bytes_[storage], kNoBlock));
-    }
-  }
-
-  int64_t arena_bytes() const { return layout_.size(); }
-
- private:
-  static constexpr int64_t kNoBlock = -1;
-
-  /// Whether the slot holds a block that no later step reads.
-  bool ends_here(Slot storage, size_t index) const {
-    return held_bytes_[storage] != kNoBlock && executable_->slots[storage].last_step == index;
-  }
-
-  /// The slot whose block the first result can take over, because this step is the last to read it.
-  Slot overwritable(const Step& step, size_t index) const {
-    if (!step.op->has(Op::kInPlace)) return kNoSlot;
-    for (const Slot slot : step.inputs) {
-      if (slot == kNoSlot) continue;
-      const Slot storage = executable_->slots[slot].storage;
-      if (ends_here(storage, index) && places_[slot].type == places_[step.outputs[0]].type) return storage;
-    }
-    return kNoSlot;
-  }
-
-  void place_outputs(const Step& step, size_t index) {
-    for (const Slot slot : step.outputs) {
-      if (executable_->slots[slot].escapes) continue;
-      held_bytes_[slot] = static_cast<int64_t>(byte_size(places_[slot].type));
-      const Slot donor = slot == step.outputs[0] ? overwritable(step, index) : kNoSlot;
-      if (donor != kNoSlot) held_bytes_[donor] = kNoBlock;
-      places_[slot].offset = donor != kNoSlot ? places_[donor].offset : layout_.take(held_bytes_[slot]);
-    }
-  }
-
-  const Executable* executable_;
-  Plan* plan_;
-  Plan::Place* places_;
-  /// By slot: the size of the block that it holds.
-  std::vector<int64_t> held_bytes_;
-  ArenaLayout layout_;
-};
-
 }  // namespace
+
+size_t byte_size(const Type& type) { return Tensor(type.element, type.dims, nullptr).byte_size(); }
 
 bool Plan::fits(const Executable& executable, std::span<const Datum> arguments) const {
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -229,23 +183,15 @@ void revise_plan(Plan& plan, const Executable& executable, std::span<const Datum
   plan.is_brief.resize(steps);
   Inferrer inferrer(executable, plan);
   for (size_t i = 0; i < arguments.size(); ++i) inferrer.set_argument(executable.arguments[i], arguments[i]);
-  size_t index = 0;
-  try {
-    bool moves_blocks = is_new;
-    for (; index < steps; ++index) {
+  bool moves_blocks = is_new;
+  for (size_t index = 0; index < steps; ++index) {
+    try {
       if (is_new || inferrer.reads_a_change(executable.steps[index])) moves_blocks |= inferrer.infer_step(index);
+    } catch (const Error& error) {
+      blame(error, *executable.steps[index].node, ErrorCode::InvalidInput);
     }
-    if (!moves_blocks) return;
-    Placer placer(executable, plan);
-    for (index = 0; index < steps; ++index) placer.place_step(index);
-    plan.arena_bytes = placer.arena_bytes();
-  } catch (const Error& error) {
-    blame(error, *executable.steps[index].node, ErrorCode::InvalidInput);
   }
-  if (plan.arena_bytes > INT32_MAX) {
-    fail(ErrorCode::Limit, "these inputs need {} bytes for intermediate results, past the limit of 2 GiB",
-         plan.arena_bytes);
-  }
+  if (moves_blocks) place_results(plan, executable);
 }
 
 }  // namespace onnxlens

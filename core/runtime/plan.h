@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -30,9 +31,12 @@ struct Plan {
     /// A small result, such as arithmetic on shapes, that planning has computed.
     Tensor known;
     int64_t offset = kNotInArena;
+    /// If it can be a view of a part of its step's first operand, where in that it starts, in bytes.
+    std::optional<int64_t> start_in_operand;
   };
 
   bool fits(const Executable& executable, std::span<const Datum> arguments) const;
+  bool takes_no_time(size_t step) const { return is_brief[step] != 0 || modes[step] == StepMode::Settled; }
 
   /// By slot; those of constants are empty.
   std::vector<Place> places;
@@ -41,6 +45,9 @@ struct Plan {
   std::vector<uint8_t> is_brief;
   int64_t arena_bytes = 0;
 };
+
+/// Of a tensor whose type is complete. Fails with `limit` where no tensor can be that large.
+size_t byte_size(const Type& type);
 
 /// Makes `plan`, which is empty or was made for the same executable, fit these arguments. Only steps whose operands
 /// differ are inferred again: from one token of a decoder to the next, few shapes change. Fails with `invalid-input`

@@ -1,6 +1,15 @@
 #include "runtime/workspace.h"
 
 namespace onnxlens {
+namespace {
+
+bool holds(const Datum& datum, const Type& type, const std::byte* elements) {
+  if (datum.kind() != DatumKind::Tensor) return false;
+  const Tensor& tensor = datum.outline();
+  return tensor.bytes() == elements && tensor.type() == type.element && tensor.dims() == type.dims;
+}
+
+}  // namespace
 
 Workspace::Workspace(const Executable& executable) : executable_(&executable), slots_(executable.slots.size()) {
   for (Slot slot = 0; slot < slots_.size(); ++slot) {
@@ -26,8 +35,10 @@ void Workspace::lay_out(const std::shared_ptr<const Plan>& plan) {
     if (place.known) {
       slots_[slot] = place.known;
     } else if (place.is_fixed()) {
-      slots_[slot] = Tensor(place.type.element, place.type.dims, arena_.start() + place.offset);
-    } else if (!executable_->slots[slot].constant) {
+      std::byte* const elements = arena_.start() + place.offset;
+      if (!holds(slots_[slot], place.type, elements))
+        slots_[slot] = Tensor(place.type.element, place.type.dims, elements);
+    } else if (slots_[slot].kind() != DatumKind::None && !executable_->slots[slot].constant) {
       slots_[slot] = Datum();
     }
   }

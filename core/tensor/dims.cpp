@@ -116,6 +116,14 @@ Dims strides_of(const Dims& dims) {
   return strides;
 }
 
+bool are_consecutive(const Dims& dims, const Dims& strides) {
+  const Dims dense = strides_of(dims);
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    if (dims[axis] != 1 && strides[axis] != dense[axis]) return false;
+  }
+  return true;
+}
+
 std::string to_text(const Dims& dims) {
   // An operand of any size may be given where a shape belongs.
   constexpr size_t kMostShown = 128;

@@ -66,6 +66,9 @@ size_t element_count(const Dims& dims, size_t begin = 0, size_t end = SIZE_MAX);
 /// Row-major strides, in elements.
 Dims strides_of(const Dims& dims);
 
+/// Whether these strides lead through a tensor of this shape from one element to the next.
+bool are_consecutive(const Dims& dims, const Dims& strides);
+
 /// `[1, 3, 224]`.
 std::string to_text(const Dims& dims);
 

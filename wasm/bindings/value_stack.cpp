@@ -87,7 +87,7 @@ void set_name(std::string_view name) { value_stack().back().name = name; }
 int top_kind() { return static_cast<int>(top().kind()); }
 int top_type() { return static_cast<int>(top().outline().type()); }
 size_t top_rank() { return top().outline().rank(); }
-double top_dim(size_t axis) { return static_cast<double>(top().outline().dims()[axis]); }
+uintptr_t top_dims() { return reinterpret_cast<uintptr_t>(top().outline().dims().data()); }
 val top_text(size_t index) { return view(top().tensor().data<Text>()[index].view()); }
 
 /// Short texts from `first` on, each followed by a NUL, since a call for each would be slow. It stops before one that
@@ -185,7 +185,7 @@ EMSCRIPTEN_BINDINGS(value_stack) {
   function("topKind", top_kind);
   function("topType", guarded<top_type>);
   function("topRank", guarded<top_rank>);
-  function("topDim", guarded<top_dim>);
+  function("topDims", guarded<top_dims>);
   function("topText", guarded<top_text>);
   function("topTexts", guarded<top_texts>);
   function("topElements", guarded<top_elements>);

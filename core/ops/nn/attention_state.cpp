@@ -14,7 +14,7 @@ namespace {
 
 class CacheAppend final : public Op {
  public:
-  CacheAppend() : Op("CacheAppend", kReadsGrowingCaches) {}
+  CacheAppend() : Op("CacheAppend", kReadsGrowingCaches | kGrowsCache) {}
 
   void infer(Inference& c) const override {
     const ElementType element = c.common_element({kPast, kEntries});
@@ -41,6 +41,7 @@ class CacheAppend final : public Op {
     const int64_t length = c.output().dims()[2];
     const bool only_adds = past > 0 && length == past + added && starts == Dims::filled(starts.size(), past);
     if (only_adds && grow_kept_cache(c)) return;
+    allocate_dense_cache(c);
     const int64_t heads = entries.dims()[1];
     const int64_t row = entries.dims()[3] * element_size(entries.type());
     std::byte* out = c.output().bytes();

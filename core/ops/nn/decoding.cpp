@@ -32,12 +32,14 @@ class LastPosition final : public Op {
 
 class GrowingConcat final : public Op {
  public:
-  explicit GrowingConcat(OpPtr concat) : Op("Concat", kReadsGrowingCaches), concat_(std::move(concat)) {}
+  explicit GrowingConcat(OpPtr concat) : Op("Concat", kReadsGrowingCaches | kGrowsCache), concat_(std::move(concat)) {}
 
   void infer(Inference& c) const override { concat_->infer(c); }
 
   void eval(Evaluation& c) const override {
-    if (!grow_kept_cache(c)) concat_->eval(c);
+    if (grow_kept_cache(c)) return;
+    allocate_dense_cache(c);
+    concat_->eval(c);
   }
 
   void describe(Attributes& attributes) const override {
@@ -55,16 +57,22 @@ bool grow_kept_cache(const Evaluation& c) {
   const Datum& past = c.datum(0);
   // An empty operand of Concat may have any shape.
   if (c.input(1).size() == 0 || past.outline().size() == 0) return false;
-  // Attention reads only float32 as it is. A result without an owner lies in the arena, and does not outlive the run.
-  if (!past.is_kept() || past.outline().type() != ElementType::Float32 || !c.output().owner() ||
+  const bool is_in_arena = c.output().bytes() && !c.output().owner();
+  // Attention reads only float32 as it is.
+  if (!past.is_kept() || past.outline().type() != ElementType::Float32 || is_in_arena ||
       past.outline().dims()[kLengthAxis] < kShortestGrownPast) {
     return false;
   }
   const Tensor& entries = c.input(1);
-  // The memory that was set aside for a dense result goes first.
+  // Any memory that was set aside for a dense result goes first.
   *c.outputs()[0] = Datum();
   *c.outputs()[0] = past.grown(entries);
   return true;
+}
+
+void allocate_dense_cache(const Evaluation& c) {
+  Tensor& result = c.output();
+  if (!result.bytes()) result = Tensor(result.type(), result.dims());
 }
 
 OpPtr last_position_op() { return make_op<LastPosition>(); }

@@ -101,6 +101,28 @@ size_t surest_operand(const Inference& c, size_t first_with_rank, size_t along) 
   return surest;
 }
 
+/// Where a slice lies in its data, in elements.
+struct SliceLayout {
+  /// `ints` gives the elements of the Slice's operands.
+  SliceLayout(const Dims& dims, bool has_axes, bool has_steps, FunctionRef<Dims(size_t operand)> ints)
+      : strides(strides_of(dims)) {
+    const Dims starts = ints(1);
+    const Dims ends = ints(2);
+    const Dims axes = has_axes ? ints(3) : Dims::iota(starts.size());
+    const Dims steps = has_steps ? ints(4) : Dims::filled(starts.size(), 1);
+    check_slice(starts, ends, axes, steps);
+    for (size_t i = 0; i < axes.size(); ++i) {
+      const size_t axis = normalize_axis(axes[i], dims.size());
+      const Stretch stretch = stretch_of(dims[axis], starts[i], ends[i], steps[i]);
+      start += stretch.start * strides[axis];
+      strides[axis] *= stretch.step;
+    }
+  }
+
+  int64_t start = 0;
+  Dims strides;
+};
+
 }  // namespace
 
 void Concat::infer(Inference& c) const {
@@ -174,22 +196,18 @@ void Slice::infer(Inference& c) const {
 void Slice::eval(Evaluation& c) const {
   const Tensor& data = c.input(0);
   Tensor& result = c.output();
-  const Dims starts = c.ints(1);
-  const Dims ends = c.ints(2);
-  const Dims axes = c.has(3) ? c.ints(3) : Dims::iota(starts.size());
-  const Dims steps = c.has(4) ? c.ints(4) : Dims::filled(starts.size(), 1);
-  check_slice(starts, ends, axes, steps);
-  Dims strides = strides_of(data.dims());
-  int64_t offset = 0;
-  for (size_t i = 0; i < axes.size(); ++i) {
-    const size_t axis = normalize_axis(axes[i], data.rank());
-    const Stretch stretch = stretch_of(data.dims()[axis], starts[i], ends[i], steps[i]);
-    offset += stretch.start * strides[axis];
-    strides[axis] *= stretch.step;
-  }
+  const SliceLayout layout(data.dims(), c.has(3), c.has(4), [&](size_t operand) { return c.ints(operand); });
   const size_t size = element_size(data.type());
-  kernels::movement::copy_strided(data.bytes() + static_cast<size_t>(offset) * size, strides, result.bytes(),
-                                  strides_of(result.dims()), result.dims(), size);
+  kernels::movement::copy_strided(data.bytes() + static_cast<size_t>(layout.start) * size, layout.strides,
+                                  result.bytes(), strides_of(result.dims()), result.dims(), size);
+}
+
+std::optional<int64_t> Slice::start_in_operand(const Inference& c, size_t /*result*/) const {
+  for (size_t i = 1; i < 5; ++i) {
+    if (c.has(i) && !c.ints(i)) return std::nullopt;
+  }
+  const SliceLayout layout(c.dims(0), c.has(3), c.has(4), [&](size_t operand) { return *c.ints(operand); });
+  return are_consecutive(c.results()[0].type.dims, layout.strides) ? std::optional(layout.start) : std::nullopt;
 }
 
 void Split::infer(Inference& c) const {
@@ -223,6 +241,15 @@ void Split::eval(Evaluation& c) const {
                                     element_size(data.type()));
     from += row_bytes(part, along);
   }
+}
+
+std::optional<int64_t> Split::start_in_operand(const Inference& c, size_t result) const {
+  const Dims strides = strides_of(c.dims(0));
+  if (!are_consecutive(c.results()[result].type.dims, strides)) return std::nullopt;
+  const size_t along = normalize_axis(axis, strides.size());
+  int64_t start = 0;
+  for (const Inferred& earlier : c.results().first(result)) start += earlier.type.dims[along] * strides[along];
+  return start;
 }
 
 void Expand::infer(Inference& c) const {

@@ -28,6 +28,7 @@ class Slice final : public Op {
   Slice() : Op(kKind, "Slice", kMovesFirst) {}
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
+  std::optional<int64_t> start_in_operand(const Inference& c, size_t result) const override;
 };
 
 /// (data, sizes?). Without sizes, each result is an equal part; with `allow_uneven`, the last may be smaller.
@@ -39,6 +40,7 @@ class Split final : public Op {
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override { attributes.add("axis", axis); }
+  std::optional<int64_t> start_in_operand(const Inference& c, size_t result) const override;
 
   const int64_t axis;
   const bool allow_uneven;

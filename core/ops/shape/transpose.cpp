@@ -48,6 +48,11 @@ void Transpose::infer(Inference& c) const {
 
 void Transpose::eval(Evaluation& c) const { transpose_into(c.input(0), order(c.input(0).rank()), c.output()); }
 
+std::optional<int64_t> Transpose::start_in_operand(const Inference& c, size_t /*result*/) const {
+  const Dims strides = strides_of(c.dims(0)).permuted(order(c.rank(0)));
+  return are_consecutive(c.results()[0].type.dims, strides) ? std::optional<int64_t>(0) : std::nullopt;
+}
+
 void Transpose::describe(Attributes& attributes) const {
   if (order_) attributes.add("perm", *order_);
 }

@@ -15,6 +15,7 @@ class Transpose final : public Op {
   void infer(Inference& c) const override;
   void eval(Evaluation& c) const override;
   void describe(Attributes& attributes) const override;
+  std::optional<int64_t> start_in_operand(const Inference& c, size_t result) const override;
 
   /// Rejects an order that is not a permutation of this rank.
   Dims order(size_t rank) const;

@@ -121,7 +121,8 @@ export interface Bindings {
   topKind(): number;
   topType(): number;
   topRank(): number;
-  topDim(axis: number): number;
+  /** The address of as many 64-bit integers as the rank. */
+  topDims(): number;
   topText(index: number): Uint8Array;
   topTexts(first: number): Uint8Array;
   topElements(): number;

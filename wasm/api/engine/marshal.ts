@@ -79,8 +79,10 @@ export function keepTop(bindings: Bindings): NativeKept {
 }
 
 function topDims(bindings: Bindings): number[] {
+  // No size of a tensor needs more than its lower 32 bits.
+  const words = new Int32Array(bindings.memory.buffer, bindings.topDims(), 2 * bindings.topRank());
   const dims = [];
-  for (let axis = 0, rank = bindings.topRank(); axis < rank; axis++) dims.push(bindings.topDim(axis));
+  for (let index = 0; index < words.length; index += 2) dims.push(words[index]);
   return dims;
 }
 
