@@ -122,7 +122,7 @@ void convolve(const Convolution& convolution) {
     return convolve_transformed_lines(convolution);
   if (gemm::prefers_sparse_rows(sparse)) return convolve_directly(convolution, gemm::multiply_sparse_rows);
   note_algorithm("direct");
-  convolve_directly(convolution, gemm::multiply);
+  convolve_directly(convolution, gemm::multiply_densely);
 }
 
 }  // namespace onnxlens::kernels::conv

@@ -290,20 +290,22 @@ Gemm Gemm::part(const Block& block) const {
 
 void multiply_serially(const Gemm& product) { multiply_on(1, product); }
 
-void multiply(const Gemm& product) {
+void multiply_densely(const Gemm& product) {
   const bool has_long_rows = product.rows >= 16 && product.depth >= 16 * product.windows.tap_count;
   if (has_long_rows && product.columns <= kThin && product.c_stride == product.columns) {
     note_algorithm("thin");
     return multiply_few_columns(product);
   }
-  // A convolution makes this choice itself, from its image.
-  const bool is_matrix = product.windows.rows == nullptr && product.a_stride == product.depth;
-  const std::span values(product.a, is_matrix ? product.rows * product.depth : 0);
-  if (prefers_sparse_rows(sparse_cost(product.rows, product.columns, product.depth, values)))
-    return multiply_sparse_rows(product);
   note_algorithm("panels");
   consider_wide_tiles(uint64_t{product.rows} * product.columns * product.depth);
   multiply_on(thread_count(), product);
+}
+
+void multiply(const Gemm& product) {
+  const bool is_matrix = product.windows.rows == nullptr && product.a_stride == product.depth;
+  const std::span values(product.a, is_matrix ? product.rows * product.depth : 0);
+  const bool is_sparse = prefers_sparse_rows(sparse_cost(product.rows, product.columns, product.depth, values));
+  is_sparse ? multiply_sparse_rows(product) : multiply_densely(product);
 }
 
 }  // namespace onnxlens::kernels::gemm

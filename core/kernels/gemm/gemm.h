@@ -39,7 +39,10 @@ struct Gemm {
   window::Table windows;
 };
 
+/// Takes a sample of A, and skips its zeros if that is faster.
 void multiply(const Gemm& product);
+/// For a caller that has made that choice itself, as a convolution does from its image.
+void multiply_densely(const Gemm& product);
 
 /// On the calling thread and with no memory of its own, so it may run inside a parallel-for.
 void multiply_serially(const Gemm& product);

@@ -6,6 +6,9 @@
 
 namespace onnxlens::kernels::gemm {
 
+/// The floats in a cache line.
+inline constexpr size_t kLineFloats = 16;
+
 /// WebAssembly has no prefetch. So at each turn of its loop, a tile reads a byte of the weights that come next. That is
 /// slow enough for the CPU's own prefetcher to stay ahead.
 class ReadAhead {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/gemm/read_ahead.h"
 #include "kernels/simd/floats.h"
 
 namespace onnxlens::kernels::gemm {
@@ -69,7 +70,6 @@ template <size_t kCount>
 
 /// WebAssembly has no prefetch, so this reads one number of each cache line.
 void fetch_rows(const volatile float* matrix, size_t stride, size_t rows, size_t columns) {
-  constexpr size_t kLineFloats = 16;
   for (; rows > 0; --rows, matrix += stride) {
 #pragma clang loop unroll(disable)
     for (size_t column = 0; column < columns; column += kLineFloats) static_cast<void>(matrix[column]);

@@ -5,6 +5,7 @@
 
 #include "base/algorithm.h"
 #include "base/parallel.h"
+#include "kernels/gemm/read_ahead.h"
 #include "kernels/gemm/split_activation.h"
 #include "kernels/gemm/terms.h"
 #include "kernels/gemm/width_trial.h"
@@ -26,7 +27,6 @@ size_t most_block_rows(size_t depth) { return std::clamp(kBlockElements / depth,
 constexpr size_t kMostDepth = 16 * 1024;
 /// Multiply-adds that are worth taking a sample for.
 constexpr uint64_t kLeastWork = 1 << 20;
-constexpr size_t kLineFloats = 16;
 
 /// One thread's memory.
 struct Workspace {

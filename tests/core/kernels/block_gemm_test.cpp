@@ -72,14 +72,19 @@ TEST_CASE("block-quantised products equal those of the dequantised weights") {
 
 TEST_CASE("rounded rows give the same bits together as alone, whatever digits the scales have") {
   constexpr size_t kRows = 7, kDepth = 192, kColumns = 80;
-  auto codes = random_codes(kColumns * kDepth / 2, 1);
+  auto codes = random_codes(kColumns * kDepth, 1);
+  const auto zeros = random_codes(kColumns * kDepth / 16, 4);
   auto input = random_floats(kRows * kDepth, 2);
   // The largest sums that a block can have, and a row near the largest floats.
   std::fill_n(codes.begin(), kDepth / 2, 0);
   std::fill_n(input.begin(), kDepth, -1);
   for (size_t k = 0; k < kDepth; ++k) input[kDepth + k] *= 1e33F;
-  for (const size_t block_size : {32, 64}) {
-    const BlockShape shape{kDepth, kColumns, 4, block_size};
+  const BlockShape shapes[] = {{kDepth, kColumns, 4, 32},       {kDepth, kColumns, 4, 64},
+                               {kDepth, kColumns, 4, 32, true}, {kDepth, kColumns, 2, 16},
+                               {kDepth, kColumns, 8, 32},       {kDepth, kColumns, 2, 64, true},
+                               {kDepth, kColumns, 8, 64, true}};
+  for (const BlockShape& shape : shapes) {
+    CAPTURE(&shape - shapes);
     auto scales = random_floats(kColumns * shape.blocks(), 3);
     // The first three panels have short scales, but the second has one that is far smaller than its column's others.
     for (size_t i = 0; i < 48 * shape.blocks(); ++i) scales[i] = std::round(scales[i] * 32767) / 32768;
@@ -87,7 +92,7 @@ TEST_CASE("rounded rows give the same bits together as alone, whatever digits th
     std::fill_n(&scales[40 * shape.blocks()], shape.blocks(), 0);
     Scratch scratch;
     auto* packed = scratch.take<std::byte>(shape.packed_bytes());
-    pack_weights(shape, codes.data(), scales.data(), nullptr, packed);
+    pack_weights(shape, codes.data(), scales.data(), shape.has_zero_points ? zeros.data() : nullptr, packed);
     std::vector<float> together(kRows * kColumns), alone(together.size());
     multiply(input.data(), kRows, {shape, packed, true}, together.data());
     for (size_t row = 0; row < kRows; ++row)
