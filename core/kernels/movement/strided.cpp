@@ -6,6 +6,7 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "kernels/movement/short_rows.h"
 #include "kernels/movement/transpose.h"
 
 namespace onnxlens::kernels::movement {
@@ -13,8 +14,6 @@ namespace {
 
 // More axes than this, each longer than one, would hold more elements than a tensor can.
 constexpr size_t kMostAxes = 32;
-/// A row of a few elements, such as RGB to be reversed, is not worth a call.
-constexpr int64_t kShortestRow = 4;
 constexpr size_t kCopyGrain = size_t{1} << 15;
 
 template <size_t kSize>
@@ -62,7 +61,7 @@ void copy_row(const std::byte* from, ptrdiff_t from_step, std::byte* to, ptrdiff
   const auto rows = static_cast<size_t>(std::exchange(planes[last], 1));
   const auto columns = static_cast<size_t>(std::exchange(planes[axis], 1));
   // These fill no square, and are too few to be shuffled as pixels.
-  if (columns < kShortestRow && rows < kFewestPixels) return false;
+  if (columns < kSmallestSquare && rows < kFewestPixels) return false;
   const auto to_stride = static_cast<size_t>(loop.strides(1)[axis]);
   const auto bytes = static_cast<ptrdiff_t>(size);
   const StridedLoop outer(planes, {&loop.strides(0), &loop.strides(1)});
@@ -221,19 +220,8 @@ void copy_strided(const void* from, const Dims& from_strides, void* to, const Di
   const StridedLoop loop(dims, {&from_strides, &to_strides});
   const auto* source = static_cast<const std::byte*>(from);
   auto* target = static_cast<std::byte*>(to);
-  if (copy_transposed(loop, source, target, element_size) || copy_by_doubling(loop, source, target, element_size))
-    return;
-  // A long axis shortly before a short row is walked first.
-  const size_t rank = loop.dims().size();
-  const auto is_long = [&](size_t back) { return rank >= back && loop.dims()[rank - back] > 16; };
-  if ((loop.step(0) != 1 || loop.step(1) != 1) && loop.dims().back() <= kShortestRow &&
-      (is_long(2) || (is_long(3) && loop.dims()[rank - 2] <= kShortestRow))) {
-    const Dims outer = loop.dims().slice(0, rank - 1);
-    for (ptrdiff_t i = 0, bytes = static_cast<ptrdiff_t>(element_size); i < loop.dims()[rank - 1]; ++i) {
-      copy_strided(source + i * loop.step(0) * bytes, loop.strides(0).slice(0, rank - 1),
-                   target + i * loop.step(1) * bytes, loop.strides(1).slice(0, rank - 1), outer, element_size);
-    }
-    return;
+  for (const auto copy : {copy_transposed, copy_by_doubling, copy_short_rows}) {
+    if (copy(loop, source, target, element_size)) return;
   }
   const auto bytes = static_cast<ptrdiff_t>(element_size);
   const ptrdiff_t from_step = loop.step(0);

@@ -6,6 +6,7 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "base/scratch.h"
 #include "kernels/elementwise/rows.h"
 #include "kernels/movement/strided.h"
 #include "kernels/reduce/runs.h"
@@ -17,6 +18,8 @@ namespace {
 constexpr size_t kReduceGrain = size_t{1} << 15;
 /// In bytes.
 constexpr size_t kLongestBandedRow = 384;
+/// In elements. The rows of blocks up to this size are first laid side by side, so that one call takes them all.
+constexpr size_t kLargestRegroupedBlock = 64;
 
 template <ReduceFunction kFunction>
 v128_t combined_lanes(v128_t a, v128_t b) {
@@ -209,6 +212,14 @@ void combine_rows(ReduceFunction function, ElementType type, const void* a, cons
 }
 
 void reduce_along(ReduceFunction function, ElementType type, const void* in, void* out, const AxisView& view) {
+  const size_t block = view.length * view.inner;
+  if (type != ElementType::Float32 && view.inner > 1 && view.outer > 1 && block <= kLargestRegroupedBlock) {
+    const Dims dims = {view.length, view.outer, view.inner};
+    Scratch scratch;
+    auto* const rows = scratch.take<std::byte>(checked_mul(element_count(dims), element_size(type)));
+    movement::copy_strided(in, {view.inner, block, 1}, rows, strides_of(dims), dims, element_size(type));
+    return reduce_along(function, type, rows, out, AxisView(dims, 0));
+  }
   const size_t grain = std::max<size_t>(kReduceGrain / view.length, view.inner > 1 ? 64 : 1);
   parallel_ranges(view.lines(), grain, [&](size_t begin, size_t end, size_t) {
     with_type(type, [&]<class T>(T) {

@@ -77,6 +77,29 @@ TEST_CASE("copy_strided equals a plain loop for tiles and for transposes of smal
   }
 }
 
+TEST_CASE("copy_strided equals a plain loop for many short rows, and writes nothing between them") {
+  for (const size_t size : {1, 2, 4, 8, 16}) {
+    for (const int64_t row : {2, 3, 4, 7, 17, 24, 31}) {
+      for (const Dims& dims : {Dims{1, 1, 301, row}, {5, 13, 7, row}, {67, 3, 2, row}, {3, 290, 2, row}}) {
+        // Rows that are dense, reversed and repeated.
+        for (const int64_t step : {1, -2, 0}) {
+          const Dims from_strides = {5, 0, -3, step};
+          const Dims room = {dims[0], dims[1], dims[2] + 1, row + 1}, to_strides = strides_of(room);
+          const std::vector<uint8_t> from = numbered_bytes(2000 * size);
+          std::vector<uint8_t> actual(element_count(room) * size), expected = actual;
+          Dims position = {0, 0, 0, 0};
+          for (size_t i = 0; i < element_count(dims); ++i, next_position(position, dims)) {
+            std::copy_n(&from[(1000 + offset_of(position, from_strides)) * size], size,
+                        &expected[offset_of(position, to_strides) * size]);
+          }
+          copy_strided(&from[1000 * size], from_strides, actual.data(), to_strides, dims, size);
+          CHECK((actual == expected));
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("wrap_indices counts negative indices from the end, and finds one out of range wherever it is") {
   const std::vector<int64_t> indices = {0, -1, 8, -9, 3, -4, 5};
   std::vector<uint32_t> places(indices.size());
@@ -218,6 +241,19 @@ TEST_CASE("reduce equals a plain loop at odd sizes, and keeps a NaN wherever it 
         CHECK((std::isnan(out[0]) && !std::isnan(out[1])));
       }
     }
+  }
+}
+
+TEST_CASE("reduce equals a plain loop down the columns of many small blocks") {
+  for (const int64_t length : {2, 7, 32, 33}) {
+    const AxisView view({301, length, 2}, 1);
+    std::vector<int64_t> in(view.lines() * view.length), actual(view.lines()), expected = actual;
+    for (size_t i = 0; i < in.size(); ++i) {
+      in[i] = static_cast<int64_t>(i * i % 1009) << 40;
+      expected[i / view.inner / view.length * view.inner + i % view.inner] += in[i];
+    }
+    reduce_along(ReduceFunction::Sum, ElementType::Int64, in.data(), actual.data(), view);
+    CHECK((actual == expected));
   }
 }
 
