@@ -28,13 +28,19 @@ struct Planes {
   size_t stride;
 };
 
+/// Stands for a stride that is known only at run time.
+constexpr size_t kAnyStride = 0;
+
 /// There are at least `kVectors` vectors of pixels: the last block overlaps.
-template <size_t kVectors, bool kIsStrided = false>
+template <size_t kVectors, size_t kStride = 1>
 [[gnu::noinline]] void filter_run(const Planes& planes, std::span<const window::Tap> taps, size_t pixels,
                                   float* output) {
-  const size_t last = pixels - 4 * kVectors, stride = kIsStrided ? planes.stride : 1;
+  const size_t last = pixels - 4 * kVectors, stride = kStride == kAnyStride ? planes.stride : kStride;
   const auto load = [=](const float* in) {
-    return kIsStrided ? wasm_f32x4_make(in[0], in[stride], in[2 * stride], in[3 * stride]) : wasm_v128_load(in);
+    if (kStride == 1) return wasm_v128_load(in);
+    // The two loads overlap, so that the second ends on the last pixel.
+    if (kStride == 2) return wasm_i32x4_shuffle(wasm_v128_load(in), wasm_v128_load(in + 3), 0, 2, 5, 7);
+    return wasm_f32x4_make(in[0], in[stride], in[2 * stride], in[3 * stride]);
   };
   for (size_t pixel = 0;; pixel = std::min(pixel + 4 * kVectors, last)) {
     v128_t sums[kVectors];
@@ -68,10 +74,11 @@ template <size_t kVectors, bool kIsStrided = false>
 }
 
 void filter_line(const Planes& planes, std::span<const window::Tap> taps, size_t pixels, float* output) {
-  const auto filter = pixels < 8          ? filter_pixels
-                      : planes.stride > 1 ? filter_run<2, true>
-                      : pixels >= 32      ? filter_run<8>
-                                          : filter_run<2>;
+  const auto filter = pixels < 8                           ? filter_pixels
+                      : planes.stride == 2 && pixels >= 16 ? filter_run<4, 2>
+                      : planes.stride > 1                  ? filter_run<2, kAnyStride>
+                      : pixels >= 32                       ? filter_run<8>
+                                                           : filter_run<2>;
   filter(planes, taps, pixels, output);
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/int8/conv.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/algorithm.h"
 #include "base/scratch.h"
@@ -42,7 +43,8 @@ void convolve_directly(const IntegerConvolution& convolution) {
 }  // namespace
 
 int64_t packed_bytes(const conv::Filter& filter) {
-  if (runs_depthwise(filter)) return checked_mul(filter.groups, filter.taps);
+  if (runs_depthwise(filter) || suits_planes(filter))
+    return checked_mul(filter.output_channels(), filter.group_inputs * filter.taps);
   return checked_mul(filter.groups, packed_bytes(filter.group_inputs * filter.taps, filter.group_outputs));
 }
 
@@ -52,6 +54,10 @@ void pack_filter(const conv::Filter& filter, const uint8_t* codes, bool is_signe
     movement::transpose_2d(codes, taps, packed, filter.groups, filter.groups, taps, 1);
 #pragma clang loop unroll(disable) vectorize(disable)
     for (size_t i = 0; !is_signed && i < filter.groups * taps; ++i) packed[i] ^= std::byte{0x80};
+    return;
+  }
+  if (suits_planes(filter)) {
+    std::memcpy(packed, codes, filter.output_channels() * depth);
     return;
   }
   Scratch scratch;
@@ -72,6 +78,7 @@ void convolve(const IntegerConvolution& convolution) {
     note_algorithm("depthwise");
     return convolve_depthwise(convolution);
   }
+  if (suits_planes(filter)) return convolve_planes(convolution);
   if (suits_winograd(convolution)) {
     note_algorithm("Winograd tiles");
     return convolve_winograd(convolution);

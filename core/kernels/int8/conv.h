@@ -32,6 +32,9 @@ void pool_largest_codes(const window::Window& window, size_t batch, size_t chann
 // The algorithms that `convolve` picks from, beside its own.
 inline constexpr size_t kDepthwiseChannels = 8;
 void convolve_depthwise(const IntegerConvolution& convolution);
+bool suits_planes(const conv::Filter& filter);
+/// Its weights are packed as ONNX has them.
+void convolve_planes(const IntegerConvolution& convolution);
 bool suits_winograd(const IntegerConvolution& convolution);
 void convolve_winograd(const IntegerConvolution& convolution);
 

@@ -5,10 +5,6 @@
 namespace onnxlens::kernels::int8 {
 namespace {
 
-void copy_words(const void* from, size_t count, void* to) {
-  copy_short(static_cast<const uint8_t*>(from), 4 * count, static_cast<uint8_t*>(to));
-}
-
 v128_t scaled(v128_t sums, v128_t offset, v128_t scale) {
   return wasm_f32x4_mul(wasm_f32x4_convert_i32x4(wasm_i32x4_add(sums, offset)), scale);
 }
@@ -29,6 +25,17 @@ StripEpilogue::StripEpilogue(const IntegerEpilogue& epilogue, size_t first_colum
     : epilogue_(epilogue.from(0, first_column)), columns_(columns) {
   spread_columns(epilogue.offset, first_column, columns, offset_);
   spread_columns(epilogue.column_scale, first_column, columns, scale_);
+}
+
+void StripEpilogue::store_sums(const int32_t* sums, size_t count, int32_t* out) const {
+  const size_t stride = epilogue_.stride, columns = columns_, whole = columns / 4 * 4;
+  for (; count > 0; --count, sums += kStripColumns, out += stride) {
+#pragma clang loop unroll(disable)
+    for (size_t at = 0; at < whole; at += 4)
+      wasm_v128_store(out + at, wasm_i32x4_add(wasm_v128_load(sums + at), wasm_v128_load(offset_ + at)));
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (size_t at = whole; at < columns; ++at) out[at] = static_cast<int32_t>(int64_t{sums[at]} + offset_[at]);
+  }
 }
 
 void StripEpilogue::store_codes(const int32_t* sums, size_t count, uint8_t* codes) const {
@@ -87,11 +94,7 @@ void StripEpilogue::finish(int32_t* sums, size_t first_row, size_t count) const 
     return store_codes(sums, count, static_cast<uint8_t*>(epilogue_.output) + first_row * stride);
   }
   if (epilogue_.result == IntegerResult::Floats) return store_floats(sums, first_row * stride, count);
-  for (size_t row = first_row; row < first_row + count; ++row, sums += kStripColumns) {
-    for (size_t at = 0; at < columns_; at += 4)
-      wasm_v128_store(sums + at, wasm_i32x4_add(wasm_v128_load(sums + at), wasm_v128_load(offset_ + at)));
-    copy_words(sums, columns_, static_cast<int32_t*>(epilogue_.output) + row * stride);
-  }
+  store_sums(sums, count, static_cast<int32_t*>(epilogue_.output) + first_row * stride);
 }
 
 }  // namespace onnxlens::kernels::int8

@@ -13,6 +13,7 @@ class StripEpilogue {
   void finish(int32_t* sums, size_t first_row, size_t count) const;
 
  private:
+  void store_sums(const int32_t* sums, size_t count, int32_t* out) const;
   void store_floats(int32_t* sums, size_t element, size_t count) const;
   void store_codes(const int32_t* sums, size_t count, uint8_t* codes) const;
 

@@ -44,7 +44,7 @@ class Product {
         zero_point_(zero_point),
         epilogue_(epilogue),
         padded_(padded_depth(weights.depth)),
-        tries_seven_bit_(kIsRelaxed && weights.depth > 0 && rows >= kFewestSevenBitRows &&
+        tries_seven_bit_(kIsRelaxed && weights.is_summarised && weights.depth > 0 && rows >= kFewestSevenBitRows &&
                          weights.columns >= kFewestSevenBitColumns) {
     for (size_t column = 0; column < (zero_point.each ? weights.columns : 1); ++column) {
       needs_row_sums_ |= zero_point[column] != packed_zero(weights.is_signed);
@@ -56,7 +56,7 @@ class Product {
     const gemm::Blocking blocking{
         .row_step = kTileRows,
         .column_step = kStripColumns,
-        .most_rows = std::clamp(kBlockCodes / std::max<size_t>(padded_, 1), kFewestBlockRows, kMostBlockRows),
+        .most_rows = most_block_rows(),
         .prepared = gemm::Prepared::Rows,
     };
     const gemm::Partition partition(rows_, weights_.columns, padded_, blocking, threads);
@@ -82,6 +82,13 @@ class Product {
   }
 
  private:
+  size_t most_block_rows() const {
+    // Where the weights stay in the cache anyway, short blocks let the results be written nearly in order.
+    const bool has_few_weights = uint64_t{padded_} * weights_.columns <= kBlockCodes;
+    const size_t row_bytes = std::max<size_t>({padded_, has_few_weights ? 4 * weights_.columns : 0, 1});
+    return std::clamp(kBlockCodes / row_bytes, kFewestBlockRows, kMostBlockRows);
+  }
+
   void multiply_block(const gemm::Block& block, Workspace& space) const {
     const size_t first_row = block.first_row, count = block.rows;
     auto* buffers = reinterpret_cast<uint8_t*>(&space + 1);

@@ -16,14 +16,17 @@ struct IntegerWeights {
   size_t depth = 0;
   size_t columns = 0;
   bool is_signed = true;
+  /// Whether its panels hold the sums and energies that the seven-bit product needs.
+  bool is_summarised = true;
 };
 
 /// A multiple of the cache line.
 int64_t packed_bytes(size_t depth, size_t columns);
 
-/// Reads `codes[k * depth_stride + n * column_stride]`. It is quick when either stride is one.
+/// Reads `codes[k * depth_stride + n * column_stride]`. It is quick when either stride is one, and quicker for
+/// weights that will meet only a few `rows`.
 IntegerWeights pack_weights(const uint8_t* codes, bool is_signed, size_t depth, size_t columns, size_t depth_stride,
-                            size_t column_stride, std::byte* packed);
+                            size_t column_stride, std::byte* packed, size_t rows = SIZE_MAX);
 
 /// One value for all columns, or one for each.
 template <class T>

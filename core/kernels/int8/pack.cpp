@@ -9,6 +9,8 @@ namespace {
 constexpr size_t kSpanDepth = kShortestSpan * kStepDepth;
 /// Panels that are filled together, so that a row-major source is read by whole cache lines.
 constexpr size_t kPanelsAtOnce = 16;
+/// What the seven-bit product saves on fewer rows is less than a summary costs.
+constexpr size_t kFewestRowsToSummarise = 8;
 
 struct Source {
   const uint8_t* codes;
@@ -104,10 +106,11 @@ int64_t packed_bytes(size_t depth, size_t columns) {
 }
 
 IntegerWeights pack_weights(const uint8_t* codes, bool is_signed, size_t depth, size_t columns, size_t depth_stride,
-                            size_t column_stride, std::byte* packed) {
+                            size_t column_stride, std::byte* packed, size_t rows) {
   const Source source{codes, static_cast<uint8_t>(is_signed ? 0 : 0x80), depth, columns, depth_stride, column_stride};
   const size_t stride = panel_bytes(depth), panels = ceil_div(columns, kPanelColumns);
   const size_t at_once = column_stride == 1 ? kPanelsAtOnce : 1;
+  const bool summarises = rows >= kFewestRowsToSummarise;
   parallel_for(ceil_div(panels, at_once), [&](size_t group, size_t) {
     const size_t first = group * at_once, last = std::min(panels, first + at_once);
     for (size_t k = 0; k < depth; k += kSpanDepth) {
@@ -116,10 +119,10 @@ IntegerWeights pack_weights(const uint8_t* codes, bool is_signed, size_t depth, 
         pack_span(source, k, panel * kPanelColumns, steps + k * kPanelColumns);
       }
     }
-    for (size_t panel = first; panel < last; ++panel)
+    for (size_t panel = first; summarises && panel < last; ++panel)
       summarise(*reinterpret_cast<Panel*>(packed + panel * stride), depth);
   });
-  return {packed, depth, columns, is_signed};
+  return {packed, depth, columns, is_signed, summarises};
 }
 
 }  // namespace onnxlens::kernels::int8

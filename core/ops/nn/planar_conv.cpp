@@ -58,21 +58,33 @@ bool suits_planes(const ConvOptions& options, const Dims& weights, bool is_moved
     return !is_moved && options.groups <= 3 / weights[1] && weights.back() < ceil_div<int64_t>(8, weights[1]);
   }
   const int64_t group_inputs = weights[1], group_outputs = weights[0] / options.groups;
-  if (options.groups > 1 && group_inputs > 1) return !is_strided(window) && group_inputs <= 3 && group_outputs <= 3;
+  if (options.groups > 1 && group_inputs > 1)
+    return !(is_strided(window) && is_moved) && group_inputs <= 3 && group_outputs <= 3;
   return !is_moved && weights[0] <= 3;
 }
 
 bool suits_planes_alone(const ConvOptions& options, const Dims& weights, const Dims& result) {
   // In multiply-adds of the matrix kernel, what one on planes takes, and what transposing an element does.
   constexpr int64_t kPlanarCost = 2, kTransposeCost = 16;
-  constexpr int64_t kFewestPixels = 4096, kMostWeights = 4096;
+  // What is added to the first for a stride, and for groups that have a quicker kernel channels-last.
+  constexpr int64_t kStrideCost = 3, kSmallGroupCost = 3;
+  constexpr int64_t kFewestPixels = 512, kMostWeights = 4096;
+  // The pixels at the ends of a line go one at a time.
+  constexpr int64_t kFewestPixelsForEachTap = 8;
   const WindowOptions& window = options.window;
   if (weights.size() < 3 || !all_known(weights) || weights.contains(0) || product_of_dims(weights) > kMostWeights ||
-      window.transposed || options.groups > 1 || is_strided(window) || product_of_dims(result, 2) < kFewestPixels)
+      window.transposed || product_of_dims(result, 2) < kFewestPixels)
     return false;
+  const kernels::conv::Filter filter = filter_of(options, weights);
+  if (filter.taps > 1 && result.back() < kFewestPixelsForEachTap * weights.back()) return false;
   const int64_t outputs = weights[0], depth = product_of_dims(weights, 1);
-  return kPlanarCost * depth * outputs <
-         depth * round_up<int64_t>(outputs, 8) + kTransposeCost * (weights[1] + outputs);
+  const int64_t lanes =
+      filter.has_small_groups() ? outputs : options.groups * round_up<int64_t>(outputs / options.groups, 8);
+  // With a stride there are more pixels to transpose than there are results.
+  const int64_t inputs = options.groups * weights[1] * (is_strided(window) ? 2 : 1);
+  const int64_t cost =
+      kPlanarCost + (is_strided(window) ? kStrideCost : 0) + (filter.has_small_groups() ? kSmallGroupCost : 0);
+  return cost * depth * outputs < depth * lanes + kTransposeCost * (inputs + outputs);
 }
 
 OpPtr planar_conv_op(ConvOptions options) { return make_op<PlanarConv>(std::move(options)); }

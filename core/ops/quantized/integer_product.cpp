@@ -102,7 +102,8 @@ class IntegerMatMul final : public IntegerProduct {
       Scratch scratch;
       const size_t matrix = is_single ? 0 : matrix_index(b.dims(), batch, index);
       kernels::int8::IntegerWeights weights{prepared.packed.bytes(), depth, columns, b.type() == Int8};
-      if (!prepared.packed) weights = pack_matrix(b, matrix, depth, columns, scratch.take<std::byte>(packed_bytes));
+      if (!prepared.packed)
+        weights = pack_matrix(b, matrix, depth, columns, scratch.take<std::byte>(packed_bytes), rows);
       const auto zero_points = weight_zero_points(
           c, is_single ? 0 : matrix_index(weight_zero_dims, batch, index) * weight_zeros, weight_zeros, scratch);
       const uint8_t* codes = a.data<uint8_t>() + (is_single ? 0 : matrix_index(a.dims(), batch, index) * rows * depth);
@@ -142,9 +143,9 @@ class IntegerMatMul final : public IntegerProduct {
   }
 
   kernels::int8::IntegerWeights pack_matrix(const Tensor& stack, size_t matrix, size_t depth, size_t columns,
-                                            std::byte* packed) const {
+                                            std::byte* packed, size_t rows = SIZE_MAX) const {
     return kernels::int8::pack_weights(stack.data<uint8_t>() + matrix * depth * columns, stack.type() == Int8, depth,
-                                       columns, transposes_ ? 1 : columns, transposes_ ? depth : 1, packed);
+                                       columns, transposes_ ? 1 : columns, transposes_ ? depth : 1, packed, rows);
   }
 
   bool transposes_;

@@ -67,6 +67,8 @@ TEST_CASE("integer convolutions are exact by every algorithm") {
                {{axis(17, 3, 1, 4, 2)}, 3, 2, 5},
                {{axis(3, 2), axis(4, 3, 1, 1), axis(5, 2, 2, 1)}, 1, 5, 13},
                {{axis(5, 3, 1, 1), axis(6, 3, 1, 1)}, 3, 1, 1},
+               {{axis(5, 3, 2, 1), axis(75, 3, 2, 1)}, 1, 1, 3},
+               {{axis(4, 1), axis(35, 3, 3, 1)}, 35, 3, 2},
                {{axis(5, 3, 1, 1), axis(12, 3, 1, 1)}, 67, 1, 1},
                {{axis(6, 5, 2, 2), axis(17, 3, 2, 4, 2)}, 27, 1, 1},
                {{axis(7, 3, 1, 1), axis(11, 3, 1, 1)}, 1, 16, 21, true},
@@ -83,6 +85,15 @@ TEST_CASE("integer convolutions are exact by every algorithm") {
           row.suits_winograd);
     CHECK(check_convolution({filter, window, 2, nullptr, {true, 3}, nullptr, false, {0, zero_points.data()}}, input,
                             weights) == row.suits_winograd);
+  }
+}
+
+TEST_CASE("integer convolutions run as floats only while the largest sum fits 24 bits") {
+  const WindowAxis axes[] = {axis(40, 1)};
+  for (const size_t channels : {258, 259}) {
+    const IntegerConvolution job{{1, channels, 1, 1}, {axes}, 1, nullptr, {false, 0}, nullptr, false};
+    CHECK(suits_planes(job.filter) == (channels == 258));
+    check_convolution(job, std::vector<uint8_t>(40 * channels, 255), std::vector<uint8_t>(channels, 255));
   }
 }
 

@@ -33,7 +33,8 @@ struct Operands {
   std::vector<T> product(IntegerEpilogue epilogue = {}) const {
     Scratch scratch;
     auto* packed = scratch.take<std::byte>(packed_bytes(depth, columns));
-    const auto weights = pack_weights(b.data(), b_is_signed, depth, columns, depth_stride(), column_stride(), packed);
+    const auto weights =
+        pack_weights(b.data(), b_is_signed, depth, columns, depth_stride(), column_stride(), packed, rows);
     std::vector<T> results(rows * columns);
     epilogue.output = results.data();
     epilogue.stride = columns;
@@ -45,8 +46,8 @@ struct Operands {
 }  // namespace
 
 TEST_CASE("integer products are exact for every shape, signedness, zero point and spread of values") {
-  const size_t shapes[][3] = {{1, 1, 1},  {3, 0, 5},   {5, 0, 13},   {1, 67, 131},  {1, 5, 2100},
-                              {2, 16, 8}, {7, 27, 17}, {9, 301, 70}, {263, 20, 13}, {70, 32, 70}};
+  const size_t shapes[][3] = {{1, 1, 1},   {3, 0, 5},    {5, 0, 13},   {1, 67, 131},  {1, 5, 2100}, {2, 16, 8},
+                              {7, 27, 17}, {11, 27, 17}, {9, 301, 70}, {263, 20, 13}, {70, 32, 70}};
   uint32_t seed = 0;
   for (const auto& [rows, depth, columns] : shapes) {
     for (const CodeOrigin origin : {CodeOrigin{false, 0}, {false, 121}, {false, 255}, {true, -128}, {true, 30}}) {
