@@ -1,4 +1,4 @@
-// Groups of a few outputs would leave most of a panel empty. They run as floats, with vectors over neighbouring pixels.
+// A thin filter would leave most of a panel empty. It runs as floats, with vectors over neighbouring pixels.
 #include "kernels/conv/planar.h"
 
 #include <algorithm>
@@ -14,9 +14,6 @@ namespace {
 
 /// Float32 holds any sum of this many products of codes exactly.
 constexpr size_t kMostDepth = (1 << 24) / (255 * 255);
-constexpr size_t kMostGroupOutputs = 4;
-/// With more, the borders of a small image take longer than the integer product.
-constexpr size_t kMostGroupWeights = 384;
 constexpr size_t kBandPixels = 64;
 
 /// Hands one image's planes of sums to the epilogue, which takes them channels-last.
@@ -38,9 +35,10 @@ void finish_planes(const IntegerEpilogue& epilogue, const int32_t* planes, size_
 }  // namespace
 
 bool suits_planes(const conv::Filter& filter) {
-  const size_t depth = filter.group_inputs * filter.taps;
-  return filter.group_outputs <= kMostGroupOutputs && depth <= kMostDepth &&
-         depth * filter.group_outputs <= kMostGroupWeights;
+  const size_t depth = filter.group_inputs * filter.taps, outputs = filter.group_outputs;
+  // The integer product has a high cost for each pixel of a group, which more outputs or weights repay.
+  const size_t most_weights = outputs <= 4 ? 384 : outputs <= 16 ? 128 : 0;
+  return depth <= kMostDepth && depth * outputs <= most_weights;
 }
 
 void convolve_planes(const IntegerConvolution& convolution) {

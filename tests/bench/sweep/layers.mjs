@@ -46,6 +46,7 @@ const convolutions = {
   ],
   '3×3, dilated': [[1, 32, 56, 56], [32, 32, 3, 3], { dilations: [4, 4] }],
   '3×3, groups of 2': [[1, 64, 56, 56], [64, 2, 3, 3], { group: 32 }],
+  '3×3, groups of 2, stride 2': [[1, 64, 56, 56], [64, 2, 3, 3], { group: 32, strides: [2, 2] }],
   '3×3, groups of 3': [[1, 48, 56, 56], [48, 3, 3, 3], { group: 16 }],
   '3×3, groups of 8': [[1, 64, 56, 56], [64, 8, 3, 3], { group: 8 }],
   '3×3, depthwise': [[1, 96, 56, 56], [96, 1, 3, 3], { group: 96 }],
@@ -164,6 +165,10 @@ export const layers = [
   ['Gemm with transA', ({ op, x }) => op('Gemm', [x(256, 128), x(256, 128)], { transA: 1 })],
   ['MatMulInteger', ({ op, fed }) => op('MatMulInteger', [fed('uint8', [128, 384]), filled('int8', [384, 384])])],
   ['ConvInteger', ({ op, fed }) => op('ConvInteger', [fed('uint8', [1, 32, 56, 56]), filled('uint8', [32, 32, 3, 3])])],
+  [
+    'ConvInteger, a blur of RGB',
+    ({ op, fed }) => op('ConvInteger', [fed('uint8', [1, 3, 256, 256]), filled('uint8', [3, 1, 5, 5])], { group: 3 }),
+  ],
   [
     'Einsum, a product of heads',
     ({ op, x }) => op('Einsum', [x(2, 64, 8, 32), x(2, 64, 8, 32)], { equation: 'bqhd,bkhd->bhqk' }),

@@ -65,6 +65,7 @@ TEST_CASE("integer convolutions are exact by every algorithm") {
                {{axis(9, 1, 2), axis(5, 1, 1, 1)}, 1, 16, 5},
                {{axis(11, 7, 2, 3), axis(13, 7, 2, 3)}, 1, 3, 17},
                {{axis(17, 3, 1, 4, 2)}, 3, 2, 5},
+               {{axis(17, 3, 1, 4, 2)}, 3, 2, 17},
                {{axis(3, 2), axis(4, 3, 1, 1), axis(5, 2, 2, 1)}, 1, 5, 13},
                {{axis(5, 3, 1, 1), axis(6, 3, 1, 1)}, 3, 1, 1},
                {{axis(5, 3, 2, 1), axis(75, 3, 2, 1)}, 1, 1, 3},
