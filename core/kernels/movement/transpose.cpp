@@ -93,20 +93,39 @@ void move_8x8_bytes(const std::byte* in, size_t in_stride, std::byte* out, size_
   }
 }
 
-template <size_t kSize, size_t kSide, auto kMoveSquare>
+void move_4x4_bytes(const std::byte* in, size_t in_stride, std::byte* out, size_t out_stride) {
+  v128_t rows = wasm_v128_load32_zero(in);
+  rows = wasm_v128_load32_lane(in + in_stride, rows, 1);
+  rows = wasm_v128_load32_lane(in + 2 * in_stride, rows, 2);
+  rows = wasm_v128_load32_lane(in + 3 * in_stride, rows, 3);
+  const v128_t columns = wasm_i8x16_shuffle(rows, rows, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+  wasm_v128_store32_lane(out, columns, 0);
+  wasm_v128_store32_lane(out + out_stride, columns, 1);
+  wasm_v128_store32_lane(out + 2 * out_stride, columns, 2);
+  wasm_v128_store32_lane(out + 3 * out_stride, columns, 3);
+}
+
+void move_2x2_longs(const std::byte* in, size_t in_stride, std::byte* out, size_t out_stride) {
+  const v128_t a = wasm_v128_load(in);
+  const v128_t b = wasm_v128_load(in + in_stride);
+  wasm_v128_store(out, wasm_i64x2_shuffle(a, b, 0, 2));
+  wasm_v128_store(out + out_stride, wasm_i64x2_shuffle(a, b, 1, 3));
+}
+
+/// The last squares overlap those before them. `kMoveThin` takes a block that holds none.
+template <size_t kSize, size_t kSide, auto kMoveSquare, auto kMoveThin = move_elements<kSize>>
 [[gnu::noinline]] void move_squares(const Block& block) {
   const auto [in, in_stride, out, out_stride, rows, columns] = block;
-  const size_t whole_rows = rows - rows % kSide;
-  const size_t whole_columns = columns - columns % kSide;
-  for (size_t column = 0; column < whole_columns; column += kSide) {
-    for (size_t row = 0; row < whole_rows; row += kSide) {
-      kMoveSquare(in + row * in_stride + column * kSize, in_stride, out + column * out_stride + row * kSize,
-                  out_stride);
-    }
-  }
-  if (whole_rows < rows) move_elements<kSize>(block.part(whole_rows, 0, rows - whole_rows, columns, kSize));
-  if (whole_columns < columns) {
-    move_elements<kSize>(block.part(0, whole_columns, whole_rows, columns - whole_columns, kSize));
+  if (rows < kSide || columns < kSide) return kMoveThin(block);
+  const size_t last_row = rows - kSide, last_column = columns - kSide;
+  for (size_t column = 0;; column = std::min(column + kSide, last_column)) {
+    const std::byte* const from = in + column * kSize;
+    std::byte* const to = out + column * out_stride;
+#pragma clang loop unroll(disable)
+    for (size_t row = 0; row < last_row; row += kSide)
+      kMoveSquare(from + row * in_stride, in_stride, to + row * kSize, out_stride);
+    kMoveSquare(from + last_row * in_stride, in_stride, to + last_row * kSize, out_stride);
+    if (column == last_column) return;
   }
 }
 
@@ -165,10 +184,10 @@ void interleave_words(const std::byte* first, const std::byte* second, size_t co
 
 auto mover_for(size_t element_size) {
   switch (element_size) {
-    case 1: return move_squares<1, 8, move_8x8_bytes>;
+    case 1: return move_squares<1, 8, move_8x8_bytes, move_squares<1, 4, move_4x4_bytes>>;
     case 2: return move_squares<2, 4, move_4x4_shorts>;
     case 4: return move_squares<4, 4, move_4x4_words>;
-    case 8: return move_elements<8>;
+    case 8: return move_squares<8, 2, move_2x2_longs>;
     case 16: return move_elements<16>;
     default: return move_elements<32>;
   }
@@ -201,8 +220,9 @@ void transpose_2d(const void* in, size_t in_stride, void* out, size_t out_stride
     whole = whole.part(0, done, rows, columns, element_size);
   }
   const auto move = mover_for(element_size);
-  // A block stays in the first-level cache. One that is thin on one side may be long on the other.
-  const size_t row_step = columns <= 8 ? 256 : 32;
+  // A block stays in the first-level cache, and is longer on the side that is written. A thin one may be longer still.
+  // Rows that lie a multiple of 2 KB apart compete for the same few places in that cache.
+  const size_t row_step = columns <= 8 ? 256 : whole.in_stride % 2048 == 0 ? 32 : 128;
   const size_t column_step = rows <= 8 ? 256 : 32;
   for (size_t row = 0; row < rows; row += row_step) {
     for (size_t column = 0; column < columns; column += column_step) {

@@ -9,6 +9,7 @@
 #include "kernels/image/resample.h"
 #include "kernels/movement/gather.h"
 #include "kernels/movement/strided.h"
+#include "kernels/movement/transpose.h"
 #include "kernels/reduce/ranking.h"
 
 namespace onnxlens::kernels {
@@ -95,6 +96,21 @@ TEST_CASE("copy_strided equals a plain loop for many short rows, and writes noth
           copy_strided(&from[1000 * size], from_strides, actual.data(), to_strides, dims, size);
           CHECK((actual == expected));
         }
+      }
+    }
+  }
+}
+
+TEST_CASE("transpose_2d equals a plain loop at ragged edges, and writes nothing past them") {
+  for (const size_t size : {1, 2, 4, 8, 16}) {
+    for (const size_t rows : {1, 3, 4, 7, 9, 131, 263}) {
+      for (const size_t columns : {1, 2, 5, 8, 13, 35}) {
+        const std::vector<uint8_t> in = numbered_bytes(rows * columns * size);
+        std::vector<uint8_t> actual((rows + 1) * columns * size), expected = actual;
+        for (size_t i = 0; i < rows * columns; ++i)
+          std::copy_n(&in[i * size], size, &expected[(i % columns * (rows + 1) + i / columns) * size]);
+        transpose_2d(in.data(), columns, actual.data(), rows + 1, rows, columns, size);
+        CHECK((actual == expected));
       }
     }
   }
