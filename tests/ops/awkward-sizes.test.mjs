@@ -104,6 +104,25 @@ await againstPeer('MaxPool', [
   })),
 ]);
 
+await againstPeer(
+  'RoiAlign',
+  [0, 2, 5].map((sampling_ratio) =>
+    row(
+      `samples that share pixels, with a ratio of ${sampling_ratio}`,
+      [
+        floats(2, 5, 19, 23),
+        f32([
+          [1.3, 2.6, 4.1, 5.2],
+          [-3, -2.5, 25.2, 17.7],
+          [9, 8, 9.25, 16],
+        ]),
+        i64([1, 0, 1]),
+      ],
+      { sampling_ratio, output_height: 3, output_width: 4 },
+    ),
+  ),
+);
+
 await againstPeer('Conv', [
   row('short lines, dilated and padded unevenly', [floats(2, 3, 21, 13), floats(3, 3, 3, 2)], {
     dilations: [2, 1],

@@ -149,15 +149,41 @@ void pick_best(ElementType type, const std::byte* line, const AxisView& view, si
   }
 }
 
-/// Sorts a whole line a byte of its keys at a time, lowest first, which keeps ties in order. `room` holds two lines.
-const Ranked* sort_line(ElementType type, const std::byte* line, const AxisView& view, bool largest, Ranked* room) {
-  const std::span<Ranked> lines[] = {{room, view.length}, {room + view.length, view.length}};
-  uint64_t varying = 0;
+/// A key that somewhat more than `k` elements of a line are likely to be within, judged by a sample.
+uint64_t likely_bar(ElementType type, const std::byte* line, const AxisView& view, size_t k, bool largest,
+                    Ranked* heap) {
+  constexpr size_t kGap = 16, kSpare = 8;
+  AxisView sample = view;
+  sample.length /= kGap;
+  sample.inner *= kGap;
+  const size_t kept = (k + k / 4) / kGap + kSpare;
+  if (2 * kept > sample.length) return UINT64_MAX;
+  keep_best(type, line, sample, kept, largest, heap);
+  return heap[0].key;
+}
+
+/// Lists the elements of a line whose keys are at most `bar`, and returns how many they are.
+[[gnu::noinline]] size_t list_within(uint64_t bar, ElementType type, const std::byte* line, const AxisView& view,
+                                     bool largest, Ranked* list) {
+  const uint64_t flip = largest ? UINT64_MAX : 0;
+  size_t count = 0;
   for (uint32_t i = 0; i < view.length; ++i) {
-    const uint64_t key = order_key(type, line, i * view.inner);
-    room[i] = {largest ? ~key : key, i};
-    varying |= room[i].key ^ room[0].key;
+    list[count] = {order_key(type, line, i * view.inner) ^ flip, i};
+    count += static_cast<size_t>(list[count].key <= bar);
   }
+  return count;
+}
+
+/// Sorts at least the best `k` of a line, a byte of their keys at a time, lowest first, which keeps ties in order.
+/// `room` holds two lines.
+const Ranked* sort_best(ElementType type, const std::byte* line, const AxisView& view, size_t k, bool largest,
+                        Ranked* room) {
+  size_t count = list_within(likely_bar(type, line, view, k, largest, room), type, line, view, largest, room);
+  if (count < k) count = list_within(UINT64_MAX, type, line, view, largest, room);
+  const std::span<Ranked> lines[] = {{room, count}, {room + count, count}};
+  uint64_t varying = 0;
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (const Ranked& entry : lines[0]) varying |= entry.key ^ room[0].key;
   // A float32 fills none of the low 29 bits of a double's mantissa, so in its key they only repeat the sign.
   size_t from = 0;
   for (int shift = type == ElementType::Float32 ? 29 : 0; shift < 64; shift += 8) {
@@ -223,7 +249,7 @@ void top_k(ElementType type, const void* in, const AxisView& view, size_t k, boo
     return find_along(type, in, maxima, positions, view, false);
   }
   // A heap wins while most elements need only be compared with its top.
-  const bool sorts = k >= 64 && k >= view.length / 16;
+  const bool sorts = k >= 64 && k >= view.length / 128;
   const size_t room = sorts ? 2 * view.length : k;
   auto* heaps = scratch.take<Ranked>(checked_mul(room, thread_count()));
   AxisView best = view;
@@ -238,7 +264,7 @@ void top_k(ElementType type, const void* in, const AxisView& view, size_t k, boo
         continue;
       }
       if (sorts) {
-        const Ranked* sorted = sort_line(type, elements, view, largest, heap);
+        const Ranked* sorted = sort_best(type, elements, view, k, largest, heap);
 #pragma clang loop unroll(disable) vectorize(disable)
         for (size_t i = 0; i < k; ++i) out[i * view.inner] = sorted[i].index;
         continue;

@@ -110,8 +110,13 @@ class RoiAlign final : public RegionOp {
       const double inside = std::max(std::min(position, size - 1), 0.0);
       const auto below = static_cast<int64_t>(inside);
       const double fraction = inside - static_cast<double>(below);
-      sampler.add(axis, below, 1 - fraction);
-      if (fraction > 0 || options.takes_largest) sampler.add(axis, fraction > 0 ? below + 1 : below, fraction);
+      if (options.takes_largest) {
+        sampler.add(axis, below, 1 - fraction);
+        sampler.add(axis, fraction > 0 ? below + 1 : below, fraction);
+      } else {
+        sampler.add_shared(axis, below, 1 - fraction);
+        if (fraction > 0) sampler.add_shared(axis, below + 1, fraction);
+      }
     }
     return 1 / static_cast<double>(std::max<int64_t>(samples, 1));
   }

@@ -28,6 +28,17 @@ void Sampler::spend_on(size_t positions, Interpolation mode) const {
   spend_on(static_cast<double>(positions) * std::pow(kAlongAxis[static_cast<size_t>(mode)], axes_.size()));
 }
 
+void Sampler::add_shared(size_t axis, int64_t pixel, double weight) {
+  std::vector<kernels::image::WeightedRow>& pixels = axes_[axis];
+  for (size_t back = 1; back <= std::min<size_t>(pixels.size(), 2); ++back) {
+    kernels::image::WeightedRow& earlier = pixels[pixels.size() - back];
+    if (earlier.index != pixel) continue;
+    earlier.weight += weight;
+    return;
+  }
+  add(axis, pixel, weight);
+}
+
 void Sampler::add_around(size_t axis, double position, Interpolation mode, FunctionRef<int64_t(int64_t)> fold) {
   if (std::isnan(position)) return add(axis, 0, position);
   position = std::clamp(position, -0x1p40, 0x1p40);

@@ -25,6 +25,8 @@ class Sampler {
   void add(size_t axis, int64_t pixel, double weight) {
     if (pixel >= 0 && pixel < size(axis)) axes_[axis].push_back({static_cast<uint32_t>(pixel), weight});
   }
+  /// The same for overlapping samples of an average: a pixel that is one of the last two only gains weight.
+  void add_shared(size_t axis, int64_t pixel, double weight);
   /// The pixels around a position, each passed through `fold`. A NaN gives NaN.
   void add_around(size_t axis, double position, Interpolation mode, FunctionRef<int64_t(int64_t)> fold);
   void emit(int64_t batch, double weight = 1, size_t group = 0);

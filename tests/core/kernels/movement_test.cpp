@@ -309,7 +309,7 @@ TEST_CASE("top_k equals a stable sort, for lines short and long") {
         std::vector<int64_t> order(in.size());
         std::iota(order.begin(), order.end(), 0);
         std::ranges::stable_sort(order, [&](int64_t a, int64_t b) { return largest ? in[b] < in[a] : in[a] < in[b]; });
-        for (const int64_t k : {1, 2, 7, 255, 257, 701}) {
+        for (const int64_t k : {1, 2, 7, 64, 130, 255, 257, 701}) {
           std::vector<int64_t> actual(std::min(k, length));
           top_k(type, in.data(), {{length}, 0}, actual.size(), largest, actual.data());
           CHECK(std::equal(actual.begin(), actual.end(), order.begin()));
@@ -320,6 +320,22 @@ TEST_CASE("top_k equals a stable sort, for lines short and long") {
   check(kFloat, -INFINITY);
   check(ElementType::Float64, -1e300);
   check(ElementType::Int64, int64_t{INT64_MIN});
+}
+
+TEST_CASE("top_k finds the best when evenly spaced samples see only those") {
+  const AxisView view({4096, 2}, 0);
+  std::vector<float> in(view.length * view.inner);
+  // Every 16th row is large, so a sample promises far more large elements than there are.
+  for (size_t i = 0; i < in.size(); ++i) {
+    const size_t row = i / view.inner;
+    in[i] = static_cast<float>(row % 16 == 0 ? 10000 + row : row);
+  }
+  std::vector<int64_t> expected;
+  for (int64_t row = 4080; row >= 0; row -= 16) expected.insert(expected.end(), 2, row);
+  for (int64_t row = 4095; row > 4090; --row) expected.insert(expected.end(), 2, row);
+  std::vector<int64_t> actual(expected.size());
+  top_k(kFloat, in.data(), view, expected.size() / view.inner, true, actual.data());
+  CHECK((actual == expected));
 }
 
 }  // namespace onnxlens::kernels
