@@ -43,7 +43,7 @@ function inFreshProcess(side, folder, { batch = 1, runs = 1, against } = {}) {
 }
 
 /** Returns the ratios for time and the ratios for memory. */
-export function measureStart(names, { runs = 3, against }) {
+export function measureStart(names, { runs = 9, against }) {
   const printRow = startTable('New process', 'First result, ms', 'Peer', 'Ratio', 'Peak memory, MB', 'Peer', 'Ratio');
   const rows = names.map((name) => {
     const folder = ensureModel(name);
