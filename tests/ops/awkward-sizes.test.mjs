@@ -137,7 +137,7 @@ await againstPeer('Conv', [
     strides: [2, 2],
     pads: [1, 1, 1, 1],
   }),
-  row('a lone filter with two outputs a group', [floats(1, 48, 23, 29), floats(8, 12, 1, 3)], { group: 4 }),
+  row('a lone filter with two outputs a group', [floats(1, 48, 9, 67), floats(8, 12, 1, 3)], { group: 4 }),
   row('a lone pointwise filter', [floats(2, 3, 61, 69), floats(5, 3, 1, 1), floats(5)]),
   row('a lone bank of filters, on long lines', [floats(1, 1, 8, 517), floats(4, 1, 3, 3)], { pads: [1, 1, 1, 1] }),
   row('to two channels, on short lines', [floats(3, 2, 8, 8), floats(2, 2, 3, 3), floats(2)], { pads: [1, 1, 1, 1] }),

@@ -69,8 +69,8 @@ bool suits_planes_alone(const ConvOptions& options, const Dims& weights, const D
   // What is added to the first for a stride, and for groups that have a quicker kernel channels-last.
   constexpr int64_t kStrideCost = 3, kSmallGroupCost = 3;
   constexpr int64_t kFewestPixels = 512, kMostWeights = 4096;
-  // The pixels at the ends of a line go one at a time.
-  constexpr int64_t kFewestPixelsForEachTap = 8;
+  // Each line has a cost of its own, and the pixels at its ends go one at a time.
+  constexpr int64_t kFewestPixelsForEachTap = 20;
   const WindowOptions& window = options.window;
   if (weights.size() < 3 || !all_known(weights) || weights.contains(0) || product_of_dims(weights) > kMostWeights ||
       window.transposed || product_of_dims(result, 2) < kFewestPixels)
