@@ -59,7 +59,7 @@ bool copy_short_rows(const StridedLoop& loop, const std::byte* from, std::byte* 
 #pragma clang loop unroll(disable) vectorize(disable)
     for (size_t i = block; i < block * steps; ++i)
       moves[i] = {moves[i - block].from + step.from, moves[i - block].to + step.to};
-    if (axis == 0 || steps < dims[axis]) break;
+    if (axis == 0 || steps < static_cast<size_t>(dims[axis])) break;
   }
 
   constexpr std::array kMovers = {make_moves<1>, make_moves<2>, make_moves<4>, make_moves<8>, make_moves<16>};

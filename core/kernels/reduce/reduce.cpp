@@ -214,10 +214,11 @@ void combine_rows(ReduceFunction function, ElementType type, const void* a, cons
 void reduce_along(ReduceFunction function, ElementType type, const void* in, void* out, const AxisView& view) {
   const size_t block = view.length * view.inner;
   if (type != ElementType::Float32 && view.inner > 1 && view.outer > 1 && block <= kLargestRegroupedBlock) {
-    const Dims dims = {view.length, view.outer, view.inner};
+    const auto length = static_cast<int64_t>(view.length), inner = static_cast<int64_t>(view.inner);
+    const Dims dims = {length, static_cast<int64_t>(view.outer), inner};
     Scratch scratch;
     auto* const rows = scratch.take<std::byte>(checked_mul(element_count(dims), element_size(type)));
-    movement::copy_strided(in, {view.inner, block, 1}, rows, strides_of(dims), dims, element_size(type));
+    movement::copy_strided(in, {inner, length * inner, 1}, rows, strides_of(dims), dims, element_size(type));
     return reduce_along(function, type, rows, out, AxisView(dims, 0));
   }
   const size_t grain = std::max<size_t>(kReduceGrain / view.length, view.inner > 1 ? 64 : 1);
