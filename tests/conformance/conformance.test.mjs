@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { cli, execute, importSource, projectRoot } from '../support/project.mjs';
+import { assertAsListed } from './verdict.mjs';
 
 const { currentNode, onnxPackage } = await importSource('wasm/toolchain/tools.ts');
 const list = join(projectRoot, 'tests/conformance/expected-failures.txt');
@@ -43,16 +44,21 @@ for (const { name, folder, count, dialect = 'onnx' } of suites) {
         assert.equal(stderr, '');
         const report = JSON.parse(stdout);
         context.diagnostic(`${report.passed} of ${report.cases.length} cases pass`);
-        assert.deepEqual(
-          report.cases.filter((each) => each.status === 'failed').map((each) => `${each.name}: ${each.reason}`),
-          [],
-        );
-        assert.deepEqual([status, report.simd, report.threaded], [0, simd, threads > 1]);
+        assertAsListed(report, status);
+        assert.deepEqual([report.simd, report.threaded], [simd, threads > 1]);
         if (count) assert.equal(report.cases.length, count);
       });
     }
   }
 }
+
+test('only unseeded draws may pass although they are listed', () => {
+  const passing = (name) => ({
+    cases: [{ name, status: 'failed', reason: 'it passes, but is listed as an expected failure' }],
+  });
+  assertAsListed(passing('test_bernoulli_double'), 1);
+  assert.throws(() => assertAsListed(passing('test_bernoulli_seed'), 1), /test_bernoulli_seed: it passes/);
+});
 
 test('each expected failure gives its reason', () => {
   const entries = readFileSync(list, 'utf8')

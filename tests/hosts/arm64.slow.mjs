@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { assertAsListed } from '../conformance/verdict.mjs';
 import { execute, importSource, projectRoot } from '../support/project.mjs';
 import { digitApp, tools } from './app.mjs';
 
@@ -26,9 +27,7 @@ for (const [simd, threads] of [
     assert.equal(stderr, '');
     const report = JSON.parse(stdout);
     context.diagnostic(`${report.passed} of ${report.cases.length} cases pass`);
-    const failed = report.cases
-      .filter((each) => each.status === 'failed')
-      .map(({ name, reason }) => `${name}: ${reason}`);
-    assert.deepEqual([failed, status, report.simd, report.cases.length], [[], 0, simd, 1905]);
+    assertAsListed(report, status);
+    assert.deepEqual([report.simd, report.cases.length], [simd, 1905]);
   });
 }
