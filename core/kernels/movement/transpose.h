@@ -4,7 +4,7 @@
 
 namespace onnxlens::kernels::movement {
 
-/// Elements are moved in squares with at least this side.
+/// Elements of up to four bytes are moved in squares with at least this side.
 inline constexpr size_t kSmallestSquare = 4;
 /// Pixels of a few channels are shuffled by tables, which fewer than this do not repay.
 inline constexpr size_t kFewestPixels = 256;
